@@ -1,0 +1,1 @@
+"""Distributions, comparisons and dataset checks, as pure functions."""

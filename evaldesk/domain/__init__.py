@@ -1,0 +1,1 @@
+"""Cases, eval specs, outcomes and their rules. No input or output happens here."""

@@ -1,0 +1,116 @@
+"""A field as the text of one cell, and back. Tables, files, templates and the clipboard share this."""
+
+import ast
+import json
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from evaldesk.domain.cases import CONTEXT_FIELDS, STRUCTURED_FIELDS, TOOL_FIELDS, field_label
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import tr
+
+MAX_JSON_DEPTH = 100
+
+
+class WrittenNumber(float):
+    """A JSON number that remembers its spelling, so that 1.10 stays 1.10 in a text field."""
+
+    spelling: str
+
+    def __new__(cls, spelling: str) -> "WrittenNumber":
+        number = super().__new__(cls, spelling)
+        number.spelling = str(spelling)
+        return number
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, WrittenNumber):
+        return value.spelling
+    return json.dumps(value, ensure_ascii=False)
+
+
+def to_cell(key: str, value: Any) -> str:
+    if not value:
+        return ""
+    if key == "tags" and not any("," in tag or tag.startswith("[") for tag in value):
+        return ", ".join(value)
+    return as_text(value)
+
+
+def from_cell(key: str, cell: Any) -> Any:
+    """The field's value for a cell, which is text or, from a JSON file, any JSON value."""
+    if key not in STRUCTURED_FIELDS:
+        return as_text(cell)
+    if cell is None or (isinstance(cell, str) and not cell.strip()):
+        return {} if key == "metadata" else ()
+    value = _parsed(cell, "{" if key in ("metadata", *TOOL_FIELDS) else "") if isinstance(cell, str) else cell
+    if key in CONTEXT_FIELDS:
+        return tuple(map(as_text, value)) if isinstance(value, list) else (as_text(cell),)
+    if key == "tags":
+        return tuple(map(as_text, value) if isinstance(value, list) else as_text(cell).split(","))
+    check_depth(value)
+    if key == "metadata":
+        return value
+    if isinstance(value, str):
+        if value.lstrip().startswith(("[", "{")):
+            raise InvalidInput(tr("{field} is not valid JSON.", field=field_label(key)))
+        value = [name.strip() for name in value.split(",")]
+    calls = value if isinstance(value, list) else [value]
+    return tuple({"name": call} if isinstance(call, str) else call for call in calls)
+
+
+def map_text(value: Any, change: Callable[[str], str]) -> Any:
+    """Apply `change` to every string value within a field, keeping its structure."""
+    if isinstance(value, str):
+        return change(value)
+    if isinstance(value, Mapping):
+        return {key: map_text(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map_text(item, change) for item in value)
+    return value
+
+
+def texts_in(value: Any) -> list[str]:
+    found: list[str] = []
+
+    def collect(text: str) -> str:
+        found.append(text)
+        return text
+
+    map_text(value, collect)
+    return found
+
+
+def check_depth(value: Any, depth: int = 1) -> None:
+    if isinstance(value, dict | list):
+        if depth > MAX_JSON_DEPTH:
+            raise too_deep()
+        for item in value.values() if isinstance(value, dict) else value:
+            check_depth(item, depth + 1)
+
+
+def too_deep() -> InvalidInput:
+    return InvalidInput(tr("The JSON is nested more than {limit} levels deep.", limit=MAX_JSON_DEPTH))
+
+
+def _parsed(text: str, other_opener: str) -> Any:
+    """The list or object that a cell spells, in JSON or as pandas writes it; else the text itself."""
+    stripped = text.strip()
+    if stripped[0] not in "[" + other_opener:
+        return text
+    try:
+        value = json.loads(stripped, parse_float=WrittenNumber, strict=False)
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                value = json.loads(json.dumps(ast.literal_eval(stripped)))
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return text
+    return value if isinstance(value, list | dict) else text

@@ -1,0 +1,43 @@
+"""A dataset, and the ways of looking at its cases."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+
+class Scope(StrEnum):
+    PERSONAL = "personal"
+    WORKSPACE = "workspace"
+
+
+@dataclass(frozen=True)
+class Dataset:
+    id: int
+    uuid: str
+    name: str
+    description: str
+    creator: str
+    scope: Scope
+    allow_empty_reference: bool
+    total_cases: int
+    field_keys: tuple[str, ...]
+    """Every field that a case of this dataset has used, in order of first use."""
+    version: int
+    """Rises with each change, so that a window knows when to reload."""
+    open_findings: int
+    checked_at: datetime | None
+    updated_at: datetime
+    deleted_at: datetime | None
+
+
+@dataclass(frozen=True)
+class CaseFilter:
+    search: str = ""
+    tag: str | None = None
+    problem: str | None = None
+    """A finding's kind, or `ANY_PROBLEM`."""
+    sort_by: str | None = None
+    descending: bool = False
+
+
+ANY_PROBLEM = "any"

@@ -1,0 +1,33 @@
+"""Refusals that a user can act on. Anything else that is raised is a bug."""
+
+from typing import ClassVar
+
+
+class EvaldeskError(Exception):
+    code: ClassVar[str]
+
+
+class InvalidInput(EvaldeskError):
+    code = "VALIDATION_ERROR"
+
+
+class Forbidden(EvaldeskError):
+    code = "FORBIDDEN"
+
+
+class NotFound(EvaldeskError):
+    code = "NOT_FOUND"
+
+
+class Conflict(EvaldeskError):
+    code = "CONFLICT"
+
+
+class StorageError(EvaldeskError):
+    """The workspace or an output file cannot be read or written."""
+
+    code = "STORAGE_ERROR"
+
+
+class Cancelled(EvaldeskError):
+    code = "CANCELLED"

@@ -1,0 +1,25 @@
+"""Translatable text. Every sentence that a user reads goes through `tr` or `trn`."""
+
+import gettext
+
+_catalogue = gettext.NullTranslations()
+
+
+def use_catalogue(catalogue: gettext.NullTranslations) -> None:
+    global _catalogue
+    _catalogue = catalogue
+
+
+def tr(message: str, /, **values: object) -> str:
+    text = _catalogue.gettext(message)
+    return text.format(**values) if values else text
+
+
+def trn(singular: str, plural: str, count: int, /, **values: object) -> str:
+    """Pick the form for `count`, which the message shows as `{n}`."""
+    return _catalogue.ngettext(singular, plural, count).format(n=f"{count:,}", **values)
+
+
+def later(message: str) -> str:
+    """Mark a constant for the catalogue; `tr` translates it where it is shown."""
+    return message

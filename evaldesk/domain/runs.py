@@ -1,0 +1,82 @@
+"""A run, as lists and dashboards see it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import NamedTuple
+
+from evaldesk.domain.cases import Content
+from evaldesk.domain.outcomes import Generation, Score, Verdict
+
+
+class RunStatus(StrEnum):
+    PENDING = "pending"
+    RUNNING = "running"
+    PAUSED = "paused"
+    INTERRUPTED = "interrupted"
+    COMPLETED = "completed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE_STATUSES = (RunStatus.PENDING, RunStatus.RUNNING)
+
+
+@dataclass(frozen=True)
+class Run:
+    id: int
+    uuid: str
+    name: str
+    creator: str
+    dataset_id: int
+    dataset_name: str
+    source: str
+    status: RunStatus
+    message: str
+    """Why the run paused or failed."""
+    total: int
+    passed: int
+    failed: int
+    errored: int
+    unscored: int
+    active_seconds: float
+    created_at: datetime
+
+    @property
+    def done(self) -> int:
+        return self.passed + self.failed + self.errored + self.unscored
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ACTIVE_STATUSES
+
+    @property
+    def pass_rate(self) -> float:
+        return self.passed / self.total if self.total else 0.0
+
+    @property
+    def seconds_left(self) -> float | None:
+        if not self.is_active or not self.done:
+            return None
+        return self.active_seconds / self.done * (self.total - self.done)
+
+
+class RunCase(NamedTuple):
+    """A case as the run saw it. `verdict` and `generation` are None until it has been evaluated."""
+
+    case_id: int
+    case_order: int
+    content: Content
+    verdict: Verdict | None
+    generation: Generation | None
+    scores: dict[int, Score]
+    """By the metric's position in the run's spec."""
+    edited_since: bool
+
+
+@dataclass(frozen=True)
+class ResultFilter:
+    search: str = ""
+    verdict: Verdict | None = None
+    score_range: tuple[int, float, float] | None = None
+    """A metric's position, with the lowest score to include and the first to leave out."""

@@ -1,0 +1,24 @@
+"""Writes a file so that a failure leaves the old one as it was."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from uuid import uuid4
+
+from evaldesk.domain.errors import StorageError
+from evaldesk.domain.i18n import tr
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a draft path, which takes the place of `path` when the block ends well."""
+    draft = path.with_name(f".{uuid4().hex}.part")
+    try:
+        draft.touch()
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        raise StorageError(tr("Cannot write “{path}”: {reason}.", path=path, reason=error.strerror)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()

@@ -1,0 +1,1 @@
+"""Files that ship with Evaldesk; installed as `evaldesk.resources`."""
