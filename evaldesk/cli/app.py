@@ -1,0 +1,31 @@
+"""The command tree."""
+
+from typing import Annotated
+
+import typer
+
+from evaldesk import __version__
+from evaldesk.cli import cases, datasets, runs, window
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.add_typer(datasets.app, name="dataset")
+app.add_typer(cases.app, name="case")
+app.add_typer(runs.app)
+app.command()(window.demo)
+
+
+@app.callback(invoke_without_command=True)
+def root(
+    context: typer.Context,
+    workspace: Annotated[
+        str | None, typer.Option(envvar="EVALDESK_WORKSPACE", metavar="FILE", help="The workspace file.")
+    ] = None,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Evaluate AI apps with no code. With no command, opens the window."""
+    context.obj = workspace
+    if version:
+        print(__version__)
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        window.open_window(workspace)

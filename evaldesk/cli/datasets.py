@@ -1,0 +1,181 @@
+"""`evaldesk dataset`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from evaldesk.cli.options import AsJson, Location, open_workspace
+from evaldesk.cli.output import note, print_json, print_table, say
+from evaldesk.domain.datasets import Dataset, Scope
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import tr, trn
+
+if TYPE_CHECKING:
+    from evaldesk.services.importing import ImportReport
+
+app = typer.Typer(help="Import, export, check and manage datasets.", no_args_is_help=True)
+
+
+@app.command("import")
+def import_(
+    context: typer.Context,
+    file: Path,
+    name: Annotated[str, typer.Option(help="The dataset's name.")],
+    map_: Annotated[
+        list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Read a field from a column.")
+    ] = None,
+    no_header: Annotated[bool, typer.Option("--no-header", help="Columns are numbered from 1.")] = False,
+    encoding: Annotated[str | None, typer.Option(help="Instead of the detected one, such as cp949.")] = None,
+    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
+    skip_invalid: Annotated[bool, typer.Option("--skip-invalid", help="Leave bad rows out.")] = False,
+    append: Annotated[bool, typer.Option("--append", help="Add to the existing dataset of that name.")] = False,
+    scope: Scope = Scope.PERSONAL,
+    as_json: AsJson = False,
+    location: Location = None,
+) -> None:
+    """Import a CSV, TSV, XLSX, JSON or JSONL file."""
+    from evaldesk.formats.table import ReadOptions
+    from evaldesk.services.datasets import DatasetDetails, find_dataset
+    from evaldesk.services.importing import import_file
+
+    pairs = [entry.partition("=") for entry in map_ or []]
+    if not all(equals for _, equals, _ in pairs):
+        raise InvalidInput(tr("--map takes FIELD=COLUMN, such as input=Question."))
+    options = ReadOptions({field.strip(): column for field, _, column in pairs}, not no_header, encoding, sheet)
+    workspace = open_workspace(context, location)
+    target = find_dataset(workspace, name).id if append else DatasetDetails(name, scope=scope)
+    report = import_file(workspace, file, target, options, skip_invalid)
+    describe_import(report)
+    if as_json:
+        print_json(
+            _record(report.dataset)
+            | {
+                "imported": report.imported,
+                "skipped": [{"row": row.number, "reason": row.reason} for row in report.skipped],
+                "encoding": report.layout.encoding,
+                "mapping": report.layout.mapping,
+            }
+        )
+
+
+@app.command()
+def export(context: typer.Context, name: str, file: Path, as_json: AsJson = False, location: Location = None) -> None:
+    """Export to .csv, .tsv, .xlsx, .json or .jsonl."""
+    from evaldesk.services.cases import export_cases
+    from evaldesk.services.datasets import find_dataset
+
+    workspace = open_workspace(context, location)
+    count = export_cases(workspace, find_dataset(workspace, name).id, file)
+    note(trn("Exported {n} case to {file}", "Exported {n} cases to {file}", count, file=file))
+    if as_json:
+        print_json({"file": str(file), "exported": count})
+
+
+@app.command("list")
+def list_(
+    context: typer.Context,
+    trash: Annotated[bool, typer.Option("--trash", help="List the trash instead.")] = False,
+    as_json: AsJson = False,
+    location: Location = None,
+) -> None:
+    """List the datasets."""
+    from evaldesk.services.datasets import list_datasets
+
+    datasets = list_datasets(open_workspace(context, location), trashed=trash)
+    if as_json:
+        print_json([_record(dataset) for dataset in datasets])
+    else:
+        rows = [(dataset.name, f"{dataset.total_cases:,}", dataset.scope, dataset.creator) for dataset in datasets]
+        print_table([tr("Name"), tr("Cases"), tr("Scope"), tr("Creator")], rows)
+
+
+@app.command()
+def check(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
+    """Look for personal data, secrets, duplicates and other problems. The flagged text is not printed."""
+    from evaldesk.services.checking import check_dataset, list_findings
+    from evaldesk.services.datasets import find_dataset
+
+    workspace = open_workspace(context, location)
+    dataset = find_dataset(workspace, name)
+    report = check_dataset(workspace, dataset.id)
+    details = list_findings(workspace, dataset.id)
+    if as_json:
+        findings = [
+            {"kind": finding.kind, "case_id": finding.case_id, "case_order": order, "field": finding.field}
+            | ({} if other is None else {"other_case_id": finding.other_case_id, "other_case_order": other})
+            for finding, order, other, _ in details
+        ]
+        print_json(asdict(report) | {"findings": findings})
+        return
+    if details:
+        print_table(
+            [tr("Finding"), "#", tr("Id"), tr("Field"), tr("Same as #")],
+            [
+                (f.kind.label, order, f.case_id, f.field, "" if other is None else other)
+                for f, order, other, _ in details
+            ],
+        )
+    say(trn("{n} finding.", "{n} findings.", len(details)) + " " + report.summary)
+
+
+@app.command()
+def delete(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
+    """Move a dataset to the trash."""
+    from evaldesk.services.datasets import find_dataset, trash_dataset
+
+    workspace = open_workspace(context, location)
+    dataset = find_dataset(workspace, name)
+    trash_dataset(workspace, dataset.id)
+    _report(dataset, tr("Moved “{name}” to the trash.", name=dataset.name), as_json)
+
+
+@app.command()
+def restore(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
+    """Bring a dataset back from the trash."""
+    from evaldesk.services.datasets import find_dataset, restore_dataset
+
+    workspace = open_workspace(context, location)
+    dataset = restore_dataset(workspace, find_dataset(workspace, name, trashed=True).id)
+    _report(dataset, tr("Restored “{name}”.", name=dataset.name), as_json)
+
+
+@app.command("take-ownership")
+def take(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
+    """Become the creator of a dataset that another account made."""
+    from evaldesk.services.datasets import find_dataset, take_ownership
+
+    workspace = open_workspace(context, location)
+    dataset = take_ownership(workspace, find_dataset(workspace, name).id)
+    _report(dataset, tr("“{name}” is now yours.", name=dataset.name), as_json)
+
+
+def describe_import(report: "ImportReport") -> None:
+    layout = report.layout
+    if layout.encoding:
+        sample = f": {layout.non_ascii_line}" if layout.non_ascii_line else "."
+        note(tr("Read as {encoding}", encoding=layout.encoding) + sample)
+    for line in [*layout.notes, ", ".join(f"{field} = “{column}”" for field, column in layout.mapping.items())]:
+        note(line)
+    for row in report.skipped:
+        note(tr("Skipped. {row}", row=row))
+    note(
+        trn(
+            "Imported {n} case into “{name}”.",
+            "Imported {n} cases into “{name}”.",
+            report.imported,
+            name=report.dataset.name,
+        )
+    )
+
+
+def _report(dataset: Dataset, message: str, as_json: bool) -> None:
+    note(message)
+    if as_json:
+        print_json(_record(dataset))
+
+
+def _record(dataset: Dataset) -> dict[str, Any]:
+    shown = ("name", "description", "creator", "scope", "allow_empty_reference", "total_cases")
+    return {"id": dataset.uuid} | {key: getattr(dataset, key) for key in shown}

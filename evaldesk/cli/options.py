@@ -1,0 +1,21 @@
+"""What the commands share: `--json`, and the workspace that `--workspace` names."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from evaldesk.services.workspace import Workspace
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+# Accepted after the command as well as before it.
+Location = Annotated[str | None, typer.Option("--workspace", hidden=True)]
+
+
+def open_workspace(context: typer.Context, location: str | None) -> "Workspace":
+    # Imported here, like the services in each command, so that --help needs no database code.
+    from evaldesk.services.workspace import Workspace, workspace_path
+
+    workspace = Workspace(workspace_path(location or context.obj))
+    context.call_on_close(workspace.close)
+    return workspace

@@ -1,0 +1,65 @@
+"""Who may read or change a dataset, and when."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from evaldesk.domain.datasets import Dataset
+from evaldesk.domain.errors import Conflict, Forbidden, NotFound
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.runs import Run, RunStatus
+from evaldesk.services.workspace import Workspace
+from evaldesk.store import datasets as dataset_store
+from evaldesk.store import runs as run_store
+from evaldesk.store.database import Connection
+
+
+def readable_dataset(connection: Connection, dataset_id: int, *, or_trashed: bool = False) -> Dataset:
+    """Whoever holds a workspace file can read all of it, so scope hides nothing here."""
+    dataset = dataset_store.get(connection, dataset_id)
+    if dataset is None or (dataset.deleted_at and not or_trashed):
+        raise NotFound(tr("The dataset does not exist, or is in the trash."))
+    return dataset
+
+
+def require_creator(workspace: Workspace, name: str, creator: str) -> None:
+    if creator != workspace.user:
+        raise Forbidden(tr("Only {creator}, who created “{name}”, can change it.", creator=creator, name=name))
+
+
+def require_no_active_run(workspace: Workspace, connection: Connection, dataset_id: int | None) -> None:
+    """On one dataset, or with None on any."""
+    for run in live_runs(workspace, connection):
+        if dataset_id in (None, run.dataset_id):
+            raise Conflict(
+                tr(
+                    "The run “{run}” is using “{dataset}”. Wait for it to end, or stop it.",
+                    run=run.name,
+                    dataset=run.dataset_name,
+                )
+            )
+
+
+@contextmanager
+def changing_cases(workspace: Workspace, dataset_id: int) -> Iterator[tuple[Connection, Dataset]]:
+    """A write transaction in which the user is known to be allowed to change the dataset's cases."""
+    with workspace.database.writing() as connection:
+        dataset = readable_dataset(connection, dataset_id)
+        require_creator(workspace, dataset.name, dataset.creator)
+        require_no_active_run(workspace, connection, dataset_id)
+        yield connection, dataset
+
+
+def live_runs(workspace: Workspace, connection: Connection) -> list[Run]:
+    """The active runs whose process lives. The others become `interrupted`, so this needs a write transaction."""
+    live = []
+    for run in run_store.active(connection):
+        if is_abandoned(workspace, run):
+            run_store.change(connection, run.id, status=RunStatus.INTERRUPTED, requested_status=None)
+        else:
+            live.append(run)
+    return live
+
+
+def is_abandoned(workspace: Workspace, run: Run) -> bool:
+    with workspace.database.locks.trying(run.uuid) as was_free:
+        return was_free

@@ -1,0 +1,67 @@
+"""Runs one service call in another process.
+
+A thread would share the interpreter lock with the window, and every painted cell would wait for it.
+"""
+
+import multiprocessing
+import traceback
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any, TypeVar
+
+from evaldesk.domain.errors import Cancelled, EvaldeskError
+from evaldesk.domain.progress import Progress
+from evaldesk.environment import use_system_language
+from evaldesk.services.workspace import Workspace
+
+T = TypeVar("T")
+
+
+def call_in_process(workspace: Workspace, function: Callable[..., T], *arguments: Any, progress: Progress) -> T:
+    """Like `function(workspace, *arguments, progress=progress)`."""
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_serve, args=(theirs, workspace.path, workspace.user, function, arguments))
+    process.start()
+    theirs.close()
+    try:
+        while True:
+            kind, value = ours.recv()
+            if kind == "result":
+                return value  # type: ignore[no-any-return]
+            if kind == "error":
+                raise value
+            try:
+                progress(value)
+            except Cancelled:
+                ours.send(False)
+            else:
+                ours.send(True)
+    except (EOFError, ConnectionError):
+        raise RuntimeError(f"The process for {function.__name__} ended without a result") from None
+    finally:
+        ours.close()
+        process.join()
+
+
+def _serve(pipe: Connection, path: Path, user: str, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+    use_system_language()
+
+    def progress(fraction: float) -> None:
+        pipe.send(("progress", fraction))
+        if not pipe.recv():
+            raise Cancelled
+
+    try:
+        workspace = Workspace(path, user=user)
+        try:
+            pipe.send(("result", function(workspace, *arguments, progress=progress)))
+        finally:
+            workspace.close()
+    except EvaldeskError as error:
+        pipe.send(("error", error))
+    except (EOFError, ConnectionError):
+        pass  # The window has gone, and the unfinished work has been rolled back.
+    except Exception:
+        pipe.send(("error", RuntimeError(traceback.format_exc())))

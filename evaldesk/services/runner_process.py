@@ -1,0 +1,90 @@
+"""A run in a process of its own, which outlives the window that starts it.
+
+The request, secrets included, goes to its standard input. It answers with one line once the run exists.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+from evaldesk.clients.secrets import Secrets, protect
+from evaldesk.clients.vault import Vault
+from evaldesk.domain.errors import EvaldeskError
+from evaldesk.domain.runs import Run
+from evaldesk.domain.spec import EvalSpec, parse_spec
+from evaldesk.environment import log_crash, use_system_language
+from evaldesk.services.evaluating import Observer, resume_run, start_run
+from evaldesk.services.workspace import Workspace
+
+
+def launch_run(workspace: Workspace, dataset_id: int, spec: EvalSpec) -> int:
+    spec = protect(spec, workspace.vault)
+    # Looking the secrets up here brings those in the keyring into the vault that is handed over.
+    Secrets(spec, workspace.vault)
+    return _launch(workspace, {"dataset_id": dataset_id, "spec": spec.model_dump(exclude_none=True)})
+
+
+def launch_resume(workspace: Workspace, run_id: int) -> int:
+    return _launch(workspace, {"run_id": run_id})
+
+
+def _launch(workspace: Workspace, request: dict[str, Any]) -> int:
+    process = subprocess.Popen(
+        # -P keeps modules in the current folder from being imported.
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+    assert process.stdin and process.stdout
+    threading.Thread(target=process.wait, daemon=True).start()
+    request |= {"workspace": str(workspace.path), "user": workspace.user, "secrets": workspace.vault.held}
+    with process.stdout:
+        with process.stdin:
+            process.stdin.write(json.dumps(request).encode())
+        line = process.stdout.readline()
+    if not line:
+        raise RuntimeError(f"The run's process ended with status {process.wait()} before the run began")
+    answer = json.loads(line)
+    if "run_id" not in answer:
+        raise next(kind for kind in EvaldeskError.__subclasses__() if kind.code == answer["code"])(answer["message"])
+    return int(answer["run_id"])
+
+
+def _serve() -> None:
+    request = json.load(sys.stdin)
+    answered = False
+
+    def answer(**values: object) -> None:
+        nonlocal answered
+        if not answered:
+            answered = True
+            os.write(sys.stdout.fileno(), json.dumps(values).encode() + b"\n")
+
+    def started(run: Run) -> None:
+        answer(run_id=run.id)
+
+    try:
+        workspace = Workspace(Path(request["workspace"]), user=request["user"], vault=Vault(request["secrets"]))
+        if "run_id" in request:
+            resume_run(workspace, request["run_id"], Observer(started=started))
+            answer(run_id=request["run_id"])
+        else:
+            start_run(workspace, request["dataset_id"], parse_spec(request["spec"]), Observer(started=started))
+        workspace.close()
+    except EvaldeskError as error:
+        answer(code=error.code, message=str(error))
+    except Exception as error:
+        log_crash(error)
+        raise
+
+
+if __name__ == "__main__":
+    use_system_language()
+    _serve()

@@ -1,0 +1,1 @@
+"""The workspace database: its tables, queries and migrations."""

@@ -1,0 +1,85 @@
+"""Queries on datasets."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+
+from evaldesk.domain.datasets import Dataset, Scope
+from evaldesk.store.sql import take_ids
+from evaldesk.store.tables import datasets, now
+
+_COLUMNS = [datasets.c[field.name] for field in fields(Dataset)]
+
+
+def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Dataset]:
+    rows = connection.execute(select(*_COLUMNS).where(*conditions).order_by(datasets.c.id)).mappings()
+    return [_dataset(**row) for row in rows]
+
+
+def _dataset(scope: str, field_keys: list[str], **others: Any) -> Dataset:
+    return Dataset(scope=Scope(scope), field_keys=tuple(field_keys), **others)
+
+
+def published(connection: Connection) -> list[Dataset]:
+    """Live and trashed."""
+    return _select(connection, ~datasets.c.staged)
+
+
+def staged(connection: Connection) -> list[Dataset]:
+    return _select(connection, datasets.c.staged)
+
+
+def get(connection: Connection, dataset_id: int) -> Dataset | None:
+    return next(iter(_select(connection, datasets.c.id == dataset_id)), None)
+
+
+def with_source_digest(connection: Connection, digest: str) -> Dataset | None:
+    live = (~datasets.c.staged, datasets.c.deleted_at.is_(None))
+    return next(iter(_select(connection, datasets.c.source_digest == digest, *live)), None)
+
+
+def add_staged(connection: Connection, uuid: str, creator: str) -> int:
+    (dataset_id,) = take_ids(connection)
+    connection.execute(
+        insert(datasets).values(
+            id=dataset_id,
+            uuid=uuid,
+            name="",
+            description="",
+            creator=creator,
+            scope=Scope.PERSONAL,
+            allow_empty_reference=True,
+            total_cases=0,
+            field_keys=[],
+            version=0,
+            open_findings=0,
+            updated_at=now(),
+            staged=True,
+        )
+    )
+    return dataset_id
+
+
+def change(connection: Connection, dataset_id: int, **values: Any) -> None:
+    connection.execute(
+        update(datasets).where(datasets.c.id == dataset_id).values(version=datasets.c.version + 1, **values)
+    )
+
+
+def note_case_change(connection: Connection, dataset_id: int, added: int, field_keys: Iterable[str] = ()) -> None:
+    """Every write to cases calls this in its own transaction, which keeps the total true."""
+    known = connection.execute(select(datasets.c.field_keys).where(datasets.c.id == dataset_id)).scalar_one()
+    change(
+        connection,
+        dataset_id,
+        total_cases=datasets.c.total_cases + added,
+        field_keys=list(dict.fromkeys([*known, *field_keys])),
+        source_digest=None,
+        updated_at=now(),
+    )
+
+
+def remove_empty(connection: Connection, dataset_id: int) -> None:
+    connection.execute(delete(datasets).where(datasets.c.id == dataset_id))

@@ -1,0 +1,90 @@
+"""The one exception to immutable history: rewriting text that must be gone from the workspace."""
+
+import sqlite3
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Connection, Table, select, union, update
+
+from evaldesk.domain.cases import Content
+from evaldesk.domain.cells import map_text
+from evaldesk.domain.progress import batches
+from evaldesk.store import revisions as revision_store
+from evaldesk.store.sql import ID_BATCH, inside_json
+from evaldesk.store.tables import cases, datasets, results, revisions, run_cases, runs, scores
+
+# Every column outside the revisions that can repeat a case's text.
+_OTHER_TEXT: dict[Table, tuple[str, ...]] = {
+    results: ("output", "error", "reasoning"),
+    scores: ("reason",),
+    runs: ("message", "spec"),
+    datasets: ("description",),
+}
+_CONTENT_NAMES = [column.name for column in revision_store.CONTENT_COLUMNS]
+
+
+def all_revisions(connection: Connection) -> Iterator[tuple[int, int, int | None, Content]]:
+    """Each revision's id, its case, that case's dataset (None once it is deleted), and its content."""
+    query = select(revisions.c.id, revisions.c.case_id, cases.c.dataset_id, *revision_store.CONTENT_COLUMNS)
+    for rows in connection.execute(
+        query.select_from(revisions.outerjoin(cases, cases.c.id == revisions.c.case_id))
+    ).partitions(500):
+        for row in rows:
+            yield row[0], row[1], row[2], revision_store.from_row(row[3:])
+
+
+def past_revisions(connection: Connection, dataset_id: int) -> dict[int, list[Content]]:
+    """By case: the earlier revisions of a dataset's cases, and what its runs keep of deleted ones."""
+    current = select(cases.c.revision_id).where(cases.c.dataset_id == dataset_id)
+    case_ids = union(
+        select(cases.c.id).where(cases.c.dataset_id == dataset_id),
+        select(run_cases.c.case_id).join(runs).where(runs.c.dataset_id == dataset_id),
+    )
+    query = select(revisions.c.case_id, *revision_store.CONTENT_COLUMNS)
+    past: dict[int, list[Content]] = {}
+    for row in connection.execute(query.where(revisions.c.case_id.in_(case_ids), revisions.c.id.not_in(current))):
+        past.setdefault(row[0], []).append(revision_store.from_row(row[1:]))
+    return past
+
+
+def overwrite_revision(connection: Connection, revision_id: int, content: Content) -> None:
+    values = dict(zip(_CONTENT_NAMES, revision_store.to_row(content), strict=True))
+    connection.execute(update(revisions).where(revisions.c.id == revision_id).values(values))
+
+
+def rewrite_other_text(connection: Connection, change: Callable[[str], str]) -> None:
+    for table, names in _OTHER_TEXT.items():
+        key = list(table.primary_key)
+        for name in names:
+            rows = connection.execute(select(table.c[name], *key).where(table.c[name].is_not(None)))
+            for value, *key_values in [(new, *row[1:]) for row in rows if (new := map_text(row[0], change)) != row[0]]:
+                is_row = (column == part for column, part in zip(key, key_values, strict=True))
+                connection.execute(update(table).where(*is_row).values({name: value}))
+
+
+def blank_cases(connection: Connection, dataset_id: int, case_ids: Iterable[int], placeholder: str) -> None:
+    """Erase what runs keep of deleted cases. Their verdicts and scores stay."""
+    blank = dict(zip(_CONTENT_NAMES, revision_store.to_row(Content(placeholder)), strict=True))
+    run_ids = select(runs.c.id).where(runs.c.dataset_id == dataset_id)
+    for batch in batches(case_ids, ID_BATCH):
+        connection.execute(update(revisions).where(revisions.c.case_id.in_(batch)).values(blank))
+        for table in (results, scores):
+            for name in _OTHER_TEXT[table]:
+                chosen = (table.c.run_id.in_(run_ids), table.c.case_id.in_(batch), table.c[name] != "")
+                connection.execute(update(table).where(*chosen).values({name: placeholder}))
+
+
+def backups_holding(backups: Sequence[Path], texts: Collection[str]) -> list[Path]:
+    spellings = {spelling for text in texts for spelling in (text, inside_json(text))}
+    return [backup for backup in backups if _holds(backup, spellings)]
+
+
+def _holds(backup: Path, spellings: Collection[str]) -> bool:
+    # A backup has an older schema, so it is searched without the tables' definitions.
+    try:
+        with closing(sqlite3.connect(f"{backup.as_uri()}?immutable=1", uri=True)) as connection:
+            rows = (row for table in ("revisions", "results") for row in connection.execute(f"SELECT * FROM {table}"))
+            return any(text in cell for row in rows for cell in row if isinstance(cell, str) for text in spellings)
+    except sqlite3.Error:
+        return True

@@ -1,0 +1,160 @@
+"""Case revisions: written once, and changed only by a purge."""
+
+import json
+import time
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, delete, exists, select
+
+from evaldesk.domain.cases import Content
+from evaldesk.domain.progress import batches
+from evaldesk.store.sql import ID_BATCH, holds_text, insert_rows
+from evaldesk.store.tables import revisions, run_cases, runs
+
+CONTENT_COLUMNS = tuple(revisions.c)[3:]
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+
+
+class Revision(NamedTuple):
+    id: int
+    created_at: datetime
+    content: Content
+    run_names: list[str]
+
+
+def to_row(content: Content) -> tuple[Any, ...]:
+    (
+        question,
+        reference,
+        output,
+        context,
+        retrieved,
+        called,
+        expected,
+        name,
+        comments,
+        tags,
+        metadata,
+        custom,
+    ) = content
+    return (
+        question,
+        reference,
+        output,
+        _encode(context) if context else None,
+        _encode(retrieved) if retrieved else None,
+        _encode(called) if called else None,
+        _encode(expected) if expected else None,
+        name,
+        comments,
+        _encode(tags) if tags else None,
+        _encode(metadata) if metadata else None,
+        _encode(list(custom)) if custom else None,
+        _encode(list(custom.values())) if custom else None,
+    )
+
+
+def from_row(row: Sequence[Any]) -> Content:
+    (
+        question,
+        reference,
+        output,
+        context,
+        retrieved,
+        called,
+        expected,
+        name,
+        comments,
+        tags,
+        metadata,
+        names,
+        values,
+    ) = row
+    return Content(
+        question,
+        reference,
+        output,
+        tuple(json.loads(context)) if context else (),
+        tuple(json.loads(retrieved)) if retrieved else (),
+        tuple(json.loads(called)) if called else (),
+        tuple(json.loads(expected)) if expected else (),
+        name,
+        comments,
+        tuple(json.loads(tags)) if tags else (),
+        json.loads(metadata) if metadata else {},
+        dict(zip(json.loads(names), json.loads(values), strict=True)) if names else {},
+    )
+
+
+def add(connection: Connection, entries: Iterable[tuple[int, int, Content]]) -> None:
+    """Each entry is a revision id, its case's id and the content."""
+    moment = time.time()
+    insert_rows(connection, revisions, [(id_, case_id, moment, *to_row(content)) for id_, case_id, content in entries])
+
+
+def contents(connection: Connection, revision_ids: Iterable[int]) -> dict[int, Content]:
+    return {
+        row[0]: from_row(row[1:])
+        for batch in batches(revision_ids, ID_BATCH)
+        for row in connection.execute(select(revisions.c.id, *CONTENT_COLUMNS).where(revisions.c.id.in_(batch)))
+    }
+
+
+def all_of_cases(connection: Connection, case_ids: Iterable[int]) -> list[Content]:
+    return [
+        from_row(row)
+        for batch in batches(case_ids, ID_BATCH)
+        for row in connection.execute(select(*CONTENT_COLUMNS).where(revisions.c.case_id.in_(batch)))
+    ]
+
+
+def history(connection: Connection, dataset_id: int, case_id: int) -> list[Revision]:
+    """Newest first."""
+    used_by: dict[int, list[str]] = {}
+    uses = (
+        select(run_cases.c.revision_id, runs.c.name)
+        .join_from(runs, run_cases)
+        .where(runs.c.dataset_id == dataset_id, run_cases.c.case_id == case_id)
+        .order_by(runs.c.id)
+    )
+    for revision_id, name in connection.execute(uses):
+        used_by.setdefault(revision_id, []).append(name)
+    rows = connection.execute(select(revisions).where(revisions.c.case_id == case_id).order_by(revisions.c.id.desc()))
+    return [
+        Revision(row[0], datetime.fromtimestamp(row[2], UTC), from_row(row[3:]), used_by.get(row[0], []))
+        for row in rows
+    ]
+
+
+def delete_unused(connection: Connection, dataset_id: int, case_ids: Sequence[int]) -> None:
+    used = exists().where(
+        run_cases.c.run_id.in_(select(runs.c.id).where(runs.c.dataset_id == dataset_id)),
+        run_cases.c.case_id == revisions.c.case_id,
+        run_cases.c.revision_id == revisions.c.id,
+    )
+    connection.execute(delete(revisions).where(revisions.c.case_id.in_(case_ids), ~used))
+
+
+def matches(needle: str) -> ColumnElement[bool]:
+    column = revisions.c
+    return holds_text(
+        needle,
+        [column.input, column.expected_output, column.actual_output, column.name, column.comments],
+        [column.context, column.retrieval_context, column.tags, column.custom_values],
+    )
+
+
+def answered_questions(connection: Connection, case_ids: Iterable[int]) -> dict[int, str]:
+    """Each case's question as it stood when its present reference answer was written."""
+    first_with: dict[int, dict[str, str]] = {}
+    latest: dict[int, str] = {}
+    for batch in batches(case_ids, ID_BATCH):
+        query = select(revisions.c.case_id, revisions.c.input, revisions.c.expected_output)
+        for case_id, question, reference in connection.execute(
+            query.where(revisions.c.case_id.in_(batch)).order_by(revisions.c.id)
+        ):
+            first_with.setdefault(case_id, {}).setdefault(reference, question)
+            latest[case_id] = reference
+    return {case_id: first_with[case_id][reference] for case_id, reference in latest.items()}

@@ -1,0 +1,42 @@
+"""Helpers that several groups of queries share."""
+
+import json
+import unicodedata
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Table, or_, update
+
+from evaldesk.store.tables import id_counter
+
+# Ids per IN list: well under every database's limit on parameters.
+ID_BATCH = 2000
+
+
+def take_ids(connection: Connection, count: int = 1) -> range:
+    statement = update(id_counter).values(next_id=id_counter.c.next_id + count).returning(id_counter.c.next_id)
+    end = connection.execute(statement).scalar_one()
+    return range(end - count, end)
+
+
+def insert_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+    """Insert tuples in the table's column order, without SQLAlchemy's cost per row."""
+    if rows:
+        connection.exec_driver_sql(str(table.insert().compile(connection)), list(rows))
+
+
+def holds_text(
+    needle: str, plain: Sequence[ColumnElement[Any]], as_json: Sequence[ColumnElement[Any]] = ()
+) -> ColumnElement[bool]:
+    """Whether any column holds the needle, in either Unicode form and the usual letter cases."""
+    # SQLite folds the case of ASCII letters only.
+    cased = {needle} if needle.isascii() else {needle, needle.lower(), needle.upper(), needle.capitalize()}
+    forms = {unicodedata.normalize(form, spelling) for spelling in cased for form in ("NFC", "NFD")}
+    return or_(
+        *(column.icontains(form, autoescape=True) for form in forms for column in plain),
+        *(column.icontains(inside_json(form), autoescape=True) for form in forms for column in as_json),
+    )
+
+
+def inside_json(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)[1:-1]

@@ -1,0 +1,193 @@
+"""The schema. Changing it needs a migration and a new `SCHEMA_VERSION`."""
+
+from datetime import UTC, datetime
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Dialect,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    MetaData,
+    String,
+    Table,
+    Text,
+    TypeDecorator,
+    text,
+)
+
+SCHEMA_VERSION = "0001"
+
+metadata = MetaData()
+
+# SQLite uses a key as the row id only when it is declared INTEGER.
+Id = BigInteger().with_variant(Integer, "sqlite")
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time, stored as UTC."""
+
+    impl = DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+# One row. Ids are never reused, because runs pair cases by id after the cases are gone.
+id_counter = Table("id_counter", metadata, Column("next_id", BigInteger, nullable=False))
+
+_IS_LIVE = text("deleted_at IS NULL AND NOT staged")
+
+datasets = Table(
+    "datasets",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("uuid", String(32), nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("description", Text, nullable=False),
+    Column("creator", Text, nullable=False),
+    Column("scope", String(16), nullable=False),
+    Column("allow_empty_reference", Boolean, nullable=False),
+    Column("total_cases", Integer, nullable=False),
+    Column("field_keys", JSON, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("open_findings", Integer, nullable=False),
+    Column("checked_at", Moment),
+    Column("updated_at", Moment, nullable=False),
+    Column("deleted_at", Moment),
+    # Being filled, and visible to nobody.
+    Column("staged", Boolean, nullable=False),
+    # Of the file that an eval file named, for as long as the cases equal it.
+    Column("source_digest", String(64)),
+    Index("datasets_live_name", "creator", "name", unique=True, sqlite_where=_IS_LIVE, postgresql_where=_IS_LIVE),
+)
+
+cases = Table(
+    "cases",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("uuid", String(32), nullable=False),
+    Column("dataset_id", Id, ForeignKey("datasets.id"), nullable=False),
+    Column("case_order", Integer, nullable=False),
+    Column("revision_id", Id, nullable=False),
+    Index("cases_in_order", "dataset_id", "case_order"),
+)
+
+# A revision outlives its case while a run uses it. Lists and objects are JSON text, or NULL when empty.
+revisions = Table(
+    "revisions",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("case_id", Id, nullable=False),
+    Column("created_at", Float, nullable=False),
+    Column("input", Text, nullable=False),
+    Column("expected_output", Text, nullable=False),
+    Column("actual_output", Text, nullable=False),
+    Column("context", Text),
+    Column("retrieval_context", Text),
+    Column("tools_called", Text),
+    Column("expected_tools", Text),
+    Column("name", Text, nullable=False),
+    Column("comments", Text, nullable=False),
+    Column("tags", Text),
+    Column("metadata", Text),
+    # Two lists, so that a search finds a column's values and not its name.
+    Column("custom_names", Text),
+    Column("custom_values", Text),
+    Index("revisions_of_case", "case_id"),
+)
+
+findings = Table(
+    "findings",
+    metadata,
+    Column("case_id", Id, ForeignKey("cases.id", ondelete="CASCADE"), primary_key=True),
+    Column("kind", String(32), primary_key=True),
+    Column("field", Text, primary_key=True),
+    Column("digest", String(16), primary_key=True),
+    Column("dataset_id", Id, nullable=False),
+    Column("other_case_id", Id),
+    Column("dismissed", Boolean, nullable=False),
+    Index("findings_of_dataset", "dataset_id", "dismissed", "kind"),
+    sqlite_with_rowid=False,
+)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("uuid", String(32), nullable=False, unique=True),
+    Column("name", Text, nullable=False),
+    Column("creator", Text, nullable=False),
+    Column("dataset_id", Id, ForeignKey("datasets.id"), nullable=False),
+    Column("source", Text, nullable=False),
+    Column("status", String(16), nullable=False),
+    Column("message", Text, nullable=False),
+    Column("total", Integer, nullable=False),
+    Column("passed", Integer, nullable=False),
+    Column("failed", Integer, nullable=False),
+    Column("errored", Integer, nullable=False),
+    Column("unscored", Integer, nullable=False),
+    Column("active_seconds", Float, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    # The status that the user asked the runner to end in.
+    Column("requested_status", String(16)),
+    # Rises with each claim. A write that carries an older one is refused.
+    Column("fence", Integer, nullable=False),
+    Column("eval_path", Text),
+    Column("spec", JSON, nullable=False),
+    # Each metric's figures, kept from the run's end so that a dashboard opens at once.
+    Column("summary", JSON(none_as_null=True)),
+)
+
+run_cases = Table(
+    "run_cases",
+    metadata,
+    Column("run_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("case_id", Id, primary_key=True),
+    Column("case_order", Integer, nullable=False),
+    Column("revision_id", Id, nullable=False),
+    Column("verdict", String(16)),
+    Index("run_cases_in_order", "run_id", "case_order"),
+    sqlite_with_rowid=False,
+)
+
+results = Table(
+    "results",
+    metadata,
+    Column("run_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("case_id", Id, primary_key=True),
+    Column("repeat", Integer, primary_key=True),
+    Column("output", Text),
+    Column("error", Text),
+    Column("latency_ms", Float),
+    Column("reasoning", Text),
+    Column("input_tokens", Integer),
+    Column("output_tokens", Integer),
+)
+
+scores = Table(
+    "scores",
+    metadata,
+    Column("run_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("case_id", Id, primary_key=True),
+    Column("repeat", Integer, primary_key=True),
+    # The metric's position in the run's spec.
+    Column("metric", Integer, primary_key=True),
+    Column("state", String(16), nullable=False),
+    Column("value", Float),
+    Column("reason", Text, nullable=False),
+    sqlite_with_rowid=False,
+)
