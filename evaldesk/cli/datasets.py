@@ -159,15 +159,8 @@ def describe_import(report: "ImportReport") -> None:
     for line in [*layout.notes, ", ".join(f"{field} = “{column}”" for field, column in layout.mapping.items())]:
         note(line)
     for row in report.skipped:
-        note(tr("Skipped. {row}", row=row))
-    note(
-        trn(
-            "Imported {n} case into “{name}”.",
-            "Imported {n} cases into “{name}”.",
-            report.imported,
-            name=report.dataset.name,
-        )
-    )
+        note(str(row))
+    note(report.summary)
 
 
 def _report(dataset: Dataset, message: str, as_json: bool) -> None:

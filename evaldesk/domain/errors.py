@@ -23,6 +23,10 @@ class Conflict(EvaldeskError):
     code = "CONFLICT"
 
 
+class StaleEdit(Conflict):
+    """The edit was based on text that has since been changed elsewhere."""
+
+
 class StorageError(EvaldeskError):
     """The workspace or an output file cannot be read or written."""
 

@@ -59,7 +59,7 @@ class RunComparison:
             gap=result.gap * 100,
             low=result.interval[0] * 100,
             high=result.interval[1] * 100,
-            p="p < 0.001" if result.p_value < 0.001 else f"p = {result.p_value:.3f}",
+            p="p\u00a0<\u00a00.001" if result.p_value < 0.001 else f"p\u00a0=\u00a0{result.p_value:.3f}",
         )
 
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from evaldesk.domain.cases import Case, Content, field_label, make_content
 from evaldesk.domain.cells import from_cell, map_text
 from evaldesk.domain.datasets import Dataset
-from evaldesk.domain.errors import Conflict, InvalidInput
+from evaldesk.domain.errors import Conflict, InvalidInput, StaleEdit
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.formats.clipboard import text_to_range
@@ -225,7 +225,7 @@ def _difference(case: Case, after: Content) -> _Step:
 def _require_unchanged(case: Case, expected: Fields) -> None:
     for key, value in expected.items():
         if case.content.field(key) != value:
-            raise Conflict(
+            raise StaleEdit(
                 tr("{field} of case {order} has been changed elsewhere.", field=field_label(key), order=case.case_order)
             )
 

@@ -12,6 +12,7 @@ from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, InvalidInput, NotFound
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import ScoreState
+from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.runs import ResultFilter, Run, RunCase, RunStatus
 from evaldesk.domain.text import checked_name, composed
 from evaldesk.formats.export import case_record
@@ -98,12 +99,12 @@ def summarize_metrics(connection: Connection, run_id: int) -> list[MetricSummary
     ]
 
 
-def last_spec(workspace: Workspace, dataset_id: int) -> dict[str, Any] | None:
+def last_spec(workspace: Workspace, dataset_id: int) -> dict[str, Any]:
     """The user's latest set-up on this dataset, or failing that on any."""
     with workspace.database.reading() as connection:
         own = [run for run in run_store.every(connection) if run.creator == workspace.user]
         run = next((run for run in own if run.dataset_id == dataset_id), own[0] if own else None)
-        return run_store.detail(connection, run.id, "spec") if run else None
+        return run_store.detail(connection, run.id, "spec") if run else {}
 
 
 def result_ids(workspace: Workspace, run_id: int, wanted: ResultFilter) -> Sequence[int]:
@@ -155,7 +156,7 @@ def report_record(report: RunReport) -> dict[str, Any]:
     }
 
 
-def export_run(workspace: Workspace, run_id: int, path: Path) -> None:
+def export_run(workspace: Workspace, run_id: int, path: Path, progress: Progress = ignore_progress) -> None:
     if path.suffix.lower() != ".json" or path.resolve() == workspace.path:
         raise InvalidInput(tr("The file's name must end in one of: {endings}.", endings=".json"))
     report = run_report(workspace, run_id)
@@ -169,7 +170,7 @@ def export_run(workspace: Workspace, run_id: int, path: Path) -> None:
         # Streamed: the head's closing brace gives way to the cases.
         file.write(encode(report_record(report) | {"spec": report.spec})[:-1] + ', "cases": [')
         ids = result_store.matching_ids(connection, run_id, ResultFilter())
-        for index, case in enumerate(result_store.by_ids(connection, run_id, ids)):
+        for index, case in enumerate(reporting(result_store.by_ids(connection, run_id, ids), len(ids), progress)):
             file.write((",\n" if index else "\n") + encode(_case_record(case, names)))
         file.write("\n]}\n")
 

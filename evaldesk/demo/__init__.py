@@ -1,0 +1,1 @@
+"""A sample FAQ bot, and the workspace that evaluates it."""

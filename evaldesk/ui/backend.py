@@ -1,0 +1,94 @@
+"""The window's one way to the workspace. Nothing here blocks the GUI thread."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from evaldesk.domain.datasets import Dataset
+from evaldesk.domain.errors import EvaldeskError
+from evaldesk.domain.progress import Progress
+from evaldesk.domain.runs import Run
+from evaldesk.services.jobs import call_in_process
+from evaldesk.services.runs import overview
+from evaldesk.services.workspace import Workspace
+from evaldesk.ui.tasks import task
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# Below these sizes a job ends sooner than a process starts.
+MANY_CASES = 3000
+MANY_BYTES = 500_000
+_POLL_MILLISECONDS = 300
+
+
+class Backend(QObject):
+    """Also watches the database, so that every change appears by itself, whichever process made it."""
+
+    datasets_changed = Signal()
+    runs_changed = Signal()
+    failed = Signal(object)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self.datasets: dict[int, Dataset] = {}
+        self.runs: dict[int, Run] = {}
+        self.launched_runs: set[int] = set()
+        self.is_loaded = False
+        self._threads = ThreadPoolExecutor(8, "evaldesk")
+        self._refreshing = asyncio.Lock()
+        self._is_closed = False
+        self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._poll)
+        self._timer.start()
+        self._poll()
+
+    async def call(self, service: Callable[Concatenate[Workspace, P], T], *arguments: P.args, **named: P.kwargs) -> T:
+        if self._is_closed:
+            raise asyncio.CancelledError
+        work = partial(service, self.workspace, *arguments, **named)
+        return await asyncio.get_running_loop().run_in_executor(self._threads, work)
+
+    async def job(self, service: Callable[..., T], *arguments: Any, large: bool, progress: Progress) -> T:
+        """For a service that takes `progress`, which is called on another thread."""
+        if large:
+            return await self.call(call_in_process, service, *arguments, progress=progress)
+        return await self.call(service, *arguments, progress=progress)
+
+    async def refresh(self) -> None:
+        async with self._refreshing:
+            found_datasets, found_runs = await self.call(overview)
+            datasets, runs = {dataset.id: dataset for dataset in found_datasets}, {run.id: run for run in found_runs}
+            changes = [(self.datasets_changed, datasets != self.datasets), (self.runs_changed, runs != self.runs)]
+            was_loaded, self.is_loaded, self.datasets, self.runs = self.is_loaded, True, datasets, runs
+            for signal, has_changed in changes:
+                if has_changed or not was_loaded:
+                    signal.emit()
+
+    async def until_ended(self, run_ids: list[int]) -> None:
+        while run_ids:
+            await self.refresh()
+            run_ids = [run_id for run_id in run_ids if run_id in self.runs and self.runs[run_id].is_active]
+            await asyncio.sleep(0.05)
+
+    def active_run_on(self, dataset_id: int) -> Run | None:
+        return next((run for run in self.runs.values() if run.is_active and run.dataset_id == dataset_id), None)
+
+    def show_error(self, error: EvaldeskError) -> None:
+        self.failed.emit(error)
+
+    async def close(self) -> None:
+        self._timer.stop()
+        self._is_closed = True
+        await asyncio.to_thread(self._threads.shutdown)
+        self.workspace.close()
+
+    @task
+    async def _poll(self) -> None:
+        if not self._refreshing.locked():
+            await self.refresh()

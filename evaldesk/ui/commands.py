@@ -1,0 +1,124 @@
+"""Every command, declared once. Menus, shortcuts and buttons all come from here."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QMenuBar, QPushButton
+
+from evaldesk.domain.i18n import later, tr
+from evaldesk.ui.widgets.basics import button, tooltip
+
+SEPARATOR = "-"
+_Key = QKeySequence.StandardKey
+
+
+class _Command(NamedTuple):
+    title: str
+    keys: tuple[str | QKeySequence.StandardKey, ...] = ()
+
+
+_COMMANDS = {
+    "new_dataset": _Command(later("New Dataset…"), ("Ctrl+Shift+N",)),
+    "import": _Command(later("Import as New Dataset…"), ("Ctrl+O",)),
+    "import_more": _Command(later("Import into This Dataset…"), ("Ctrl+I",)),
+    "export": _Command(later("Export…"), ("Ctrl+Shift+E",)),
+    "quit": _Command(later("Quit"), ("Ctrl+Q",)),
+    "undo": _Command(later("Undo"), (_Key.Undo,)),
+    "redo": _Command(later("Redo"), ("Ctrl+Shift+Z", "Ctrl+Y")),
+    "copy": _Command(later("Copy"), (_Key.Copy,)),
+    "paste": _Command(later("Paste"), (_Key.Paste,)),
+    "paste_as_new": _Command(later("Paste as New Cases"), ("Ctrl+Shift+V",)),
+    "clear": _Command(later("Clear Cells")),
+    "find": _Command(later("Find"), (_Key.Find,)),
+    "replace": _Command(later("Find and Replace…"), ("Ctrl+H",)),
+    "add_case": _Command(later("Add Case"), (_Key.New,)),
+    "save_case": _Command(later("Save Case"), (_Key.Save,)),
+    "tag": _Command(later("Tag Cases…"), ("Ctrl+T",)),
+    "delete_cases": _Command(later("Delete Cases…"), ("Ctrl+-",)),
+    "check": _Command(later("Check Dataset"), ("F7",)),
+    "purge": _Command(later("Purge Masked Text…")),
+    "edit_dataset": _Command(later("Dataset Details…")),
+    "duplicate": _Command(later("Duplicate Dataset")),
+    "take_ownership": _Command(later("Take Ownership")),
+    "trash": _Command(later("Move Dataset to Trash")),
+    "restore": _Command(later("Restore Dataset")),
+    "evaluate": _Command(later("Evaluate…"), ("Ctrl+E",)),
+    "pause": _Command(later("Pause")),
+    "stop": _Command(later("Stop"), ("Ctrl+.",)),
+    "resume": _Command(later("Resume")),
+    "compare": _Command(later("Compare"), ("Ctrl+D",)),
+    "next_regression": _Command(later("Next Regression"), ("F8",)),
+    "previous_regression": _Command(later("Previous Regression"), ("Shift+F8",)),
+    "open_case": _Command(later("Open Case in Dataset")),
+    "rename_run": _Command(later("Rename Run…")),
+    "delete_run": _Command(later("Delete Run…")),
+    "go_datasets": _Command(later("Datasets"), ("Ctrl+1",)),
+    "go_runs": _Command(later("Runs"), ("Ctrl+2",)),
+    "go_trash": _Command(later("Trash"), ("Ctrl+3",)),
+    "theme_system": _Command(later("System Theme")),
+    "theme_light": _Command(later("Light Theme")),
+    "theme_dark": _Command(later("Dark Theme")),
+    "demo": _Command(later("Open the Demo")),
+    "about": _Command(later("About Evaldesk")),
+}
+
+_MENUS = {
+    later("&File"): "new_dataset import import_more export - quit",
+    later("&Edit"): "undo redo - copy paste paste_as_new clear - find replace",
+    later("&Dataset"): "add_case save_case tag delete_cases - check purge - "
+    "edit_dataset duplicate take_ownership trash restore",
+    later("&Run"): "evaluate - pause stop resume - compare next_regression previous_regression open_case - "
+    "rename_run delete_run",
+    later("&View"): "go_datasets go_runs go_trash - theme_system theme_light theme_dark",
+    later("&Help"): "demo about",
+}
+
+
+class Commands(QObject):
+    triggered = Signal(str)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.actions: dict[str, QAction] = {}
+        self._buttons: list[tuple[str, QPushButton]] = []
+        for command_id, command in _COMMANDS.items():
+            action = self.actions[command_id] = QAction(tr(command.title), self)
+            action.setObjectName(command_id)
+            action.setShortcuts([QKeySequence(key) for key in command.keys])
+            action.triggered.connect(self._relay)
+
+    def build_menus(self, bar: QMenuBar) -> None:
+        for title, command_ids in _MENUS.items():
+            self.fill(bar.addMenu(tr(title)), command_ids.split())
+
+    def fill(self, menu: QMenu, command_ids: Iterable[str]) -> QMenu:
+        menu.setToolTipsVisible(True)
+        for command_id in command_ids:
+            if command_id == SEPARATOR:
+                menu.addSeparator()
+            else:
+                menu.addAction(self.actions[command_id])
+        return menu
+
+    def button(self, command_id: str, text: str, icon: str = "", kind: str = "") -> QPushButton:
+        made = button(text, self.actions[command_id].trigger, icon=icon, kind=kind)
+        made.setObjectName(command_id)
+        self._buttons.append((command_id, made))
+        return made
+
+    def set_obstacles(self, obstacles: dict[str, str]) -> None:
+        """Enable the commands listed with no obstacle. A disabled one says why in its tooltip."""
+        for command_id, action in self.actions.items():
+            obstacle = obstacles.get(command_id)
+            action.setEnabled(obstacle == "")
+            action.setToolTip(tooltip(obstacle or ""))
+        for command_id, made in self._buttons:
+            action = self.actions[command_id]
+            made.setEnabled(action.isEnabled())
+            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            made.setToolTip(tooltip(obstacles.get(command_id) or keys))
+
+    def _relay(self) -> None:
+        self.triggered.emit(self.sender().objectName())

@@ -1,0 +1,1 @@
+"""A dataset: its table of cases, the case editor and the check."""

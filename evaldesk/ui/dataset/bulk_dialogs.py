@@ -1,0 +1,65 @@
+"""The questions asked before changing many cases."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from evaldesk.domain.cases import checked_field, field_label
+from evaldesk.domain.cells import from_cell
+from evaldesk.domain.i18n import tr, trn
+from evaldesk.ui.widgets.basics import button, captioned, combo, label
+from evaldesk.ui.widgets.dialogs import Dialog
+
+
+class TagDialog(Dialog):
+    def __init__(self, parent: QWidget, count: int, known: Sequence[str]) -> None:
+        super().__init__(parent, trn("Tag {n} case", "Tag {n} cases", count), tr("Apply"))
+        self.add = QLineEdit(placeholderText=tr("Separate tags with commas"))
+        self.remove = combo(tr("Remove tag"), [(tr("None"), None), *((tag, tag) for tag in known)])
+        self.arrange(captioned(tr("Add tags"), self.add), captioned(tr("Remove tag"), self.remove))
+
+    def tags(self) -> tuple[Sequence[str], Sequence[str]]:
+        removed = self.remove.currentData()
+        return checked_field("tags", from_cell("tags", self.add.text())), [removed] if removed else []
+
+
+class ReplaceDialog(Dialog):
+    def __init__(self, parent: QWidget, find: str, keys: Sequence[str], listed: int, selected: int) -> None:
+        super().__init__(parent, tr("Find and replace"), tr("Replace All"))
+        self._keys = keys
+        self.wanted, self.replacement = QLineEdit(find), QLineEdit()
+        self.field = combo(tr("In"), [(tr("All fields"), None), *((field_label(key), key) for key in keys)])
+        self.match_case = QCheckBox(tr("Match case"))
+        self.only_selected = QCheckBox(trn("Only the {n} selected case", "Only the {n} selected cases", selected))
+        self.only_selected.setEnabled(selected > 0)
+        self.only_selected.setChecked(1 < selected < listed)
+        scope = trn(
+            "Applies to the {n} case in the table, and can be undone.",
+            "Applies to the {n} cases in the table, and can be undone.",
+            listed,
+        )
+        self.arrange(
+            captioned(tr("Find"), self.wanted),
+            captioned(tr("Replace with"), self.replacement),
+            captioned(tr("In"), self.field, scope),
+            self.match_case,
+            self.only_selected,
+        )
+
+    def keys(self) -> Sequence[str]:
+        return [key] if (key := self.field.currentData()) else self._keys
+
+
+class DeleteDialog(Dialog):
+    def __init__(self, parent: QWidget, count: int, run_names: Sequence[str]) -> None:
+        super().__init__(parent, trn("Delete {n} case?", "Delete {n} cases?", count), tr("Delete"), "danger")
+        text = tr("This is permanent and cannot be undone.")
+        if run_names:
+            text += " " + tr(
+                "These runs keep a copy: {runs}.", runs=", ".join(run_names[:10]) + ", …" * (len(run_names) > 10)
+            )
+        self.text = label(text, wrap=True)
+        self.purge = QCheckBox(tr("Also purge the text from past runs and from the workspace file"))
+        self.export = button(tr("Export First…"), icon="download-simple")
+        self.arrange(self.text, self.purge, beside_buttons=[self.export])
+        self.cancel.setFocus()

@@ -1,0 +1,190 @@
+"""The table of cases: cells are selected, typed in, copied and pasted as in a spreadsheet."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any
+
+from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QTextCursor
+from PySide6.QtWidgets import QAbstractItemDelegate, QStyleOptionViewItem, QWidget
+
+from evaldesk.domain.cases import CUSTOM_PREFIX, FIELD_LABELS, Case, field_label
+from evaldesk.domain.cells import to_cell
+from evaldesk.domain.datasets import Dataset
+from evaldesk.domain.findings import SENSITIVE_KINDS, FindingKind
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.text import one_line
+from evaldesk.services.cases import load_cases
+from evaldesk.services.checking import flagged_kinds
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.widgets.table import CellPainter, Table
+from evaldesk.ui.widgets.table_model import RIGHT, Column, Index, TableRow
+from evaldesk.ui.widgets.text_box import TextBox
+
+_WIDE_FIELDS = ("input", "expected_output", "actual_output")
+_ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_PROBLEM_KEY = "problem"
+
+
+class _CellEditing(CellPainter):
+    def __init__(self, table: "CaseTable") -> None:
+        super().__init__(table)
+        self._table = table
+        self.box: TextBox | None = None
+        self._target: tuple[int, str, str] = (0, "", "")
+
+    def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
+        column, row = self._rows.columns[index.column()], self._rows.row_at(index.row())
+        self.box = TextBox(column.title)
+        self.box.setParent(parent)
+        text = to_cell(column.key, row.item.content.field(column.key)) if row else ""
+        self.box.set_text(text)
+        # Typing replaces the cell, as in a spreadsheet; F2 and a double click go on from its end.
+        if self._table.is_typing_over:
+            self.box.selectAll()
+        else:
+            self.box.moveCursor(QTextCursor.MoveOperation.End)
+        self._target = self._rows.keys[index.row()], column.key, text
+        return self.box
+
+    def destroyEditor(self, editor: QWidget, index: Index) -> None:
+        if editor is self.box:
+            self.box = None
+        super().destroyEditor(editor, index)
+
+    def setEditorData(self, editor: QWidget, index: Index) -> None:
+        """A row that reloads must not overwrite what is being typed."""
+
+    def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
+        assert isinstance(editor, TextBox)
+        editor.finish_composition()
+        case_id, key, before = self._target
+        if editor.text() != before:
+            self._target = case_id, key, editor.text()
+            self._table.cell_typed.emit(case_id, key, editor.text())
+
+    def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
+        area = option.rect.adjusted(0, 0, 0, option.rect.height() * 2)
+        area.moveBottom(min(area.bottom(), self._table.viewport().height() - 1))
+        editor.setGeometry(area)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() is QEvent.Type.KeyPress and event.key() in _ENTER_KEYS:
+            assert isinstance(watched, TextBox)
+            if event.modifiers() & (Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.AltModifier):
+                watched.insertPlainText("\n")
+            else:
+                self._table.finish_typing()
+                self._table.select_position(min(self._table.currentIndex().row() + 1, len(self._rows.keys) - 1))
+            return True
+        return super().eventFilter(watched, event)
+
+
+class CaseTable(Table):
+    cell_typed = Signal(int, str, str)
+    sort_changed = Signal()
+    delete_pressed = Signal()
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(tr("Cases"), self._load_rows)
+        self._backend = backend
+        self._dataset_id = 0
+        self.sort_by: str | None = None
+        self.descending = self.is_typing_over = False
+        self.editing = _CellEditing(self)
+        self.setItemDelegate(self.editing)
+        self.setSelectionBehavior(Table.SelectionBehavior.SelectItems)
+        self.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.horizontalHeader().setSectionsClickable(True)
+        self.horizontalHeader().sectionPressed.disconnect()
+        self.horizontalHeader().sectionEntered.disconnect()
+        self.horizontalHeader().sectionClicked.connect(self._sort)
+
+    def present(self, dataset: Dataset, ids: Sequence[int], *, is_editable: bool) -> None:
+        keys = [key for key in FIELD_LABELS if key in ("input", "expected_output") or key in dataset.field_keys]
+        keys += [key for key in dataset.field_keys if key.startswith(CUSTOM_PREFIX)]
+        columns = [
+            Column("#", len(str(dataset.total_cases)) + 1, alignment=RIGHT),
+            *([Column(tr("Problem"), 16, is_badge=True, key=_PROBLEM_KEY)] if dataset.open_findings else []),
+            *(
+                Column(
+                    field_label(key), 22 if key in _WIDE_FIELDS else 10, grows=True, is_editable=is_editable, key=key
+                )
+                for key in keys
+            ),
+        ]
+        if columns != self.rows.columns or ids != self.rows.keys:
+            self.finish_typing()
+        is_same, self._dataset_id = dataset.id == self._dataset_id, dataset.id
+        self.rows.show(columns, ids, same_subject=is_same)
+        self.horizontalHeader().setSortIndicatorShown(bool(self.sort_by or self.descending))
+        order = Qt.SortOrder.DescendingOrder if self.descending else Qt.SortOrder.AscendingOrder
+        self.horizontalHeader().setSortIndicator(self.column_of(self.sort_by or ""), order)
+
+    def column_of(self, key: str) -> int:
+        return next((position for position, column in enumerate(self.rows.columns) if column.key == key), 0)
+
+    def field_keys(self, start: int = 0) -> list[str]:
+        return [column.key for column in self.rows.columns[start:] if column.key not in ("", _PROBLEM_KEY)]
+
+    def selected_columns(self) -> list[int]:
+        ranges = (range(part.left(), part.right() + 1) for part in self.selected_ranges())
+        return sorted(set(chain.from_iterable(ranges)))
+
+    def selected_fields(self) -> list[str]:
+        """Selecting only a case's number stands for all of its fields."""
+        chosen = {self.rows.columns[position].key for position in self.selected_columns()}
+        return [key for key in self.field_keys() if key in chosen] or self.field_keys()
+
+    def is_selection_rectangular(self) -> bool:
+        cells = sum(part.width() * part.height() for part in self.selected_ranges())
+        return cells >= len(self.selected_keys()) * len(self.selected_columns())
+
+    def finish_typing(self) -> None:
+        if box := self.editing.box:
+            self.commitData(box)
+            self.closeEditor(box, QAbstractItemDelegate.EndEditHint.NoHint)
+
+    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        self._starts_by_typing(super().inputMethodEvent, event)
+
+    def _starts_by_typing(self, handle: Callable[[Any], None], event: QEvent) -> None:
+        self.is_typing_over = not isinstance(event, QKeyEvent) or bool(event.text())
+        handle(event)
+        self.is_typing_over = False
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            self.delete_pressed.emit()
+        elif event.key() in _ENTER_KEYS and not self.editing.box:
+            self.edit(self.currentIndex())
+        else:
+            self._starts_by_typing(super().keyPressEvent, event)
+
+    def _sort(self, position: int) -> None:
+        key = self.rows.columns[position].key
+        sort_by = None if key in ("", _PROBLEM_KEY) else key
+        self.sort_by, self.descending = sort_by, sort_by == self.sort_by and not self.descending
+        self.sort_changed.emit()
+
+    async def _load_rows(self, ids: Sequence[int]) -> list[TableRow | None]:
+        columns = self.rows.columns
+        cases = {case.id: case for case in await self._backend.call(load_cases, self._dataset_id, ids)}
+        flagged = await self._backend.call(flagged_kinds, ids) if self.column_of(_PROBLEM_KEY) else {}
+        return [
+            _row(cases[case_id], flagged.get(case_id, []), columns) if case_id in cases else None for case_id in ids
+        ]
+
+
+def _row(case: Case, kinds: list[FindingKind], columns: Sequence[Column]) -> TableRow:
+    cells: list[str | tuple[str, str]] = [(str(case.case_order), "muted")]
+    for column in columns[1:]:
+        if column.key == _PROBLEM_KEY:
+            worst = min(kinds, key=list(FindingKind).index, default=None)
+            more = f" +{len(kinds) - 1}" if len(kinds) > 1 else ""
+            cells.append((worst.label + more, "bad" if worst in SENSITIVE_KINDS else "warning") if worst else "")
+        elif text := one_line(to_cell(column.key, case.content.field(column.key))):
+            cells.append(text if column.key in _WIDE_FIELDS else (text, "muted"))
+        else:
+            cells.append((tr("(empty)"), "faint") if column.key == "expected_output" else "")
+    return TableRow(cells, case)

@@ -1,0 +1,43 @@
+"""Search, and the filters by tag and problem."""
+
+from collections.abc import Mapping
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from evaldesk.domain.datasets import ANY_PROBLEM, CaseFilter
+from evaldesk.domain.findings import FindingKind
+from evaldesk.domain.i18n import tr
+from evaldesk.ui.widgets.basics import SearchBox, combo, row, set_choices
+
+
+class FilterBar(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.search, self.tag, self.problem = SearchBox(tr("Search cases")), combo(tr("Tag")), combo(tr("Problem"))
+        self.search.settled.connect(self.changed)
+        for box in (self.tag, self.problem):
+            box.activated.connect(self.changed)
+        layout = row(self.search, self.tag, self.problem)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.offer({}, {})
+
+    def offer(self, tags: Mapping[str, int], problems: Mapping[FindingKind, int]) -> None:
+        set_choices(self.tag, [(tr("All tags"), None), *((f"{tag}  {count:,}", tag) for tag, count in tags.items())])
+        kinds = [(f"{kind.label}  {count:,}", kind.value) for kind, count in problems.items()]
+        set_choices(
+            self.problem, [(tr("All cases"), None), *([(tr("Any problem"), ANY_PROBLEM), *kinds] if kinds else [])]
+        )
+        self.tag.setVisible(bool(tags))
+        self.problem.setVisible(bool(problems))
+
+    def wanted(self) -> CaseFilter:
+        return CaseFilter(self.search.text().strip(), self.tag.currentData(), self.problem.currentData())
+
+    def reset(self) -> None:
+        self.search.clear()
+        self.tag.setCurrentIndex(0)
+        self.problem.setCurrentIndex(0)

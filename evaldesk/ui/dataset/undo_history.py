@@ -1,0 +1,18 @@
+"""The edits that can be undone and redone on one dataset."""
+
+from collections import deque
+
+from evaldesk.services.editing import Edit
+
+_DEPTH = 200
+
+
+class UndoHistory:
+    def __init__(self) -> None:
+        self.done: deque[Edit] = deque(maxlen=_DEPTH)
+        self.undone: deque[Edit] = deque(maxlen=_DEPTH)
+
+    def record(self, edit: Edit) -> None:
+        if edit.case_ids:
+            self.done.append(edit)
+            self.undone.clear()

@@ -1,0 +1,233 @@
+"""Previews a file, lets the user correct how it is read, and imports it."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+
+from evaldesk.domain.cases import FIELD_LABELS, field_label
+from evaldesk.domain.errors import EvaldeskError
+from evaldesk.domain.i18n import tr, trn
+from evaldesk.formats.decoding import ENCODINGS
+from evaldesk.formats.reading import SUFFIXES, BadRow
+from evaldesk.formats.table import ReadOptions
+from evaldesk.services.datasets import DatasetDetails, suggest_name
+from evaldesk.services.importing import BadRows, ImportReport, Preview, import_file, preview_file
+from evaldesk.ui.backend import MANY_BYTES, Backend
+from evaldesk.ui.tasks import latest_task, task
+from evaldesk.ui.widgets.basics import STRETCH, ElidedLabel, button, captioned, combo, grid, panel, row, set_choices
+from evaldesk.ui.widgets.dialogs import Dialog, accepted, choose_file
+from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.table import Table
+from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
+
+_MAIN_FIELDS = ("input", "expected_output", "actual_output", "tags")
+
+
+async def import_with_dialog(
+    parent: QWidget, backend: Backend, path: Path | None = None, into: int | None = None
+) -> ImportReport | None:
+    filters = [tr("Datasets") + f" ({' '.join('*' + suffix for suffix in SUFFIXES)})", tr("All files") + " (*)"]
+    path = path or await choose_file(parent, tr("Import"), filters)
+    if path is None:
+        return None
+    dialog = ImportDialog(parent, backend, path, into)
+    return dialog.report if await accepted(dialog) else None
+
+
+class ImportDialog(Dialog):
+    def __init__(self, parent: QWidget, backend: Backend, path: Path, into: int | None) -> None:
+        super().__init__(parent, tr("Import {file}", file=path.name), tr("Import"))
+        self._backend, self._path = backend, path
+        self._chosen: dict[str, str] = {}
+        self._is_large = False
+        self._is_ready = False
+        self.report: ImportReport | None = None
+        own = [d for d in backend.datasets.values() if not d.deleted_at and d.creator == backend.workspace.user]
+        self.target = combo(tr("Into"))
+        set_choices(self.target, [(tr("A new dataset"), None), *((dataset.name, dataset.id) for dataset in own)], into)
+        self.target.currentIndexChanged.connect(self._follow_target)
+        self.name = QLineEdit()
+        self.encoding = combo(tr("Encoding"), [(tr("Detect"), None), *((name, name) for name in ENCODINGS)])
+        self.sheet = combo(tr("Sheet"))
+        self._name_part, self._encoding_part, self._sheet_part = (
+            panel(captioned(caption, control))
+            for caption, control in (
+                (tr("Name"), self.name),
+                (tr("Encoding"), self.encoding),
+                (tr("Sheet"), self.sheet),
+            )
+        )
+        self.has_header = QCheckBox(tr("The file has a header row"))
+        self.has_header.setChecked(True)
+        self.encoding.currentIndexChanged.connect(self._read_afresh)
+        self.sheet.currentIndexChanged.connect(self._read_afresh)
+        self.has_header.toggled.connect(self._read_afresh)
+        self.columns = {field: combo(field_label(field)) for field in (*_MAIN_FIELDS, *FIELD_LABELS)}
+        self._field_parts = {field: panel(captioned(field_label(field), box)) for field, box in self.columns.items()}
+        self._fields = grid()
+        for box in self.columns.values():
+            box.activated.connect(self._choose_column)
+        self._all_fields = button(tr("More Fields"), self._lay_out_fields, icon="caret-down", kind="quiet")
+        self._all_fields.setCheckable(True)
+        self.reading = ElidedLabel("muted")
+        self.table = Table(tr("Preview"))
+        self.problems = Table(tr("Bad rows"))
+        self.problems.setFixedHeight(self.problems.verticalHeader().defaultSectionSize() * 4 + 4)
+        self.skip_bad = QCheckBox()
+        self.skip_bad.toggled.connect(self._enable_confirm)
+        source = row(
+            captioned(tr("Into"), self.target), self._name_part, self._sheet_part, self._encoding_part, spacing=12
+        )
+        for position, share in enumerate((1, 2, 1, 1)):
+            source.setStretch(position, share)
+        options = row(self.has_header, STRETCH, self._all_fields)
+        self.arrange(
+            source, self._fields, options, self.table, self.reading, self.problems, beside_buttons=[self.skip_bad]
+        )
+        self.resize(940, 660)
+        self._sheet_part.hide()
+        self._lay_out_fields()
+        self._follow_target()
+        self._list_bad_rows([])
+        self._start()
+
+    @task
+    async def _start(self) -> None:
+        self._is_large = await asyncio.to_thread(
+            lambda: self._path.is_file() and self._path.stat().st_size > MANY_BYTES
+        )
+        self._preview()
+        self.name.setText(await self._backend.call(suggest_name, self._path.stem))
+
+    def _options(self) -> ReadOptions:
+        return ReadOptions(
+            dict(self._chosen), self.has_header.isChecked(), self.encoding.currentData(), self.sheet.currentData()
+        )
+
+    def _read_afresh(self) -> None:
+        self._chosen.clear()
+        self._preview()
+
+    def _choose_column(self) -> None:
+        changed = self.sender()
+        assert isinstance(changed, QComboBox)
+        # What is on screen stays, except that a column moves to the field that was just given it.
+        self._chosen = {
+            field: "" if box is not changed and box.currentData() == changed.currentData() else box.currentData()
+            for field, box in self.columns.items()
+        }
+        self._preview()
+
+    @latest_task
+    async def _preview(self) -> None:
+        self._set_ready(False)
+        self.reading.setText(tr("Reading the file…"))
+        try:
+            preview = await self._backend.job(
+                preview_file, self._path, self._options(), large=self._is_large, progress=lambda _: None
+            )
+        except EvaldeskError:
+            self.reading.setText("")
+            self.table.rows.show_rows([], {})
+            self._list_bad_rows([])
+            raise
+        self._show(preview)
+
+    def _show(self, preview: Preview) -> None:
+        layout = preview.layout
+        for field, box in self.columns.items():
+            set_choices(
+                box, [(tr("None"), ""), *((name, name) for name in layout.columns)], layout.mapping.get(field, "")
+            )
+        self._lay_out_fields()
+        set_choices(self.sheet, [(name, name) for name in layout.sheets], layout.sheet)
+        self._sheet_part.setVisible(len(layout.sheets) > 1)
+        self._encoding_part.setVisible(layout.encoding is not None)
+        field_of = {name: field for field, name in layout.mapping.items()}
+        columns = [Column(tr("Row"), 4, alignment=RIGHT)] + [
+            Column(field_label(field_of[name]), 24, grows=True) if name in field_of else Column(name, 12, grows=True)
+            for name in layout.columns
+        ]
+        tones = ["text" if name in field_of else "muted" for name in layout.columns]
+        bad = {bad_row.number for bad_row in preview.bad_rows}
+        rows = {
+            position: TableRow(
+                [(str(number), "muted"), *zip(cells, tones, strict=True)], tint="bad" if number in bad else ""
+            )
+            for position, (number, cells) in enumerate(preview.rows)
+        }
+        self.table.rows.show_rows(columns, rows)
+        self.reading.setText(" ".join(_reading_notes(preview)))
+        self._list_bad_rows(preview.bad_rows)
+        if "input" not in layout.mapping:
+            self.notice.say(tr("Choose the column that holds the question."), "warning")
+        else:
+            self.notice.say("" if preview.rows else tr("The file holds no cases."), "warning")
+        is_counted = preview.is_whole_file and preview.good_rows
+        self.confirm.setText(
+            trn("Import {n} Case", "Import {n} Cases", preview.good_rows) if is_counted else tr("Import")
+        )
+        self._set_ready(preview.good_rows > 0 or not preview.is_whole_file)
+
+    def _lay_out_fields(self) -> None:
+        position = 0
+        for field, part in self._field_parts.items():
+            self._fields.removeWidget(part)
+            is_shown = field in _MAIN_FIELDS or self._all_fields.isChecked() or bool(self.columns[field].currentData())
+            self._fields.addWidget(part, *divmod(position if is_shown else 0, len(_MAIN_FIELDS)))
+            part.setVisible(is_shown)
+            position += is_shown
+
+    def _list_bad_rows(self, rows: list[BadRow]) -> None:
+        columns = [Column(tr("Row"), 6, alignment=RIGHT), Column(tr("Problem"), 40, grows=True)]
+        self.problems.rows.show_rows(
+            columns, {n: TableRow([str(r.number), (r.reason, "bad")]) for n, r in enumerate(rows[:5000])}
+        )
+        self.problems.setVisible(bool(rows))
+        self.skip_bad.setText(trn("Skip {n} bad row", "Skip {n} bad rows", len(rows)))
+        self.skip_bad.setChecked(False)
+        self.skip_bad.setVisible(bool(rows))
+
+    def _follow_target(self) -> None:
+        self._name_part.setVisible(self.target.currentData() is None)
+
+    def _set_ready(self, is_ready: bool) -> None:
+        self._is_ready = is_ready
+        self._enable_confirm()
+
+    def _enable_confirm(self) -> None:
+        self.confirm.setEnabled(self._is_ready and (self.skip_bad.isHidden() or self.skip_bad.isChecked()))
+
+    @task
+    async def submit(self) -> None:
+        target = self.target.currentData() or DatasetDetails(self.name.text())
+        self._set_ready(False)
+        try:
+            arguments = (self._path, target, self._options(), self.skip_bad.isChecked())
+            self.report = await run_job(
+                self, self._backend, tr("Importing…"), import_file, *arguments, large=self._is_large
+            )
+        except BadRows as error:
+            self._list_bad_rows(error.rows)
+            self.notice.say(str(error).splitlines()[0], "bad")
+            return
+        finally:
+            self._set_ready(self.report is None)
+        await self._backend.refresh()
+        self.accept()
+
+
+def _reading_notes(preview: Preview) -> list[str]:
+    layout = preview.layout
+    notes = list(layout.notes)
+    if others := len(layout.columns) - len(set(layout.mapping.values())):
+        notes.append(
+            trn("{n} other column is kept as a custom column.", "{n} other columns are kept as custom columns.", others)
+        )
+    if layout.encoding:
+        notes.append(
+            tr("Read as {encoding}", encoding=layout.encoding)
+            + (f": {layout.non_ascii_line}" if layout.non_ascii_line else ".")
+        )
+    return notes

@@ -1,0 +1,1 @@
+"""The lists of datasets and of runs."""

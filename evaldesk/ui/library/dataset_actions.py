@@ -1,0 +1,96 @@
+"""The commands on a whole dataset, which its own page and the list both offer."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject
+
+from evaldesk.domain.datasets import Dataset
+from evaldesk.domain.i18n import tr, trn
+from evaldesk.services import datasets
+from evaldesk.services.cases import export_cases
+from evaldesk.ui.backend import MANY_CASES
+from evaldesk.ui.library.dataset_dialog import DatasetDialog
+from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.dialogs import accepted, choose_file
+from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.page import Destination, Offer, Page
+
+
+def export_filters() -> list[str]:
+    return [tr("Excel workbook") + " (*.xlsx)", "CSV (*.csv)", "TSV (*.tsv)", "JSON (*.json)", "JSON Lines (*.jsonl)"]
+
+
+class DatasetActions(QObject):
+    def __init__(self, page: Page) -> None:
+        super().__init__(page)
+        self._page, self._backend = page, page.backend
+
+    def not_owner(self, dataset: Dataset) -> str:
+        if dataset.creator == self._backend.workspace.user:
+            return ""
+        return tr("Only {creator}, who created “{name}”, can change it.", creator=dataset.creator, name=dataset.name)
+
+    def offers(self, dataset: Dataset | None) -> dict[str, Offer]:
+        if dataset is None:
+            return {}
+        not_owner = self.not_owner(dataset)
+        take = {"take_ownership": Offer(partial(self.take_ownership, dataset), "" if not_owner else tr("It is yours."))}
+        if dataset.deleted_at:
+            return take | {"restore": Offer(partial(self._restore, dataset), not_owner)}
+        no_cases = "" if dataset.total_cases else tr("Add a case first.")
+        return take | {
+            "evaluate": Offer(partial(self._evaluate, dataset), no_cases),
+            "export": Offer(partial(self._export, dataset), no_cases),
+            "edit_dataset": Offer(partial(self._edit, dataset), not_owner),
+            "duplicate": Offer(partial(self._duplicate, dataset)),
+            "trash": Offer(partial(self._trash, dataset), not_owner),
+        }
+
+    @task
+    async def take_ownership(self, dataset: Dataset) -> None:
+        await self._backend.call(datasets.take_ownership, dataset.id)
+        await self._backend.refresh()
+
+    @task
+    async def _evaluate(self, dataset: Dataset) -> None:
+        from evaldesk.ui.wizard.wizard import evaluate_with_wizard
+
+        if await self._page.settle() and (run_id := await evaluate_with_wizard(self._page, self._backend, dataset.id)):
+            self._page.navigate.emit(Destination("run", run_id))
+
+    @task
+    async def _export(self, dataset: Dataset) -> None:
+        if await self._page.settle() and (
+            path := await choose_file(self._page, tr("Export"), export_filters(), dataset.name)
+        ):
+            large = dataset.total_cases > MANY_CASES
+            count = await run_job(
+                self._page, self._backend, tr("Exporting…"), export_cases, dataset.id, path, None, large=large
+            )
+            self._page.notice.say(
+                trn("Exported {n} case to {file}", "Exported {n} cases to {file}", count, file=path), "good"
+            )
+
+    @task
+    async def _edit(self, dataset: Dataset) -> None:
+        await accepted(DatasetDialog(self._page, self._backend, dataset))
+
+    @task
+    async def _duplicate(self, dataset: Dataset) -> None:
+        if await self._page.settle():
+            large = dataset.total_cases > MANY_CASES
+            copy = await run_job(
+                self._page, self._backend, tr("Duplicating…"), datasets.duplicate_dataset, dataset.id, large=large
+            )
+            self._page.navigate.emit(Destination("dataset", copy.id))
+
+    @task
+    async def _trash(self, dataset: Dataset) -> None:
+        if await self._page.settle():
+            await self._backend.call(datasets.trash_dataset, dataset.id)
+            self._page.navigate.emit(Destination("datasets", detail=dataset.id))
+
+    @task
+    async def _restore(self, dataset: Dataset) -> None:
+        await self._backend.call(datasets.restore_dataset, dataset.id)
+        self._page.navigate.emit(Destination("dataset", dataset.id))

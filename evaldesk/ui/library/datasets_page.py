@@ -1,0 +1,116 @@
+"""The list of datasets, and the trash."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from evaldesk.domain.datasets import Dataset
+from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.text import one_line
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.commands import Commands
+from evaldesk.ui.library.dataset_actions import DatasetActions
+from evaldesk.ui.library.dataset_dialog import scope_text
+from evaldesk.ui.widgets.empty_state import EmptyState
+from evaldesk.ui.widgets.page import Destination, Offer, Page
+from evaldesk.ui.widgets.table import Table
+from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
+from evaldesk.ui.wording import moment_text
+
+
+class DatasetsPage(Page):
+    def __init__(self, backend: Backend, commands: Commands, *, shows_trash: bool) -> None:
+        super().__init__(backend, commands)
+        self._shows_trash = shows_trash
+        self._actions = DatasetActions(self)
+        self.title.setText(tr("Trash") if shows_trash else tr("Datasets"))
+        self.table = Table(self.title.text())
+        self.table.activated.connect(self._open)
+        self.table.selection_changed.connect(self.offers_changed)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        buttons: list[QWidget]
+        if shows_trash:
+            menu = ["restore", "take_ownership"]
+            buttons = [commands.button("restore", tr("Restore"), "arrow-counter-clockwise", "primary")]
+            self.empty = EmptyState(
+                "trash",
+                tr("The trash is empty"),
+                tr("Datasets that you delete wait here, and can be restored."),
+                commands.button("go_datasets", tr("Back to Datasets")),
+            )
+        else:
+            menu = ["evaluate", "export", "edit_dataset", "duplicate", "take_ownership", "trash"]
+            buttons = [
+                commands.button("new_dataset", tr("New"), "plus"),
+                commands.button("import", tr("Import"), "upload-simple", "primary"),
+            ]
+            self.empty = EmptyState(
+                "stack",
+                tr("Start with your questions"),
+                tr("Import a CSV, Excel or JSON file of questions and reference answers, or drop one here."),
+                commands.button("import", tr("Import a File"), "upload-simple", "primary"),
+                commands.button("new_dataset", tr("Start Empty")),
+                commands.button("demo", tr("Open the Demo")),
+            )
+        self._buttons = buttons
+        self.table.addActions([commands.actions[command_id] for command_id in menu])
+        self._views = QStackedWidget()
+        self._views.addWidget(self.table)
+        self._views.addWidget(self.empty)
+        self.arrange(buttons, self._views)
+        backend.datasets_changed.connect(self._list)
+        backend.runs_changed.connect(self._list)
+
+    def arrive(self, destination: Destination) -> None:
+        super().arrive(destination)
+        self._list()
+        self.table.setFocus()
+        if trashed := self.backend.datasets.get(destination.detail or 0):
+            restore = self._actions.offers(trashed).get("restore")
+            self.notice.say(
+                tr("Moved “{name}” to the trash.", name=trashed.name), action=restore and (tr("Restore"), restore.run)
+            )
+
+    def offers(self) -> dict[str, Offer]:
+        return self._actions.offers(self.backend.datasets.get(self.table.current_key() or 0))
+
+    def _list(self) -> None:
+        if not self.backend.is_loaded:
+            return
+        datasets = [
+            dataset for dataset in self.backend.datasets.values() if bool(dataset.deleted_at) == self._shows_trash
+        ]
+        datasets.sort(key=lambda dataset: dataset.deleted_at or dataset.updated_at, reverse=True)
+        columns = [
+            Column(tr("Name"), 16, grows=True),
+            Column(tr("Description"), 16, grows=True),
+            Column(tr("Cases"), 8, alignment=RIGHT),
+            Column(tr("Last pass rate"), 8, alignment=RIGHT),
+            Column(tr("Scope"), 10),
+            Column(tr("Creator"), 10),
+            Column(tr("Deleted") if self._shows_trash else tr("Changed"), 16),
+        ]
+        self.table.rows.show_rows(columns, {dataset.id: self._row(dataset) for dataset in datasets})
+        if datasets and self.table.current_key() is None:
+            self.table.select_position(0)
+        self.subtitle.setText(trn("{n} dataset", "{n} datasets", len(datasets)))
+        self._views.setCurrentWidget(self.table if datasets else self.empty)
+        for made in self._buttons:
+            made.setVisible(bool(datasets))
+
+    def _row(self, dataset: Dataset) -> TableRow:
+        finished = (run for run in self.backend.runs.values() if run.dataset_id == dataset.id and run.done == run.total)
+        last = next(finished, None)
+        details = (scope_text(dataset.scope), dataset.creator, moment_text(dataset.deleted_at or dataset.updated_at))
+        return TableRow(
+            [
+                dataset.name,
+                (one_line(dataset.description), "muted"),
+                f"{dataset.total_cases:,}",
+                f"{last.pass_rate:.1%}" if last else ("–", "faint"),
+                *((text, "muted") for text in details),
+            ]
+        )
+
+    def _open(self) -> None:
+        if not self._shows_trash:
+            self.navigate.emit(Destination("dataset", self.table.current_key()))

@@ -1,0 +1,104 @@
+"""The list of runs."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QStackedWidget
+
+from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.runs import Run
+from evaldesk.domain.text import composed
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.commands import Commands
+from evaldesk.ui.library.run_actions import RunActions
+from evaldesk.ui.widgets.basics import SearchBox
+from evaldesk.ui.widgets.empty_state import EmptyState
+from evaldesk.ui.widgets.page import Destination, Offer, Page
+from evaldesk.ui.widgets.table import Table
+from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
+from evaldesk.ui.wording import duration_text, moment_text, source_text, status_text
+
+
+class RunsPage(Page):
+    def __init__(self, backend: Backend, commands: Commands) -> None:
+        super().__init__(backend, commands)
+        self._actions = RunActions(self)
+        self.title.setText(tr("Runs"))
+        self.search = SearchBox(tr("Search runs"))
+        self.search.settled.connect(self._list)
+        self.table = Table(tr("Runs"))
+        self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        menu = ("compare", "resume", "stop", "export", "rename_run", "delete_run")
+        self.table.addActions([commands.actions[command_id] for command_id in menu])
+        self.table.activated.connect(self._open)
+        self.table.selection_changed.connect(self.offers_changed)
+        self.empty = EmptyState(
+            "chart-bar",
+            tr("No runs yet"),
+            tr("Open a dataset and press Evaluate."),
+            commands.button("go_datasets", tr("Choose a Dataset"), kind="primary"),
+        )
+        self._views = QStackedWidget()
+        self._views.addWidget(self.table)
+        self._views.addWidget(self.empty)
+        self._compare = commands.button("compare", tr("Compare"), "git-diff", "primary")
+        self.arrange([self.search, self._compare], self._views)
+        backend.runs_changed.connect(self._list)
+
+    def arrive(self, destination: Destination) -> None:
+        super().arrive(destination)
+        self._list()
+        self.table.setFocus()
+
+    def offers(self) -> dict[str, Offer]:
+        chosen = self.table.selected_keys()
+        return self._actions.offers(self.backend.runs.get(chosen[0]) if len(chosen) == 1 else None) | {
+            "find": Offer(self.search.setFocus),
+            "compare": Offer(self._open_comparison, "" if len(chosen) == 2 else tr("Select two runs.")),
+        }
+
+    def _list(self) -> None:
+        needle = composed(self.search.text().strip()).casefold()
+        runs = [
+            run
+            for run in self.backend.runs.values()
+            if needle in f"{run.name}\n{run.dataset_name}\n{run.source}".casefold()
+        ]
+        columns = [
+            Column(tr("Name"), 16, grows=True),
+            Column(tr("Dataset"), 12, grows=True),
+            Column(tr("Source"), 14, grows=True),
+            Column(tr("Status"), 12, is_badge=True),
+            Column(tr("Pass rate"), 7, alignment=RIGHT),
+            Column(tr("Passed"), 14, alignment=RIGHT),
+            Column(tr("Time"), 7, alignment=RIGHT),
+            Column(tr("Started"), 16),
+        ]
+        self.table.rows.show_rows(columns, {run.id: _row(run) for run in runs})
+        self.subtitle.setText(
+            trn("{n} run. Select two to compare them.", "{n} runs. Select two to compare them.", len(runs))
+        )
+        self._views.setCurrentWidget(self.table if self.backend.runs else self.empty)
+        for part in (self.search, self._compare, self.subtitle):
+            part.setVisible(bool(self.backend.runs))
+
+    def _open(self) -> None:
+        self.navigate.emit(Destination("run", self.table.current_key()))
+
+    def _open_comparison(self) -> None:
+        older, newer = sorted(self.table.selected_keys())
+        self.navigate.emit(Destination("run", newer, older))
+
+
+def _row(run: Run) -> TableRow:
+    return TableRow(
+        [
+            run.name,
+            run.dataset_name,
+            (source_text(run), "muted"),
+            status_text(run.status),
+            f"{run.pass_rate:.1%}" if run.done == run.total else ("–", "faint"),
+            f"{run.passed:,} / {run.total:,}",
+            (duration_text(run.active_seconds), "muted"),
+            (moment_text(run.created_at), "muted"),
+        ]
+    )

@@ -1,0 +1,239 @@
+"""The window's shell: sidebar, menus, status bar and the page in view."""
+
+import asyncio
+import sys
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QProcess, Signal
+from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QMainWindow, QStackedWidget
+
+from evaldesk import __version__
+from evaldesk.domain.errors import EvaldeskError
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.runs import RunStatus
+from evaldesk.environment import log_path
+from evaldesk.services.runs import request_end
+from evaldesk.ui import theme
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.commands import Commands
+from evaldesk.ui.importing.dialog import import_with_dialog
+from evaldesk.ui.library.dataset_dialog import DatasetDialog
+from evaldesk.ui.library.datasets_page import DatasetsPage
+from evaldesk.ui.preferences import preferences
+from evaldesk.ui.sidebar import Sidebar
+from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.basics import ElidedLabel, button, panel, row
+from evaldesk.ui.widgets.dialogs import Question, accepted, tell
+from evaldesk.ui.widgets.page import Destination, Offer, Page
+from evaldesk.ui.wording import progress_text
+
+_THEMES = ("system", "light", "dark")
+
+
+class MainWindow(QMainWindow):
+    closed = Signal()
+
+    def __init__(self, backend: Backend, demo_bot_url: str | None = None) -> None:
+        super().__init__()
+        self.backend = backend
+        self._is_demo = demo_bot_url is not None
+        self._may_close = False
+        self._leaving = asyncio.Lock()
+        self.commands = Commands(self)
+        self.commands.build_menus(self.menuBar())
+        self.commands.triggered.connect(self._dispatch)
+        self._pages: dict[str, Page] = {}
+        self._stack = QStackedWidget()
+        self.sidebar = Sidebar(backend)
+        self.sidebar.navigate.connect(self.go)
+        self.setCentralWidget(panel(row(self.sidebar, self._stack, spacing=0)))
+        self._build_status_bar()
+        self._build_theme_choice()
+        self.setWindowTitle(tr("Evaldesk demo") if self._is_demo else f"{backend.workspace.path.stem} – Evaldesk")
+        self.setAcceptDrops(True)
+        self.resize(1320, 820)
+        if isinstance(geometry := preferences().value("geometry"), QByteArray):
+            self.restoreGeometry(geometry)
+        backend.failed.connect(self.show_error)
+        backend.runs_changed.connect(self._show_active_run)
+        for signal in (backend.runs_changed, backend.datasets_changed):
+            signal.connect(self._enable_commands)
+        self._show(Destination("datasets"))
+        if demo_bot_url:
+            self._run_demo(demo_bot_url)
+
+    @property
+    def page(self) -> Page:
+        return self._pages[self.here.page]
+
+    @task
+    async def go(self, destination: Destination) -> None:
+        async with self._leaving:
+            if await self.page.settle():
+                await self.backend.refresh()
+                self._show(destination)
+            else:
+                self.sidebar.mark(self.here)
+
+    def show_error(self, error: EvaldeskError) -> None:
+        self.page.show_error(error)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._may_close:
+            preferences().setValue("geometry", self.saveGeometry())
+            self.closed.emit()
+        else:
+            event.ignore()
+            self._close_when_settled()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._import_files([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+
+    def _show(self, destination: Destination) -> None:
+        if destination.page not in self._pages:
+            page = self._pages[destination.page] = self._build_page(destination.page)
+            page.navigate.connect(self.go)
+            page.offers_changed.connect(self._enable_commands)
+            self._stack.addWidget(page)
+        self.here = destination
+        self._stack.setCurrentWidget(self.page)
+        self.page.arrive(destination)
+        self.sidebar.mark(destination)
+        self._enable_commands()
+
+    def _build_page(self, name: str) -> Page:
+        # Imported when first visited, so that the window opens sooner.
+        if name == "dataset":
+            from evaldesk.ui.dataset.page import DatasetPage
+
+            return DatasetPage(self.backend, self.commands)
+        if name == "run":
+            from evaldesk.ui.run.page import RunPage
+
+            return RunPage(self.backend, self.commands)
+        if name == "runs":
+            from evaldesk.ui.library.runs_page import RunsPage
+
+            return RunsPage(self.backend, self.commands)
+        return DatasetsPage(self.backend, self.commands, shows_trash=name == "trash")
+
+    def _offers(self) -> dict[str, Offer]:
+        own = {
+            "new_dataset": Offer(self._new_dataset),
+            "import": Offer(partial(self._import_files, [None])),
+            "quit": Offer(self.close),
+            "demo": Offer(self._open_demo, tr("This is the demo.") if self._is_demo else ""),
+            "about": Offer(self._about),
+            **{f"go_{page}": Offer(partial(self.go, Destination(page))) for page in ("datasets", "runs", "trash")},
+            **{f"theme_{mode}": Offer(partial(self._set_theme, mode)) for mode in _THEMES},
+        }
+        return own | self.page.offers()
+
+    def _enable_commands(self) -> None:
+        self.commands.set_obstacles({command_id: offer.obstacle for command_id, offer in self._offers().items()})
+
+    def _dispatch(self, command_id: str) -> None:
+        if (offer := self._offers().get(command_id)) and not offer.obstacle:
+            offer.run()
+
+    def _build_status_bar(self) -> None:
+        place = ElidedLabel("muted")
+        place.setText(
+            tr("Demo workspace. It is discarded when this window closes.")
+            if self._is_demo
+            else str(self.backend.workspace.path)
+        )
+        self._active_run = button("", self._open_active_run, icon="play-circle", kind="quiet")
+        self.statusBar().setContentsMargins(12, 0, 8, 0)
+        self.statusBar().setSizeGripEnabled(False)
+        self.statusBar().setFixedHeight(self._active_run.sizeHint().height() + 4)
+        self.statusBar().addWidget(place, 1)
+        self.statusBar().addPermanentWidget(self._active_run)
+        self._active_run.hide()
+
+    def _show_active_run(self) -> None:
+        run = next((run for run in self.backend.runs.values() if run.is_active), None)
+        self._active_run.setVisible(run is not None)
+        if run:
+            self._active_run.setText(f"{run.name[:40]}: {progress_text(run)}".replace("&", "&&"))
+
+    def _open_active_run(self) -> None:
+        if run := next((run for run in self.backend.runs.values() if run.is_active), None):
+            self.go(Destination("run", run.id))
+
+    def _build_theme_choice(self) -> None:
+        group = QActionGroup(self)
+        for mode in _THEMES:
+            action = group.addAction(self.commands.actions[f"theme_{mode}"])
+            action.setCheckable(True)
+            action.setChecked(mode == preferences().value("theme", "system"))
+
+    def _set_theme(self, mode: str) -> None:
+        preferences().setValue("theme", mode)
+        theme.apply(mode)
+
+    @task
+    async def _new_dataset(self) -> None:
+        dialog = DatasetDialog(self, self.backend)
+        if await accepted(dialog) and dialog.saved:
+            self.go(Destination("dataset", dialog.saved.id))
+
+    @task
+    async def _import_files(self, paths: list[Path | None]) -> None:
+        for path in paths:
+            async with self._leaving:
+                if await self.page.settle() and (report := await import_with_dialog(self, self.backend, path)):
+                    self._show(Destination("dataset", report.dataset.id))
+                    self.page.notice.say(report.summary, "warning" if report.skipped else "good")
+
+    def _open_demo(self) -> None:
+        QProcess.startDetached(sys.executable, ["-P", "-m", "evaldesk", "demo"])
+
+    @task
+    async def _about(self) -> None:
+        text = tr("Workspace: {workspace}\nLog file: {log}", workspace=self.backend.workspace.path, log=log_path())
+        await tell(self, f"Evaldesk {__version__}", text)
+
+    @task
+    async def _run_demo(self, bot_url: str) -> None:
+        from evaldesk.demo.sample import add_sample_dataset, sample_specs
+        from evaldesk.services.runner_process import launch_run
+
+        dataset_id = await self.backend.call(add_sample_dataset)
+        await self.backend.refresh()
+        self._show(Destination("dataset", dataset_id))
+        self.page.notice.say(tr("Evaluating two versions of the sample FAQ bot…"))
+        run_ids = [await self.backend.call(launch_run, dataset_id, spec) for spec in sample_specs(bot_url)]
+        self.backend.launched_runs.update(run_ids)
+        await self.backend.until_ended(run_ids)
+        self.go(Destination("run", run_ids[1], run_ids[0]))
+
+    @task
+    async def _close_when_settled(self) -> None:
+        if self._leaving.locked():
+            return
+        async with self._leaving:
+            if await self.page.settle() and await self._settle_runs():
+                self._may_close = True
+                self.close()
+
+    async def _settle_runs(self) -> bool:
+        running = [run for run in self.backend.runs.values() if run.is_active and run.id in self.backend.launched_runs]
+        if running and not self._is_demo:
+            text = tr("“{run}” can go on after the window closes, or pause until you resume it.", run=running[0].name)
+            question = Question(self, tr("A run is in progress"), text, tr("Go On in the Background"))
+            question.offer(tr("Pause and Close"))
+            if not await accepted(question):
+                return False
+            if not question.took_alternative:
+                return True
+        for run in running:
+            await self.backend.call(request_end, run.id, RunStatus.PAUSED)
+        await self.backend.until_ended([run.id for run in running])
+        return True

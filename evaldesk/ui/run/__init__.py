@@ -1,0 +1,1 @@
+"""A run: its dashboard, its cases and A|B."""

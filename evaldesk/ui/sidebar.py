@@ -1,0 +1,83 @@
+"""The window's navigation."""
+
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QFrame, QLabel, QListWidget, QListWidgetItem
+
+from evaldesk.assets import asset_path
+from evaldesk.domain.i18n import tr
+from evaldesk.ui import theme
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.widgets.basics import STRETCH, column, label, row, tooltip
+from evaldesk.ui.widgets.page import Destination
+
+_RECENT = 8
+
+
+class Sidebar(QFrame):
+    navigate = Signal(object)
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self.setProperty("kind", "sidebar")
+        self._backend = backend
+        self._here = Destination("datasets")
+        self._entries: list[tuple[str, str, Destination | None]] = []
+        self.list = QListWidget()
+        self.list.setIconSize(QSize(18, 18))
+        self.list.setAccessibleName(tr("Navigation"))
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.itemClicked.connect(self._choose)
+        self.list.itemActivated.connect(self._choose)
+        logo = QLabel()
+        logo.setPixmap(QIcon(str(asset_path("icon.svg"))).pixmap(QSize(24, 24)))
+        self.setLayout(column(row(logo, label("Evaldesk", "heading"), STRETCH, margin=8), self.list, margin=10))
+        self.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 24)
+        backend.datasets_changed.connect(self._list_entries)
+        backend.runs_changed.connect(self._list_entries)
+        self._list_entries()
+
+    def mark(self, here: Destination) -> None:
+        self._here = Destination(here.page, here.subject)
+        places = [place for _, _, place in self._entries]
+        section = Destination("runs" if here.page == "run" else "datasets")
+        self.list.setCurrentRow(places.index(self._here if self._here in places else section))
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() is QEvent.Type.StyleChange:
+            self._draw()
+
+    def _list_entries(self) -> None:
+        entries: list[tuple[str, str, Destination | None]] = [
+            (tr("Datasets"), "stack", Destination("datasets")),
+            (tr("Runs"), "chart-bar", Destination("runs")),
+            (tr("Trash"), "trash", Destination("trash")),
+        ]
+        datasets = [dataset for dataset in reversed(self._backend.datasets.values()) if not dataset.deleted_at]
+        if datasets:
+            entries.append((tr("Newest datasets"), "", None))
+            entries += [(dataset.name, "table", Destination("dataset", dataset.id)) for dataset in datasets[:_RECENT]]
+        if runs := list(self._backend.runs.values())[: _RECENT // 2 + 1]:
+            entries.append((tr("Newest runs"), "", None))
+            entries += [
+                (run.name, "play-circle" if run.is_active else "gauge", Destination("run", run.id)) for run in runs
+            ]
+        if entries != self._entries:
+            self._entries = entries
+            self._draw()
+
+    def _draw(self) -> None:
+        self.list.clear()
+        for text, icon, place in self._entries:
+            item = QListWidgetItem(text, self.list)
+            if place:
+                item.setIcon(theme.icon(icon))
+                item.setToolTip(tooltip(text) if place.subject else "")
+            else:
+                item.setFlags(Qt.ItemFlag.NoItemFlags)
+        self.mark(self._here)
+
+    def _choose(self, item: QListWidgetItem) -> None:
+        if place := self._entries[self.list.row(item)][2]:
+            self.navigate.emit(place)

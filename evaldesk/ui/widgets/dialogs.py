@@ -1,0 +1,106 @@
+"""Dialogs that are awaited. `exec()` would strand every other task."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QWidget
+
+from evaldesk.domain.errors import EvaldeskError
+from evaldesk.domain.i18n import tr
+from evaldesk.ui.preferences import preferences
+from evaldesk.ui.widgets.basics import STRETCH, Item, button, column, label, row
+from evaldesk.ui.widgets.notice import Notice
+
+
+async def accepted(dialog: QDialog) -> bool:
+    """Show the dialog until it is closed. Its fields can be read until the caller next awaits."""
+    finished = asyncio.Event()
+    dialog.finished.connect(lambda: finished.set())
+    dialog.open()
+    try:
+        await finished.wait()
+        return dialog.result() == QDialog.DialogCode.Accepted
+    finally:
+        dialog.deleteLater()
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget | None, title: str, confirm: str, kind: str = "primary") -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(480)
+        self.heading = label(title, "heading", wrap=True)
+        self.notice = Notice()
+        self.cancel = button(tr("Cancel"), self.reject)
+        self.confirm = button(confirm, self.submit, kind=kind)
+        self.confirm.setDefault(kind != "danger")
+
+    def arrange(self, *items: Item, beside_buttons: Sequence[QWidget] = ()) -> None:
+        buttons = row(*beside_buttons, STRETCH, self.cancel, self.confirm)
+        self.setLayout(column(self.heading, *items, self.notice, buttons, spacing=14, margin=20))
+
+    def submit(self) -> None:
+        self.accept()
+
+    def show_error(self, error: EvaldeskError) -> None:
+        self.notice.say(str(error), "bad")
+
+
+class Question(Dialog):
+    def __init__(self, parent: QWidget | None, title: str, text: str, confirm: str, kind: str = "primary") -> None:
+        super().__init__(parent, title, confirm, kind)
+        self.text = label(text, wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.took_alternative = False
+        self.alternative: QPushButton = button("", self._take_alternative)
+        self.arrange(self.text, beside_buttons=[self.alternative])
+        self.alternative.hide()
+
+    def offer(self, alternative: str) -> None:
+        self.alternative.setText(alternative)
+        self.alternative.show()
+
+    def _take_alternative(self) -> None:
+        self.took_alternative = True
+        self.accept()
+
+
+async def tell(parent: QWidget | None, title: str, text: str) -> None:
+    dialog = Question(parent, title, text, tr("OK"))
+    dialog.cancel.hide()
+    await accepted(dialog)
+
+
+async def ask_for_text(parent: QWidget, title: str, text: str, confirm: str) -> str | None:
+    dialog = Dialog(parent, title, confirm)
+    field = QLineEdit(text)
+    field.setAccessibleName(title)
+    field.selectAll()
+    dialog.arrange(field)
+    return field.text() if await accepted(dialog) else None
+
+
+async def choose_file(parent: QWidget, title: str, filters: Sequence[str], save_as: str | None = None) -> Path | None:
+    """With `save_as`, a name to suggest; the file's ending then follows the chosen filter."""
+    dialog = QFileDialog(parent, title, str(preferences().value("folder", str(Path.home()))))
+    dialog.setNameFilters(list(filters))
+    if save_as is None:
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    else:
+
+        def follow_filter(chosen: str) -> None:
+            dialog.setDefaultSuffix(chosen.rpartition(".")[2].rstrip(")"))
+
+        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+        dialog.filterSelected.connect(follow_filter)
+        follow_filter(filters[0])
+        dialog.selectFile(
+            "".join(character if character.isalnum() or character in " -_()" else "_" for character in save_as)
+        )
+    if not await accepted(dialog):
+        return None
+    path = Path(dialog.selectedFiles()[0])
+    preferences().setValue("folder", str(path.parent))
+    return path

@@ -1,0 +1,79 @@
+"""A multi-line text field that gives back exactly what was put in or typed."""
+
+import re
+from bisect import bisect_left
+from math import ceil
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QFontDatabase, QGuiApplication, QInputMethodEvent
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QSizePolicy
+
+_ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+
+
+class TextBox(QPlainTextEdit):
+    """Grows with its text, between `lines` and `most_lines`."""
+
+    def __init__(
+        self, name: str, *, lines: int = 1, most_lines: int = 12, code: bool = False, read_only: bool = False
+    ) -> None:
+        super().__init__(readOnly=read_only, tabChangesFocus=True)
+        self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        if code:
+            self.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+        if read_only:
+            self.setTextInteractionFlags(
+                Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
+            )
+        self._lines, self._most_lines = lines, most_lines
+        self._given = self._given_as_shown = ""
+        self.document().documentLayout().documentSizeChanged.connect(self.updateGeometry)
+
+    def set_text(self, text: str) -> None:
+        self.setPlainText(text)
+        self._given, self._given_as_shown = text, self.shown_text()
+
+    def text(self) -> str:
+        """Qt drops carriage returns on the way in, so untouched text is returned as it was given."""
+        shown = self.shown_text()
+        return self._given if shown == self._given_as_shown else shown
+
+    def finish_composition(self) -> None:
+        """Make a half-typed Korean syllable part of the text."""
+        if self.is_composing():
+            QGuiApplication.inputMethod().commit()
+        # Some input methods answer later, or never.
+        if pending := self._preedit():
+            QGuiApplication.inputMethod().reset()
+            if self._preedit():
+                event = QInputMethodEvent()
+                event.setCommitString(pending)
+                QApplication.sendEvent(self, event)
+
+    def is_composing(self) -> bool:
+        return bool(self._preedit())
+
+    def sizeHint(self) -> QSize:
+        lines = min(max(ceil(self.document().size().height()), self._lines), self._most_lines)
+        # Hangul comes from a fallback font with taller lines.
+        first = self.document().firstBlock().layout()
+        line_height = max(self.fontMetrics().lineSpacing(), ceil(first.lineAt(0).height()) if first.lineCount() else 0)
+        margins = self.contentsMargins()
+        return QSize(200, lines * line_height + margins.top() + margins.bottom() + 11)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(60, self.sizeHint().height())
+
+    def shown_text(self) -> str:
+        # toPlainText() would turn no-break spaces into plain ones.
+        return self.document().toRawText().replace("\u2029", "\n")
+
+    def _preedit(self) -> str:
+        return self.textCursor().block().layout().preeditAreaText()
+
+
+def utf16_positions(text: str, positions: list[int]) -> list[int]:
+    """Qt counts an emoji as two."""
+    astral = [match.start() for match in _ASTRAL.finditer(text)]
+    return [position + bisect_left(astral, position) for position in positions]
