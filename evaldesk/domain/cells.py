@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -11,6 +12,7 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 
 MAX_JSON_DEPTH = 100
+_ODD_SPACE_BETWEEN_ITEMS = re.compile(r"""(?<=[^\\]["'}][,:])[\u00a0\u3000]+(?=["'{])""")
 
 
 class WrittenNumber(float):
@@ -103,6 +105,7 @@ def _parsed(text: str, other_opener: str) -> Any:
     stripped = text.strip()
     if stripped[0] not in "[" + other_opener:
         return text
+    stripped = _ODD_SPACE_BETWEEN_ITEMS.sub(" ", stripped)
     try:
         value = json.loads(stripped, parse_float=WrittenNumber, strict=False)
     except RecursionError:

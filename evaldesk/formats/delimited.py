@@ -19,6 +19,7 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[ \t]*(?=[\r\n])', re.I)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 # A spreadsheet quotes every cell that holds a quote, so one inside a bare cell means quotes are text.
 _QUOTE_IN_BARE_CELL = re.compile(r'(?:^|\t)[^"\t\r\n]+"', re.M)
+_QUOTED_HEADER = re.compile(r'"[^"\t\r\n]*"(?:\t"[^"\t\r\n]*")+[\r\n]')
 _NO_SEPARATOR = "\x1f"
 
 
@@ -104,7 +105,7 @@ def _fit(head: list[GridRow], options: ReadOptions) -> tuple[bool, bool, int]:
 
 def _quotes_are_literal(text: str, dialect: _Dialect) -> bool:
     """Programs often write tab-separated text with no quoting at all."""
-    if '"' not in text:
+    if '"' not in text or _QUOTED_HEADER.match(text):
         return False
     literal_rows = _parse(text, replace(dialect, literal_quotes=True))
     widths = [len(cells) for _, cells in literal_rows if filled(cells)]

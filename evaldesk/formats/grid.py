@@ -83,9 +83,9 @@ def table_from_grid(grid: Grid, options: ReadOptions, expected_rows: int, *, cel
 
     def rows() -> Iterator[Row]:
         for number, cells in grid():
-            if number <= header_number or not any(map(str.strip, cells)) or (header_number and cells == header):
+            if number <= header_number or not any(map(str.strip, cells)):
                 continue
-            if _RULE.fullmatch(cells[0]) and all(_RULE.fullmatch(cell) or not cell for cell in cells):
+            if not is_own_export(names) and ((header_number and cells == header) or _is_rule(cells)):
                 continue
             if len(cells) <= width or not filled(cells[width:]):
                 yield Row(number, dict(zip(names, cells, strict=False)))
@@ -101,6 +101,14 @@ def table_from_grid(grid: Grid, options: ReadOptions, expected_rows: int, *, cel
                 yield Row(number, dict(zip(_column_names(header + [""] * (len(cells) - width)), cells, strict=True)))
 
     return Table(used, rows, expected_rows, notes=notes)
+
+
+def is_own_export(columns: Sequence[str]) -> bool:
+    return list(columns[:2]) == ["input", "expected_output"]
+
+
+def _is_rule(cells: Sequence[str]) -> bool:
+    return bool(_RULE.fullmatch(cells[0])) and all(_RULE.fullmatch(cell) or not cell for cell in cells)
 
 
 def _first_full_row(head: Sequence[GridRow]) -> int:

@@ -12,6 +12,7 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.formats.decoding import decode
 from evaldesk.formats.delimited import read_delimited
+from evaldesk.formats.grid import is_own_export
 from evaldesk.formats.mapping import listed
 from evaldesk.formats.records import read_records
 from evaldesk.formats.spreadsheet_text import continuations, rejoin, unguard
@@ -63,7 +64,7 @@ def open_table(data: bytes, suffix: str, options: ReadOptions) -> Table:
     else:
         table = read_delimited(text, options, prefer_tabs=suffix in (".tsv", ".txt"))
         # Only Evaldesk's own exports are unguarded: in other files a leading apostrophe is text.
-        if table.columns[:2] == ["input", "expected_output"] and "'" in text:
+        if is_own_export(table.columns) and "'" in text:
             table = _with_cells(table, lambda cells: {column: unguard(cell) for column, cell in cells.items()})
     return replace(table, encoding=encoding, non_ascii_line=non_ascii_line)
 

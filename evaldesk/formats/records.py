@@ -131,6 +131,9 @@ def _items(document: Any, options: ReadOptions, depth: int = 0) -> Sequence[Any]
     wanted = options.mapping.get("input", "").split(".")[0]
     question = next((key for key in document if key == wanted or is_question_header(key)), None)
     parts = list(document.values())
+    path = options.mapping.get("input", "")
+    if question and path.startswith(question + ".") and path in _row(1, document, [path]).cells:
+        return [document]
     if question and not isinstance(document[question], list | dict):
         return [document]
     if question and len(parts) > 1:

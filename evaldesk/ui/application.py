@@ -29,7 +29,7 @@ from evaldesk.ui.widgets.dialogs import tell
 
 
 def run_application(location: str | None, *, demo: bool) -> None:
-    application = _start_qt()
+    application = start_qt()
     loop = qasync.QEventLoop(application)
     asyncio.set_event_loop(loop)
     install_crash_handler(loop)
@@ -43,7 +43,7 @@ def run_application(location: str | None, *, demo: bool) -> None:
         loop.run_until_complete(_show_until_closed(location, bot_url))
 
 
-def _start_qt() -> QApplication:
+def start_qt() -> QApplication:
     qInstallMessageHandler(_explain_fatal_start)
     application = QApplication(sys.argv[:1])
     qInstallMessageHandler(None)

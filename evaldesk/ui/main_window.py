@@ -93,7 +93,7 @@ class MainWindow(QMainWindow):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self._import_files([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
+        self.import_files([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
 
     def _show(self, destination: Destination) -> None:
         if destination.page not in self._pages:
@@ -126,7 +126,7 @@ class MainWindow(QMainWindow):
     def _offers(self) -> dict[str, Offer]:
         own = {
             "new_dataset": Offer(self._new_dataset),
-            "import": Offer(partial(self._import_files, [None])),
+            "import": Offer(partial(self.import_files, [None])),
             "quit": Offer(self.close),
             "demo": Offer(self._open_demo, tr("This is the demo.") if self._is_demo else ""),
             "about": Offer(self._about),
@@ -185,7 +185,7 @@ class MainWindow(QMainWindow):
             self.go(Destination("dataset", dialog.saved.id))
 
     @task
-    async def _import_files(self, paths: list[Path | None]) -> None:
+    async def import_files(self, paths: list[Path | None]) -> None:
         for path in paths:
             async with self._leaving:
                 if await self.page.settle() and (report := await import_with_dialog(self, self.backend, path)):

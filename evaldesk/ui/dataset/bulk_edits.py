@@ -185,6 +185,7 @@ class BulkEdits(QObject):
         if report:
             # Undoing would bring the text back.
             self._histories.clear()
+            self._page.offers_changed.emit()
         is_left_somewhere = report and (report.datasets or report.backups or not report.log_emptied)
         self._page.notice.say(
             f"{text} {report.summary}".strip() if report else text, "warning" if is_left_somewhere else "good"

@@ -59,7 +59,6 @@ class OverviewTab(QWidget):
         self.histograms: list[Histogram] = []
         self._charts = grid()
         content = column(tiles, self.errors, self._charts, STRETCH, spacing=12)
-        content.setStretch(2, 3)
         content.setContentsMargins(0, 14, 0, 0)
         self.setLayout(column(scrolling(content)))
 

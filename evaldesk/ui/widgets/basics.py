@@ -165,6 +165,7 @@ class SearchBox(QLineEdit):
     def __init__(self, placeholder: str) -> None:
         super().__init__(placeholderText=placeholder, clearButtonEnabled=True, maxLength=1000)
         self.setAccessibleName(placeholder)
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance(placeholder) + 80)
         self.addAction(theme.icon("magnifying-glass", "faint"), QLineEdit.ActionPosition.LeadingPosition)
         self._pause = QTimer(self, singleShot=True, interval=150)
         self._pause.timeout.connect(self.settled)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QWidget
+from shiboken6 import isValid
 
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
@@ -23,7 +24,9 @@ async def accepted(dialog: QDialog) -> bool:
         await finished.wait()
         return dialog.result() == QDialog.DialogCode.Accepted
     finally:
-        dialog.deleteLater()
+        # Its parent may have taken it along.
+        if isValid(dialog):
+            dialog.deleteLater()
 
 
 class Dialog(QDialog):

@@ -77,7 +77,6 @@ class Table(QTableView):
             # A header that shares the selection looks at every selected cell each time it paints.
             header.setSelectionModel(QItemSelectionModel(self.rows, header))
         self.horizontalHeader().setSectionsClickable(False)
-        self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().sectionResized.connect(self._note_resize)
         self._fitted: Sequence[Column] = ()
         self._is_fitting = self._user_resized = False

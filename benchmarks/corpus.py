@@ -1,0 +1,24 @@
+"""Seeded English and Korean cases of any number."""
+
+import csv
+import random
+from pathlib import Path
+
+_SYLLABLES = "가나다라마바사아자차카타파하고노도로모보소오조초은는이를에서요금환불배송문의신청"
+
+
+def write_cases(path: Path, count: int, seed: int, wrong_share: float = 0.3) -> Path:
+    """The questions depend only on `count`, and the stored outputs on `seed`."""
+    text, outputs = random.Random(count), random.Random(seed)
+    english = ["".join(text.choices("etaoinshrdlucmfw", k=text.randint(2, 9))) for _ in range(5000)]
+    korean = ["".join(text.choices(_SYLLABLES, k=text.randint(1, 4))) for _ in range(5000)]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["question", "reference", "output", "tags", "channel"])
+        for number in range(count):
+            words = korean if number % 2 else english
+            question = " ".join(text.choices(words, k=text.randint(5, 20))) + "?"
+            reference = " ".join(text.choices(words, k=text.randint(5, 40))) + f" {number % 997}."
+            output = " ".join(outputs.choices(words, k=20)) if outputs.random() < wrong_share else reference
+            writer.writerow([question, reference, output, f"topic {number % 12}", ("app", "web", "call")[number % 3]])
+    return path

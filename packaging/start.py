@@ -1,0 +1,64 @@
+"""Sets Evaldesk up in `.venv`, then runs it. Needs nothing but Python.
+
+python packaging/start.py demo      any `evaldesk` arguments; none opens the window
+python packaging/start.py test      the tests, with any further arguments for pytest
+python packaging/start.py lint      ruff, mypy and import-linter
+"""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ENVIRONMENT = ROOT / ".venv"
+SCRIPTS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
+CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
+LINTERS = (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"])
+
+
+def install(extra: str) -> None:
+    """Skipped while nothing has changed, so that later starts need no network."""
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + bytes(ROOT)).hexdigest()
+    stamp = ENVIRONMENT / f"installed-{extra or 'app'}"
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print(f"Setting up {ENVIRONMENT}. The first time, this takes a few minutes.", file=sys.stderr)
+    if not shutil.which("pip", path=SCRIPTS):
+        try:
+            venv.create(ENVIRONMENT, with_pip=True)
+        except (OSError, subprocess.CalledProcessError):
+            sys.exit("Could not make a virtual environment. On Debian or Ubuntu: sudo apt install python3-venv")
+    project = f".[{extra}]" if extra else "."
+    pip = [str(SCRIPTS / "python"), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    if subprocess.call([*pip, "--constraint", str(CONSTRAINTS), "--editable", project], cwd=ROOT, stdout=sys.stderr):
+        sys.exit("The packages could not be installed. The first start needs access to a package index.")
+    stamp.write_text(wanted)
+
+
+def run(command: list[str], folder: Path | None = None) -> int:
+    with subprocess.Popen([str(SCRIPTS / command[0]), *command[1:]], cwd=folder) as process:
+        while True:
+            try:
+                return process.wait()
+            except KeyboardInterrupt:
+                continue  # The child got Ctrl-C too, and is pausing its run.
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("Evaldesk needs Python 3.11 or later.")
+    task = arguments[0] if arguments[:1] in (["test"], ["lint"]) else ""
+    install(task)
+    if task == "test":
+        return run(["pytest", *arguments[1:]], ROOT)
+    if task == "lint":
+        return max(run(linter, ROOT) for linter in LINTERS)
+    return run(["evaldesk", *arguments])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,75 @@
+import statistics
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evaldesk.analysis.comparison import Change, Conclusion, Side, compare
+from evaldesk.analysis.distributions import bin_range, summarize
+from evaldesk.analysis.pairing import Identity, pair_by_id, pair_by_question
+from evaldesk.analysis.statistics import mcnemar_p, paired_interval, wilson_interval
+
+VERDICTS = {"P": "passed", "F": "failed", "E": "errored", "U": "unscored", "-": None}
+
+
+def compared(moves, scores_a=(), scores_b=()):
+    ids = range(1, len(moves) + 1)
+    a, b = ({n: VERDICTS[move[side]] for n, move in zip(ids, moves, strict=True)} for side in (0, 1))
+    return compare(pair_by_id(ids, ids, set()), Side(a, scores_a), Side(b, scores_b))
+
+
+def test_textbook_values():
+    assert wilson_interval(45, 50) == pytest.approx((0.7864, 0.9565), abs=1e-4)
+    assert wilson_interval(0, 10) == pytest.approx((0, 0.2775), abs=1e-4)
+    assert [mcnemar_p(7, 2), mcnemar_p(6, 0), mcnemar_p(0, 0)] == pytest.approx([0.1797, 0.03125, 1], abs=1e-4)
+    assert paired_interval(7, 2, 50) == pytest.approx((-0.0261, 0.2184), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("moves", "conclusion"),
+    [
+        (["FP"] * 6 + ["PP"] * 44, Conclusion.BETTER),
+        (["FP"] * 7 + ["PF"] * 2 + ["PP"] * 41, Conclusion.INCONCLUSIVE),
+        (["PP"] * 50, Conclusion.INCONCLUSIVE),
+        (["PP"] * 200, Conclusion.EQUIVALENT),
+        (["FP"] * 6 + ["PP"] * 44 + ["PE"] * 10, Conclusion.INCONCLUSIVE),
+        (["PP"] * 200 + ["P-"] * 200, Conclusion.INCONCLUSIVE),
+        ([], Conclusion.INCONCLUSIVE),
+    ],
+)
+def test_conclusions(moves, conclusion):
+    assert compared(moves).conclusion is conclusion
+
+
+def test_a_score_must_move_by_more_than_the_tolerance():
+    before = [{1: 0.75, 2: 0.75, 3: 0.75}, {3: 0.5}]
+    after = [{1: 0.70, 2: 0.69, 3: 0.60}, {3: 0.9}]
+    pairs = compared(["PP"] * 3, before, after).pairs
+    assert [list(pairs[change].a) for change in (Change.UNCHANGED, Change.REGRESSED, Change.MIXED)] == [[1], [2], [3]]
+
+
+@given(st.lists(st.tuples(st.text("PFEU-", min_size=2, max_size=2), st.integers(1, 15))))
+def test_swapping_the_runs_only_flips_the_signs(groups):
+    moves = [move for move, count in groups for _ in range(count)]
+    forth, back = compared(moves), compared([move[::-1] for move in moves])
+    mirror = {Conclusion.BETTER: Conclusion.WORSE, Conclusion.WORSE: Conclusion.BETTER}
+    assert (forth.pass_to_fail, forth.gap, forth.p_value) == (back.fail_to_pass, -back.gap, back.p_value)
+    assert back.conclusion is mirror.get(forth.conclusion, forth.conclusion)
+    assert forth.lost_passes == sum(move[0] == "P" != move[1] for move in moves)
+
+
+def test_across_datasets_duplicates_pair_with_their_twins():
+    a = {1: Identity("q", ("x",)), 2: Identity("q", ("y",)), 3: Identity("r", ("x",)), 4: Identity("s", ())}
+    b = {5: Identity("q", ("y",)), 6: Identity("r", ("z",)), 7: Identity("q", ("x",)), 8: Identity("q", ("x",))}
+    assert pair_by_question(a, b) == ([(1, 7), (2, 5)], [(3, 6)], [4], [8])
+
+
+@given(st.lists(st.floats(0, 1) | st.sampled_from([0.3, 0.6, 0.7, 1.0]), min_size=1))
+def test_a_summary_agrees_with_the_scores(values):
+    summary = summarize("m", 0.7, Counter(values), 0, 0)
+    assert (summary.mean, summary.median) == pytest.approx((statistics.fmean(values), statistics.median(values)))
+    assert summary.passed == sum(value >= 0.7 for value in values)
+    for index, counts in enumerate(zip(summary.passing_bins, summary.failing_bins, strict=True)):
+        low, high = bin_range(index)
+        assert sum(counts) == sum(low <= value < high for value in values)

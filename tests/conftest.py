@@ -1,0 +1,65 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import settings
+
+from evaldesk.services.workspace import Workspace
+from tests.support.app_server import AppServer
+
+settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_environment(tmp_path, monkeypatch):
+    monkeypatch.setenv("EVALDESK_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.setenv("LANGUAGE", "en")
+    monkeypatch.delenv("EVALDESK_WORKSPACE", raising=False)
+
+
+@pytest.fixture
+def workspace(tmp_path):
+    opened = Workspace(tmp_path / "data" / "test.evaldesk")
+    yield opened
+    opened.close()
+
+
+@pytest.fixture
+def server():
+    with AppServer() as started:
+        yield started
+
+
+class CommandLine:
+    def __init__(self, workspace, folder):
+        self._command = [sys.executable, "-P", "-m", "evaldesk", "--workspace", str(workspace.path)]
+        self._folder = folder
+
+    def start(self, *arguments, **environment):
+        return subprocess.Popen(
+            [*self._command, *map(str, arguments)],
+            cwd=self._folder,
+            env=os.environ | {"PYTHONUTF8": "1"} | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+
+    def __call__(self, *arguments, code=0, **environment):
+        process = self.start(*arguments, **environment)
+        out, err = process.communicate()
+        assert "Traceback" not in err
+        assert process.returncode == code, err
+        return subprocess.CompletedProcess(arguments, code, out, err)
+
+    def json(self, *arguments, **options):
+        return json.loads(self(*arguments, "--json", **options).stdout)
+
+
+@pytest.fixture
+def cli(workspace, tmp_path):
+    return CommandLine(workspace, tmp_path)

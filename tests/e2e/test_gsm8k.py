@@ -1,0 +1,28 @@
+"""The published GSM8K solutions (Cobbe et al.), served over HTTP, must score as their authors marked them."""
+
+import json
+
+from tests.support.building import public_file
+
+
+def test_the_published_results_are_reproduced(cli, server, tmp_path):
+    with public_file("gsm8k_example_model_solutions.jsonl").open() as file:
+        published = {record["question"].strip(): record for record in map(json.loads, file)}
+    server.answer = lambda request: {"output": published[request.json["input"]][request.path[1:]]["solution"]}
+    cli("dataset", "import", public_file("gsm8k_test.jsonl"), "--name", "GSM8K")
+    for model, passes in (("175b_finetuning", 458), ("175b_verification", 742)):
+        (tmp_path / f"{model}.toml").write_text(
+            f'dataset = "GSM8K"\n[connection]\nurl = "{server.url}/{model}"\n[[metrics]]\nkind = "numeric_match"'
+        )
+        run = cli.json("run", f"{model}.toml")
+        assert (run["passed"], run["failed"], run["total"]) == (passes, 1319 - passes, 1319)
+        cli("export", model, "run.json")
+        for case in json.loads((tmp_path / "run.json").read_text("utf-8"))["cases"]:
+            assert (case["status"] == "passed") == published[case["input"]][model]["is_correct"]
+    compared = cli.json("compare", "175b_finetuning", "175b_verification")
+    assert [compared[key] for key in ("matched", "pass_to_fail", "fail_to_pass", "verdict")] == [
+        1319,
+        76,
+        360,
+        "better",
+    ]

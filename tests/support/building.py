@@ -1,0 +1,72 @@
+"""Short ways to set a workspace up."""
+
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from evaldesk.domain.cases import make_content
+from evaldesk.domain.runs import ResultFilter
+from evaldesk.domain.spec import parse_spec
+from evaldesk.services import editing
+from evaldesk.services.access import changing_cases
+from evaldesk.services.cases import list_cases
+from evaldesk.services.datasets import DatasetDetails, create_dataset
+from evaldesk.services.evaluating import Observer, start_run
+from evaldesk.services.runs import load_results, result_ids, run_report
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def public_file(name):
+    path = Path(os.environ.get("EVALDESK_TEST_DATA", ROOT.parent / "shared" / "data")) / name
+    if not path.exists():
+        pytest.skip(f"the public data file {name} is absent")
+    return path
+
+
+def dataset_with(workspace, rows, name="Set", **details):
+    """Each row is a dict of fields, or (question, reference, stored output) cut short anywhere."""
+    dataset_id = create_dataset(workspace, DatasetDetails(name, **details)).id
+    keys = ("input", "expected_output", "actual_output")
+    contents = [make_content(row if isinstance(row, dict) else dict(zip(keys, row, strict=False))) for row in rows]
+    with changing_cases(workspace, dataset_id) as (connection, dataset):
+        editing.write(connection, dataset, added=contents)
+    return dataset_id
+
+
+def cases_of(workspace, dataset_id):
+    return list_cases(workspace, dataset_id)[1]
+
+
+def pairs_of(workspace, dataset_id):
+    return [case.content[:2] for case in cases_of(workspace, dataset_id)]
+
+
+def spec_with(name="run", metrics=("exact_match",), **sections):
+    entries = [{"kind": metric} if isinstance(metric, str) else metric for metric in metrics]
+    return parse_spec({"name": name, "dataset": "-", "metrics": entries, **sections})
+
+
+def evaluate(workspace, dataset_id, **spec):
+    # On a thread, because a window test's own loop is running on this one.
+    with ThreadPoolExecutor(1) as thread:
+        run_id = thread.submit(start_run, workspace, dataset_id, spec_with(**spec), Observer()).result()
+    return run_report(workspace, run_id)
+
+
+def results_of(workspace, run_id):
+    return load_results(workspace, run_id, result_ids(workspace, run_id, ResultFilter()))
+
+
+def wait_for(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.01)
+
+
+def files_holding(folder, text):
+    return [path.name for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]

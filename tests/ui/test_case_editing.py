@@ -1,0 +1,143 @@
+import threading
+
+import pytest
+from PySide6.QtCore import Qt
+
+from evaldesk.services import editing
+from evaldesk.services.runner_process import launch_run
+from evaldesk.ui.widgets.dialogs import Question
+from tests.support.building import cases_of, dataset_with, pairs_of, spec_with
+from tests.support.window import CTRL
+
+
+@pytest.fixture
+def dataset_id(workspace):
+    return dataset_with(workspace, [("first", "a\r\nb\u00a0c"), ("second", "b"), ("third", "")])
+
+
+@pytest.fixture
+def page(analyst, dataset_id):
+    return analyst.open_dataset(dataset_id)
+
+
+def test_validation_is_live_and_never_rewrites_the_text(analyst, page):
+    question = page.editor.fields["input"]
+    for text, counter, remark in [
+        (" 😀한 ", "2 / 50,000", "Outer spaces will be trimmed."),
+        ("\u3000 ", "0 / 50,000", "The question is only whitespace."),
+        ("a\u200bb\u00a0c", "5 / 50,000", "2 invisible characters (U+200B, U+00A0)."),
+        ("가 " * 25_000 + "끝", "50,001 / 50,000", "Question has 50,001 characters; the limit is 50,000."),
+    ]:
+        analyst.type(question.box, text)
+        assert (question.box.text(), question.counter.text(), question.remark.text()) == (text, counter, remark)
+    analyst.type(question.box, "😀 010-2345-6789")
+    analyst.wait(lambda: [mark.cursor.selectedText() for mark in question.box.extraSelections()] == ["010-2345-6789"])
+
+
+def test_leaving_a_case_saves_only_the_edited_field(analyst, page, workspace, dataset_id):
+    analyst.type(page.editor.fields["input"].box, " reworded ")
+    assert "Does the reference answer still fit?" in page.editor.hint.text()
+    analyst.cell(page.table, 1, 1)
+    analyst.wait(lambda: page.editor.stored.input == "second")
+    assert pairs_of(workspace, dataset_id)[0] == ("reworded", "a\r\nb\u00a0c")
+    analyst.cell(page.table, 0, 1)
+    page.tabs.setCurrentIndex(1)
+    analyst.wait(lambda: "Revision 2" in page.history.text() and "first" in page.history.text())
+
+
+@pytest.mark.parametrize("how", ["save", "leave", "close"])
+def test_a_syllable_that_is_still_being_composed_is_saved(analyst, page, workspace, dataset_id, how):
+    box = page.editor.fields["input"].box
+    analyst.type(box, "배")
+    analyst.compose(box, pending="송")
+    editing.edit_case(workspace, dataset_id, page.editor.case.id, {"expected_output": "changed elsewhere"})
+    analyst.wait(lambda: page.editor.fields["expected_output"].box.text() == "changed elsewhere")
+    assert box.is_composing()
+    if how == "save":
+        analyst.key(box, Qt.Key.Key_S, CTRL)
+    elif how == "leave":
+        analyst.cell(page.table, 1, 1)
+    else:
+        analyst.window.close()
+    analyst.wait(lambda: pairs_of(workspace, dataset_id)[0] == ("배송", "changed elsewhere"))
+
+
+def test_typing_hangul_on_a_selected_cell(analyst, page, workspace, dataset_id):
+    analyst.cell(page.table, 1, 2)
+    analyst.compose(page.table, pending="배")
+    box = page.table.editing.box
+    analyst.compose(box, committed="배", pending="송")
+    analyst.qtbot.keyClick(box, Qt.Key.Key_Return)
+    analyst.wait(lambda: pairs_of(workspace, dataset_id)[1] == ("second", "배송"))
+    analyst.wait(lambda: page.editor.stored.input == "third")
+    analyst.qtbot.keyClick(page.table, "x")
+    analyst.cell(page.table, 0, 1)
+    analyst.wait(lambda: pairs_of(workspace, dataset_id)[2] == ("third", "x"))
+
+
+def test_a_draft_that_cannot_be_saved_is_never_dropped_unasked(analyst, page, workspace, dataset_id):
+    analyst.type(page.editor.fields["input"].box, " ")
+    analyst.type(page.editor.fields["expected_output"].box, "typed")
+    for leave in (lambda: analyst.cell(page.table, 1, 1), lambda: analyst.command("go_runs"), analyst.window.close):
+        leave()
+        analyst.press("Keep Editing", analyst.dialog(Question))
+        analyst.qtbot.wait(20)
+        assert analyst.window.isVisible() and analyst.page is page and page.table.currentIndex().row() == 0
+        assert page.editor.fields["expected_output"].box.text() == "typed"
+    analyst.cell(page.table, 1, 1)
+    analyst.press("Discard Changes", analyst.dialog(Question))
+    analyst.wait(lambda: page.editor.stored.input == "second")
+    assert pairs_of(workspace, dataset_id)[0][0] == "first"
+
+
+def test_during_a_run_the_window_names_it_and_keeps_the_draft(analyst, page, workspace, dataset_id, server):
+    released = threading.Event()
+    server.answer = lambda request: released.wait() and {"output": "x"}
+    launch_run(workspace, dataset_id, spec_with("nightly", connection={"url": server.url}))
+    analyst.wait(lambda: "“nightly”" in page.lock_notice.text())
+    analyst.type(page.editor.fields["input"].box, "draft")
+    analyst.press("Save")
+    analyst.wait(lambda: "“nightly”" in page.editor.notice.text())
+    released.set()
+    analyst.wait(page.lock_notice.isHidden)
+    analyst.press("Save")
+    analyst.wait(lambda: pairs_of(workspace, dataset_id)[0][0] == "draft")
+
+
+def test_a_change_made_elsewhere_is_overwritten_only_on_request(analyst, page, workspace, dataset_id):
+    analyst.type(page.editor.fields["input"].box, "mine")
+    editing.edit_case(workspace, dataset_id, page.editor.case.id, {"input": "theirs"})
+    analyst.wait(lambda: analyst.column(page.table, "Question")[0] == "theirs")
+    analyst.press("Save")
+    analyst.wait(lambda: "changed elsewhere" in page.editor.notice.text())
+    assert pairs_of(workspace, dataset_id)[0][0] == "theirs"
+    analyst.press("Save Mine")
+    analyst.wait(lambda: pairs_of(workspace, dataset_id)[0][0] == "mine")
+
+
+def test_adding_a_case_with_lists_and_undoing_it(analyst, page, workspace, dataset_id):
+    analyst.press("Add Case")
+    analyst.wait(lambda: page.editor.is_new)
+    analyst.type(page.editor.fields["input"].box, "fourth")
+    analyst.type(page.editor.fields["tags"].box, "a, b,")
+    context, tools = page.editor.reveal("context"), page.editor.reveal("expected_tools")
+    for passage in ("one", "two", ""):
+        analyst.click(context.add)
+        analyst.type(context.entries[-1].box, passage)
+    analyst.click(tools.add)
+    analyst.type(tools.entries[0].details, '{"input_parameters": {"k": 1}}')
+    assert "needs a name" in tools.remark.text()
+    analyst.type(tools.entries[0].name, "search")
+    analyst.press("Save")
+    analyst.wait(lambda: page.table.currentIndex().row() == 3)
+    added = cases_of(workspace, dataset_id)[3].content
+    assert (added.tags, added.context, added.expected_tools) == (
+        ("a", "b"),
+        ("one", "two"),
+        ({"name": "search", "input_parameters": {"k": 1}},),
+    )
+    analyst.key(page.table, Qt.Key.Key_Z, CTRL)
+    analyst.wait(lambda: page.table.rows.rowCount() == 3)
+    analyst.command("redo")
+    analyst.wait(lambda: page.table.rows.rowCount() == 4)
+    assert cases_of(workspace, dataset_id)[3].content == added

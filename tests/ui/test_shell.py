@@ -1,0 +1,73 @@
+import gettext
+import re
+import sys
+import threading
+
+import pytest
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit, QTabBar, QTableView
+
+from evaldesk.domain import i18n
+from evaldesk.environment import log_path
+from evaldesk.ui import system_libraries, theme
+from evaldesk.ui.crash import install_crash_handler
+from evaldesk.ui.theme.colors import DARK, LIGHT
+from evaldesk.ui.widgets.dialogs import Question
+from evaldesk.ui.wizard.wizard import Wizard
+from tests.support.building import dataset_with, evaluate
+
+
+class Bracketing(gettext.NullTranslations):
+    def gettext(self, message):
+        return f"⟦{message}⟧"
+
+    def ngettext(self, singular, plural, count):
+        return f"⟦{plural}⟧"
+
+
+def test_every_string_on_screen_is_translatable(open_window, workspace, monkeypatch):
+    monkeypatch.setattr(i18n, "_catalogue", Bracketing())
+    dataset_id = dataset_with(workspace, [("질문", "답", "답")], "자료")
+    a, b = (evaluate(workspace, dataset_id, name=name).run.id for name in "가나")
+    analyst = open_window()
+    for place in (("runs",), ("trash",), ("run", b, a)):
+        analyst.open(*place)
+    analyst.wait(lambda: analyst.page.compare.comparison)
+    analyst.open_dataset(dataset_id)
+    analyst.command("evaluate")
+    analyst.dialog(Wizard)
+    children = analyst.window.findChildren
+    texts = [widget.text() for kind in (QLabel, QAbstractButton, QAction) for widget in children(kind)]
+    texts += [field.placeholderText() for field in children(QLineEdit)]
+    texts += [bar.tabText(n) for bar in children(QTabBar) for n in range(bar.count())]
+    texts += [column.title for table in children(QTableView) for column in table.rows.columns]
+    outside_brackets = {re.sub(r"⟦.*⟧|http\S+|\{\{\w+\}\}", "", text, flags=re.S) for text in texts}
+    assert len(texts) > 200
+    assert {text for text in outside_brackets if re.search("[A-Za-z]{2}", text)} == {"Evaldesk", str(workspace.path)}
+
+
+def test_an_unexpected_exception_gives_a_dialog_and_a_log(analyst, qt_loop, monkeypatch):
+    for module in (sys, threading):
+        monkeypatch.setattr(module, "excepthook", module.excepthook)
+    monkeypatch.setattr("evaldesk.ui.main_window.DatasetDialog", lambda *arguments: 1 / 0)
+    install_crash_handler(qt_loop)
+    analyst.press("Start Empty")
+    dialog = analyst.dialog(Question)
+    qt_loop.set_exception_handler(None)
+    assert "ZeroDivisionError" in dialog.text.text() and str(log_path()) in dialog.text.text()
+    assert "Traceback" in log_path().read_text()
+    analyst.press("OK", dialog)
+
+
+def test_the_theme_switches(analyst):
+    for mode, colors in (("dark", DARK), ("light", LIGHT)):
+        analyst.command(f"theme_{mode}")
+        assert analyst.window.grab().toImage().pixelColor(analyst.window.width() - 5, 200).name() == colors["window"]
+        assert theme.color("text").name() == colors["text"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lacks Qt's libraries")
+def test_a_missing_system_library_is_named_by_its_package(monkeypatch):
+    monkeypatch.setattr(system_libraries, "_FOR_PLATFORM", {"xcb": {"libabsent.so.0": ("libabsent0", "absent")}})
+    assert "sudo apt install libabsent0" in system_libraries.startup_obstacle({"DISPLAY": ":0"})
+    assert system_libraries.startup_obstacle({"QT_QPA_PLATFORM": "offscreen"}) is None
