@@ -47,7 +47,7 @@ class StallMeter:
 
 
 async def until(condition):
-    async with asyncio.timeout(600):
+    async with asyncio.timeout(120):
         while not (value := condition()):  # noqa: ASYNC110
             await asyncio.sleep(0.005)
     return value

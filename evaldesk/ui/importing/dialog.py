@@ -90,6 +90,7 @@ class ImportDialog(Dialog):
         self._lay_out_fields()
         self._follow_target()
         self._list_bad_rows([])
+        self._set_ready(False)
         self._start()
 
     @task
@@ -97,8 +98,8 @@ class ImportDialog(Dialog):
         self._is_large = await asyncio.to_thread(
             lambda: self._path.is_file() and self._path.stat().st_size > MANY_BYTES
         )
-        self._preview()
         self.name.setText(await self._backend.call(suggest_name, self._path.stem))
+        self._preview()
 
     def _options(self) -> ReadOptions:
         return ReadOptions(

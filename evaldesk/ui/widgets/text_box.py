@@ -4,10 +4,11 @@ import re
 from bisect import bisect_left
 from math import ceil
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QFontDatabase, QGuiApplication, QInputMethodEvent
+from PySide6.QtCore import QMimeData, QSize, Qt
+from PySide6.QtGui import QFontDatabase, QGuiApplication, QInputMethodEvent, QTextOption
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QSizePolicy
 
+_LONGEST_WORD = 5000
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 
@@ -31,8 +32,13 @@ class TextBox(QPlainTextEdit):
         self.document().documentLayout().documentSizeChanged.connect(self.updateGeometry)
 
     def set_text(self, text: str) -> None:
+        self.setWordWrapMode(wrap_mode(text))
         self.setPlainText(text)
         self._given, self._given_as_shown = text, self.shown_text()
+
+    def insertFromMimeData(self, source: QMimeData) -> None:
+        self.setWordWrapMode(wrap_mode(f"{self.shown_text()} {source.text()}"))
+        super().insertFromMimeData(source)
 
     def text(self) -> str:
         """Qt drops carriage returns on the way in, so untouched text is returned as it was given."""
@@ -71,6 +77,12 @@ class TextBox(QPlainTextEdit):
 
     def _preedit(self) -> str:
         return self.textCursor().block().layout().preeditAreaText()
+
+
+def wrap_mode(text: str) -> QTextOption.WrapMode:
+    """Qt's search for a word's end is quadratic, so text with a huge word wraps anywhere."""
+    has_huge_word = max(map(len, text.split()), default=0) > _LONGEST_WORD
+    return QTextOption.WrapMode.WrapAnywhere if has_huge_word else QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere
 
 
 def utf16_positions(text: str, positions: list[int]) -> list[int]:
