@@ -34,13 +34,20 @@ def server():
         yield started
 
 
+class Process(subprocess.Popen):
+    def __exit__(self, kind, *details):
+        if kind:
+            self.kill()
+        super().__exit__(kind, *details)
+
+
 class CommandLine:
     def __init__(self, workspace, folder):
         self._command = [sys.executable, "-P", "-m", "evaldesk", "--workspace", str(workspace.path)]
         self._folder = folder
 
     def start(self, *arguments, **environment):
-        return subprocess.Popen(
+        return Process(
             [*self._command, *map(str, arguments)],
             cwd=self._folder,
             env=os.environ | {"PYTHONUTF8": "1"} | environment,

@@ -1,18 +1,23 @@
 """One metric's scores across a run, in a few figures."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import accumulate
-from math import fsum, inf
+from math import ceil, floor, fsum, inf
+from typing import Any
 
 BINS = 10
 _INNER_EDGES = [n / BINS for n in range(1, BINS)]
 
 
+PERCENTILES = (10, 25, 75, 90)
+
+
 @dataclass(frozen=True)
 class MetricSummary:
     name: str
+    kind: str
     threshold: float
     scored: int
     passed: int
@@ -20,8 +25,11 @@ class MetricSummary:
     not_applicable: int
     mean: float | None
     median: float | None
+    percentiles: dict[str, float]
     passing_bins: list[int]
     failing_bins: list[int]
+    overall: dict[str, Any] = field(default_factory=dict)
+    """The metric's own figures for the whole run."""
 
 
 def bin_range(index: int) -> tuple[float, float]:
@@ -29,18 +37,30 @@ def bin_range(index: int) -> tuple[float, float]:
     return index / BINS, inf if index == BINS - 1 else (index + 1) / BINS
 
 
-def summarize(
-    name: str, threshold: float, counts: Mapping[float, int], errors: int, not_applicable: int
-) -> MetricSummary:
+def quantiles(counts: Mapping[float, int], shares: Sequence[float]) -> list[float]:
+    """Interpolated between ranks, as NumPy and spreadsheets do."""
+    values = sorted(counts)
+    ranks = list(accumulate(map(counts.__getitem__, values)))
+    found = []
+    for share in shares:
+        rank = share * (ranks[-1] - 1)
+        below, above = (values[bisect_right(ranks, rounded)] for rounded in (floor(rank), ceil(rank)))
+        found.append(below + (above - below) * (rank - floor(rank)))
+    return found
+
+
+def summarize(spec: Mapping[str, Any], counts: Mapping[float, int], errors: int, not_applicable: int) -> MetricSummary:
     """`counts` says how many cases got each score."""
     passing, failing = [0] * BINS, [0] * BINS
     for value, count in counts.items():
-        (passing if value >= threshold else failing)[bisect_right(_INNER_EDGES, value)] += count
+        (passing if value >= spec["threshold"] else failing)[bisect_right(_INNER_EDGES, value)] += count
     scored = sum(counts.values())
-    mean = median = None
+    mean, median, percentiles = None, None, {}
     if scored:
-        values = sorted(counts)
-        ranks = list(accumulate(counts[value] for value in values))
         mean = fsum(value * count for value, count in counts.items()) / scored
-        median = (values[bisect_right(ranks, (scored - 1) // 2)] + values[bisect_right(ranks, scored // 2)]) / 2
-    return MetricSummary(name, threshold, scored, sum(passing), errors, not_applicable, mean, median, passing, failing)
+        median, *others = quantiles(counts, [0.5, *(percent / 100 for percent in PERCENTILES)])
+        percentiles = {f"p{percent}": value for percent, value in zip(PERCENTILES, others, strict=True)}
+    counted = scored, sum(passing), errors, not_applicable
+    return MetricSummary(
+        spec["name"], spec["kind"], spec["threshold"], *counted, mean, median, percentiles, passing, failing
+    )

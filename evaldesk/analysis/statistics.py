@@ -1,8 +1,9 @@
 """Textbook methods for pass rates. Intervals are 95%."""
 
-from math import sqrt
+from collections.abc import Sequence
+from math import ceil, sqrt
 
-_Z = 1.959963984540054
+Z = 1.959963984540054
 
 Interval = tuple[float, float]
 
@@ -10,8 +11,8 @@ Interval = tuple[float, float]
 def wilson_interval(passes: int, total: int) -> Interval:
     if not total:
         return 0.0, 1.0
-    centre = (passes + _Z**2 / 2) / (total + _Z**2)
-    half = _Z * sqrt(passes * (total - passes) / total + _Z**2 / 4) / (total + _Z**2)
+    centre = (passes + Z**2 / 2) / (total + Z**2)
+    half = Z * sqrt(passes * (total - passes) / total + Z**2 / 4) / (total + Z**2)
     return max(0.0, centre - half), min(1.0, centre + half)
 
 
@@ -24,8 +25,29 @@ def mcnemar_p(improved: int, regressed: int) -> float:
     return min(1.0, 2 * float(bdtr(min(improved, regressed), improved + regressed, 0.5)))
 
 
-def paired_interval(improved: int, regressed: int, pairs: int) -> Interval:
+def paired_interval(improved: int, regressed: int, pairs: int, z: float = Z) -> Interval:
     """Of B's pass rate minus A's. One made-up flip each way keeps it honest on small samples."""
     up, down = (improved + 1) / (pairs + 2), (regressed + 1) / (pairs + 2)
-    half = _Z * sqrt((up + down - (up - down) ** 2) / (pairs + 2))
+    half = z * sqrt((up + down - (up - down) ** 2) / (pairs + 2))
     return max(-1.0, up - down - half), min(1.0, up - down + half)
+
+
+def cases_needed(variance: float, gap: float) -> int:
+    """To show a gap of this size four times out of five."""
+    return ceil(7.85 * variance / gap**2)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Adjusted so that the chance of any false alarm among them stays at the level asked."""
+    adjusted, highest = [1.0] * len(p_values), 0.0
+    for rank, position in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[position] = highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[position]))
+    return adjusted
+
+
+def benjamini_hochberg(p_values: Sequence[float]) -> list[float]:
+    """Adjusted so that the expected share of false alarms stays at the level asked."""
+    adjusted, lowest = [1.0] * len(p_values), 1.0
+    for rank, position in reversed(list(enumerate(sorted(range(len(p_values)), key=p_values.__getitem__), 1))):
+        adjusted[position] = lowest = min(lowest, p_values[position] * len(p_values) / rank)
+    return adjusted

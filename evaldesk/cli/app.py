@@ -5,12 +5,15 @@ from typing import Annotated
 import typer
 
 from evaldesk import __version__
-from evaldesk.cli import cases, datasets, runs, window
+from evaldesk.cli import cases, datasets, results, runs, window, workspaces
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(datasets.app, name="dataset")
 app.add_typer(cases.app, name="case")
+app.add_typer(workspaces.app, name="workspace")
 app.add_typer(runs.app)
+app.add_typer(results.app)
+app.command()(workspaces.serve)
 app.command()(window.demo)
 
 

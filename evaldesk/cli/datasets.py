@@ -141,6 +141,26 @@ def restore(context: typer.Context, name: str, as_json: AsJson = False, location
     _report(dataset, tr("Restored “{name}”.", name=dataset.name), as_json)
 
 
+@app.command()
+def erase(
+    context: typer.Context,
+    name: str,
+    yes: Annotated[bool, typer.Option("--yes", help="Confirm: this cannot be undone.")] = False,
+    as_json: AsJson = False,
+    location: Location = None,
+) -> None:
+    """Delete a dataset in the trash for good, with its runs."""
+    from evaldesk.services.datasets import find_dataset
+    from evaldesk.services.erasing import erase_dataset
+
+    workspace = open_workspace(context, location)
+    dataset = find_dataset(workspace, name, trashed=True)
+    if not yes:
+        raise InvalidInput(tr("This deletes the dataset and its runs for good. Add --yes to confirm."))
+    erase_dataset(workspace, dataset.id)
+    _report(dataset, tr("Deleted “{name}” for good.", name=dataset.name), as_json)
+
+
 @app.command("take-ownership")
 def take(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
     """Become the creator of a dataset that another account made."""

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from evaldesk.services.workspace import Workspace
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+RunName = Annotated[str, typer.Argument(metavar="RUN", help="An id, or a name for its latest run.")]
 # Accepted after the command as well as before it.
 Location = Annotated[str | None, typer.Option("--workspace", hidden=True)]
 

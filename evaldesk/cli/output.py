@@ -30,7 +30,10 @@ def print_json(value: object) -> None:
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.cells import cell_len
 
-    lines = [list(headers), *([one_line(str(cell), 60) for cell in row] for row in rows)]
+    lines = [
+        list(headers),
+        *([one_line(str(cell[0] if isinstance(cell, tuple) else cell), 60) for cell in row] for row in rows),
+    ]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         say("  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)).rstrip())

@@ -1,8 +1,10 @@
-"""`evaldesk run`, `resume`, `runs`, `export` and `compare`."""
+"""`evaldesk run`, `resume` and `rescore`."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,8 +12,8 @@ import typer
 
 from evaldesk.cli import GATE_FAILED, INCOMPLETE
 from evaldesk.cli.datasets import describe_import
-from evaldesk.cli.options import AsJson, Location, open_workspace
-from evaldesk.cli.output import note, print_json, print_table, say
+from evaldesk.cli.options import AsJson, Location, RunName, open_workspace
+from evaldesk.cli.output import note, plain, print_json, print_table, say
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.runs import Run, RunStatus
@@ -21,8 +23,8 @@ if TYPE_CHECKING:
     from evaldesk.services.workspace import Workspace
 
 app = typer.Typer()
+_QUIET_SECONDS = 30
 
-RunName = Annotated[str, typer.Argument(metavar="RUN", help="An id, or a name for its latest run.")]
 MinPassRate = Annotated[float | None, typer.Option(help="Exit with 1 below this pass rate, from 0 to 1.")]
 
 
@@ -31,6 +33,7 @@ def run(
     context: typer.Context,
     eval_file: Path,
     min_pass_rate: MinPassRate = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Ask the judge again for every verdict.")] = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
@@ -40,7 +43,7 @@ def run(
     _check_rate(min_pass_rate)
     workspace = open_workspace(context, location)
     with _watching() as observer:
-        run_id = run_eval_file(workspace, eval_file, observer)
+        run_id = run_eval_file(workspace, eval_file, observer, use_cache=not no_cache)
     _conclude(workspace, run_id, min_pass_rate, as_json)
 
 
@@ -48,6 +51,7 @@ def run(
 def resume(
     context: typer.Context,
     name: RunName,
+    retry_errors: Annotated[bool, typer.Option("--retry-errors", help="Also try the errored cases again.")] = False,
     min_pass_rate: MinPassRate = None,
     as_json: AsJson = False,
     location: Location = None,
@@ -60,84 +64,32 @@ def resume(
     workspace = open_workspace(context, location)
     run_id = find_run(workspace, name).id
     with _watching() as observer:
-        resume_run(workspace, run_id, observer)
+        resume_run(workspace, run_id, observer, retry_errors=retry_errors)
     _conclude(workspace, run_id, min_pass_rate, as_json)
 
 
 @app.command()
-def runs(context: typer.Context, as_json: AsJson = False, location: Location = None) -> None:
-    """List the runs, newest first."""
-    from evaldesk.services.runs import SHORT_ID_LENGTH, list_runs, report_record, run_report
-
-    workspace = open_workspace(context, location)
-    found = list_runs(workspace)
-    if as_json:
-        print_json([report_record(run_report(workspace, run.id)) for run in found])
-    else:
-        print_table(
-            [tr("Id"), tr("Name"), tr("Dataset"), tr("Status"), tr("Passed")],
-            [
-                (r.uuid[:SHORT_ID_LENGTH], r.name, r.dataset_name, r.status, f"{r.passed:,} / {r.total:,}")
-                for r in found
-            ],
-        )
-
-
-@app.command()
-def export(
-    context: typer.Context, name: RunName, file: Path, as_json: AsJson = False, location: Location = None
-) -> None:
-    """Write a run's cases, outputs and scores to a .json file."""
-    from evaldesk.services.runs import export_run, find_run
-
-    workspace = open_workspace(context, location)
-    found = find_run(workspace, name)
-    export_run(workspace, found.id, file)
-    note(trn("Exported {n} case to {file}", "Exported {n} cases to {file}", found.total, file=file))
-    if as_json:
-        print_json({"file": str(file), "exported": found.total})
-
-
-@app.command()
-def compare(
+def rescore(
     context: typer.Context,
-    a: Annotated[str, typer.Argument(help="The baseline run.")],
-    b: Annotated[str, typer.Argument(help="The candidate run.")],
-    fail_on_regression: Annotated[
-        bool, typer.Option("--fail-on-regression", help="Exit with 1 if a case passed in A and does not in B.")
-    ] = False,
+    name: RunName,
+    eval_file: Path,
+    min_pass_rate: MinPassRate = None,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    """Compare run B with run A."""
-    from evaldesk.analysis.comparison import Change
-    from evaldesk.services.comparing import compare_runs, comparison_record
+    """Score a run's outputs as a new run, with an eval file's name, metrics and judge."""
+    from evaldesk.services.evaluating import rescore_run
     from evaldesk.services.runs import find_run
+    from evaldesk.services.specs import spec_from_file
 
+    _check_rate(min_pass_rate)
     workspace = open_workspace(context, location)
-    comparison = compare_runs(workspace, find_run(workspace, a).id, find_run(workspace, b).id)
-    result = comparison.result
-    if as_json:
-        print_json(comparison_record(comparison))
-    else:
-        say(comparison.headline)
-        say(comparison.evidence)
-        say(tr("{worse:,} pass → fail, {better:,} fail → pass.", worse=result.pass_to_fail, better=result.fail_to_pass))
-        print_table([tr("Change"), tr("Cases")], [(c.label, f"{result.count(c):,}") for c in Change if result.count(c)])
-    for warning in comparison.warnings:
-        note(warning)
-    if fail_on_regression and (result.lost_passes or not result.matched or not comparison.is_finished):
-        if result.lost_passes:
-            note(
-                trn(
-                    "{n} case passed in A and does not in B.",
-                    "{n} cases passed in A and do not in B.",
-                    result.lost_passes,
-                )
-            )
-        elif not result.matched:
-            note(comparison.headline)
-        raise typer.Exit(GATE_FAILED)
+    source = find_run(workspace, name)
+    with _watching() as observer:
+        run_id = rescore_run(
+            workspace, source.id, spec_from_file(workspace, eval_file, dataset=source.dataset_name), observer
+        )
+    _conclude(workspace, run_id, min_pass_rate, as_json)
 
 
 def _check_rate(rate: float | None) -> None:
@@ -150,29 +102,39 @@ def _watching() -> Iterator["Observer"]:
     """Shows a progress bar when a person is looking."""
     from evaldesk.services.evaluating import Observer
 
-    def broke(error: Exception) -> None:
-        note(str(error))
-
     if not sys.stderr.isatty():
-        yield Observer(imported=describe_import, broke=broke)
+        last_told = -inf
+
+        def saved(count: int, reason: str) -> None:
+            nonlocal last_told
+            if reason and time.monotonic() - last_told > _QUIET_SECONDS:
+                last_told = time.monotonic()
+                note(reason)
+
+        yield Observer(imported=describe_import, saved=saved, told=note)
         return
     from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-    bar = Progress(
-        BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), console=Console(stderr=True), transient=True
-    )
+    columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, console=Console(stderr=True), transient=True)
     task = bar.add_task("")
     with ExitStack() as stack:
 
         def started(run: Run) -> None:
             stack.enter_context(bar).reset(task, total=run.total, completed=run.done)
 
-        yield Observer(describe_import, started, lambda count: bar.advance(task, count), broke)
+        yield Observer(
+            describe_import,
+            started,
+            lambda count, reason: bar.update(task, advance=count, description=plain(reason)),
+            note,
+        )
 
 
 def _conclude(workspace: "Workspace", run_id: int, min_pass_rate: float | None, as_json: bool) -> None:
-    from evaldesk.services.runs import SHORT_ID_LENGTH, report_record, run_report
+    from evaldesk.services.reports import report_record, run_report
+    from evaldesk.services.runs import SHORT_ID_LENGTH
 
     report = run_report(workspace, run_id)
     ended = report.run
@@ -197,12 +159,11 @@ def _conclude(workspace: "Workspace", run_id: int, min_pass_rate: float | None, 
                 for m in report.metrics
             ],
         )
-    if report.commonest_error:
-        message, count = report.commonest_error
+    for message, count in report.errors:
         note(trn("{n} case erred with: {error}", "{n} cases erred with: {error}", count, error=message))
+    if ended.message:
+        note(ended.message)
     if ended.status is not RunStatus.COMPLETED:
-        if ended.message:
-            note(ended.message)
         note(
             tr(
                 "The run did not complete: {done:,} of {total:,} cases are saved. Continue with: evaldesk resume {id}",

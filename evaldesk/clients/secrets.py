@@ -7,93 +7,127 @@ import json
 import os
 import re
 from collections.abc import Callable
-from typing import Any
+from hashlib import blake2b
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import quote, unquote, urlsplit
-from uuid import uuid4
 
 from evaldesk.clients.vault import Vault
+from evaldesk.domain.connection_spec import ConnectionSpec
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.spec import EvalSpec, ModelSpec
-from evaldesk.domain.templates import payload_tokens
+from evaldesk.domain.model_spec import ModelSpec
+from evaldesk.domain.payloads import meanings_in
+from evaldesk.domain.sections import CallSettings
+from evaldesk.domain.spec import CALLING_SECTIONS, EvalSpec
 
+S = TypeVar("S", bound=CallSettings)
 REDACTED = "[redacted]"
 # Placeholder keys for local servers ("none", "EMPTY") are ordinary words in an answer.
 _SHORTEST_REDACTED = 8
-
 _REFERENCE = re.compile(r"\$\{(?:secret:(?P<id>[\w-]+)|(?P<variable>[A-Za-z_]\w*))\}")
 _SENSITIVE_NAME = re.compile(
-    r"auth(?!or(?!iz))|cookie|credential|pass(?:word|wd|phrase)|secret|signature|(?:token|key|jwt|\bsig|\bpwd)$",
+    r"auth(?!or(?!iz))|cookie|credential|pass(?:word|wd|phrase)|secret|signature|(?:token|key|jwt|\bsig|\bpwd|^code)$",
     re.I,
 )
 _URL_PASSWORD = re.compile(r"(?<=://)([^/?#@:]*:)([^/?#]+)(?=@)")
 _URL_PARAMETER = re.compile(r"(?<=[?&])([^=&#]+=)([^&#]+)")
 
-_Change = Callable[[str, str, str], str]
+
+class _Place(NamedTuple):
+    """Somewhere in a section that can hold a secret."""
+
+    url: str
+    """Where the value is sent."""
+    part: str
+    name: str
+
+    @property
+    def is_sensitive(self) -> bool:
+        # "code" is a key in an Azure Function's URL, and anything at all elsewhere.
+        return bool(_SENSITIVE_NAME.search(self.name)) and (
+            self.name.lower() != "code" or self.part in ("url", "query")
+        )
 
 
-def protect(spec: EvalSpec, vault: Vault, *, stable_ids: bool = False) -> EvalSpec:
+_Change = Callable[[_Place, str], str]
+
+
+def protect(section: S, vault: Vault, owner: str, *, keep: bool = False) -> S:
     """Move secrets that were typed out into the vault, leaving references.
 
-    With `stable_ids` the same spec gives the same references, so reading an eval file again
-    refills the vault for a run that is resumed.
+    A place keeps its reference for as long as `owner` is the same, so a paused run picks up a corrected key.
+    With `keep` the secret goes to the keyring.
     """
-    count = 0
 
-    def hide(url: str, name: str, value: str) -> str:
-        nonlocal count
-        if not value.strip() or _REFERENCE.search(value) or not _SENSITIVE_NAME.search(name):
+    def hide(place: _Place, value: str) -> str:
+        if not value.strip() or _REFERENCE.search(value) or not place.is_sensitive:
             return value
-        count += 1
-        secret_id = f"{re.sub(r'[^a-z0-9]', '', name.lower())}-{count}" if stable_ids else uuid4().hex[:12]
-        vault.put(_vault_key(url, secret_id), value)
+        secret_id = f"{owner}-{blake2b(f'{place.part} {place.name}'.encode(), digest_size=3).hexdigest()}"
+        vault.put(_vault_key(place.url, secret_id), value.strip(), keep=keep)
         return f"${{secret:{secret_id}}}"
 
-    return _rewrite(spec, hide)
+    return _rewrite(section, hide)
+
+
+def protect_spec(spec: EvalSpec, vault: Vault) -> EvalSpec:
+    sections = {name: protect(part, vault, name) for name in CALLING_SECTIONS if (part := getattr(spec, name))}
+    return spec.model_copy(update=sections)
+
+
+def references_in(section: CallSettings) -> list[tuple[str, str]]:
+    """Each environment variable or stored secret that the section sends, with the host that gets it."""
+    found: dict[tuple[str, str], None] = {}
+
+    def note(place: _Place, value: str) -> str:
+        found.update(dict.fromkeys((match[0], origin(place.url)) for match in _REFERENCE.finditer(value)))
+        return value
+
+    _rewrite(section, note)
+    return list(found)
 
 
 class Secrets:
-    """The values behind one spec's references."""
+    """Looks references up, and from then on removes their values from any text."""
 
-    def __init__(self, spec: EvalSpec, vault: Vault) -> None:
+    def __init__(self, vault: Vault) -> None:
         self._vault = vault
-        self._spellings: set[str] = set()
-        self.revealed_spec = _rewrite(spec, self._reveal)
-        self._longest_first = sorted(self._spellings, key=len, reverse=True)
+        self._longest_first: list[str] = []
+
+    def reveal(self, section: S) -> S:
+        return _rewrite(section, self._reveal)
 
     def redact(self, text: str) -> str:
         for spelling in self._longest_first:
             text = text.replace(spelling, REDACTED)
         return text
 
-    def _reveal(self, url: str, name: str, template: str) -> str:
+    def remember(self, secret: str) -> None:
+        # A server may echo the token without its "Bearer", or escaped for JSON or a URL.
+        spellings = set(self._longest_first)
+        for part in (secret, *secret.split()[-1:], unquote(secret)):
+            if len(part) >= _SHORTEST_REDACTED:
+                escaped = json.dumps(part)[1:-1]
+                spellings |= {part, escaped, escaped.replace("/", r"\/"), quote(part, safe="")}
+        self._longest_first = sorted(spellings, key=len, reverse=True)
+
+    def _reveal(self, place: _Place, template: str) -> str:
         def look_up(match: re.Match[str]) -> str:
             if variable := match["variable"]:
-                value = os.environ.get(variable, "").strip()
-                if not value:
+                if not (value := os.environ.get(variable, "").strip()):
                     raise InvalidInput(tr("The environment variable {name} is not set.", name=variable))
-            elif (held := self._vault.get(_vault_key(url, match["id"]))) is not None:
-                value = held
-            else:
+            elif not (value := self._vault.get(_vault_key(place.url, match["id"])) or ""):
                 raise InvalidInput(
                     tr(
                         "The secret “{name}” for {host} is not stored here. Enter it again.",
-                        name=name,
-                        host=origin(url),
+                        name=place.name,
+                        host=origin(place.url),
                     )
                 )
-            if _SENSITIVE_NAME.search(name) or _SENSITIVE_NAME.search(variable or ""):
-                self._remember(value)
+            if place.is_sensitive or _SENSITIVE_NAME.search(variable or ""):
+                self.remember(value)
             return value
 
         return _REFERENCE.sub(look_up, template)
-
-    def _remember(self, secret: str) -> None:
-        # A server may echo the token without its "Bearer", or escaped for JSON or a URL.
-        for part in (secret, secret.split()[-1], unquote(secret)):
-            if len(part) >= _SHORTEST_REDACTED:
-                escaped = json.dumps(part)[1:-1]
-                self._spellings |= {part, escaped, escaped.replace("/", r"\/"), quote(part, safe="")}
 
 
 def origin(url: str) -> str:
@@ -109,49 +143,70 @@ def _vault_key(url: str, secret_id: str) -> str:
     return f"{origin(url)} {secret_id}"
 
 
-def _rewrite(spec: EvalSpec, change: _Change) -> EvalSpec:
-    """Apply `change(url, name, value)` to every place in a spec that can hold a secret."""
-    updates: dict[str, Any] = {}
-    if connection := spec.connection:
-        url = connection.url
-        updates["connection"] = connection.model_copy(
+def _rewrite(section: S, change: _Change) -> S:
+    """Apply `change` to every place that can hold a secret."""
+    updates: dict[str, Any]
+    if isinstance(section, ConnectionSpec):
+        url, updates = section.url, _connection_updates(section, change)
+    else:
+        assert isinstance(section, ModelSpec)
+        url, updates = section.base_url, _model_updates(section, change)
+    headers = {name: change(_Place(url, "header", name), value) for name, value in section.headers.items()}
+    return section.model_copy(update=updates | {"headers": headers})
+
+
+def _connection_updates(connection: ConnectionSpec, change: _Change) -> dict[str, Any]:
+    url = connection.url
+    updates: dict[str, Any] = {
+        "url": _rewrite_url(url, change),
+        "query": {name: change(_Place(url, "query", name), value) for name, value in connection.query.items()},
+        "payload": _rewrite_payload(connection.payload, _Place(url, "payload", ""), change),
+    }
+    if auth := connection.auth:
+        sent_to = {"token": url, "secret": url, "client_id": auth.token_url, "client_secret": auth.token_url}
+        updates["auth"] = auth.model_copy(
             update={
-                "url": _rewrite_url(url, change),
-                "headers": {name: change(url, name, value) for name, value in connection.headers.items()},
-                "payload": _rewrite_payload(connection.payload, url, change),
+                name: change(_Place(target or url, "auth", name), value)
+                for name, target in sent_to.items()
+                if (value := getattr(auth, name))
             }
         )
-    for section, model in (("prompt", spec.prompt), ("judge", spec.judge)):
-        if model:
-            updates[section] = _rewrite_model(model, change)
-    return spec.model_copy(update=updates)
+    return updates
 
 
-def _rewrite_model(model: ModelSpec, change: _Change) -> ModelSpec:
+def _model_updates(model: ModelSpec, change: _Change) -> dict[str, Any]:
     key = f"${{{model.api_key_env}}}" if model.api_key_env else model.api_key
     if model.api_key_env and not _REFERENCE.fullmatch(key or ""):
         raise InvalidInput(tr("api_key_env must be the name of an environment variable, not the key itself."))
-    return model.model_copy(
-        update={
-            "base_url": _rewrite_url(model.base_url, change),
-            "api_key_env": None,
-            "api_key": change(model.base_url, "API key", key) if key else None,
-        }
-    )
+    return {
+        "base_url": _rewrite_url(model.base_url, change),
+        "api_key_env": None,
+        "api_key": change(_Place(model.base_url, "auth", "API key"), key) if key else None,
+    }
 
 
 def _rewrite_url(url: str, change: _Change) -> str:
-    rewritten = _URL_PASSWORD.sub(lambda match: match[1] + change(url, "password", match[2]), url, count=1)
-    rewritten = _URL_PARAMETER.sub(lambda match: match[1] + change(url, match[1][:-1], match[2]), rewritten)
-    address, mark, query = rewritten.partition("?")
-    return change(url, "URL", address) + mark + query
+    def changed(name: str, value: str) -> str:
+        return change(_Place(url, "url", name), value)
+
+    address, mark, query = url.partition("?")
+    query = _URL_PARAMETER.sub(lambda match: match[1] + changed(match[1][:-1], match[2]), mark + query)
+    if password := _URL_PASSWORD.search(address):
+        start, end = password.span(2)
+        return (
+            changed("URL", address[:start]) + changed("password", password[2]) + changed("URL", address[end:]) + query
+        )
+    return changed("URL", address) + query
 
 
-def _rewrite_payload(value: Any, url: str, change: _Change, name: str = "") -> Any:
+def _rewrite_payload(value: Any, place: _Place, change: _Change) -> Any:
     if isinstance(value, dict):
-        return {key: _rewrite_payload(item, url, change, key) for key, item in value.items()}
+        part = f"{place.part}.{place.name}"
+        return {key: _rewrite_payload(item, _Place(place.url, part, key), change) for key, item in value.items()}
     if isinstance(value, list):
-        return [_rewrite_payload(item, url, change, name) for item in value]
-    if isinstance(value, str) and _SENSITIVE_NAME.search(name) and not payload_tokens(value):
-        return change(url, name, value)
+        return [
+            _rewrite_payload(item, place._replace(part=f"{place.part}.{n}"), change) for n, item in enumerate(value)
+        ]
+    if isinstance(value, str) and place.is_sensitive and not meanings_in(value):
+        return change(place, value)
     return value

@@ -17,9 +17,9 @@ class Vault:
     def held(self) -> dict[str, str]:
         return dict(self._held)
 
-    def put(self, key: str, secret: str) -> None:
+    def put(self, key: str, secret: str, *, keep: bool) -> None:
         self._held[key] = secret
-        if self._use_keyring:
+        if keep and self._use_keyring:
             import keyring
 
             with suppress(keyring.errors.KeyringError):

@@ -66,14 +66,16 @@ def from_cell(key: str, cell: Any) -> Any:
     return tuple({"name": call} if isinstance(call, str) else call for call in calls)
 
 
-def map_text(value: Any, change: Callable[[str], str]) -> Any:
+def map_text(value: Any, change: Callable[[str], str], *, keys_too: bool = False) -> Any:
     """Apply `change` to every string value within a field, keeping its structure."""
     if isinstance(value, str):
         return change(value)
     if isinstance(value, Mapping):
-        return {key: map_text(item, change) for key, item in value.items()}
+        return {
+            change(key) if keys_too else key: map_text(item, change, keys_too=keys_too) for key, item in value.items()
+        }
     if isinstance(value, list | tuple):
-        return type(value)(map_text(item, change) for item in value)
+        return type(value)(map_text(item, change, keys_too=keys_too) for item in value)
     return value
 
 

@@ -36,7 +36,7 @@ _LABELS = {
     FindingKind.DUPLICATE: later("Duplicate"),
     FindingKind.NEAR_DUPLICATE: later("Near duplicate"),
     FindingKind.EMPTY_REFERENCE: later("Empty reference"),
-    FindingKind.STALE_REFERENCE: later("Question edited after its reference"),
+    FindingKind.STALE_REFERENCE: later("Reference may be stale"),
     FindingKind.NEAR_LIMIT: later("Close to the length limit"),
 }
 

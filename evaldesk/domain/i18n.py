@@ -23,3 +23,12 @@ def trn(singular: str, plural: str, count: int, /, **values: object) -> str:
 def later(message: str) -> str:
     """Mark a constant for the catalogue; `tr` translates it where it is shown."""
     return message
+
+
+def language_code() -> str:
+    return _catalogue.info().get("language", "en")
+
+
+def language_name() -> str:
+    """The interface's language, named in English for a model to read."""
+    return "Korean" if language_code() == "ko" else "English"

@@ -1,12 +1,13 @@
 """A run, as lists and dashboards see it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from typing import NamedTuple
 
 from evaldesk.domain.cases import Content
-from evaldesk.domain.outcomes import Generation, Score, Verdict
+from evaldesk.domain.outcomes import Generation, Repeat, Score, Verdict
 
 
 class RunStatus(StrEnum):
@@ -33,14 +34,23 @@ class Run:
     source: str
     status: RunStatus
     message: str
-    """Why the run paused or failed."""
+    """Why the run is waiting, has paused or has failed, or how its calls differed from its spec."""
     total: int
     passed: int
     failed: int
     errored: int
     unscored: int
     active_seconds: float
+    repeats: int
+    cost: float
+    scoring_cost: float
+    scoring_calls: int
     created_at: datetime
+    has_themes: bool
+
+    def title_for(self, user: str) -> str:
+        """Says whose it is, unless it is the user's."""
+        return self.name if self.creator == user else f"{self.name} ({self.creator})"
 
     @property
     def done(self) -> int:
@@ -72,6 +82,9 @@ class RunCase(NamedTuple):
     scores: dict[int, Score]
     """By the metric's position in the run's spec."""
     edited_since: bool
+    is_unstable: bool
+    repeats: Sequence[Repeat] = ()
+    """Each repeat with its evidence. Only a case that was loaded in full has them."""
 
 
 @dataclass(frozen=True)
@@ -80,3 +93,11 @@ class ResultFilter:
     verdict: Verdict | None = None
     score_range: tuple[int, float, float] | None = None
     """A metric's position, with the lowest score to include and the first to leave out."""
+    unstable: bool = False
+    error: str | None = None
+    group: tuple[str, str] | None = None
+    """The key of the tags or of a custom column, and a value."""
+    case_ids: Sequence[int] | None = None
+    sort_by: str | int | None = None
+    """`verdict`, `input`, `output`, `latency_ms`, or a metric's position."""
+    descending: bool = False

@@ -23,14 +23,24 @@ def displayed(value: object, number_format: str | None) -> str:
     if isinstance(value, datetime) and value.time() == time():
         return _date(value.date(), number_format or "")
     if isinstance(value, datetime | time):
+        if isinstance(value, time) and "AM/PM" in (number_format or "").upper() and not value.second:
+            return f"{value.hour % 12 or 12}:{value.minute:02} {'AM' if value.hour < 12 else 'PM'}"
         text = value.isoformat(timespec="seconds" if value.second or "s" in (number_format or "") else "minutes")
         return text.replace("T", " ")
-    return str(value) if isinstance(value, date | timedelta) else repr(value)
+    if isinstance(value, timedelta):
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        if "h" not in (number_format or "h").lower():
+            return f"{minutes}:{seconds:02}"
+        return f"{minutes // 60}:{minutes % 60:02}" + f":{seconds:02}" * bool(seconds or "s" in (number_format or ""))
+    return str(value)
 
 
 def _number(value: Decimal, number_format: str) -> str:
     plain = f"{value:f}"
-    parts = list(_PART.finditer(number_format.split(";")[0]))
+    sections = number_format.split(";")
+    if value < 0 and len(sections) > 1 and "(" in sections[1].replace("_(", ""):
+        return _number(-value, sections[1])
+    parts = list(_PART.finditer(sections[0]))
     digits = [part[4] for part in parts if part[4]]
     symbols = "".join(part[5] for part in parts if part[5])
     if not digits or re.search("[Ee/@]", symbols) or digits[-1].endswith(","):

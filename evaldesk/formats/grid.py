@@ -81,12 +81,24 @@ def table_from_grid(grid: Grid, options: ReadOptions, expected_rows: int, *, cel
         if header[position].strip() or any(filled(cells[position : position + 1]) for _, cells in head)
     ]
 
+    has_short_row = False
+
     def rows() -> Iterator[Row]:
+        nonlocal has_short_row
         for number, cells in grid():
             if number <= header_number or not any(map(str.strip, cells)):
                 continue
             if not is_own_export(names) and ((header_number and cells == header) or _is_rule(cells)):
                 continue
+            if cells_can_spill and len(cells) < len(used) and not has_short_row:
+                has_short_row = True
+                notes.append(
+                    tr(
+                        "Row {row} has fewer cells than the header. If a cell holds a line break, put it in "
+                        "double quotes.",
+                        row=number,
+                    )
+                )
             if len(cells) <= width or not filled(cells[width:]):
                 yield Row(number, dict(zip(names, cells, strict=False)))
             elif cells_can_spill:
@@ -96,7 +108,7 @@ def table_from_grid(grid: Grid, options: ReadOptions, expected_rows: int, *, cel
                     found=len(cells),
                     expected=width,
                 )
-                yield Row(number, {}, problem)
+                yield Row(number, dict(zip(names, cells, strict=False)), problem)
             else:
                 yield Row(number, dict(zip(_column_names(header + [""] * (len(cells) - width)), cells, strict=True)))
 

@@ -16,7 +16,8 @@ _HEADERS = {
     "expectedresponse goldanswer goldenanswer idealanswer ideal correctanswer rightanswer bestanswer target "
     "기준답변 모범답안 모범답변 정답 기대답변 기대출력 참조답변 참고답변 예상답변 기준답안",
     "actual_output": "actualoutput storedoutput actualanswer actualresponse modeloutput modelanswer modelresponse "
-    "generatedanswer prediction response output completion 실제답변 실제출력 모델답변 생성답변 모델출력 출력 응답",
+    "generatedanswer prediction response output completion 실제답변 실제출력 모델답변 챗봇답변 생성답변 모델출력 "
+    "출력 응답",
     "context": "context referencecontexts knowledge passage 문맥 맥락 컨텍스트 지문",
     "retrieval_context": "retrievalcontext retrievedcontexts retrievedcontext contexts 검색문맥 검색결과 검색문서",
     "tools_called": "toolscalled",
@@ -28,7 +29,7 @@ _HEADERS = {
 }
 _KNOWN = {field: headers.split() for field, headers in _HEADERS.items()}
 # The reference answer, unless another column is; then the app's output, as in Ragas.
-_ANSWER_HEADERS = ("answer", "answers", "a", "답변", "답", "답안", "답변내용", "대답")
+_ANSWER_HEADERS = ("answer", "answers", "a", "답변", "답", "답안", "답변내용", "대답", "상담사답변", "상담원답변")
 # Beside an instruction or a prompt, as in fine-tuning files, these hold the wanted answer.
 _TRAINING_PAIRS = {"instruction": "output", "prompt": "completion"}
 _FIELD_OF_HEADER = {header: field for field, headers in _KNOWN.items() for header in headers}

@@ -1,12 +1,18 @@
 """Writes a file so that a failure leaves the old one as it was."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from evaldesk.domain.errors import StorageError
+from evaldesk.domain.errors import InvalidInput, StorageError
 from evaldesk.domain.i18n import tr
+
+
+def require_suffix(path: Path, allowed: Sequence[str]) -> str:
+    if path.suffix.lower() not in allowed:
+        raise InvalidInput(tr("The file's name must end in one of: {endings}.", endings=" ".join(allowed)))
+    return path.suffix.lower()
 
 
 @contextmanager

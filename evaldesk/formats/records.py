@@ -134,7 +134,7 @@ def _items(document: Any, options: ReadOptions, depth: int = 0) -> Sequence[Any]
     path = options.mapping.get("input", "")
     if question and path.startswith(question + ".") and path in _row(1, document, [path]).cells:
         return [document]
-    if question and not isinstance(document[question], list | dict):
+    if (question and not isinstance(document[question], list | dict)) or _last_exchange(document):
         return [document]
     if question and len(parts) > 1:
         if all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
@@ -167,7 +167,26 @@ def _row(number: int, value: Any, paths: Sequence[str]) -> Row:
         return Row(number, {}, tr("The entry is not a JSON object."))
     cells: dict[str, Any] = {}
     _flatten(value, "", cells, paths, 1)
+    if not paths and (exchange := _last_exchange(value)) and not any(map(is_question_header, cells)):
+        cells = exchange | {column: cell for column, cell in cells.items() if not _is_repeat_of(exchange, column, cell)}
     return Row(number, cells)
+
+
+def _last_exchange(record: dict[str, Any]) -> dict[str, Any]:
+    """The question and answer of a record in the chat format of fine-tuning files."""
+    turns = record.get("messages")
+    roles = [turn.get("role") if isinstance(turn, dict) else None for turn in turns] if isinstance(turns, list) else []
+    if "user" not in roles or not isinstance(turns, list):
+        return {}
+    asked = len(roles) - 1 - roles[::-1].index("user")
+    return {
+        "question": turns[asked].get("content"),
+        "answer": turns[-1].get("content") if roles[-1] == "assistant" else None,
+    }
+
+
+def _is_repeat_of(exchange: dict[str, Any], column: str, cell: Any) -> bool:
+    return column.startswith("messages.") and (column.endswith(".role") or cell in exchange.values())
 
 
 def _flatten(value: Any, prefix: str, cells: dict[str, Any], paths: Sequence[str], depth: int) -> None:

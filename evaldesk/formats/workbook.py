@@ -1,6 +1,7 @@
 """Reads XLSX."""
 
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any
 from zipfile import ZipFile
 
 from openpyxl import load_workbook
+from openpyxl.utils import column_index_from_string
 
 from evaldesk.domain.errors import EvaldeskError, InvalidInput
 from evaldesk.domain.i18n import tr
@@ -17,6 +19,11 @@ from evaldesk.formats.mapping import listed
 from evaldesk.formats.table import MAX_FILE_BYTES, ReadOptions, Table
 
 MAX_UNPACKED_BYTES = MAX_FILE_BYTES
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
+# A formula whose value is empty text has the type "str".
+_UNSAVED_FORMULA = re.compile(
+    rb'<c r="[A-Z]+(\d{1,7})"(?![^>]*t="str")[^>]*><f[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
 
 
 def read_workbook(data: bytes, options: ReadOptions) -> Table:
@@ -37,7 +44,15 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
         )
     visible = {name: grids[name] for name, sheet in sheets.items() if sheet.sheet_state == "visible"}
     name = options.sheet or _likeliest_sheet(visible or grids, options)
-    table = table_from_grid(grids[name], options, heights[name], cells_can_spill=False)
+    with _reading():
+        merges, unsaved = _scan(sheets[name])
+    table = table_from_grid(_with_merges_filled(grids[name], merges), options, heights[name], cells_can_spill=False)
+    if unsaved:
+        rows, problem = (
+            table.rows,
+            tr("A formula has no saved value. Open the workbook in a spreadsheet, and save it again."),
+        )
+        table.rows = lambda: (row._replace(problem=problem) if row.number in unsaved else row for row in rows())
     table.sheets, table.sheet = list(sheets), name
     if len(sheets) > 1 and options.sheet is None:
         others = listed([other for other in sheets if other != name])
@@ -53,6 +68,39 @@ def _likeliest_sheet(grids: dict[str, Grid], options: ReadOptions) -> str:
         (name for name, head in heads.items() if named_header_index(head, options) is not None),
         next(iter(heads)),
     )
+
+
+def _scan(sheet: Any) -> tuple[list[tuple[int, int, int]], set[int]]:
+    """What openpyxl's fast mode leaves out: each merge down a column, and the rows with a formula but no value."""
+    merges, unsaved, tail = set(), set(), b""
+    with sheet._get_source() as source:
+        while chunk := source.read(1 << 22):
+            text, tail = tail + chunk, chunk[-20_000:]
+            merges |= set(_MERGE.findall(text))
+            unsaved |= set(_UNSAVED_FORMULA.findall(text) if b"<f" in text else ())
+    spans = [(column_index_from_string(column.decode()) - 1, int(top), int(bottom)) for column, top, bottom in merges]
+    return [span for span in spans if span[1] < span[2]], set(map(int, unsaved))
+
+
+def _with_merges_filled(grid: Grid, merges: list[tuple[int, int, int]]) -> Grid:
+    """A cell that is merged over several rows belongs to each of them."""
+    starting: dict[int, list[tuple[int, int]]] = {}
+    for column, top, bottom in merges:
+        starting.setdefault(top, []).append((column, bottom))
+
+    def rows() -> Iterator[GridRow]:
+        spanning: dict[int, tuple[int, str]] = {}
+        for number, cells in grid():
+            for column, (bottom, text) in spanning.items():
+                if number <= bottom and cells:
+                    cells += [""] * (column + 1 - len(cells))
+                    cells[column] = cells[column] or text
+            spanning |= {
+                column: (bottom, cells[column]) for column, bottom in starting.get(number, ()) if column < len(cells)
+            }
+            yield number, cells
+
+    return rows if merges else grid
 
 
 def _grid(sheet: Any) -> Grid:

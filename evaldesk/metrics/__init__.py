@@ -1,1 +1,1 @@
-"""One scorer per file. A module here that defines `METRIC` is found by the registry."""
+"""Scoring: the metrics in `scorers/`, the registry that finds them, and what they share."""

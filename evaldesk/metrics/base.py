@@ -1,32 +1,58 @@
 """What a metric is."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import Generic, TypeVar
-
-from pydantic import BaseModel, ConfigDict
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.outcomes import Score
+from evaldesk.domain.sections import Section
+
+if TYPE_CHECKING:
+    from evaldesk.metrics.models import Models
+
+OUTPUT, REFERENCE = "actual_output", "expected_output"
 
 
-class Settings(BaseModel):
-    """A metric's own options. Each field's title labels its control in the wizard."""
+class Settings(Section):
+    """A metric's own options. Each field's title labels its control in the window."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, defer_build=True)
+    def further_needs(self) -> tuple[str, ...]:
+        return ()
+
+
+class Attempt(NamedTuple):
+    output: str
+    case: Content
+    """With the fields that the app supplied in place of the dataset's."""
+    latency_ms: float | None = None
+    strict: bool = False
 
 
 S = TypeVar("S", bound=Settings)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Metric(Generic[S]):
     kind: str
     title: str
     summary: str
     needs: tuple[str, ...]
-    """Case fields without which the metric is not applicable."""
+    """Case fields without which the metric is not applicable. `OUTPUT` stands for the app's output."""
     threshold: float
     settings: type[S]
-    score: Callable[[str, Content, S], Score]
-    """Scores an output that is not blank, on a case that has every needed field."""
+    scores_empty: bool = False
+    """It is also given what the app left empty, which otherwise scores 0 unseen."""
+    overall: Callable[[Mapping[str, int]], dict[str, Any]] | None = None
+    """Figures for a whole run, from how often each tally occurred."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlainMetric(Metric[S]):
+    score: Callable[[Attempt, S], Score]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelMetric(Metric[S]):
+    assess: Callable[[Attempt, S, "Models"], Awaitable[Score]]
+    uses: Literal["judge", "embeddings"] = "judge"

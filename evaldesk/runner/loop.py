@@ -1,40 +1,54 @@
-"""The run loop: a fixed number of workers, and a commit of what they finished every 100 ms."""
+"""The run loop: workers evaluate cases, and what they have learnt is committed every 100 ms."""
 
 import asyncio
 import sys
-from collections import deque
+import time
 from collections.abc import Callable, Coroutine
-from typing import Any, TypeVar
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from evaldesk.clients.failures import CallFailed
-from evaldesk.domain.cases import Case
-from evaldesk.domain.outcomes import CaseResult
+from evaldesk.clients.calls import Calls
+from evaldesk.clients.failures import CallFailed, Reach
+from evaldesk.domain.cases import Content
+from evaldesk.domain.i18n import trn
+from evaldesk.domain.outcomes import Generation, Job, cleaned
 from evaldesk.domain.runs import RunStatus
 from evaldesk.domain.text import storable
-from evaldesk.runner.evaluation import Evaluator
+from evaldesk.runner.batch import Batch
+from evaldesk.runner.doubts import Doubts
+from evaldesk.runner.evaluation import Evaluator, together
 from evaldesk.runner.journal import Journal
+from evaldesk.runner.ledger import Ledger
+from evaldesk.runner.workers import work_through
+from evaldesk.store.tickets import Ticket
+
+if TYPE_CHECKING:
+    from evaldesk.clients.connection import ConnectionSource
 
 T = TypeVar("T")
-
 _COMMIT_SECONDS = 0.1
-_PAGE = 500
 _MOST_UNSAVED = 2000
 
 
 class RunLoop:
     def __init__(
-        self, journal: Journal, evaluator: Evaluator, concurrency: int, on_saved: Callable[[int], None]
+        self,
+        journal: Journal,
+        evaluator: Evaluator,
+        calls: Calls,
+        ledger: Ledger,
+        concurrency: int,
+        on_saved: Callable[[int, str], None],
     ) -> None:
-        self._journal = journal
-        self._evaluator = evaluator
-        self._concurrency = concurrency
-        self._on_saved = on_saved
-        self._waiting: deque[Case] = deque()
-        self._last_order: int | None = -1
-        self._refilling = asyncio.Lock()
-        self._unsaved: list[CaseResult] = []
-        self._saving = asyncio.Lock()
+        """`on_saved` gets the number of cases that were finished, and why the run is waiting if it is."""
+        self._journal, self._evaluator, self._calls, self._ledger = journal, evaluator, calls, ledger
+        self._concurrency, self._on_saved = concurrency, on_saved
+        self._doubts, self._dispatch_doubts = (Doubts(ledger, is_resumed=journal.is_resumed) for _ in range(2))
         self._requested: RunStatus | None = None
+        self._untaken, self._awaited = journal.run.total - journal.run.done, 0
+        self._last_breath, self._saving = time.monotonic(), asyncio.Lock()
+        # One thread, so that the journal's writes keep their order.
+        self._thread = ThreadPoolExecutor(1)
 
     def pause(self) -> None:
         """Safe to call from a signal handler."""
@@ -42,48 +56,97 @@ class RunLoop:
 
     async def run(self) -> tuple[RunStatus, str]:
         """Returns the status to end in, with the reason if the run had to pause."""
-        workers = [asyncio.create_task(self._work()) for _ in range(self._concurrency)]
-        all_done = asyncio.gather(*workers)
+        work = asyncio.create_task(self._await_agent() if self._journal.awaits_agent else self._evaluate_in_order())
+        watch = asyncio.create_task(self._calls.watch_for_sleep())
         try:
-            while not all_done.done() and not self._requested:
-                await asyncio.wait([all_done], timeout=_COMMIT_SECONDS)
+            due = time.monotonic()
+            while not work.done() and not self._requested:
+                due = max(due + _COMMIT_SECONDS, time.monotonic())
+                await asyncio.wait([work], timeout=due - time.monotonic())
                 await self._save()
-            stopped_early = not all_done.done()
+            stopped_early = not work.done()
         finally:
-            for worker in workers:
-                worker.cancel()
-            await asyncio.gather(all_done, *workers, return_exceptions=True)
-            await self._evaluator.close()
-            await self._save()
+            work.cancel()
+            watch.cancel()
+            await asyncio.gather(work, watch, return_exceptions=True)
+            await self._calls.close()
+            with self._thread:
+                await self._save()
         if stopped_early and self._requested:
             return self._requested, ""
         try:
-            all_done.result()
+            work.result()
         except CallFailed as failure:
             return RunStatus.PAUSED, storable(str(failure))
-        return RunStatus.COMPLETED, ""
+        return RunStatus.COMPLETED, " ".join(self._calls.notes)
 
-    async def _work(self) -> None:
-        while self._waiting or await self._refill():
-            result = await self._evaluator.evaluate(self._waiting.popleft())
-            self._unsaved.append(result)
-            if len(self._unsaved) >= _MOST_UNSAVED:
-                # Shielded, because a commit that has begun must be waited for, not abandoned.
-                await asyncio.shield(self._save())
+    async def _evaluate_in_order(self) -> None:
+        await work_through(lambda: self._in_thread(self._journal.next_jobs), self._evaluate, self._concurrency)
+        self._doubts.settle()
 
-    async def _refill(self) -> bool:
-        async with self._refilling:
-            if not self._waiting and self._last_order is not None:
-                page = await asyncio.to_thread(self._journal.waiting_cases, self._last_order, _PAGE)
-                self._last_order = page[-1].case_order if len(page) == _PAGE else None
-                self._waiting.extend(page)
-            return bool(self._waiting)
+    async def _await_agent(self) -> None:
+        async def dispatch_all() -> None:
+            await work_through(
+                lambda: self._in_thread(self._journal.next_dispatches), self._dispatch, self._concurrency
+            )
+            self._dispatch_doubts.settle()
+
+        await together([dispatch_all(), work_through(self._arrivals, self._evaluate, self._concurrency)])
+        self._doubts.settle()
+
+    async def _evaluate(self, job: Job) -> None:
+        outcome = await self._evaluator.evaluate(job)
+        self._doubts.record(outcome.ending, outcome.failure)
+        if len(self._ledger.batch.verdicts) >= _MOST_UNSAVED:
+            # Shielded, because a commit that has begun must be waited for, not abandoned.
+            await asyncio.shield(self._save())
+        elif time.monotonic() - self._last_breath > _COMMIT_SECONDS / 4:
+            # Scoring stored outputs never waits, and would keep commits and Stop from getting a turn.
+            self._last_breath = time.monotonic()
+            await asyncio.sleep(0)
+
+    async def _dispatch(self, request: tuple[Ticket, Content]) -> None:
+        ticket, content = request
+
+        def mark_sent(is_sent: bool) -> None:
+            self._ledger.batch.sent[ticket.token] = time.time() if is_sent else None
+
+        try:
+            await cast("ConnectionSource", self._evaluator.source).dispatch(content, ticket.token, mark_sent)
+        except CallFailed as failure:
+            if failure.reach is Reach.ALL:
+                raise
+            refused = cleaned(Generation(None, error=str(failure)), self._calls.secrets.redact)
+            self._dispatch_doubts.record(Batch(undelivered=[(ticket, refused)]), failure)
+        else:
+            self._dispatch_doubts.record(Batch(), None)
+
+    async def _arrivals(self) -> list[Job]:
+        while self._untaken:
+            jobs, self._awaited = await self._in_thread(self._journal.take_arrivals)
+            if jobs:
+                self._untaken -= len(jobs)
+                return jobs
+            await asyncio.sleep(_COMMIT_SECONDS)
+        return []
 
     async def _save(self) -> None:
         async with self._saving:
-            finished, self._unsaved = self._unsaved, []
-            self._requested = await asyncio.to_thread(self._journal.commit, finished) or self._requested
-            self._on_saved(len(finished))
+            batch, calls = self._ledger.take(), self._calls
+            spent = {"scoring_calls": calls.scoring_calls, "scoring_cost": calls.scoring_cost}
+            calls.scoring_calls, calls.scoring_cost = 0, 0.0
+            reason = storable(calls.reason_for_waiting)
+            if self._awaited and not reason:
+                reason = trn(
+                    "Waiting for the agent to post {n} result.",
+                    "Waiting for the agent to post {n} results.",
+                    self._awaited,
+                )
+            self._requested = await self._in_thread(self._journal.commit, batch, spent, reason) or self._requested
+            self._on_saved(len(batch.verdicts), reason)
+
+    async def _in_thread(self, function: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
 
 
 def run_to_end(work: Coroutine[Any, Any, T]) -> T:

@@ -33,7 +33,7 @@ def require_no_active_run(workspace: Workspace, connection: Connection, dataset_
             raise Conflict(
                 tr(
                     "The run “{run}” is using “{dataset}”. Wait for it to end, or stop it.",
-                    run=run.name,
+                    run=run.title_for(workspace.user),
                     dataset=run.dataset_name,
                 )
             )

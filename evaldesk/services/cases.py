@@ -61,17 +61,12 @@ def no_such_case(case_id: object) -> NotFound:
 
 def first_case(workspace: Workspace, dataset_id: int) -> Case | None:
     with workspace.database.reading() as connection:
-        return next(case_store.every(connection, dataset_id), None)
+        return case_store.first(connection, dataset_id)
 
 
 def tag_counts(workspace: Workspace, dataset_id: int) -> dict[str, int]:
     with workspace.database.reading() as connection:
         return case_store.tag_counts(connection, dataset_id)
-
-
-def count_lacking(workspace: Workspace, dataset_id: int, fields: Sequence[str]) -> dict[str, int]:
-    with workspace.database.reading() as connection:
-        return {field: case_store.count_lacking(connection, dataset_id, field) for field in fields}
 
 
 def case_history(workspace: Workspace, dataset_id: int, case_id: int) -> list[Revision]:

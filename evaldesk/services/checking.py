@@ -101,10 +101,17 @@ def check_dataset(workspace: Workspace, dataset_id: int, progress: Progress = ig
 def refresh_findings(
     connection: Connection, dataset: Dataset, case_ids: Sequence[int], reworded: Sequence[int]
 ) -> None:
-    """Re-check edited cases on their own. Finding their duplicates again takes a full check."""
+    """Re-check edited cases on their own, and against those they were paired with. New pairs take a full check."""
     if not dataset.checked_at or not case_ids:
         return
-    finding_store.forget_pairs_with(connection, dataset.id, reworded)
+    if pairs := finding_store.pairs_with(connection, dataset.id, reworded):
+        from evaldesk.analysis.duplicates import DuplicateFinder
+
+        finder = DuplicateFinder()
+        involved = {case_id for finding, _ in pairs for case_id in (finding.case_id, finding.other_case_id) if case_id}
+        for case in sorted(case_store.by_ids(connection, dataset.id, involved), key=lambda case: case.case_order):
+            finder.add(case.id, case.content)
+        finding_store.replace(connection, dataset.id, pairs, finder.findings())
     old = [stored for stored in finding_store.of_cases(connection, case_ids) if stored.finding.kind not in PAIR_KINDS]
     cases = list(case_store.by_ids(connection, dataset.id, case_ids))
     finding_store.replace(connection, dataset.id, old, _own_findings(connection, dataset, cases))
@@ -142,7 +149,7 @@ def list_findings(
             finding,
             cases[finding.case_id].case_order,
             other.case_order if (other := cases.get(finding.other_case_id or 0)) else None,
-            one_line(next(flagged_texts(cases[finding.case_id], finding), cases[finding.case_id].content.input), 120),
+            _excerpt(finding, cases[finding.case_id], other),
         )
         for finding in findings
     ]
@@ -159,6 +166,14 @@ def dismiss(workspace: Workspace, dataset_id: int, findings: Sequence[Finding], 
         dataset = readable_dataset(connection, dataset_id)
         require_creator(workspace, dataset.name, dataset.creator)
         finding_store.set_dismissed(connection, dataset_id, findings, dismissed)
+
+
+def _excerpt(finding: Finding, case: Case, other: Case | None) -> str:
+    if other and finding.kind is FindingKind.CONFLICT:
+        return f"{one_line(case.content.expected_output, 40)}  ≠  {one_line(other.content.expected_output, 40)}"
+    if other and finding.kind is FindingKind.NEAR_DUPLICATE:
+        return f"{one_line(case.content.input, 60)}  ≈  {one_line(other.content.input, 60)}"
+    return one_line(next(flagged_texts(case, finding), case.content.input), 120)
 
 
 def _own_findings(connection: Connection, dataset: Dataset, cases: Sequence[Case]) -> list[Finding]:

@@ -4,18 +4,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evaldesk.analysis.comparison import NO_CASE, Change, Comparison, Conclusion, Side, compare
+from evaldesk.analysis.comparison import NO_CASE, PASSED, Change, Comparison, Conclusion, Side, compare
 from evaldesk.analysis.pairing import Identity, Pairing, identity_of, pair_by_id, pair_by_question
+from evaldesk.analysis.setups import Difference, scoring_differences, setup_differences
+from evaldesk.analysis.slices import SliceShift, slice_shifts
 from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.progress import Progress, batches, ignore_progress
 from evaldesk.domain.runs import Run, RunCase, RunStatus
+from evaldesk.metrics.base import ModelMetric
+from evaldesk.metrics.registry import metric_of, metric_title
 from evaldesk.services.runs import existing_run
 from evaldesk.services.workspace import Workspace
+from evaldesk.store import figures
 from evaldesk.store import results as result_store
 from evaldesk.store import revisions as revision_store
 from evaldesk.store import runs as run_store
 from evaldesk.store.database import Connection
-from evaldesk.store.results import Outline
+from evaldesk.store.figures import Outline
+
+Pair = tuple[RunCase | None, RunCase | None]
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,10 @@ class RunComparison:
     b: Run
     metrics: list[SharedMetric]
     result: Comparison
-    warnings: list[str]
+    slices: list[SliceShift]
+    setup: list[Difference]
+    scored_differently: list[str]
+    is_judged: bool
 
     @property
     def is_finished(self) -> bool:
@@ -42,12 +53,29 @@ class RunComparison:
         result, names = self.result, {"a": self.a.name, "b": self.b.name}
         if not result.matched:
             return tr("These runs have no cases in common.")
-        return {
-            Conclusion.BETTER: tr("“{b}” is better than “{a}”.", **names),
-            Conclusion.WORSE: tr("“{b}” is worse than “{a}”.", **names),
-            Conclusion.EQUIVALENT: tr("“{b}” and “{a}” are equivalent.", **names),
-            Conclusion.INCONCLUSIVE: tr("Cannot tell yet whether “{b}” differs from “{a}”.", **names),
-        }[result.conclusion]
+        if result.conclusion is Conclusion.BETTER:
+            return tr("“{b}” is better than “{a}”.", **names)
+        if result.conclusion is Conclusion.WORSE:
+            return tr("“{b}” is worse than “{a}”.", **names)
+        if result.conclusion is Conclusion.EQUIVALENT:
+            return tr("“{b}” and “{a}” are equivalent.", **names)
+        if result.conclusion_if_complete is not Conclusion.INCONCLUSIVE or not result.decided:
+            return tr("Cannot tell yet: the cases with an error or no result could change the verdict.")
+        needed = round(result.cases_needed + 4, -1)
+        if not result.gap:
+            return tr(
+                "Cannot tell yet: the pass rates are equal, and about {count:,} cases would show that they stay so.",
+                count=needed,
+            )
+        return tr("Cannot tell yet: about {count:,} cases would show a gap this size.", count=needed)
+
+    @property
+    def flips(self) -> str:
+        return tr(
+            "{worse:,} pass → fail, {better:,} fail → pass.",
+            worse=self.result.pass_to_fail,
+            better=self.result.fail_to_pass,
+        )
 
     @property
     def evidence(self) -> str:
@@ -55,36 +83,117 @@ class RunComparison:
         return trn(
             "The pass rate moved {gap:+.1f} points (95% interval {low:+.1f} to {high:+.1f}; {p}) on {n} matched case.",
             "The pass rate moved {gap:+.1f} points (95% interval {low:+.1f} to {high:+.1f}; {p}) on {n} matched cases.",
-            result.matched,
+            result.decided,
             gap=result.gap * 100,
             low=result.interval[0] * 100,
             high=result.interval[1] * 100,
-            p="p\u00a0<\u00a00.001" if result.p_value < 0.001 else f"p\u00a0=\u00a0{result.p_value:.3f}",
+            p=p_text(result.p_value),
         )
+
+    @property
+    def warnings(self) -> list[str]:
+        result = self.result
+        found = [
+            tr("“{run}” has not finished.", run=run.name)
+            for run in (self.a, self.b)
+            if run.status is not RunStatus.COMPLETED
+        ]
+        if self.scored_differently:
+            sections = {"judge": tr("Judge model"), "embeddings": tr("Embeddings model")}
+            names = ", ".join(sections.get(name) or metric_title(name) for name in self.scored_differently)
+            found.append(
+                tr("The runs were not scored alike, so passing means different things: {metrics}.", metrics=names)
+            )
+        if errored := result.count(Change.ERRORED):
+            found.append(
+                trn(
+                    "{n} case with an error is left out of the gap.",
+                    "{n} cases with errors are left out of the gap.",
+                    errored,
+                )
+            )
+        if result.conclusion is not Conclusion.WORSE:
+            gaps = zip(self.metrics, result.score_gaps, strict=True)
+            if fallen := [metric_title(metric.name) for metric, gap in gaps if gap and gap.is_real and gap.gap < 0]:
+                found.append(tr("These scores fell by more than chance: {metrics}.", metrics=", ".join(fallen)))
+        return found
+
+    def remark_on(self, pair: Pair) -> str:
+        """Says so if the verdict changed and the output did not."""
+        a, b = pair
+        if not (a and b and a.generation and b.generation) or {a.verdict, b.verdict} != {
+            Verdict.PASSED,
+            Verdict.FAILED,
+        }:
+            return ""
+        is_same = (a.generation.output, a.generation.fields, a.content.retrieval_context, identity_of(a.content)) == (
+            b.generation.output,
+            b.generation.fields,
+            b.content.retrieval_context,
+            identity_of(b.content),
+        )
+        if not is_same or self.a.repeats > 1 or self.b.repeats > 1:
+            return ""
+        return tr("Judge noise") if self.is_judged and not self.scored_differently else tr("Same output")
+
+    def gate_failure(self, *, on_regression: bool, on_worse: bool) -> str | None:
+        if (on_regression or on_worse) and not self.result.matched:
+            return self.headline
+        if on_regression and (lost := self.result.lost_passes):
+            return trn("{n} case passed in A and does not in B.", "{n} cases passed in A and do not in B.", lost)
+        if on_worse and self.result.may_be_worse:
+            return tr("B is worse, counting the cases that it did not finish against it.")
+        return tr("A run has not finished.") if (on_regression or on_worse) and not self.is_finished else None
+
+
+def is_large(a: Run, b: Run) -> bool:
+    """Whether comparing them takes longer than starting a process for it."""
+    return a.total + b.total > 40_000
+
+
+def p_text(p_value: float) -> str:
+    return "p\u00a0<\u00a00.001" if p_value < 0.001 else f"p\u00a0=\u00a0{p_value:.3f}"
 
 
 def compare_runs(workspace: Workspace, a_id: int, b_id: int, progress: Progress = ignore_progress) -> RunComparison:
     with workspace.database.reading() as connection:
         a, b = existing_run(connection, a_id), existing_run(connection, b_id)
-        in_a, in_b = ({m["name"]: m for m in run_store.detail(connection, run.id, "spec")["metrics"]} for run in (a, b))
+        spec_a, spec_b = (run_store.detail(connection, run.id, "spec") for run in (a, b))
+        in_a, in_b = ([(metric["name"], metric["kind"]) for metric in spec["metrics"]] for spec in (spec_a, spec_b))
         shared = [
-            SharedMetric(name, list(in_a).index(name), list(in_b).index(name))
-            for name, spec in in_a.items()
-            if name in in_b and in_b[name]["kind"] == spec["kind"]
+            SharedMetric(metric[0], position, in_b.index(metric))
+            for position, metric in enumerate(in_a)
+            if metric in in_b
         ]
-        cases_a, cases_b = result_store.outlines(connection, a.id), result_store.outlines(connection, b.id)
+        cases_a, cases_b = figures.outlines(connection, a.id), figures.outlines(connection, b.id)
         progress(0.3)
         pairing = _pair(connection, cases_a, cases_b, same_dataset=a.dataset_id == b.dataset_id)
         progress(0.6)
         side_a = _side(connection, a, cases_a, [metric.in_a for metric in shared])
         side_b = _side(connection, b, cases_b, [metric.in_b for metric in shared])
-    result = compare(pairing, side_a, side_b)
-    return RunComparison(a, b, shared, result, _warnings(a, b, in_a, in_b, result))
+        result = compare(pairing, side_a, side_b)
+        decided = result.is_decided()
+        moves = (result.verdicts[0] == PASSED) + 2 * (result.verdicts[1] == PASSED)
+        by_case = dict(zip(result.case_ids[1][decided].tolist(), moves[decided].tolist(), strict=True))
+        shifts = slice_shifts(
+            by_case, ((case_id, groups) for case_id, _, groups in figures.groups_of_cases(connection, b.id))
+        )
+    models: set[str] = {
+        metric.uses for _, kind in set(in_a) & set(in_b) if isinstance(metric := metric_of(kind), ModelMetric)
+    }
+    return RunComparison(
+        a,
+        b,
+        shared,
+        result,
+        shifts,
+        setup_differences(spec_a, spec_b),
+        scoring_differences(spec_a, spec_b, models),
+        "judge" in models,
+    )
 
 
-def load_pairs(
-    workspace: Workspace, a_id: int, b_id: int, pairs: Sequence[tuple[int, int]]
-) -> list[tuple[RunCase | None, RunCase | None]]:
+def load_pairs(workspace: Workspace, a_id: int, b_id: int, pairs: Sequence[tuple[int, int]]) -> list[Pair]:
     with workspace.database.reading() as connection:
         a, b = (
             {
@@ -98,18 +207,20 @@ def load_pairs(
 
 def comparison_record(comparison: RunComparison) -> dict[str, Any]:
     result = comparison.result
+    gaps = zip(comparison.metrics, result.score_gaps, strict=True)
     return {
         "a": comparison.a.uuid,
         "b": comparison.b.uuid,
-        "matched": result.matched,
         **{change.value: result.count(change) for change in Change},
-        "pass_to_fail": result.pass_to_fail,
-        "fail_to_pass": result.fail_to_pass,
-        "lost_passes": result.lost_passes,
-        "gap": result.gap,
-        "interval": result.interval,
-        "p_value": result.p_value,
+        **{
+            key: getattr(result, key)
+            for key in ("matched", "pass_to_fail", "fail_to_pass", "lost_passes", "gap", "interval", "p_value")
+        },
         "verdict": result.conclusion,
+        "cases_needed": result.cases_needed
+        if result.conclusion is Conclusion.INCONCLUSIVE and result.decided
+        else None,
+        "metrics": {metric.name: gap and {**vars(gap), "gap": gap.gap, "is_real": gap.is_real} for metric, gap in gaps},
         "warnings": comparison.warnings,
     }
 
@@ -133,27 +244,5 @@ def _identities(connection: Connection, cases: Sequence[Outline]) -> dict[int, I
 
 
 def _side(connection: Connection, run: Run, cases: Sequence[Outline], metrics: Sequence[int]) -> Side:
-    scores = [result_store.values_of_metric(connection, run.id, metric) for metric in metrics]
+    scores = [figures.values_of_metric(connection, run.id, metric) for metric in metrics]
     return Side({case.case_id: case.verdict for case in cases}, scores)
-
-
-def _warnings(a: Run, b: Run, in_a: dict[str, Any], in_b: dict[str, Any], result: Comparison) -> list[str]:
-    warnings = [
-        tr("“{run}” has not finished.", run=run.name) for run in (a, b) if run.status is not RunStatus.COMPLETED
-    ]
-    if differing := [name for name in in_a | in_b if in_a.get(name) != in_b.get(name)]:
-        warnings.append(
-            tr(
-                "The runs were not scored alike, so passing means different things: {metrics}.",
-                metrics=", ".join(differing),
-            )
-        )
-    if errored := result.count(Change.ERRORED):
-        warnings.append(
-            trn(
-                "{n} case with an error is left out of the gap.",
-                "{n} cases with errors are left out of the gap.",
-                errored,
-            )
-        )
-    return warnings

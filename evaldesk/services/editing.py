@@ -40,6 +40,7 @@ class Edit:
     case_ids: Sequence[int]
     packed_steps: bytes
     """Opaque, so that an edit of 100,000 cases crosses from a worker process without being unpacked."""
+    added: int
 
 
 def add_case(workspace: Workspace, dataset_id: int, fields: Fields) -> Edit:
@@ -200,7 +201,7 @@ def write(
     case_ids = array("q", (step.case_id for step in steps))
     reworded = [step.case_id for step in steps if {"input", "expected_output", "context"} & set(step.before or ())]
     refresh_findings(connection, dataset, case_ids, reworded)
-    return Edit(dataset.id, case_ids, pickle.dumps(steps))
+    return Edit(dataset.id, case_ids, pickle.dumps(steps), len(added))
 
 
 def _changed(case: Case, changes_for: Callable[[Case], Fields]) -> Content:

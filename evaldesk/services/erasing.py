@@ -8,13 +8,13 @@ from pathlib import Path
 from evaldesk.analysis.case_checks import digest_of
 from evaldesk.domain.cases import Case, Content
 from evaldesk.domain.cells import map_text, texts_in
-from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.errors import Conflict, InvalidInput
 from evaldesk.domain.findings import SENSITIVE_KINDS, Finding
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.privacy import MASKS, mask, sensitive_spans
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
-from evaldesk.services.access import changing_cases, require_no_active_run
-from evaldesk.services.cases import no_such_case
+from evaldesk.services.access import changing_cases, readable_dataset, require_creator, require_no_active_run
+from evaldesk.services.cases import existing_case, no_such_case
 from evaldesk.services.checking import refresh_findings
 from evaldesk.services.editing import Edit, write
 from evaldesk.services.staging import discard_abandoned
@@ -22,8 +22,10 @@ from evaldesk.services.workspace import Workspace
 from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import findings as finding_store
+from evaldesk.store import judge_cache
 from evaldesk.store import purge as purge_store
 from evaldesk.store import revisions as revision_store
+from evaldesk.store import runs as run_store
 from evaldesk.store.database import Connection
 
 PURGED = "[PURGED]"
@@ -41,7 +43,12 @@ class PurgeReport:
     def summary(self) -> str:
         sentences = []
         if self.datasets:
-            sentences.append(tr("These datasets still hold a copy: {names}.", names=", ".join(self.datasets)))
+            sentences.append(
+                tr(
+                    "Cases in these datasets still hold it, and were not changed: {names}.",
+                    names=", ".join(self.datasets),
+                )
+            )
         if self.backups:
             sentences.append(tr("These backups still hold it: {paths}.", paths=", ".join(map(str, self.backups))))
         if not self.log_emptied:
@@ -67,7 +74,7 @@ def delete_cases(
         refresh_findings(connection, dataset, ids, ids)
         if not purge:
             return None
-        purge_store.blank_cases(connection, dataset_id, ids, PURGED)
+        purge_store.blank_revisions(connection, dataset_id, ids, PURGED)
         markers = _markers_for(versions)
         questions = {content.input for content in versions}
         holders = _purge(workspace, connection, markers, questions, progress)
@@ -102,9 +109,47 @@ def purge_history(workspace: Workspace, dataset_id: int, progress: Progress = ig
             removed = _markers_for(versions).items() - kept.items()
             markers.update((text, marker) for text, marker in removed if digest_of(text) not in harmless)
         if not markers:
-            raise InvalidInput(tr("This dataset's history holds no personal data or secret that its cases have lost."))
+            raise InvalidInput(
+                tr(
+                    "Nothing that Check can detect has been masked or removed in this dataset. "
+                    "To erase other old text, open the case's History and choose Erase Earlier Revisions."
+                )
+            )
         holders = _purge(workspace, connection, markers, (), progress)
     return _scrub(workspace, holders, markers)
+
+
+def erase_revisions(
+    workspace: Workspace, dataset_id: int, case_id: int, progress: Progress = ignore_progress
+) -> PurgeReport:
+    """Leave only the case's current text. Runs that used an earlier one keep their scores and nothing else."""
+    with changing_cases(workspace, dataset_id) as (connection, _):
+        current = existing_case(connection, dataset_id, case_id).content
+        earlier = [content for content in revision_store.all_of_cases(connection, [case_id]) if content != current]
+        revision_store.delete_unused(connection, dataset_id, [case_id])
+        purge_store.blank_revisions(connection, dataset_id, [case_id], PURGED)
+        dataset_store.note_case_change(connection, dataset_id, 0)
+        markers = dict(_markers_for(earlier).items() - _markers_for([current]).items())
+        questions = {content.input for content in earlier} - {current.input}
+        holders = _purge(workspace, connection, markers, questions, progress)
+    return _scrub(workspace, holders, [*markers, *questions])
+
+
+def erase_dataset(workspace: Workspace, dataset_id: int, progress: Progress = ignore_progress) -> None:
+    """Delete a dataset that is in the trash for good, with its runs."""
+    with workspace.database.writing() as connection:
+        dataset = readable_dataset(connection, dataset_id, or_trashed=True)
+        require_creator(workspace, dataset.name, dataset.creator)
+        require_no_active_run(workspace, connection, dataset_id)
+        if not dataset.deleted_at:
+            raise Conflict(tr("Move “{name}” to the trash first.", name=dataset.name))
+        case_store.remove(connection, dataset_id, case_store.current_revisions(connection, dataset_id))
+        for run in run_store.every(connection):
+            if run.dataset_id == dataset_id:
+                run_store.remove(connection, run)
+        dataset_store.remove_empty(connection, dataset_id)
+        judge_cache.clear(connection, workspace.user)
+    workspace.database.scrub()
 
 
 def _markers_for(contents: Sequence[Content]) -> dict[str, str]:
@@ -140,11 +185,21 @@ class _Eraser:
         for match in self._first_character.finditer(text):
             start = match.start()
             for length in self._lengths.get(text[start : start + self._KEY_LENGTH], ()) if start >= position else ():
-                if marker := self._markers.get(text[start : start + length]):
+                if (marker := self._markers.get(text[start : start + length])) and not _is_within_a_word(
+                    text, start, start + length
+                ):
                     pieces += [text[position:start], marker]
                     position = start + length
                     break
         return "".join(pieces) + text[position:]
+
+
+def _is_within_a_word(text: str, start: int, end: int) -> bool:
+    """kim@corp.kr is not in jookim@corp.kr. Korean particles do follow with no space."""
+    return any(
+        len(pair) == 2 and pair.isascii() and pair.isalnum()
+        for pair in (text[max(0, start - 1) : start + 1][: 2 * bool(start)], text[end - 1 : end + 1])
+    )
 
 
 def _purge(
@@ -154,33 +209,32 @@ def _purge(
     questions: Collection[str],
     progress: Progress,
 ) -> list[str]:
-    """Erase the markers' texts everywhere. Returns the datasets that keep one, or one of `questions`.
+    """Erase the markers' texts from history, runs and the trash. Returns the datasets that keep one, or a question.
 
-    Those are another user's datasets, and copies of a deleted case that the user did not choose to delete.
+    A case that is in use, or is another user's, is never changed behind its owner's back.
     """
     # A runner could write the text back.
     require_no_active_run(workspace, connection, None)
     erase = _Eraser(markers)
     datasets = {dataset.id: dataset for dataset in dataset_store.published(connection)}
     holders: set[int] = set()
-    rewritten: list[tuple[int, int, int | None, Content]] = []
+    rewritten: list[tuple[int, Content]] = []
     total = sum(dataset.total_cases for dataset in datasets.values())
-    for revision_id, case_id, dataset_id, content in reporting(purge_store.all_revisions(connection), total, progress):
+    for revision_id, dataset_id, is_current, content in reporting(
+        purge_store.all_revisions(connection), total, progress
+    ):
         erased = Content(*map_text(tuple(content), erase)) if markers else content
         dataset = datasets.get(dataset_id or 0)
-        is_others = dataset is not None and dataset.creator != workspace.user
-        if dataset and (content.input in questions or (is_others and erased != content)):
+        is_spared = dataset is not None and (
+            dataset.creator != workspace.user or (is_current and not dataset.deleted_at)
+        )
+        if dataset and (content.input in questions or (is_spared and erased != content)):
             holders.add(dataset.id)
-        if erased != content and not is_others:
-            rewritten.append((revision_id, case_id, dataset_id, erased))
-    touched: dict[int, list[int]] = {}
-    for revision_id, case_id, dataset_id, content in rewritten:
+        if erased != content and not is_spared:
+            rewritten.append((revision_id, erased))
+    for revision_id, content in rewritten:
         purge_store.overwrite_revision(connection, revision_id, content)
-        if dataset_id in datasets:
-            touched.setdefault(dataset_id, []).append(case_id)
-    for dataset_id, case_ids in touched.items():
-        dataset_store.note_case_change(connection, dataset_id, 0)
-        refresh_findings(connection, datasets[dataset_id], case_ids, ())
+    purge_store.drop_derived_text(connection)
     if markers:
         purge_store.rewrite_other_text(connection, erase)
     return [datasets[dataset_id].name for dataset_id in sorted(holders)]

@@ -1,173 +1,215 @@
-"""Starting and resuming runs in this process."""
+"""Starting, resuming, retrying and re-scoring runs in this process."""
 
 import signal
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
 
-from evaldesk.clients.failures import CallFailed
-from evaldesk.clients.secrets import Secrets, origin, protect
-from evaldesk.clients.vault import Vault
-from evaldesk.domain.cases import CUSTOM_PREFIX, FIELD_LABELS, Case
+from evaldesk.clients.calls import Calls
+from evaldesk.clients.secrets import protect_spec
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, EvaldeskError, InvalidInput, NotFound, StorageError
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.outcomes import CaseResult, Generation, Verdict
+from evaldesk.domain.model_spec import ModelSpec
 from evaldesk.domain.runs import Run, RunStatus
-from evaldesk.domain.spec import EvalSpec, parse_spec
-from evaldesk.domain.templates import payload_field, payload_tokens, variables_in
+from evaldesk.domain.spec import EvalSpec
 from evaldesk.domain.text import checked_name, storable
-from evaldesk.formats.eval_file import read_eval_file
 from evaldesk.formats.reading import SUFFIXES
+from evaldesk.metrics.base import OUTPUT
 from evaldesk.metrics.registry import scorer_for
 from evaldesk.runner.evaluation import Evaluator
 from evaldesk.runner.journal import Journal
+from evaldesk.runner.ledger import Ledger
 from evaldesk.runner.loop import RunLoop, run_to_end
 from evaldesk.services.access import readable_dataset, require_creator
 from evaldesk.services.datasets import find_dataset
 from evaldesk.services.importing import ImportReport, dataset_for_file
-from evaldesk.services.runs import existing_run, summarize_metrics
+from evaldesk.services.receiving import callback_url, frozen_run_spec, receiver_host, receiver_settings
+from evaldesk.services.reports import summarize_run
+from evaldesk.services.runs import existing_run
+from evaldesk.services.specs import chosen_case_ids, describe_source, frozen_spec, spec_from_file
 from evaldesk.services.workspace import Workspace
-from evaldesk.store import cases as case_store
+from evaldesk.store import recording
 from evaldesk.store import runs as run_store
+from evaldesk.store.database import Connection
 
 # A window that is checking on a run holds its lock for an instant.
 _LOCK_SECONDS = 1.0
+_FEWEST_FAILURES_TO_SUM_UP = 3
 
 
 @dataclass(frozen=True)
 class Observer:
     imported: Callable[[ImportReport], None] = lambda report: None
     started: Callable[[Run], None] = lambda run: None
-    saved: Callable[[int], None] = lambda count: None
-    broke: Callable[[StorageError], None] = lambda error: None
-    """The workspace could not be written, perhaps not even to say so."""
+    saved: Callable[[int, str], None] = lambda count, reason_for_waiting: None
+    told: Callable[[str], None] = lambda message: None
+    """Something that the run itself cannot record."""
 
 
-def run_eval_file(workspace: Workspace, path: Path, observer: Observer) -> int:
-    spec = protect(read_eval_file(path), workspace.vault, stable_ids=True)
+def run_eval_file(workspace: Workspace, path: Path, observer: Observer, *, use_cache: bool = True) -> int:
+    spec = protect_spec(spec_from_file(workspace, path), workspace.vault)
     # Mistakes in the eval file come out before its dataset is imported.
-    _evaluator(workspace.vault, spec)
+    _Execution(workspace, spec)
     checked_name(spec.name)
-    return start_run(workspace, _dataset_named_by(workspace, spec, path.parent, observer).id, spec, observer, path)
+    dataset = _dataset_named_by(workspace, spec, path.parent, observer)
+    return start_run(workspace, dataset.id, spec.model_copy(update={"cache": spec.cache and use_cache}), observer, path)
 
 
 def start_run(
     workspace: Workspace, dataset_id: int, spec: EvalSpec, observer: Observer, eval_path: Path | None = None
 ) -> int:
     """Returns the run's id when it has ended, in whatever status."""
-    uuid = uuid4().hex
-    # The lock comes first, so that nobody sees the run without it and takes it for interrupted.
-    with workspace.database.locks.waiting_for(uuid):
-        with workspace.database.reading() as connection:
-            spec = frozen_spec(workspace.vault, readable_dataset(connection, dataset_id), spec)
-        evaluator = _evaluator(workspace.vault, spec)
-        with workspace.database.writing() as connection:
-            dataset = readable_dataset(connection, dataset_id)
-            if not dataset.total_cases:
-                raise InvalidInput(tr("The dataset “{name}” has no cases.", name=dataset.name))
-            no_source = not spec.connection and not spec.prompt
-            if no_source and case_store.count_lacking(connection, dataset_id, "actual_output") == dataset.total_cases:
-                raise InvalidInput(
-                    tr("“{name}” has no stored outputs to score. Give a connection or a prompt.", name=dataset.name)
-                )
-            run_id = run_store.add(
-                connection,
-                dataset_id,
-                uuid=uuid,
-                name=spec.name,
-                creator=workspace.user,
-                source=describe_source(spec),
-                spec=spec.model_dump(exclude_none=True),
-                eval_path=eval_path and storable(str(eval_path.resolve())),
+
+    def take_cases(connection: Connection, run_id: int, dataset: Dataset) -> None:
+        if not dataset.total_cases:
+            raise InvalidInput(tr("The dataset “{name}” has no cases.", name=dataset.name))
+        reads_output = all(OUTPUT in scorer_for(metric).needs for metric in spec.metrics)
+        if not spec.source and reads_output and OUTPUT not in dataset.field_keys:
+            raise InvalidInput(
+                tr("“{name}” has no stored outputs to score. Give a connection or a prompt.", name=dataset.name)
             )
-        _execute(workspace, run_id, evaluator, spec.concurrency, observer)
-    return run_id
+        run_store.take_cases(
+            connection, run_id, dataset_id, chosen_case_ids(connection, dataset_id, spec.cases) if spec.cases else None
+        )
+
+    return _start(
+        workspace, dataset_id, spec, observer, take_cases, storable(str(eval_path.resolve())) if eval_path else None
+    )
 
 
-def resume_run(workspace: Workspace, run_id: int, observer: Observer) -> None:
+def rescore_run(workspace: Workspace, source_id: int, scoring: EvalSpec, observer: Observer) -> int:
+    """A new run that scores another's outputs, with the name, metrics and judge of `scoring`."""
+    with workspace.database.reading() as connection:
+        source, eval_path = existing_run(connection, source_id), run_store.detail(connection, source_id, "eval_path")
+    kept = frozen_run_spec(workspace, source_id)
+    spec = scoring.model_copy(
+        update={name: getattr(kept, name) for name in ("connection", "prompt", "repeats", "cases")}
+    )
+
+    def take_cases(connection: Connection, run_id: int, dataset: Dataset) -> None:
+        run_store.take_finished_cases_of(connection, run_id, source_id)
+        recording.copy_outputs(connection, source_id, run_id)
+        run_store.change(connection, run_id, source=source.source)
+
+    return _start(workspace, source.dataset_id, spec, observer, take_cases, eval_path, generates=False)
+
+
+def resume_run(workspace: Workspace, run_id: int, observer: Observer, *, retry_errors: bool = False) -> None:
     """Evaluate the cases that have no result yet, as they stood when the run began."""
     with workspace.database.reading() as connection:
         run = existing_run(connection, run_id)
-        spec = parse_spec(run_store.detail(connection, run_id, "spec"))
-        eval_path = run_store.detail(connection, run_id, "eval_path")
     # Its spec says where to send environment variables, so it is not run on another user's word.
     require_creator(workspace, run.name, run.creator)
+    spec = frozen_run_spec(workspace, run_id)
     with workspace.database.locks.trying(run.uuid, _LOCK_SECONDS) as is_held:
         if not is_held:
             raise Conflict(tr("The run “{run}” is already going.", run=run.name))
         with workspace.database.reading() as connection:
             run = existing_run(connection, run_id)
-        if run.status is RunStatus.COMPLETED:
+            generates = run_store.lacks_outputs(connection, run, errors_too=retry_errors)
+        retry_errors = retry_errors and run.errored > 0
+        if run.status is RunStatus.COMPLETED and not retry_errors:
             return
-        if eval_path:
-            # Secrets that the file spells out were never stored.
-            with suppress(InvalidInput):
-                protect(read_eval_file(Path(eval_path)), workspace.vault, stable_ids=True)
-        _execute(workspace, run_id, _evaluator(workspace.vault, spec), spec.concurrency, observer)
+        execution = _Execution(workspace, spec, generates=generates)
+        with execution.receiving(observer):
+            if retry_errors:
+                with workspace.database.writing() as connection:
+                    recording.forget_errors(connection, run_id, run.repeats)
+                    run_store.change(connection, run_id, errored=0, status=RunStatus.PENDING, summary=None)
+            execution.run(run_id, observer)
 
 
-def try_case(workspace: Workspace, dataset: Dataset, spec: EvalSpec, case: Case) -> CaseResult:
-    """Evaluate one case without retries, and keep nothing."""
-    vault = Vault(workspace.vault.held)
-    spec = frozen_spec(vault, dataset, spec)
-    once = {
-        name: part.model_copy(update={"retries": 0})
-        for name in ("connection", "prompt")
-        if (part := getattr(spec, name))
-    }
-    evaluator = _evaluator(vault, spec.model_copy(update=once))
+def _start(
+    workspace: Workspace,
+    dataset_id: int,
+    spec: EvalSpec,
+    observer: Observer,
+    take_cases: Callable[[Connection, int, Dataset], None],
+    eval_path: str | None,
+    *,
+    generates: bool = True,
+) -> int:
+    with workspace.database.reading() as connection:
+        spec = frozen_spec(workspace.vault, readable_dataset(connection, dataset_id), spec)
+    execution, uuid = _Execution(workspace, spec, generates=generates), uuid4().hex
+    # The lock comes first, so that nobody sees the run without it and takes it for interrupted.
+    with workspace.database.locks.waiting_for(uuid), execution.receiving(observer):
+        with workspace.database.writing() as connection:
+            details = {
+                "name": spec.name,
+                "source": describe_source(spec),
+                "repeats": spec.repeats,
+                "eval_path": eval_path,
+            }
+            run_id = run_store.add(
+                connection,
+                dataset_id,
+                uuid=uuid,
+                creator=workspace.user,
+                spec=spec.model_dump(exclude_none=True),
+                **details,
+            )
+            take_cases(connection, run_id, readable_dataset(connection, dataset_id))
+            if not existing_run(connection, run_id).total:
+                raise InvalidInput(tr("No case matches, so there is nothing to evaluate."))
+        execution.run(run_id, observer)
+    return run_id
 
-    async def attempt() -> CaseResult:
+
+class _Execution:
+    """Making one checks the spec and looks up its secrets, and sends nothing."""
+
+    def __init__(self, workspace: Workspace, spec: EvalSpec, *, generates: bool = True) -> None:
+        self._workspace, self._spec = workspace, spec
+        self._agent = spec.connection if spec.is_async and generates else None
+        self._calls, self._ledger = Calls(workspace.vault), Ledger(workspace.database, workspace.user)
+        self._evaluator = Evaluator(spec, self._calls, self._ledger, generates=generates)
+
+    @contextmanager
+    def receiving(self, observer: Observer) -> Iterator[None]:
+        with ExitStack() as stack:
+            if self._agent:
+                stack.enter_context(receiver_host(self._workspace)).require_answering()
+                settings = receiver_settings(self._workspace)
+                observer.told(tr("The agent posts its results to {url}", url=callback_url(settings)))
+                if settings.is_out_of_reach_for(self._agent.url):
+                    observer.told(tr("The agent is on another host, but the receiver listens only on this computer."))
+            yield
+
+    def run(self, run_id: int, observer: Observer) -> None:
+        database = self._workspace.database
+        journal = Journal(database, run_id, self._agent.result_window_seconds if self._agent else None)
+        loop = RunLoop(journal, self._evaluator, self._calls, self._ledger, self._spec.concurrency, observer.saved)
         try:
-            return await evaluator.evaluate(case)
-        except CallFailed as failure:
-            return CaseResult(case.id, Generation(None, error=str(failure)), [], Verdict.ERRORED)
-        finally:
-            await evaluator.close()
+            with _pausing_on_signals(loop):
+                observer.started(journal.run)
+                status, message = run_to_end(loop.run())
+                with database.reading() as connection:
+                    summary = summarize_run(connection, existing_run(connection, run_id), in_full=True)
+                journal.end(status, message, summary)
+        except Exception as error:
+            reason = str(error) if isinstance(error, EvaldeskError) else tr("An unexpected error ended the run.")
+            with suppress(EvaldeskError):
+                journal.end(RunStatus.FAILED, reason, None)
+            if not isinstance(error, StorageError):
+                raise
+            observer.told(reason)
+            return
+        if self._spec.judge and self._spec.summary and status is RunStatus.COMPLETED:
+            self._sum_up(run_id, self._spec.judge)
 
-    return run_to_end(attempt())
+    def _sum_up(self, run_id: int, judge: ModelSpec) -> None:
+        from evaldesk.services.themes import summarize_failures
 
-
-def frozen_spec(vault: Vault, dataset: Dataset, spec: EvalSpec) -> EvalSpec:
-    """The spec as a run keeps it: checked against the dataset, defaults written out, secrets as references."""
-    updates: dict[str, object] = {
-        "name": checked_name(spec.name),
-        "dataset": dataset.name,
-        "metrics": [scorer_for(metric).frozen_spec() for metric in spec.metrics],
-    }
-    if prompt := spec.prompt:
-        variables = {name: _field_key(dataset, prompt.variables[name]) for name in variables_in(prompt.template)}
-        updates["prompt"] = prompt.model_copy(update={"variables": variables})
-    if spec.connection:
-        for token in payload_tokens(spec.connection.payload):
-            if (key := payload_field(token) or "").startswith(CUSTOM_PREFIX):
-                _field_key(dataset, key)
-    return protect(spec.model_copy(update=updates), vault)
-
-
-def describe_source(spec: EvalSpec) -> str:
-    if spec.prompt:
-        return spec.prompt.model
-    return origin(spec.connection.url).partition("://")[2] or spec.connection.url if spec.connection else ""
-
-
-def _field_key(dataset: Dataset, field: str) -> str:
-    field = field.removeprefix("golden.")
-    for key in (field, CUSTOM_PREFIX + field):
-        if key in FIELD_LABELS or key in dataset.field_keys:
-            return key
-    known = ", ".join(key.removeprefix(CUSTOM_PREFIX) for key in dataset.field_keys)
-    raise InvalidInput(
-        tr("“{name}” has no field “{field}”. Its fields: {known}.", name=dataset.name, field=field, known=known)
-    )
-
-
-def _evaluator(vault: Vault, spec: EvalSpec) -> Evaluator:
-    return Evaluator(Secrets(spec, vault), [scorer_for(metric) for metric in spec.metrics])
+        with suppress(EvaldeskError, KeyboardInterrupt):
+            with self._workspace.database.reading() as connection:
+                failed = existing_run(connection, run_id).failed
+            if failed >= _FEWEST_FAILURES_TO_SUM_UP:
+                summarize_failures(self._workspace, run_id, judge)
 
 
 def _dataset_named_by(workspace: Workspace, spec: EvalSpec, folder: Path, observer: Observer) -> Dataset:
@@ -185,26 +227,6 @@ def _dataset_named_by(workspace: Workspace, spec: EvalSpec, folder: Path, observ
         return found
     observer.imported(found)
     return found.dataset
-
-
-def _execute(workspace: Workspace, run_id: int, evaluator: Evaluator, concurrency: int, observer: Observer) -> None:
-    journal = Journal(workspace.database, run_id)
-    loop = RunLoop(journal, evaluator, concurrency, observer.saved)
-    try:
-        with _pausing_on_signals(loop):
-            observer.started(journal.run())
-            status, message = run_to_end(loop.run())
-    except Exception as error:
-        reason = str(error) if isinstance(error, EvaldeskError) else tr("An unexpected error ended the run.")
-        with suppress(EvaldeskError):
-            journal.end(RunStatus.FAILED, reason, None)
-        if not isinstance(error, StorageError):
-            raise
-        observer.broke(error)
-        return
-    with workspace.database.reading() as connection:
-        summary = [asdict(metric) for metric in summarize_metrics(connection, run_id)]
-    journal.end(status, message, summary)
 
 
 @contextmanager

@@ -11,25 +11,30 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from evaldesk.clients.secrets import Secrets, protect
+from evaldesk.clients.secrets import protect_spec
 from evaldesk.clients.vault import Vault
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.runs import Run
 from evaldesk.domain.spec import EvalSpec, parse_spec
 from evaldesk.environment import log_crash, use_system_language
-from evaldesk.services.evaluating import Observer, resume_run, start_run
+from evaldesk.services.evaluating import Observer, rescore_run, resume_run, start_run
 from evaldesk.services.workspace import Workspace
 
 
 def launch_run(workspace: Workspace, dataset_id: int, spec: EvalSpec) -> int:
-    spec = protect(spec, workspace.vault)
-    # Looking the secrets up here brings those in the keyring into the vault that is handed over.
-    Secrets(spec, workspace.vault)
-    return _launch(workspace, {"dataset_id": dataset_id, "spec": spec.model_dump(exclude_none=True)})
+    return _launch(workspace, {"dataset_id": dataset_id, "spec": _handed_over(workspace, spec)})
 
 
-def launch_resume(workspace: Workspace, run_id: int) -> int:
-    return _launch(workspace, {"run_id": run_id})
+def launch_rescore(workspace: Workspace, source_id: int, scoring: EvalSpec) -> int:
+    return _launch(workspace, {"source_id": source_id, "spec": _handed_over(workspace, scoring)})
+
+
+def launch_resume(workspace: Workspace, run_id: int, retry_errors: bool = False) -> int:
+    return _launch(workspace, {"run_id": run_id, "retry_errors": retry_errors})
+
+
+def _handed_over(workspace: Workspace, spec: EvalSpec) -> dict[str, Any]:
+    return protect_spec(spec, workspace.vault).model_dump(exclude_none=True)
 
 
 def _launch(workspace: Workspace, request: dict[str, Any]) -> int:
@@ -73,8 +78,10 @@ def _serve() -> None:
     try:
         workspace = Workspace(Path(request["workspace"]), user=request["user"], vault=Vault(request["secrets"]))
         if "run_id" in request:
-            resume_run(workspace, request["run_id"], Observer(started=started))
+            resume_run(workspace, request["run_id"], Observer(started=started), retry_errors=request["retry_errors"])
             answer(run_id=request["run_id"])
+        elif "source_id" in request:
+            rescore_run(workspace, request["source_id"], parse_spec(request["spec"]), Observer(started=started))
         else:
             start_run(workspace, request["dataset_id"], parse_spec(request["spec"]), Observer(started=started))
         workspace.close()

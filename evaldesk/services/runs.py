@@ -1,38 +1,25 @@
 """Reading and managing runs."""
 
 import json
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Sequence
 
-from evaldesk.analysis.distributions import MetricSummary, summarize
 from evaldesk.domain.datasets import Dataset
-from evaldesk.domain.errors import Conflict, InvalidInput, NotFound
+from evaldesk.domain.errors import Conflict, NotFound
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.outcomes import ScoreState
+from evaldesk.domain.items import Item
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.runs import ResultFilter, Run, RunCase, RunStatus
 from evaldesk.domain.text import checked_name, composed
-from evaldesk.formats.export import case_record
-from evaldesk.formats.output_file import replacing
-from evaldesk.services.access import is_abandoned, live_runs, require_creator
+from evaldesk.services.access import changing_cases, is_abandoned, live_runs, require_creator
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import datasets as dataset_store
+from evaldesk.store import figures
+from evaldesk.store import items as item_store
 from evaldesk.store import results as result_store
 from evaldesk.store import runs as run_store
 from evaldesk.store.database import Connection
 
 SHORT_ID_LENGTH = 8
-
-
-@dataclass(frozen=True)
-class RunReport:
-    run: Run
-    spec: dict[str, Any]
-    metrics: list[MetricSummary]
-    commonest_error: tuple[str, int] | None
 
 
 def list_runs(workspace: Workspace) -> list[Run]:
@@ -46,11 +33,11 @@ def list_runs(workspace: Workspace) -> list[Run]:
     return runs
 
 
-def overview(workspace: Workspace) -> tuple[list[Dataset], list[Run]]:
+def overview(workspace: Workspace) -> tuple[list[Dataset], list[Run], list[Item]]:
     """All that a window needs in order to notice a change, whoever made it."""
     runs = list_runs(workspace)
     with workspace.database.reading() as connection:
-        return dataset_store.published(connection), runs
+        return dataset_store.published(connection), runs, item_store.every(connection)
 
 
 def find_run(workspace: Workspace, reference: str) -> Run:
@@ -70,43 +57,6 @@ def existing_run(connection: Connection, run_id: int) -> Run:
     return run
 
 
-def run_report(workspace: Workspace, run_id: int) -> RunReport:
-    with workspace.database.reading() as connection:
-        run = existing_run(connection, run_id)
-        spec = run_store.detail(connection, run_id, "spec")
-        kept = run_store.detail(connection, run_id, "summary")
-        metrics = [MetricSummary(**entry) for entry in kept] if kept else summarize_metrics(connection, run_id)
-        return RunReport(run, spec, metrics, result_store.commonest_error(connection, run_id) if run.errored else None)
-
-
-def summarize_metrics(connection: Connection, run_id: int) -> list[MetricSummary]:
-    specs = run_store.detail(connection, run_id, "spec")["metrics"]
-    values: list[dict[float, int]] = [{} for _ in specs]
-    states: Counter[tuple[int, ScoreState]] = Counter()
-    for metric, state, value, count in result_store.score_counts(connection, run_id):
-        states[metric, state] += count
-        if value is not None:
-            values[metric][value] = count
-    return [
-        summarize(
-            spec["name"],
-            spec["threshold"],
-            values[n],
-            states[n, ScoreState.ERROR],
-            states[n, ScoreState.NOT_APPLICABLE],
-        )
-        for n, spec in enumerate(specs)
-    ]
-
-
-def last_spec(workspace: Workspace, dataset_id: int) -> dict[str, Any]:
-    """The user's latest set-up on this dataset, or failing that on any."""
-    with workspace.database.reading() as connection:
-        own = [run for run in run_store.every(connection) if run.creator == workspace.user]
-        run = next((run for run in own if run.dataset_id == dataset_id), own[0] if own else None)
-        return run_store.detail(connection, run.id, "spec") if run else {}
-
-
 def result_ids(workspace: Workspace, run_id: int, wanted: ResultFilter) -> Sequence[int]:
     with workspace.database.reading() as connection:
         return result_store.matching_ids(connection, run_id, wanted)
@@ -117,10 +67,19 @@ def load_results(workspace: Workspace, run_id: int, case_ids: Sequence[int]) -> 
         return list(result_store.by_ids(connection, run_id, case_ids))
 
 
+def load_in_full(workspace: Workspace, run_id: int, case_id: int) -> RunCase | None:
+    """With every repeat, and the judge's evidence."""
+    with workspace.database.reading() as connection:
+        return next(
+            result_store.by_ids(connection, run_id, [case_id], repeats=existing_run(connection, run_id).repeats), None
+        )
+
+
 def request_end(workspace: Workspace, run_id: int, status: RunStatus) -> None:
     """Ask the runner to pause or to cancel. It does so at its next commit."""
     with workspace.database.writing() as connection:
-        run_store.change_if_active(connection, run_id, requested_status=status)
+        if existing_run(connection, run_id).is_active:
+            run_store.change(connection, run_id, requested_status=status)
 
 
 def rename_run(workspace: Workspace, run_id: int, name: str) -> None:
@@ -139,52 +98,27 @@ def delete_run(workspace: Workspace, run_id: int) -> None:
         run_store.remove(connection, run)
 
 
-def report_record(report: RunReport) -> dict[str, Any]:
-    run = report.run
-    figures = ("scored", "passed", "errors", "not_applicable", "mean", "median", "threshold")
-    return {
-        "id": run.uuid,
-        "name": run.name,
-        "dataset": run.dataset_name,
-        "status": run.status,
-        "message": run.message,
-        **{count: getattr(run, count) for count in ("total", "passed", "failed", "errored", "unscored")},
-        "pending": run.total - run.done,
-        "pass_rate": run.pass_rate,
-        "created_at": run.created_at.isoformat(),
-        "metrics": {metric.name: {key: asdict(metric)[key] for key in figures} for metric in report.metrics},
-    }
+def cases_with_labels(
+    workspace: Workspace, run_id: int, metric: int, expected: str, found: str | None, labels: Collection[str]
+) -> list[int]:
+    """The cases in one cell of a confusion matrix. None stands for an output that is no label."""
+    with workspace.database.reading() as connection:
+        tallied = [
+            (case_id, json.loads(tally)) for case_id, tally in figures.cases_by_tally(connection, run_id, metric)
+        ]
+    return [
+        case_id
+        for case_id, pair in tallied
+        if pair[0] == expected and (pair[1] if pair[1] in labels else None) == found
+    ]
 
 
-def export_run(workspace: Workspace, run_id: int, path: Path, progress: Progress = ignore_progress) -> None:
-    if path.suffix.lower() != ".json" or path.resolve() == workspace.path:
-        raise InvalidInput(tr("The file's name must end in one of: {endings}.", endings=".json"))
-    report = run_report(workspace, run_id)
-    names = [metric.name for metric in report.metrics]
-    encode = json.JSONEncoder(ensure_ascii=False).encode
-    with (
-        workspace.database.reading() as connection,
-        replacing(path) as draft,
-        draft.open("w", encoding="utf-8") as file,
-    ):
-        # Streamed: the head's closing brace gives way to the cases.
-        file.write(encode(report_record(report) | {"spec": report.spec})[:-1] + ', "cases": [')
-        ids = result_store.matching_ids(connection, run_id, ResultFilter())
-        for index, case in enumerate(reporting(result_store.by_ids(connection, run_id, ids), len(ids), progress)):
-            file.write((",\n" if index else "\n") + encode(_case_record(case, names)))
-        file.write("\n]}\n")
+def copy_to_dataset(
+    workspace: Workspace, run_id: int, case_ids: Sequence[int], dataset_id: int, progress: Progress = ignore_progress
+) -> int:
+    """The cases as the run saw them. Returns how many."""
+    from evaldesk.services.editing import write
 
-
-def _case_record(case: RunCase, metric_names: Sequence[str]) -> dict[str, Any]:
-    generation = case.generation._asdict() if case.generation else {}
-    return {
-        "id": case.case_id,
-        "case_order": case.case_order,
-        "status": case.verdict,
-        **case_record(case.content),
-        "actual_output": generation.pop("output", None),
-        **generation,
-        "metrics": {
-            metric_names[n]: {"state": s.state, "score": s.value, "reason": s.reason} for n, s in case.scores.items()
-        },
-    }
+    with changing_cases(workspace, dataset_id) as (connection, dataset):
+        cases = reporting(result_store.by_ids(connection, run_id, case_ids), len(case_ids), progress)
+        return len(write(connection, dataset, added=[case.content for case in cases]).case_ids)

@@ -35,6 +35,11 @@ def every(connection: Connection, dataset_id: int) -> Iterator[Case]:
         yield from map(_case, rows)
 
 
+def first(connection: Connection, dataset_id: int) -> Case | None:
+    row = connection.execute(_FULL.where(cases.c.dataset_id == dataset_id).order_by(*_IN_ORDER).limit(1)).first()
+    return _case(row) if row else None
+
+
 def by_ids(connection: Connection, dataset_id: int, case_ids: Iterable[int]) -> Iterator[Case]:
     """In the order given. Ids that are not in the dataset are left out."""
     for batch in batches(case_ids, ID_BATCH):
@@ -103,10 +108,10 @@ def tag_counts(connection: Connection, dataset_id: int) -> dict[str, int]:
     return dict(sorted(counts.items()))
 
 
-def count_lacking(connection: Connection, dataset_id: int, field: str) -> int:
+def ids_lacking(connection: Connection, dataset_id: int, field: str) -> Sequence[int]:
     empty = func.coalesce(func.trim(revisions.c[field]), "") == ""
-    query = select(func.count()).select_from(_WITH_CONTENT).where(cases.c.dataset_id == dataset_id, empty)
-    return connection.execute(query).scalar_one()
+    query = select(cases.c.id).select_from(_WITH_CONTENT).where(cases.c.dataset_id == dataset_id, empty)
+    return connection.execute(query).scalars().all()
 
 
 def append(

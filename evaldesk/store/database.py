@@ -24,6 +24,7 @@ _ENVIRONMENT_FAULTS = ("BUSY", "CANTOPEN", "CORRUPT", "FULL", "IOERR", "NOTADB",
 class Database:
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().resolve()
+        self.location = str(self.path)
         self.locks = Locks(self.path.with_name(self.path.name + "-locks"))
         self._engine = create_engine(
             URL.create("sqlite", database=str(self.path)),

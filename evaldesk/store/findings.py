@@ -73,16 +73,15 @@ def replace(connection: Connection, dataset_id: int, old: Sequence[StoredFinding
         connection.execute(delete(findings).where(*_IS_KEY), gone)
     dismissed = {finding[:4] for finding, was_dismissed in before.items() if was_dismissed}
     rows = [(*f[:4], dataset_id, f.other_case_id, f[:4] in dismissed) for f in after if f not in before]
-    insert_rows(connection, findings, rows)
+    insert_rows(connection, findings, rows, or_ignore=True)
     recount(connection, dataset_id)
 
 
-def forget_pairs_with(connection: Connection, dataset_id: int, case_ids: Iterable[int]) -> None:
-    for batch in batches(case_ids, ID_BATCH):
-        involved = findings.c.other_case_id.in_(batch) | findings.c.case_id.in_(batch)
-        connection.execute(
-            delete(findings).where(findings.c.dataset_id == dataset_id, findings.c.kind.in_(PAIR_KINDS), involved)
-        )
+def pairs_with(connection: Connection, dataset_id: int, case_ids: Collection[int]) -> list[StoredFinding]:
+    """Also the other findings against the same earlier cases."""
+    pairs, chosen = of_dataset(connection, dataset_id, PAIR_KINDS) if case_ids else [], set(case_ids)
+    chosen |= {finding.other_case_id or 0 for finding, _ in pairs if finding.case_id in chosen}
+    return [pair for pair in pairs if pair.finding.other_case_id in chosen or pair.finding.case_id in chosen]
 
 
 def set_dismissed(connection: Connection, dataset_id: int, chosen: Sequence[Finding], dismissed: bool) -> None:

@@ -1,37 +1,43 @@
 """The one exception to immutable history: rewriting text that must be gone from the workspace."""
 
+import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, Table, select, union, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, select, tuple_, union, update
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import map_text
 from evaldesk.domain.progress import batches
+from evaldesk.store import judge_cache
 from evaldesk.store import revisions as revision_store
-from evaldesk.store.sql import ID_BATCH, inside_json
-from evaldesk.store.tables import cases, datasets, results, revisions, run_cases, runs, scores
+from evaldesk.store.sql import ID_BATCH, inside_json, to_json
+from evaldesk.store.tables import cases, datasets, evidence, labels, results, revisions, run_cases, runs, scores
 
-# Every column outside the revisions that can repeat a case's text.
+# Every column outside the revisions and the caches that can repeat a case's text.
 _OTHER_TEXT: dict[Table, tuple[str, ...]] = {
-    results: ("output", "error", "reasoning"),
-    scores: ("reason",),
+    results: ("output", "error", "reasoning", "fields"),
+    scores: ("reason", "tally"),
+    evidence: ("body",),
+    labels: ("note",),
     runs: ("message", "spec"),
     datasets: ("description",),
 }
+_JSON_TEXT = ("fields", "body")
 _CONTENT_NAMES = [column.name for column in revision_store.CONTENT_COLUMNS]
 
 
-def all_revisions(connection: Connection) -> Iterator[tuple[int, int, int | None, Content]]:
-    """Each revision's id, its case, that case's dataset (None once it is deleted), and its content."""
-    query = select(revisions.c.id, revisions.c.case_id, cases.c.dataset_id, *revision_store.CONTENT_COLUMNS)
+def all_revisions(connection: Connection) -> Iterator[tuple[int, int | None, bool, Content]]:
+    """Each revision's id, its case's dataset (None once that is deleted), whether it is current, and its content."""
+    query = select(revisions.c.id, cases.c.dataset_id, cases.c.revision_id, *revision_store.CONTENT_COLUMNS)
     for rows in connection.execute(
         query.select_from(revisions.outerjoin(cases, cases.c.id == revisions.c.case_id))
     ).partitions(500):
         for row in rows:
-            yield row[0], row[1], row[2], revision_store.from_row(row[3:])
+            yield row[0], row[1], row[0] == row[2], revision_store.from_row(row[3:])
 
 
 def past_revisions(connection: Connection, dataset_id: int) -> dict[int, list[Content]]:
@@ -54,25 +60,48 @@ def overwrite_revision(connection: Connection, revision_id: int, content: Conten
 
 
 def rewrite_other_text(connection: Connection, change: Callable[[str], str]) -> None:
+    def changed(name: str, value: Any) -> Any:
+        return to_json(map_text(json.loads(value), change)) if name in _JSON_TEXT else map_text(value, change)
+
     for table, names in _OTHER_TEXT.items():
         key = list(table.primary_key)
         for name in names:
             rows = connection.execute(select(table.c[name], *key).where(table.c[name].is_not(None)))
-            for value, *key_values in [(new, *row[1:]) for row in rows if (new := map_text(row[0], change)) != row[0]]:
+            for value, *key_values in [(new, *row[1:]) for row in rows if (new := changed(name, row[0])) != row[0]]:
                 is_row = (column == part for column, part in zip(key, key_values, strict=True))
                 connection.execute(update(table).where(*is_row).values({name: value}))
 
 
-def blank_cases(connection: Connection, dataset_id: int, case_ids: Iterable[int], placeholder: str) -> None:
-    """Erase what runs keep of deleted cases. Their verdicts and scores stay."""
+def drop_derived_text(connection: Connection) -> None:
+    """A judge may have reworded the text, so what it wrote for no one case cannot be searched for it."""
+    judge_cache.clear(connection, None)
+    connection.execute(update(runs).values(summary=None, themes=None))
+
+
+def blank_revisions(connection: Connection, dataset_id: int, case_ids: Iterable[int], placeholder: str) -> None:
+    """Erase every revision of these cases but the current one, and what runs wrote about them. Scores stay."""
     blank = dict(zip(_CONTENT_NAMES, revision_store.to_row(Content(placeholder)), strict=True))
     run_ids = select(runs.c.id).where(runs.c.dataset_id == dataset_id)
-    for batch in batches(case_ids, ID_BATCH):
-        connection.execute(update(revisions).where(revisions.c.case_id.in_(batch)).values(blank))
-        for table in (results, scores):
-            for name in _OTHER_TEXT[table]:
-                chosen = (table.c.run_id.in_(run_ids), table.c.case_id.in_(batch), table.c[name] != "")
-                connection.execute(update(table).where(*chosen).values({name: placeholder}))
+    for batch in batches(case_ids, ID_BATCH // 4):
+        current = select(cases.c.revision_id).where(cases.c.id.in_(batch))
+        connection.execute(
+            update(revisions).where(revisions.c.case_id.in_(batch), revisions.c.id.not_in(current)).values(blank)
+        )
+        uses = select(run_cases.c.run_id, run_cases.c.case_id).where(
+            run_cases.c.run_id.in_(run_ids), run_cases.c.case_id.in_(batch), run_cases.c.revision_id.not_in(current)
+        )
+
+        def is_of_them(table: Table) -> ColumnElement[bool]:
+            return tuple_(table.c.run_id, table.c.case_id).in_(uses)  # noqa: B023
+
+        for table, name in ((results, "output"), (results, "error"), (results, "reasoning"), (scores, "reason")):
+            connection.execute(update(table).where(is_of_them(table), table.c[name] != "").values({name: placeholder}))
+        connection.execute(update(results).where(is_of_them(results)).values(fields=None))
+        connection.execute(update(scores).where(is_of_them(scores)).values(tally=None))
+        connection.execute(delete(evidence).where(is_of_them(evidence)))
+        connection.execute(
+            update(labels).where(labels.c.dataset_id == dataset_id, labels.c.case_id.in_(batch)).values(note="")
+        )
 
 
 def backups_holding(backups: Sequence[Path], texts: Collection[str]) -> list[Path]:

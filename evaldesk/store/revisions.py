@@ -10,11 +10,10 @@ from sqlalchemy import ColumnElement, Connection, delete, exists, select
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.progress import batches
-from evaldesk.store.sql import ID_BATCH, holds_text, insert_rows
-from evaldesk.store.tables import revisions, run_cases, runs
+from evaldesk.store.sql import ID_BATCH, holds_text, insert_rows, to_json
+from evaldesk.store.tables import cases, revisions, run_cases, runs
 
 CONTENT_COLUMNS = tuple(revisions.c)[3:]
-_encode = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Revision(NamedTuple):
@@ -25,34 +24,21 @@ class Revision(NamedTuple):
 
 
 def to_row(content: Content) -> tuple[Any, ...]:
-    (
-        question,
-        reference,
-        output,
-        context,
-        retrieved,
-        called,
-        expected,
-        name,
-        comments,
-        tags,
-        metadata,
-        custom,
-    ) = content
+    question, reference, output, context, retrieved, called, expected, name, comments, tags, metadata, custom = content
     return (
         question,
         reference,
         output,
-        _encode(context) if context else None,
-        _encode(retrieved) if retrieved else None,
-        _encode(called) if called else None,
-        _encode(expected) if expected else None,
+        to_json(context) if context else None,
+        to_json(retrieved) if retrieved else None,
+        to_json(called) if called else None,
+        to_json(expected) if expected else None,
         name,
         comments,
-        _encode(tags) if tags else None,
-        _encode(metadata) if metadata else None,
-        _encode(list(custom)) if custom else None,
-        _encode(list(custom.values())) if custom else None,
+        to_json(tags) if tags else None,
+        to_json(metadata) if metadata else None,
+        to_json(list(custom)) if custom else None,
+        to_json(list(custom.values())) if custom else None,
     )
 
 
@@ -134,7 +120,10 @@ def delete_unused(connection: Connection, dataset_id: int, case_ids: Sequence[in
         run_cases.c.case_id == revisions.c.case_id,
         run_cases.c.revision_id == revisions.c.id,
     )
-    connection.execute(delete(revisions).where(revisions.c.case_id.in_(case_ids), ~used))
+    current = select(cases.c.revision_id).where(cases.c.id.in_(case_ids))
+    connection.execute(
+        delete(revisions).where(revisions.c.case_id.in_(case_ids), revisions.c.id.not_in(current), ~used)
+    )
 
 
 def matches(needle: str) -> ColumnElement[bool]:

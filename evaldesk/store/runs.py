@@ -1,16 +1,18 @@
 """Queries on runs as a whole."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, literal, select, update
 
+from evaldesk.domain.progress import batches
 from evaldesk.domain.runs import ACTIVE_STATUSES, Run, RunStatus
-from evaldesk.store.sql import take_ids
-from evaldesk.store.tables import cases, datasets, now, revisions, run_cases, runs
+from evaldesk.store.sql import ID_BATCH, take_ids
+from evaldesk.store.tables import cases, datasets, now, results, revisions, run_cases, runs
 
-_COLUMNS = [datasets.c.name if field.name == "dataset_name" else runs.c[field.name] for field in fields(Run)]
+_DERIVED = {"dataset_name": datasets.c.name, "has_themes": runs.c.themes.is_not(None)}
+_COLUMNS = [_DERIVED[field.name] if field.name in _DERIVED else runs.c[field.name] for field in fields(Run)]
 _STATUS = [field.name for field in fields(Run)].index("status")
 
 
@@ -33,50 +35,72 @@ def active(connection: Connection) -> list[Run]:
 
 
 def detail(connection: Connection, run_id: int, column: str) -> Any:
-    """One of the columns that `Run` leaves out: `spec`, `summary`, `eval_path`, `requested_status`."""
+    """One of the columns that `Run` leaves out: `spec`, `summary`, `themes`, `eval_path`, `requested_status`."""
     return connection.execute(select(runs.c[column]).where(runs.c.id == run_id)).scalar_one()
 
 
 def add(connection: Connection, dataset_id: int, **values: Any) -> int:
-    """A pending run over the dataset's current revisions."""
+    """A pending run with no cases yet."""
     (run_id,) = take_ids(connection)
-    zeros = dict.fromkeys(("total", "passed", "failed", "errored", "unscored", "active_seconds", "fence"), 0)
-    connection.execute(
-        insert(runs).values(
-            id=run_id,
-            dataset_id=dataset_id,
-            status=RunStatus.PENDING,
-            message="",
-            created_at=now(),
-            **zeros,
-            **values,
-        )
+    counters = (
+        "total",
+        "passed",
+        "failed",
+        "errored",
+        "unscored",
+        "active_seconds",
+        "cost",
+        "scoring_cost",
+        "scoring_calls",
+        "fence",
     )
-    snapshot = select(literal(run_id), cases.c.id, cases.c.case_order, cases.c.revision_id)
-    statement = insert(run_cases).from_select(
-        ["run_id", "case_id", "case_order", "revision_id"], snapshot.where(cases.c.dataset_id == dataset_id)
-    )
+    defaults = {"status": RunStatus.PENDING, "message": "", "created_at": now(), **dict.fromkeys(counters, 0)}
+    connection.execute(insert(runs).values(id=run_id, dataset_id=dataset_id, **defaults | values))
+    return run_id
+
+
+def take_cases(connection: Connection, run_id: int, dataset_id: int, case_ids: Sequence[int] | None = None) -> None:
+    """The current revisions of these cases, or of all."""
+    current = select(literal(run_id), cases.c.id, cases.c.case_order, cases.c.revision_id)
+    if case_ids is None:
+        _take(connection, run_id, current.where(cases.c.dataset_id == dataset_id))
+    for batch in batches(case_ids or (), ID_BATCH):
+        _take(connection, run_id, current.where(cases.c.id.in_(batch)))
+
+
+def take_finished_cases_of(connection: Connection, run_id: int, source_id: int) -> None:
+    """As the other run saw them."""
+    theirs = select(literal(run_id), run_cases.c.case_id, run_cases.c.case_order, run_cases.c.revision_id)
+    _take(connection, run_id, theirs.where(run_cases.c.run_id == source_id, run_cases.c.verdict.is_not(None)))
+
+
+def _take(connection: Connection, run_id: int, snapshot: Select[*tuple[Any, ...]]) -> None:
+    statement = insert(run_cases).from_select(["run_id", "case_id", "case_order", "revision_id"], snapshot)
     change(
         connection,
         run_id,
-        total=connection.execute(statement.execution_options(preserve_rowcount=True)).rowcount,
+        total=runs.c.total + connection.execute(statement.execution_options(preserve_rowcount=True)).rowcount,
     )
-    return run_id
+
+
+def lacks_outputs(connection: Connection, run: Run, *, errors_too: bool) -> bool:
+    counted = results.c.run_id == run.id, *([results.c.error.is_(None)] if errors_too else [])
+    saved = connection.execute(select(func.count()).where(*counted)).scalar_one()
+    return saved < run.total * run.repeats
 
 
 def change(connection: Connection, run_id: int, **values: Any) -> None:
     connection.execute(update(runs).where(runs.c.id == run_id).values(**values))
 
 
-def change_if_active(connection: Connection, run_id: int, **values: Any) -> bool:
-    statement = update(runs).where(runs.c.id == run_id, runs.c.status.in_(ACTIVE_STATUSES)).values(**values)
-    return connection.execute(statement).rowcount == 1
+def add_spending(connection: Connection, run_id: int, calls: int, cost: float) -> None:
+    change(connection, run_id, scoring_calls=runs.c.scoring_calls + calls, scoring_cost=runs.c.scoring_cost + cost)
 
 
 def claim(connection: Connection, run_id: int) -> int:
     """Mark the run as running, and return the token that its writes must carry."""
     statement = update(runs).where(runs.c.id == run_id).returning(runs.c.fence)
-    values = {"status": RunStatus.RUNNING, "fence": runs.c.fence + 1, "message": "", "summary": None}
+    values = {"status": RunStatus.RUNNING, "fence": runs.c.fence + 1, "message": "", "summary": None, "themes": None}
     fence: int = connection.execute(statement.values(**values)).scalar_one()
     return fence
 

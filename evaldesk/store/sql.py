@@ -11,6 +11,7 @@ from evaldesk.store.tables import id_counter
 
 # Ids per IN list: well under every database's limit on parameters.
 ID_BATCH = 2000
+to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def take_ids(connection: Connection, count: int = 1) -> range:
@@ -19,10 +20,14 @@ def take_ids(connection: Connection, count: int = 1) -> range:
     return range(end - count, end)
 
 
-def insert_rows(connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]]) -> None:
+def insert_rows(
+    connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]], *, or_ignore: bool = False
+) -> None:
     """Insert tuples in the table's column order, without SQLAlchemy's cost per row."""
     if rows:
-        connection.exec_driver_sql(str(table.insert().compile(connection)), list(rows))
+        connection.exec_driver_sql(
+            str(table.insert().compile(connection)) + " ON CONFLICT DO NOTHING" * or_ignore, list(rows)
+        )
 
 
 def holds_text(

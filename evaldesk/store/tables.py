@@ -141,6 +141,11 @@ runs = Table(
     Column("errored", Integer, nullable=False),
     Column("unscored", Integer, nullable=False),
     Column("active_seconds", Float, nullable=False),
+    Column("repeats", Integer, nullable=False),
+    # Of the outputs; the judge and embeddings count under scoring.
+    Column("cost", Float, nullable=False),
+    Column("scoring_cost", Float, nullable=False),
+    Column("scoring_calls", Integer, nullable=False),
     Column("created_at", Moment, nullable=False),
     # The status that the user asked the runner to end in.
     Column("requested_status", String(16)),
@@ -150,8 +155,11 @@ runs = Table(
     Column("spec", JSON, nullable=False),
     # Each metric's figures, kept from the run's end so that a dashboard opens at once.
     Column("summary", JSON(none_as_null=True)),
+    # The judge's summary of the failures.
+    Column("themes", JSON(none_as_null=True)),
 )
 
+_HAS_ARRIVED = text("arrived IS NOT NULL")
 run_cases = Table(
     "run_cases",
     metadata,
@@ -160,6 +168,11 @@ run_cases = Table(
     Column("case_order", Integer, nullable=False),
     Column("revision_id", Id, nullable=False),
     Column("verdict", String(16)),
+    # Some of its repeats passed, and some did not.
+    Column("is_unstable", Boolean),
+    # How many posted results it has, until the runner takes it up.
+    Column("arrived", Integer),
+    Index("run_cases_arrived", "run_id", "arrived", sqlite_where=_HAS_ARRIVED, postgresql_where=_HAS_ARRIVED),
     Index("run_cases_in_order", "run_id", "case_order"),
     sqlite_with_rowid=False,
 )
@@ -176,6 +189,8 @@ results = Table(
     Column("reasoning", Text),
     Column("input_tokens", Integer),
     Column("output_tokens", Integer),
+    Column("cost", Float),
+    Column("fields", Text),
 )
 
 scores = Table(
@@ -183,11 +198,93 @@ scores = Table(
     metadata,
     Column("run_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
     Column("case_id", Id, primary_key=True),
+    # 0 holds the case's score. With repeats that is their mean, and their own scores are numbered from 1.
     Column("repeat", Integer, primary_key=True),
     # The metric's position in the run's spec.
     Column("metric", Integer, primary_key=True),
     Column("state", String(16), nullable=False),
     Column("value", Float),
     Column("reason", Text, nullable=False),
+    Column("tally", Text),
     sqlite_with_rowid=False,
+)
+
+# Apart from the scores, which stay small enough to scan.
+evidence = Table(
+    "evidence",
+    metadata,
+    Column("run_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("case_id", Id, primary_key=True),
+    Column("repeat", Integer, primary_key=True),
+    Column("metric", Integer, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+_IS_OPEN = text("NOT is_answered")
+# One per request to an async agent.
+tickets = Table(
+    "tickets",
+    metadata,
+    Column("token", String(32), primary_key=True),
+    Column("run_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), nullable=False),
+    Column("case_id", Id, nullable=False),
+    Column("repeat", Integer, nullable=False),
+    # NULL until the request has been fully sent.
+    Column("sent_at", Float),
+    Column("expires_at", Float),
+    Column("is_answered", Boolean, nullable=False),
+    Index("tickets_of_case", "run_id", "case_id", "repeat", unique=True),
+    Index("tickets_open", "run_id", "expires_at", sqlite_where=_IS_OPEN, postgresql_where=_IS_OPEN),
+)
+
+judge_cache = Table(
+    "judge_cache",
+    metadata,
+    Column("creator", Text, primary_key=True),
+    Column("key", String(64), primary_key=True),
+    Column("is_kept", Boolean, nullable=False),
+    Column("entry", Text, nullable=False),
+)
+
+# A person's verdict on one exact output, in whichever run it appears.
+labels = Table(
+    "labels",
+    metadata,
+    Column("dataset_id", Id, ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
+    Column("creator", Text, primary_key=True),
+    Column("case_id", Id, primary_key=True),
+    Column("digest", String(32), primary_key=True),
+    Column("label", String(16), nullable=False),
+    Column("note", Text, nullable=False),
+)
+
+items = Table(
+    "items",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    Column("uuid", String(32), nullable=False, unique=True),
+    Column("kind", String(16), nullable=False),
+    Column("name", Text, nullable=False),
+    Column("creator", Text, nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("body", JSON, nullable=False),
+    Column("updated_at", Moment, nullable=False),
+    Index("items_by_name", "creator", "kind", "name", unique=True),
+)
+
+prompt_versions = Table(
+    "prompt_versions",
+    metadata,
+    Column("item_id", Id, ForeignKey("items.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    Column("body", JSON, nullable=False),
+    Column("created_at", Moment, nullable=False),
+)
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("creator", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("value", JSON, nullable=False),
 )

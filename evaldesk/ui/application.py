@@ -2,10 +2,12 @@
 
 import asyncio
 import gc
+import importlib
 import os
 import signal
 import sys
 import tempfile
+import threading
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -26,6 +28,10 @@ from evaldesk.ui.main_window import MainWindow
 from evaldesk.ui.preferences import preferences
 from evaldesk.ui.system_libraries import no_display
 from evaldesk.ui.widgets.dialogs import tell
+from evaldesk.ui.widgets.text_box import CELL_TEXT
+
+_PRELOAD_MILLISECONDS = 300
+_SLOW_MODULES = ("evaldesk.ui.dataset.page", "evaldesk.ui.run.page", "evaldesk.ui.wizard.wizard", "scipy.special")
 
 
 def run_application(location: str | None, *, demo: bool) -> None:
@@ -63,6 +69,13 @@ def start_qt() -> QApplication:
     return application
 
 
+def preload() -> None:
+    """On a thread, once the window is up, so that the first visit to a page does not stall it."""
+    for module in _SLOW_MODULES:
+        importlib.import_module(module)
+    importlib.import_module("evaldesk.metrics.registry").all_metrics()
+
+
 def _collect_garbage() -> None:
     _, young_collections, middle_collections = gc.get_count()
     gc.collect(2 if middle_collections > 10 else 1 if young_collections > 10 else 0)
@@ -88,5 +101,10 @@ async def _show_until_closed(location: str | None, bot_url: str | None) -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
     window.show()
+    QTimer.singleShot(_PRELOAD_MILLISECONDS, threading.Thread(target=preload, daemon=True).start)
     await closed.wait()
     await backend.close()
+    clipboard = QApplication.clipboard()
+    if clipboard.ownsClipboard() and clipboard.mimeData().hasFormat(CELL_TEXT):
+        # Qt would free data made in Python after Python has ended.
+        clipboard.setText(clipboard.text())

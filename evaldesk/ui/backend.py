@@ -3,16 +3,19 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from evaldesk.domain.datasets import Dataset
-from evaldesk.domain.errors import EvaldeskError
+from evaldesk.domain.errors import Cancelled, EvaldeskError
+from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.progress import Progress
 from evaldesk.domain.runs import Run
 from evaldesk.services.jobs import call_in_process
+from evaldesk.services.receiving import is_set_up, receiver_host
 from evaldesk.services.runs import overview
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui.tasks import task
@@ -31,6 +34,7 @@ class Backend(QObject):
 
     datasets_changed = Signal()
     runs_changed = Signal()
+    items_changed = Signal()
     failed = Signal(object)
 
     def __init__(self, workspace: Workspace) -> None:
@@ -38,15 +42,18 @@ class Backend(QObject):
         self.workspace = workspace
         self.datasets: dict[int, Dataset] = {}
         self.runs: dict[int, Run] = {}
+        self.items: dict[int, Item] = {}
         self.launched_runs: set[int] = set()
         self.is_loaded = False
         self._threads = ThreadPoolExecutor(8, "evaldesk")
         self._refreshing = asyncio.Lock()
-        self._is_closed = False
+        self._receiver, self._hosting = ExitStack(), asyncio.Lock()
+        self._is_closed = self._is_hosting = False
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
         self._poll()
+        self._start_hosting()
 
     async def call(self, service: Callable[Concatenate[Workspace, P], T], *arguments: P.args, **named: P.kwargs) -> T:
         if self._is_closed:
@@ -60,15 +67,46 @@ class Backend(QObject):
             return await self.call(call_in_process, service, *arguments, progress=progress)
         return await self.call(service, *arguments, progress=progress)
 
+    async def abandonable_job(self, service: Callable[..., T], *arguments: Any, large: bool) -> T:
+        """With no dialog. It stops when the caller is cancelled."""
+        is_wanted = True
+
+        def progress(fraction: float) -> None:
+            if not is_wanted:
+                raise Cancelled
+
+        try:
+            return await self.job(service, *arguments, large=large, progress=progress)
+        finally:
+            is_wanted = False
+
     async def refresh(self) -> None:
         async with self._refreshing:
-            found_datasets, found_runs = await self.call(overview)
-            datasets, runs = {dataset.id: dataset for dataset in found_datasets}, {run.id: run for run in found_runs}
-            changes = [(self.datasets_changed, datasets != self.datasets), (self.runs_changed, runs != self.runs)]
-            was_loaded, self.is_loaded, self.datasets, self.runs = self.is_loaded, True, datasets, runs
-            for signal, has_changed in changes:
-                if has_changed or not was_loaded:
+            datasets, runs, items = await self.call(overview)
+            before, was_loaded = (self.datasets, self.runs, self.items), self.is_loaded
+            self.datasets = {dataset.id: dataset for dataset in datasets}
+            self.runs, self.items = {run.id: run for run in runs}, {item.id: item for item in items}
+            self.is_loaded = True
+            signals = self.datasets_changed, self.runs_changed, self.items_changed
+            for signal, old, new in zip(signals, before, (self.datasets, self.runs, self.items), strict=True):
+                if old != new or not was_loaded:
                     signal.emit()
+
+    async def host_receiver(self) -> None:
+        """From when the receiver has a key, so that results are taken while a run is paused."""
+        async with self._hosting:
+            if not self._is_hosting and await self.call(is_set_up):
+                await self.call(lambda workspace: self._receiver.enter_context(receiver_host(workspace)))
+                self._is_hosting = True
+
+    def items_of(self, kind: ItemKind) -> list[Item]:
+        return sorted(
+            (item for item in self.items.values() if item.kind is kind), key=lambda item: item.name.casefold()
+        )
+
+    def live_datasets(self) -> list[Dataset]:
+        """Newest first."""
+        return [dataset for dataset in reversed(self.datasets.values()) if not dataset.deleted_at]
 
     async def until_ended(self, run_ids: list[int]) -> None:
         while run_ids:
@@ -86,7 +124,12 @@ class Backend(QObject):
         self._timer.stop()
         self._is_closed = True
         await asyncio.to_thread(self._threads.shutdown)
+        await asyncio.to_thread(self._receiver.close)
         self.workspace.close()
+
+    @task
+    async def _start_hosting(self) -> None:
+        await self.host_receiver()
 
     @task
     async def _poll(self) -> None:

@@ -23,6 +23,8 @@ _COMMANDS = {
     "new_dataset": _Command(later("New Dataset…"), ("Ctrl+Shift+N",)),
     "import": _Command(later("Import as New Dataset…"), ("Ctrl+O",)),
     "import_more": _Command(later("Import into This Dataset…"), ("Ctrl+I",)),
+    "import_run": _Command(later("Import a DeepEval Run…")),
+    "export_table": _Command(later("Export Table…")),
     "export": _Command(later("Export…"), ("Ctrl+Shift+E",)),
     "quit": _Command(later("Quit"), ("Ctrl+Q",)),
     "undo": _Command(later("Undo"), (_Key.Undo,)),
@@ -34,7 +36,7 @@ _COMMANDS = {
     "find": _Command(later("Find"), (_Key.Find,)),
     "replace": _Command(later("Find and Replace…"), ("Ctrl+H",)),
     "add_case": _Command(later("Add Case"), (_Key.New,)),
-    "save_case": _Command(later("Save Case"), (_Key.Save,)),
+    "save": _Command(later("Save"), (_Key.Save,)),
     "tag": _Command(later("Tag Cases…"), ("Ctrl+T",)),
     "delete_cases": _Command(later("Delete Cases…"), ("Ctrl+-",)),
     "check": _Command(later("Check Dataset"), ("F7",)),
@@ -48,15 +50,25 @@ _COMMANDS = {
     "pause": _Command(later("Pause")),
     "stop": _Command(later("Stop"), ("Ctrl+.",)),
     "resume": _Command(later("Resume")),
+    "retry_errors": _Command(later("Retry Errors")),
+    "rescore": _Command(later("Re-score with Other Metrics…")),
+    "summarize": _Command(later("Sum Up with AI…")),
+    "new_regression_test": _Command(later("New Regression Test…")),
+    "copy_cases": _Command(later("Copy Cases to a Dataset…")),
+    "erase_dataset": _Command(later("Delete Dataset for Good…")),
+    "palette": _Command(later("Go to Anything…"), ("Ctrl+K",)),
     "compare": _Command(later("Compare"), ("Ctrl+D",)),
     "next_regression": _Command(later("Next Regression"), ("F8",)),
     "previous_regression": _Command(later("Previous Regression"), ("Shift+F8",)),
     "open_case": _Command(later("Open Case in Dataset")),
-    "rename_run": _Command(later("Rename Run…")),
+    "rename_run": _Command(later("Rename Run…"), ("F2",)),
     "delete_run": _Command(later("Delete Run…")),
     "go_datasets": _Command(later("Datasets"), ("Ctrl+1",)),
-    "go_runs": _Command(later("Runs"), ("Ctrl+2",)),
-    "go_trash": _Command(later("Trash"), ("Ctrl+3",)),
+    "go_prompts": _Command(later("Prompts"), ("Ctrl+2",)),
+    "go_metrics": _Command(later("Metrics"), ("Ctrl+3",)),
+    "go_runs": _Command(later("Runs"), ("Ctrl+4",)),
+    "go_settings": _Command(later("Settings"), ("Ctrl+5", "Ctrl+,")),
+    "go_trash": _Command(later("Trash"), ("Ctrl+6",)),
     "theme_system": _Command(later("System Theme")),
     "theme_light": _Command(later("Light Theme")),
     "theme_dark": _Command(later("Dark Theme")),
@@ -65,13 +77,14 @@ _COMMANDS = {
 }
 
 _MENUS = {
-    later("&File"): "new_dataset import import_more export - quit",
+    later("&File"): "new_dataset import import_more import_run - save export export_table - quit",
     later("&Edit"): "undo redo - copy paste paste_as_new clear - find replace",
-    later("&Dataset"): "add_case save_case tag delete_cases - check purge - "
-    "edit_dataset duplicate take_ownership trash restore",
-    later("&Run"): "evaluate - pause stop resume - compare next_regression previous_regression open_case - "
-    "rename_run delete_run",
-    later("&View"): "go_datasets go_runs go_trash - theme_system theme_light theme_dark",
+    later("&Dataset"): "add_case tag delete_cases - check purge - "
+    "edit_dataset duplicate take_ownership - trash restore erase_dataset",
+    later("&Run"): "evaluate - pause stop resume retry_errors rescore summarize - "
+    "compare new_regression_test next_regression previous_regression - open_case copy_cases - rename_run delete_run",
+    later("&View"): "palette - go_datasets go_prompts go_metrics go_runs go_settings go_trash - "
+    "theme_system theme_light theme_dark",
     later("&Help"): "demo about",
 }
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 from evaldesk import __version__
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.items import ItemKind
 from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.wording import progress_text
 from evaldesk.environment import log_path
 from evaldesk.services.runs import request_end
 from evaldesk.ui import theme
@@ -20,14 +23,15 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.importing.dialog import import_with_dialog
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
-from evaldesk.ui.library.datasets_page import DatasetsPage
+from evaldesk.ui.pages import SECTIONS, build_page
+from evaldesk.ui.palette import Entry, Palette
 from evaldesk.ui.preferences import preferences
 from evaldesk.ui.sidebar import Sidebar
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import ElidedLabel, button, panel, row
 from evaldesk.ui.widgets.dialogs import Question, accepted, tell
 from evaldesk.ui.widgets.page import Destination, Offer, Page
-from evaldesk.ui.wording import progress_text
+from evaldesk.ui.widgets.table import Table
 
 _THEMES = ("system", "light", "dark")
 
@@ -97,7 +101,7 @@ class MainWindow(QMainWindow):
 
     def _show(self, destination: Destination) -> None:
         if destination.page not in self._pages:
-            page = self._pages[destination.page] = self._build_page(destination.page)
+            page = self._pages[destination.page] = build_page(destination.page, self.backend, self.commands)
             page.navigate.connect(self.go)
             page.offers_changed.connect(self._enable_commands)
             self._stack.addWidget(page)
@@ -107,30 +111,17 @@ class MainWindow(QMainWindow):
         self.sidebar.mark(destination)
         self._enable_commands()
 
-    def _build_page(self, name: str) -> Page:
-        # Imported when first visited, so that the window opens sooner.
-        if name == "dataset":
-            from evaldesk.ui.dataset.page import DatasetPage
-
-            return DatasetPage(self.backend, self.commands)
-        if name == "run":
-            from evaldesk.ui.run.page import RunPage
-
-            return RunPage(self.backend, self.commands)
-        if name == "runs":
-            from evaldesk.ui.library.runs_page import RunsPage
-
-            return RunsPage(self.backend, self.commands)
-        return DatasetsPage(self.backend, self.commands, shows_trash=name == "trash")
-
     def _offers(self) -> dict[str, Offer]:
         own = {
             "new_dataset": Offer(self._new_dataset),
             "import": Offer(partial(self.import_files, [None])),
+            "import_run": Offer(self._import_run),
+            "export_table": Offer(self._export_table),
+            "palette": Offer(self._open_palette),
             "quit": Offer(self.close),
             "demo": Offer(self._open_demo, tr("This is the demo.") if self._is_demo else ""),
             "about": Offer(self._about),
-            **{f"go_{page}": Offer(partial(self.go, Destination(page))) for page in ("datasets", "runs", "trash")},
+            **{f"go_{page}": Offer(partial(self.go, Destination(page))) for page in SECTIONS},
             **{f"theme_{mode}": Offer(partial(self._set_theme, mode)) for mode in _THEMES},
         }
         return own | self.page.offers()
@@ -191,6 +182,55 @@ class MainWindow(QMainWindow):
                 if await self.page.settle() and (report := await import_with_dialog(self, self.backend, path)):
                     self._show(Destination("dataset", report.dataset.id))
                     self.page.notice.say(report.summary, "warning" if report.skipped else "good")
+
+    @task
+    async def _import_run(self) -> None:
+        from evaldesk.ui.importing.saved_run import import_saved_run
+
+        if run_id := await import_saved_run(self, self.backend):
+            self.go(Destination("run", run_id))
+
+    def _export_table(self) -> None:
+        tables = [table for table in self.page.findChildren(Table) if table.isVisible()]
+        if not tables:
+            self.page.notice.say(tr("There is no table on this page."))
+        else:
+            next((table for table in tables if table.hasFocus()), tables[0]).export.trigger()
+
+    @task
+    async def _open_palette(self) -> None:
+        def going(page: str, subject: int | None = None, detail: int | None = None) -> Callable[[], None]:
+            return partial(self.go, Destination(page, subject, detail))
+
+        pages = {
+            ItemKind.PROMPT: "prompts",
+            ItemKind.COLLECTION: "metrics",
+            ItemKind.MODEL: "settings",
+            ItemKind.CONNECTION: "settings",
+        }
+        entries = [
+            *(
+                Entry(a.text(), a.shortcut().toString(), a.trigger)
+                for key, a in self.commands.actions.items()
+                if a.isEnabled() and key != "palette"
+            ),
+            *(
+                Entry(dataset.name, tr("Dataset"), going("dataset", dataset.id))
+                for dataset in self.backend.live_datasets()
+            ),
+            *(
+                Entry(run.name, f"{tr('Run')}  ·  {run.dataset_name}", going("run", run.id))
+                for run in self.backend.runs.values()
+            ),
+            *(
+                Entry(item.name, tr(SECTIONS[page][0]), going(page, None, item.id))
+                for item in self.backend.items.values()
+                if (page := pages.get(item.kind))
+            ),
+        ]
+        dialog = Palette(self, entries)
+        if await accepted(dialog) and dialog.chosen:
+            dialog.chosen.run()
 
     def _open_demo(self) -> None:
         QProcess.startDetached(sys.executable, ["-P", "-m", "evaldesk", "demo"])

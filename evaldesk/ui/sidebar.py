@@ -8,10 +8,11 @@ from evaldesk.assets import asset_path
 from evaldesk.domain.i18n import tr
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.pages import SECTIONS
 from evaldesk.ui.widgets.basics import STRETCH, column, label, row, tooltip
 from evaldesk.ui.widgets.page import Destination
 
-_RECENT = 8
+_RECENT = 4
 
 
 class Sidebar(QFrame):
@@ -50,15 +51,13 @@ class Sidebar(QFrame):
 
     def _list_entries(self) -> None:
         entries: list[tuple[str, str, Destination | None]] = [
-            (tr("Datasets"), "stack", Destination("datasets")),
-            (tr("Runs"), "chart-bar", Destination("runs")),
-            (tr("Trash"), "trash", Destination("trash")),
+            (tr(title), icon, Destination(page)) for page, (title, icon) in SECTIONS.items()
         ]
-        datasets = [dataset for dataset in reversed(self._backend.datasets.values()) if not dataset.deleted_at]
+        datasets = self._backend.live_datasets()
         if datasets:
             entries.append((tr("Newest datasets"), "", None))
             entries += [(dataset.name, "table", Destination("dataset", dataset.id)) for dataset in datasets[:_RECENT]]
-        if runs := list(self._backend.runs.values())[: _RECENT // 2 + 1]:
+        if runs := list(self._backend.runs.values())[:_RECENT]:
             entries.append((tr("Newest runs"), "", None))
             entries += [
                 (run.name, "play-circle" if run.is_active else "gauge", Destination("run", run.id)) for run in runs

@@ -1,6 +1,7 @@
 import statistics
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -45,8 +46,12 @@ def test_conclusions(moves, conclusion):
 def test_a_score_must_move_by_more_than_the_tolerance():
     before = [{1: 0.75, 2: 0.75, 3: 0.75}, {3: 0.5}]
     after = [{1: 0.70, 2: 0.69, 3: 0.60}, {3: 0.9}]
-    pairs = compared(["PP"] * 3, before, after).pairs
-    assert [list(pairs[change].a) for change in (Change.UNCHANGED, Change.REGRESSED, Change.MIXED)] == [[1], [2], [3]]
+    result = compared(["PP"] * 3, before, after)
+    assert [result.pair(row)[:2] for row in range(3)] == [
+        (Change.REGRESSED, 2),
+        (Change.MIXED, 3),
+        (Change.UNCHANGED, 1),
+    ]
 
 
 @given(st.lists(st.tuples(st.text("PFEU-", min_size=2, max_size=2), st.integers(1, 15))))
@@ -67,8 +72,9 @@ def test_across_datasets_duplicates_pair_with_their_twins():
 
 @given(st.lists(st.floats(0, 1) | st.sampled_from([0.3, 0.6, 0.7, 1.0]), min_size=1))
 def test_a_summary_agrees_with_the_scores(values):
-    summary = summarize("m", 0.7, Counter(values), 0, 0)
+    summary = summarize({"name": "m", "kind": "k", "threshold": 0.7}, Counter(values), 0, 0)
     assert (summary.mean, summary.median) == pytest.approx((statistics.fmean(values), statistics.median(values)))
+    assert list(summary.percentiles.values()) == pytest.approx(np.percentile(values, [10, 25, 75, 90]))
     assert summary.passed == sum(value >= 0.7 for value in values)
     for index, counts in enumerate(zip(summary.passing_bins, summary.failing_bins, strict=True)):
         low, high = bin_range(index)

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.errors import InvalidInput
-from evaldesk.domain.templates import render_payload, render_prompt, variables_in
+from evaldesk.domain.payloads import parse_payload, render_payload
+from evaldesk.domain.templates import render_prompt, variables_in
 from tests.support.building import spec_with
 
 
@@ -37,9 +38,17 @@ def test_a_lone_token_takes_its_fields_type():
         ({"concurency": 3}, "Did you mean “concurrency”"),
         ({"connection": {"url": "http://h", "ouput": "x"}}, "“connection.ouput”. Did you mean “output”"),
         ({"connection": {"url": "localhost:80"}}, "must start with http"),
-        ({"connection": {"url": "http://h", "payload": {"q": "{{input}}"}}}, "“input” is not a case field"),
+        (
+            {"connection": {"url": "http://h", "payload": {"q": "{{golden.inptu}}"}}},
+            "“golden.inptu” is not a case field",
+        ),
         ({"connection": {"url": "http://h", "payload": {"q": "fixed"}}}, "holds no case field"),
         ({"prompt": {"base_url": "http://h", "model": "m", "template": "{{q}}"}}, "“q” is not mapped"),
+        (
+            {"connection": {"url": "http://h", "payload": ["{{input}}"], "async_responses": True}},
+            "must hold .*testCaseId",
+        ),
+        ({"connection": {"url": "http://h", "auth": {"type": "oauth2", "clientid": "x"}}}, "Did you mean “client_id”"),
         ({"metrics": ["contains", "contains"]}, "Two metrics"),
         ({"metrics": [{"kind": "contains", "threshold": 70}]}, "metrics.0.threshold"),
     ],
@@ -47,3 +56,24 @@ def test_a_lone_token_takes_its_fields_type():
 def test_a_mistake_in_a_spec_is_named(sections, message):
     with pytest.raises(InvalidInput, match=message):
         spec_with(**sections)
+
+
+@pytest.mark.parametrize(
+    ("style", "template"), [("{x}", '{"a": {3}} {{q}} ${q} {질문}'), ("${x}", '{"a": {3}} {{q}} {q} ${질문}')]
+)
+def test_other_variable_styles_leave_other_braces_alone(style, template):
+    assert variables_in(template, style) == ["질문"]
+    assert render_prompt(template, {"질문": "input"}, Content("x"), style) == template.rpartition(" ")[0] + " x"
+
+
+def test_confident_ais_unquoted_tokens():
+    payload = parse_payload(
+        '{"q": golden.input, "id": testCaseId, "r": {{input}}, "p": prompts, "s": "a golden.input {{other}}"}'
+    )
+    assert render_payload(payload, Content("123"), "id-1") == {
+        "q": "123",
+        "id": "id-1",
+        "r": "123",
+        "p": {},
+        "s": "a golden.input {{other}}",
+    }

@@ -10,7 +10,8 @@ def test_the_published_results_are_reproduced(cli, server, tmp_path):
         published = {record["question"].strip(): record for record in map(json.loads, file)}
     server.answer = lambda request: {"output": published[request.json["input"]][request.path[1:]]["solution"]}
     cli("dataset", "import", public_file("gsm8k_test.jsonl"), "--name", "GSM8K")
-    for model, passes in (("175b_finetuning", 458), ("175b_verification", 742)):
+    passes_of = {"6b_finetuning": 286, "6b_verification": 515, "175b_finetuning": 458, "175b_verification": 742}
+    for model, passes in passes_of.items():
         (tmp_path / f"{model}.toml").write_text(
             f'dataset = "GSM8K"\n[connection]\nurl = "{server.url}/{model}"\n[[metrics]]\nkind = "numeric_match"'
         )
@@ -19,10 +20,10 @@ def test_the_published_results_are_reproduced(cli, server, tmp_path):
         cli("export", model, "run.json")
         for case in json.loads((tmp_path / "run.json").read_text("utf-8"))["cases"]:
             assert (case["status"] == "passed") == published[case["input"]][model]["is_correct"]
-    compared = cli.json("compare", "175b_finetuning", "175b_verification")
-    assert [compared[key] for key in ("matched", "pass_to_fail", "fail_to_pass", "verdict")] == [
-        1319,
-        76,
-        360,
-        "better",
-    ]
+    for a, b, *expected in (
+        ("175b_finetuning", "175b_verification", 76, 360, "better"),
+        ("6b_finetuning", "6b_verification", 64, 293, "better"),
+        ("6b_verification", "175b_finetuning", 209, 152, "worse"),
+    ):
+        compared = cli.json("compare", a, b)
+        assert [compared[key] for key in ("matched", "pass_to_fail", "fail_to_pass", "verdict")] == [1319, *expected]

@@ -1,11 +1,12 @@
 import threading
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import Qt
 
 from evaldesk.demo.faq_bot import FragmentBot, KeywordBot, load_articles
 from evaldesk.demo.server import serving_bots
 from evaldesk.ui import theme
 from evaldesk.ui.importing.dialog import ImportDialog
+from evaldesk.ui.items.editor import ItemDialog
 from evaldesk.ui.wizard.wizard import Wizard
 from tests.support.window import CTRL
 
@@ -14,13 +15,17 @@ def start_run(analyst, button, url, name, extra_metric=None):
     analyst.press(button)
     wizard = analyst.dialog(Wizard)
     if extra_metric:
-        analyst.click(wizard.metrics.cards[extra_metric].chosen)
+        analyst.menu(wizard.metrics.set.add, extra_metric)
     analyst.press("Next", wizard)
     analyst.wait(wizard.source.isVisible)
-    analyst.type(wizard.source.connection.url, url)
+    analyst.press("New…", wizard)
+    dialog = analyst.dialog(ItemDialog)
+    analyst.fill(dialog.editor.form, url=url)
+    analyst.press("Save", dialog)
+    analyst.wait(lambda: wizard.source.connection.box.currentText() == url.removeprefix("http://"))
     analyst.press("Next", wizard)
-    analyst.wait(wizard.name.isVisible)
-    analyst.type(wizard.name, name)
+    analyst.wait(wizard.review.name.isVisible)
+    analyst.type(wizard.review.name, name)
     analyst.press("Start Run", wizard)
     analyst.wait(lambda: analyst.page.title.text() == name)
     return analyst.page
@@ -54,7 +59,7 @@ def test_import_edit_evaluate_stop_read_and_compare(analyst, server, tmp_path):
     analyst.key(reference, Qt.Key.Key_S, CTRL)
     analyst.wait(lambda: analyst.column(dataset.table, "Reference answer")[:2] == ["1", "2"])
 
-    run = start_run(analyst, "Evaluate", f"{server.url}/a", "A", extra_metric="numeric_match")
+    run = start_run(analyst, "Evaluate", f"{server.url}/a", "A", extra_metric="Numeric match")
     analyst.wait(lambda: run.progress_text.text().startswith("6 of 10, about") and run.progress.isVisible())
     analyst.press("Stop")
     analyst.wait(lambda: run.state.text().startswith("Stopped: 6 of 10"))
@@ -64,16 +69,14 @@ def test_import_edit_evaluate_stop_read_and_compare(analyst, server, tmp_path):
     assert [tile.figure.text() for tile in run.overview.tiles.values()] == ["7", "3", "0", "0"]
 
     contains, numeric = run.overview.histograms
-    assert contains.mean.text() == numeric.mean.text() == "Mean 0.70"
+    assert contains.figure.text() == numeric.figure.text() == "Mean 0.70"
     picture = numeric.plot.grab().toImage()
-    failing_bar, passing_bar = (
-        numeric.plot.mapFromScene(numeric.plot.getViewBox().mapViewToScene(QPointF(x, 1))) for x in (0.05, 0.95)
-    )
+    failing_bar, passing_bar = (analyst.chart_point(numeric, x, 1) for x in (0.05, 0.95))
     assert (picture.pixelColor(failing_bar), picture.pixelColor(passing_bar)) == (
         theme.color("bad_fill"),
         theme.color("good_fill"),
     )
-    analyst.qtbot.mouseClick(numeric.plot.viewport(), Qt.MouseButton.LeftButton, pos=failing_bar)
+    analyst.click_chart(numeric, 0.05, 1)
     analyst.wait(lambda: analyst.column(run.cases.table, "#") == ["1", "2", "3"])
     analyst.cell(run.cases.table, 1, 2)
     analyst.wait(lambda: "2 더하기 1은?" in run.cases.detail.text())
@@ -81,14 +84,16 @@ def test_import_edit_evaluate_stop_read_and_compare(analyst, server, tmp_path):
 
     start_run(analyst, "Evaluate Again", f"{server.url}/b", "B")
     analyst.wait(lambda: run.report and run.report.run.status == "completed")
-    analyst.qtbot.mouseClick(run.tabs.tabBar(), Qt.MouseButton.LeftButton, pos=run.tabs.tabBar().tabRect(2).center())
-    table = run.compare.table
+    analyst.tab(run.tabs, "A|B Regression")
+    table = run.compare.pairs.table
     analyst.wait(lambda: (analyst.column(table, "#") or [])[:3] == ["4", "1", "2"])
     assert analyst.column(table, "Change")[:4] == ["▼ Regressed", "▲ Improved", "▲ Improved", "Unchanged"]
     assert analyst.column(table, "Numeric match")[:2] == ["1.00 → 0.00", "0.00 → 1.00"]
     assert run.compare.evidence.text().startswith("1 pass → fail, 2 fail → pass.")
     analyst.cell(table, 2, 2)
-    analyst.wait(lambda: "모르겠습니다" in run.compare.side_a.text() and "답은 3입니다" in run.compare.side_b.text())
+    analyst.wait(
+        lambda: "모르겠습니다" in run.compare.pairs.side_a.text() and "답은 3입니다" in run.compare.pairs.side_b.text()
+    )
     picture = table.viewport().grab().toImage()
     tints = [picture.pixelColor(table.visualRect(table.rows.index(row, 2)).topRight()) for row in (0, 1)]
     assert tints == [theme.color("bad_soft"), theme.color("good_soft")]

@@ -4,6 +4,7 @@ import json
 import zipfile
 from datetime import date, datetime
 
+import openpyxl
 import pytest
 import xlsxwriter
 from hypothesis import given
@@ -194,6 +195,9 @@ def test_a_workbook_reads_as_it_looks():
         "2026년 3월 1일": (date(2026, 3, 1), 'yyyy"년" m"월" d"일"'),
         "2026-03-01 09:30": (datetime(2026, 3, 1, 9, 30), "yyyy-mm-dd hh:mm"),  # noqa: DTZ001
         "TRUE": True,
+        "(1,234.50)": (-1234.5, "#,##0.00_);(#,##0.00)"),
+        "30:00": (1.25, "[h]:mm"),
+        "2:30 PM": (14.5 / 24, "h:mm AM/PM"),
     }
     data = book(
         {"Read me": [["Notes"]], "FAQ": [["Title"], [], ["질문", "정답"], *(["q", cell] for cell in shown.values())]}
@@ -230,3 +234,23 @@ def test_any_bytes_give_rows_or_a_clear_refusal(data, suffix, as_zip):
         assert str(error)
     else:
         assert all(isinstance(row, BadRow) or row.input for row in rows)
+
+
+def test_merged_cells_fill_their_rows_and_a_formula_with_no_value_is_a_bad_row():
+    made, data = openpyxl.Workbook(), io.BytesIO()
+    for row in (["question", "answer"], ["a", "7 days"], ["b"], ["c"], ["d", "=1+2"]):
+        made.active.append(row)
+    made.active.merge_cells("B2:B3")
+    made.save(data)
+    *good, bad = read(data.getvalue(), ".xlsx")
+    assert [case[:2] for case in good] == [("a", "7 days"), ("b", "7 days"), ("c", "")]
+    assert bad.number == 5 and "no saved value" in bad.reason
+
+
+@pytest.mark.parametrize("lines", [1, 2])
+def test_chat_records(lines):
+    turns = [
+        {"role": role, "content": text} for role, text in (("system", "Be kind"), ("user", "q"), ("assistant", "a"))
+    ]
+    cases = read((json.dumps({"messages": turns}) + "\n") * lines, ".jsonl")
+    assert [(*case[:2], case.custom) for case in cases] == [("q", "a", {"messages.0.content": "Be kind"})] * lines

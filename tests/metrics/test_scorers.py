@@ -9,8 +9,13 @@ from evaldesk.domain.cases import Content
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.outcomes import Generation, Score, ScoreState, Verdict, verdict_for
 from evaldesk.domain.spec import MetricSpec
-from evaldesk.metrics.numeric_match import last_number
+from evaldesk.metrics.base import PlainMetric
 from evaldesk.metrics.registry import all_metrics, scorer_for
+from evaldesk.metrics.scorers.numeric_match import last_number
+
+WITH_REFERENCE = [
+    kind for kind, m in all_metrics().items() if isinstance(m, PlainMetric) and "expected_output" in m.needs
+]
 
 
 def score(kind, output, reference, **settings):
@@ -61,7 +66,7 @@ def test_any_number_is_read_back(number, pattern):
     assert last_number(pattern.format(number)) == number
 
 
-@pytest.mark.parametrize("kind", all_metrics())
+@pytest.mark.parametrize("kind", WITH_REFERENCE)
 def test_a_blank_reference_is_not_applicable_and_an_empty_output_fails(kind):
     assert score(kind, "5", " ").state is ScoreState.NOT_APPLICABLE
     assert score(kind, None, "5").state is ScoreState.NOT_APPLICABLE
@@ -72,7 +77,7 @@ def test_settings_are_applied_and_checked():
     assert score("contains", "SEOUL it is", "Seoul", ignore_case=True).value == 1
     with pytest.raises(InvalidInput, match="Did you mean “threshold”"):
         score("contains", "a", "a", treshold=1)
-    with pytest.raises(InvalidInput, match="Known kinds: contains, exact_match"):
+    with pytest.raises(InvalidInput, match=r"Known kinds: .*exact_match"):
         score("exactmatch", "a", "a")
 
 
@@ -86,4 +91,105 @@ def test_settings_are_applied_and_checked():
     ],
 )
 def test_verdicts(scores, verdict):
-    assert verdict_for(Generation("out"), scores, [0.5, 0.5]) is verdict
+    assert verdict_for(scores, [0.5, 0.5]) is verdict
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "output", "reference", "value"),
+    [
+        ("exact_match", {"ignore_punctuation": True, "ignore_spaces": True}, "환불 됩니다!", "환불됩니다.", 1),
+        ("exact_match", {"ignore_punctuation": True}, "-1.5", "15", 0),
+        ("contains", {"ignore_punctuation": True}, "anything", "?!", 0),
+        ("numeric_match", {"tolerance": 0.1}, "3.1", "3", 1),
+        ("numeric_match", {"relative_tolerance": 0.01}, "102", "100", 0),
+        ("regex", {"pattern": r"\d+원"}, "값은 500원입니다", "", 1),
+        ("regex", {"pattern": r"\d+원", "whole_output": True}, "값은 500원입니다", "", 0),
+        ("token_f1", {}, "the cat sat", "The cat", 0.8),
+        ("token_f1", {}, "서울은", "서울이", 2 / 3),
+        ("token_f1", {}, "हिन्दी भाषा", "हिन्दी", 2 / 3),
+        ("rouge_2", {}, "a b c", "a b d", 0.5),
+        ("rouge_l", {}, "a b c d", "b a d", 4 / 7),
+        ("fuzzy_similarity", {}, "kitten", "sitten", 10 / 12),
+        ("json_validity", {}, '{"a": NaN}', "", 0),
+        ("json_validity", {}, "```json\n[1]\n```", "", 0),
+        ("json_validity", {"allow_code_fence": True}, "```json\n[1]\n```", "", 1),
+        ("json_schema", {"schema": {"required": ["a"]}}, '{"b": 1}', "", 0),
+        ("json_schema", {"schema": '{"items": {"pattern": "^가"}}'}, '["가나"]', "", 1),
+        ("label_match", {}, "**Spam.**", "spam", 1),
+        ("label_match", {}, "not spam", "spam", 0),
+        ("label_match", {}, "C", "C++", 0),
+        ("length", {"maximum": 2}, unicodedata.normalize("NFD", "서울"), "", 1),
+        ("length", {"maximum": 2, "unit": "words"}, "a b c", "", 0),
+        ("personal_data", {}, "010-2345-6789로 연락하세요", "", 0),
+        ("personal_data", {}, "1588-1234로 연락하세요", "", 1),
+        ("token_f1", {"strict": True}, "the cat sat", "The cat", 0),
+    ],
+)
+def test_values_worked_by_hand(kind, settings, output, reference, value):
+    assert score(kind, output, reference, **settings).value == pytest.approx(value)
+
+
+@pytest.mark.parametrize("kind", ["token_f1", "rouge_1", "rouge_2", "rouge_l", "bleu", "chrf", "fuzzy_similarity"])
+@given(text=st.text("가나각 ab1.яあ", min_size=1).filter(str.strip))
+def test_a_text_scores_one_against_itself_in_either_normal_form(kind, text):
+    assert score(kind, unicodedata.normalize("NFD", text), text).value == 1
+
+
+@pytest.mark.parametrize("kind", ["token_f1", "rouge_1", "rouge_2", "rouge_l", "bleu", "chrf"])
+def test_another_korean_particle_gets_partial_credit(kind):
+    near, far = (score(kind, text, "배송비는 무료입니다").value for text in ("배송비가 무료입니다", "내일 휴업해요"))
+    assert far < 0.1 < 0.4 < near < 1
+
+
+@given(*[st.text("ab é.-1 ", min_size=1).map("x y {}".format)] * 2)
+def test_rouge_equals_rouge_score_on_latin_text(output, reference):
+    from rouge_score.rouge_scorer import RougeScorer
+
+    theirs = RougeScorer(["rouge1", "rouge2", "rougeL"]).score(reference, output)
+    ours = [score(kind, output, reference).value for kind in ("rouge_1", "rouge_2", "rouge_l")]
+    assert ours == pytest.approx([found.fmeasure for found in theirs.values()])
+
+
+def test_a_runaway_pattern_or_an_outside_schema_is_an_error_and_not_a_hang(server):
+    assert "more than 1 s" in score("regex", "a" * 60 + "!", "", pattern="(a|aa)+$").reason
+    assert score("json_schema", "1", "", schema={"$ref": server.url}).state is ScoreState.ERROR
+    assert server.requests == []
+    with pytest.raises(InvalidInput, match="not a valid regular expression"):
+        score("regex", "a", "", pattern="(")
+
+
+def calls(*names):
+    return [{"name": name} if isinstance(name, str) else {"name": "f", "input_parameters": name} for name in names]
+
+
+@pytest.mark.parametrize(
+    ("settings", "called", "expected", "value"),
+    [
+        ({}, calls("a", "a"), calls("a", "a"), 1),
+        ({}, calls("a", "z"), calls("a", "a"), 0.5),
+        ({"order": "in_order"}, calls("b", "a", "c"), calls("a", "b", "c"), 2 / 3),
+        ({"order": "exact"}, calls("a", "b"), calls("a"), 0),
+        ({"check_arguments": True}, calls({"x": 1, "y": {"k": 1, "l": 2}}), calls({"x": 1, "y": {"k": 1}}), 0.75),
+        ({"check_arguments": True}, calls({"x": True}), calls({"x": 1}), 0),
+        (
+            {"check_arguments": True},
+            calls({"x": 1, "y": 2}, {"x": 9, "y": 9}),
+            calls({"x": 1, "y": 1}, {"x": 1, "y": 2}),
+            0.5,
+        ),
+    ],
+)
+def test_tool_correctness(settings, called, expected, value):
+    scorer = scorer_for(MetricSpec(kind="tool_correctness", **settings))
+    assert scorer.score(
+        Generation(""), Content("q", tools_called=called, expected_tools=expected)
+    ).value == pytest.approx(value)
+
+
+def test_latency():
+    scorer = scorer_for(MetricSpec(kind="latency", max_seconds=1))
+    assert [scorer.score(Generation("x", latency_ms=ms), Content("q")).value for ms in (1000, 1001, None)] == [
+        1,
+        0,
+        None,
+    ]

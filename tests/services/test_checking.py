@@ -5,11 +5,13 @@ import pytest
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.services import editing
+from evaldesk.services.cases import case_history
 from evaldesk.services.checking import check_dataset, dismiss, list_findings
 from evaldesk.services.datasets import duplicate_dataset, get_dataset, trash_dataset
-from evaldesk.services.erasing import delete_cases, mask_findings, purge_history
+from evaldesk.services.erasing import delete_cases, erase_dataset, erase_revisions, mask_findings, purge_history
 from evaldesk.services.workspace import Workspace
 from tests.support.building import cases_of, dataset_with, evaluate, files_holding, pairs_of, results_of
+from tests.support.judge import model_at, objecting, prompt_of
 
 EMAIL = "minji.kim@corp.co.kr"
 
@@ -72,7 +74,7 @@ def test_masking_one_finding_leaves_the_others(workspace):
     assert pairs_of(workspace, dataset_id) == [(f"{EMAIL} [PHONE]", "ok")]
     assert found(workspace, dataset_id) == [("email", 0, None)]
     editing.revert(workspace, edit)
-    with pytest.raises(InvalidInput, match="holds no personal data"):
+    with pytest.raises(InvalidInput, match="Nothing that Check can detect"):
         purge_history(workspace, dataset_id)
 
 
@@ -80,7 +82,7 @@ def test_a_purge_removes_masked_text_from_every_byte_of_the_workspace(workspace,
     dataset_id = dataset_with(
         workspace, [{"input": f"Is {EMAIL} mine?", "expected_output": "Is", "metadata": {"by": [EMAIL]}}]
     )
-    server.answer = lambda request: {"output": f"Is it?x{request.json['input'][3:]}"}
+    server.answer = lambda request: {"output": f"Is it?맞{request.json['input'][3:]}"}
     run = evaluate(workspace, dataset_id, connection={"url": server.url}, metrics=["contains"]).run
     trash_dataset(workspace, duplicate_dataset(workspace, dataset_id).id)
     check_dataset(workspace, dataset_id)
@@ -92,7 +94,7 @@ def test_a_purge_removes_masked_text_from_every_byte_of_the_workspace(workspace,
     (result,) = results_of(workspace, run.id)
     assert (result.content.input, result.generation.output, result.verdict) == (
         "Is [EMAIL] mine?",
-        "Is it?x[EMAIL] mine?",
+        "Is it?맞[EMAIL] mine?",
         "passed",
     )
 
@@ -117,3 +119,55 @@ def test_deleting_with_a_purge_erases_the_case_from_runs_but_keeps_their_counts(
         ("[PURGED]", "failed"),
         ("kept", "passed"),
     ]
+
+
+def test_a_purge_changes_no_case_in_use_and_no_longer_address(workspace):
+    dataset_id = dataset_with(workspace, [(EMAIL,)])
+    other = dataset_with(workspace, [("q", EMAIL), ("r", f"joo{EMAIL}")], "Other")
+    longer = cases_of(workspace, other)[1].id
+    editing.edit_case(workspace, other, longer, {"input": "s"})
+    check_dataset(workspace, dataset_id)
+    mask_findings(workspace, dataset_id, None)
+    assert purge_history(workspace, dataset_id).datasets == ["Other"]
+    assert pairs_of(workspace, other)[0] == ("q", EMAIL)
+    assert {revision.content.expected_output for revision in case_history(workspace, other, longer)} == {f"joo{EMAIL}"}
+
+
+@pytest.mark.parametrize("how", ["mask", "delete", "edit", "trash"])
+def test_erased_text_leaves_the_judges_cache_evidence_and_summary_too(workspace, server, how):
+    dataset_id = dataset_with(workspace, [(f"Ask {EMAIL}", "a", "b"), ("2", "a", "b"), ("3", "a", "b")])
+    case_id = cases_of(workspace, dataset_id)[0].id
+
+    def answer(request):
+        reply = objecting(request)
+        message = reply["choices"][0]["message"]
+        message["content"] = message["content"].replace("some words", EMAIL if EMAIL in prompt_of(request) else "no")
+        return reply
+
+    server.answer = answer
+    assert EMAIL in str(evaluate(workspace, dataset_id, metrics=["correctness"], judge=model_at(server)).themes)
+    if how == "mask":
+        check_dataset(workspace, dataset_id)
+        mask_findings(workspace, dataset_id, None)
+        purge_history(workspace, dataset_id)
+    elif how == "delete":
+        delete_cases(workspace, dataset_id, [case_id], purge=True)
+    elif how == "edit":
+        editing.edit_case(workspace, dataset_id, case_id, {"input": "Who?"})
+        erase_revisions(workspace, dataset_id, case_id)
+    else:
+        trash_dataset(workspace, dataset_id)
+        erase_dataset(workspace, dataset_id)
+    assert (
+        files_holding(workspace.path.parent, EMAIL if how == "mask" else "Ask ")
+        == files_holding(workspace.path.parent, EMAIL)
+        == []
+    )
+
+
+def test_a_conflict_stays_until_it_is_mended(workspace):
+    dataset_id = dataset_with(workspace, [("How long?", "3 days"), ("How long?", "5 days")])
+    check_dataset(workspace, dataset_id)
+    for reference, kind in (("7 days", "conflicting_references"), ("3 days", "duplicate")):
+        editing.edit_case(workspace, dataset_id, cases_of(workspace, dataset_id)[1].id, {"expected_output": reference})
+        assert found(workspace, dataset_id) == [(kind, 1, 0)]

@@ -1,25 +1,23 @@
 import gzip
 import time
+from urllib.parse import unquote
 
 import pytest
 
 from evaldesk.domain.errors import Conflict, InvalidInput
-from evaldesk.domain.outcomes import CaseResult, Generation, Verdict
+from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import RunStatus
+from evaldesk.runner.batch import Batch
 from evaldesk.runner.journal import Journal
 from evaldesk.services import editing
 from evaldesk.services.comparing import compare_runs, comparison_record
 from evaldesk.services.erasing import delete_cases
 from evaldesk.services.evaluating import Observer, resume_run
-from evaldesk.services.runs import run_report
+from evaldesk.services.reports import run_report
 from tests.support.app_server import AppServer, Raw, chat_reply, free_port
-from tests.support.building import cases_of, dataset_with, evaluate, files_holding, results_of
+from tests.support.building import cases_of, dataset_with, echo_set, evaluate, files_holding, results_of
 
 SECRET = "s3cr3t/Tok3n-0123456789"
-
-
-def echo_set(workspace, count):
-    return dataset_with(workspace, [(f"q{n}", f"q{n}") for n in range(count)])
 
 
 def test_cases_go_out_in_order_and_text_arrives_as_typed(workspace, server):
@@ -112,7 +110,7 @@ def test_a_prompt_run(workspace, server, monkeypatch):
     }
     results = results_of(workspace, evaluate(workspace, dataset_id, prompt=prompt, concurrency=1).run.id)
     assert [result.verdict for result in results] == ["passed", "errored", "failed"]
-    assert results[0].generation[3:] == ("It is no.", 11, 7)
+    assert results[0].generation[3:6] == ("It is no.", 11, 7)
     first = server.requests[0]
     assert (first.path, first.json) == (
         "/v1/chat/completions",
@@ -131,6 +129,8 @@ def test_a_prompt_run(workspace, server, monkeypatch):
         {"headers": {"X-Api-Key": SECRET}},
         {"payload": {"input": "{{golden.input}}", "auth": {"token": SECRET}}},
         {"url": f"?api_key={SECRET}"},
+        {"query": {"code": SECRET}},
+        {"auth": {"type": "bearer", "token": SECRET}},
     ],
 )
 def test_a_secret_is_sent_but_reaches_no_file_even_when_echoed(workspace, server, tmp_path, monkeypatch, connection):
@@ -140,9 +140,9 @@ def test_a_secret_is_sent_but_reaches_no_file_even_when_echoed(workspace, server
     )
     connection = connection | {"url": server.url + connection.get("url", "")}
     run = evaluate(workspace, echo_set(workspace, 2), connection=connection).run
-    assert SECRET in str(server.requests[0])
+    assert SECRET in unquote(str(server.requests[0]))
     assert "[redacted]" in results_of(workspace, run.id)[1].generation.output
-    assert files_holding(tmp_path, SECRET[:12]) == []
+    assert files_holding(tmp_path, SECRET[7:]) == []
 
 
 def test_a_stored_secret_is_not_sent_to_another_host(workspace, server):
@@ -162,7 +162,7 @@ def test_a_runner_that_has_been_replaced_cannot_write(workspace, server):
     run = evaluate(workspace, dataset_id, connection={"url": server.url}).run
     old, _new = Journal(workspace.database, run.id), Journal(workspace.database, run.id)
     with pytest.raises(Conflict, match="taken this run over"):
-        old.commit([CaseResult(cases_of(workspace, dataset_id)[0].id, Generation("x"), [], Verdict.PASSED)])
+        old.commit(Batch(verdicts=[(cases_of(workspace, dataset_id)[0].id, Verdict.PASSED, None)]), {}, "")
     assert results_of(workspace, run.id)[0].verdict is None
 
 

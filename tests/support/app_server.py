@@ -12,6 +12,7 @@ class Request:
     path: str
     headers: object
     json: object
+    data: bytes
 
     def __str__(self):
         return f"{self.path} {self.headers} {self.json}"
@@ -31,8 +32,9 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        request = Request(self.path, self.headers, body)
+        data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        is_json = data and "json" in self.headers.get("Content-Type", "")
+        request = Request(self.path, self.headers, json.loads(data) if is_json else None, data)
         self.server.requests.append(request)
         reply = self.server.answer(request)
         if not isinstance(reply, Raw):
@@ -45,6 +47,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for piece in [reply.body] if is_whole else reply.body:
             self.wfile.write(piece)
+
+    do_GET = do_POST
 
     def log_message(self, *arguments):
         pass

@@ -15,7 +15,8 @@ from evaldesk.services.access import changing_cases
 from evaldesk.services.cases import list_cases
 from evaldesk.services.datasets import DatasetDetails, create_dataset
 from evaldesk.services.evaluating import Observer, start_run
-from evaldesk.services.runs import load_results, result_ids, run_report
+from evaldesk.services.reports import run_report
+from evaldesk.services.runs import load_in_full, result_ids
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -35,6 +36,11 @@ def dataset_with(workspace, rows, name="Set", **details):
     with changing_cases(workspace, dataset_id) as (connection, dataset):
         editing.write(connection, dataset, added=contents)
     return dataset_id
+
+
+def echo_set(workspace, count):
+    """The test server passes each of its cases."""
+    return dataset_with(workspace, [(f"q{n}", f"q{n}") for n in range(count)])
 
 
 def cases_of(workspace, dataset_id):
@@ -58,7 +64,7 @@ def evaluate(workspace, dataset_id, **spec):
 
 
 def results_of(workspace, run_id):
-    return load_results(workspace, run_id, result_ids(workspace, run_id, ResultFilter()))
+    return [load_in_full(workspace, run_id, case_id) for case_id in result_ids(workspace, run_id, ResultFilter())]
 
 
 def wait_for(condition, seconds=20):

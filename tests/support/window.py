@@ -1,7 +1,9 @@
 """Drives the window with real clicks and keys."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QInputMethodEvent
+import os
+
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QAction, QInputMethodEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QPushButton
 
 from evaldesk.ui.widgets.page import Destination
@@ -20,7 +22,9 @@ class Analyst:
         return self.window.page
 
     def wait(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=20_000)
+        self.qtbot.waitUntil(
+            lambda: bool(condition()), timeout=int(os.environ.get("EVALDESK_TEST_PATIENCE", "20")) * 1000
+        )
 
     def click(self, widget):
         self.wait(lambda: widget.isVisible() and widget.isEnabled())
@@ -77,7 +81,8 @@ class Analyst:
 
     def dialog(self, kind):
         def find():
-            return next((w for w in QApplication.topLevelWidgets() if isinstance(w, kind) and w.isVisible()), None)
+            shown = [w for w in QApplication.topLevelWidgets() if isinstance(w, kind) and w.isVisible()]
+            return next((w for w in shown if not any(w is other.parent().window() for other in shown)), None)
 
         self.wait(find)
         return find()
@@ -98,6 +103,31 @@ class Analyst:
         if title not in titles:
             return None
         return [table.rows.index(row, titles.index(title)).data() for row in range(table.rows.rowCount())]
+
+    def fill(self, form, **texts):
+        for key, text in texts.items():
+            self.type(form.controls[key].focusProxy() or form.controls[key].box.lineEdit(), text)
+
+    def tab(self, tabs, title):
+        position = [tabs.tabText(n) for n in range(tabs.count())].index(title)
+        self.qtbot.mouseClick(tabs.tabBar(), Qt.MouseButton.LeftButton, pos=tabs.tabBar().tabRect(position).center())
+
+    def menu(self, button, text):
+        next(action for action in button.menu().findChildren(QAction) if action.text() == text).trigger()
+
+    def click_chart(self, chart, x, y):
+        self.qtbot.mouseClick(chart.plot.viewport(), Qt.MouseButton.LeftButton, pos=self.chart_point(chart, x, y))
+
+    def chart_point(self, chart, x, y):
+        chart.plot.grab()
+        return chart.plot.mapFromScene(chart.plot.getViewBox().mapViewToScene(QPointF(x, y)))
+
+    def follow_link(self, pane, text):
+        self.wait(lambda: text in pane.text())
+        cursor = pane.view.document().find(text)
+        cursor.setPosition(cursor.selectionStart() + 2)
+        pane.view.setTextCursor(cursor)
+        self.qtbot.mouseClick(pane.view.viewport(), Qt.MouseButton.LeftButton, pos=pane.view.cursorRect().center())
 
     def open(self, page, subject=None, detail=None):
         self.window.go(Destination(page, subject, detail))

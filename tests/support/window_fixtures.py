@@ -22,7 +22,7 @@ def qt_loop(qapp):
 
 
 @pytest.fixture
-def open_window(qtbot, qt_loop, workspace):
+def open_window(qapp, qtbot, qt_loop, workspace):
     from evaldesk.ui.backend import Backend
     from evaldesk.ui.main_window import MainWindow
     from tests.support.window import Analyst
@@ -47,6 +47,8 @@ def open_window(qtbot, qt_loop, workspace):
         window.deleteLater()
         window.backend.deleteLater()
     qtbot.waitUntil(lambda: not asyncio.all_tasks(qt_loop))
+    # Qt would free Python's clipboard data after Python has ended.
+    qapp.clipboard().clear()
     gc.collect()
     gc.enable()
     asyncio.events._set_running_loop(None)

@@ -2,6 +2,7 @@ import threading
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
 
 from evaldesk.services import editing
 from evaldesk.services.runner_process import launch_run
@@ -141,3 +142,41 @@ def test_adding_a_case_with_lists_and_undoing_it(analyst, page, workspace, datas
     analyst.command("redo")
     analyst.wait(lambda: page.table.rows.rowCount() == 4)
     assert cases_of(workspace, dataset_id)[3].content == added
+
+
+def test_adding_two_cases_in_a_row(analyst, page, workspace, dataset_id):
+    for count, question in enumerate(("AAA", "BBB"), 3):
+        analyst.press("Add Case")
+        analyst.wait(lambda: page.editor.is_new and page.table.rows.rowCount() == count)  # noqa: B023
+        analyst.qtbot.wait(100)
+        analyst.type(page.editor.fields["input"].box, question, replace=False)
+    analyst.press("Save")
+    analyst.wait(lambda: pairs_of(workspace, dataset_id)[3:] == [("AAA", ""), ("BBB", "")])
+
+
+def test_tab_and_enter_move_as_in_a_spreadsheet_and_go_on_to_a_new_case(analyst, page, workspace, dataset_id):
+    analyst.cell(page.table, 1, 1)
+    for text, key in (("q", Qt.Key.Key_Tab), ("a", Qt.Key.Key_Return), ("r", Qt.Key.Key_Return)):
+        analyst.qtbot.keyClick(page.table, text)
+        analyst.qtbot.keyClick(page.table.editing.box, key)
+        analyst.wait(lambda: not page.table.editing.box)
+    analyst.wait(lambda: page.editor.is_new and pairs_of(workspace, dataset_id)[1:] == [("q", "a"), ("r", "")])
+
+
+def test_the_cursor_keeps_its_column_when_the_problem_column_appears(analyst, page, workspace, dataset_id):
+    editing.add_case(workspace, dataset_id, {"input": "second", "expected_output": "other"})
+    analyst.cell(page.table, 2, 2)
+    analyst.press("Check")
+    analyst.wait(lambda: analyst.column(page.table, "Problem"))
+    assert page.table.selected_fields() == ["expected_output"]
+
+
+def test_a_copied_cell_pastes_into_the_editor_unchanged(analyst, page, workspace, dataset_id):
+    editing.edit_case(workspace, dataset_id, page.editor.case.id, {"input": "-5% off"})
+    analyst.cell(page.table, 0, 1)
+    analyst.command("copy")
+    analyst.wait(lambda: QGuiApplication.clipboard().text() == "'-5% off\n")
+    box = page.editor.fields["expected_output"].box
+    box.selectAll()
+    box.paste()
+    assert box.text() == "-5% off"

@@ -4,6 +4,7 @@ import sys
 import threading
 
 import pytest
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit, QTabBar, QTableView
 
@@ -11,10 +12,12 @@ from evaldesk.domain import i18n
 from evaldesk.environment import log_path
 from evaldesk.ui import system_libraries, theme
 from evaldesk.ui.crash import install_crash_handler
+from evaldesk.ui.palette import Palette
 from evaldesk.ui.theme.colors import DARK, LIGHT
 from evaldesk.ui.widgets.dialogs import Question
 from evaldesk.ui.wizard.wizard import Wizard
 from tests.support.building import dataset_with, evaluate
+from tests.support.window import CTRL
 
 
 class Bracketing(gettext.NullTranslations):
@@ -30,7 +33,7 @@ def test_every_string_on_screen_is_translatable(open_window, workspace, monkeypa
     dataset_id = dataset_with(workspace, [("질문", "답", "답")], "자료")
     a, b = (evaluate(workspace, dataset_id, name=name).run.id for name in "가나")
     analyst = open_window()
-    for place in (("runs",), ("trash",), ("run", b, a)):
+    for place in (("runs",), ("trash",), ("prompts",), ("metrics",), ("settings",), ("run", b, a)):
         analyst.open(*place)
     analyst.wait(lambda: analyst.page.compare.comparison)
     analyst.open_dataset(dataset_id)
@@ -71,3 +74,18 @@ def test_a_missing_system_library_is_named_by_its_package(monkeypatch):
     monkeypatch.setattr(system_libraries, "_FOR_PLATFORM", {"xcb": {"libabsent.so.0": ("libabsent0", "absent")}})
     assert "sudo apt install libabsent0" in system_libraries.startup_obstacle({"DISPLAY": ":0"})
     assert system_libraries.startup_obstacle({"QT_QPA_PLATFORM": "offscreen"}) is None
+
+
+def test_the_palette_reaches_commands_datasets_and_runs(open_window, workspace):
+    run = evaluate(workspace, dataset_with(workspace, [("q", "a", "a")], "환불 FAQ"), name="nightly").run
+    analyst = open_window()
+    for typed, place in (
+        ("환불", ("dataset", run.dataset_id)),
+        ("night", ("run", run.id)),
+        ("sett", ("settings", None)),
+    ):
+        analyst.key(analyst.page, Qt.Key.Key_K, CTRL)
+        palette = analyst.dialog(Palette)
+        analyst.type(palette.search, typed)
+        analyst.key(palette.search, Qt.Key.Key_Return)
+        analyst.wait(lambda: analyst.window.here[:2] == place)  # noqa: B023

@@ -1,21 +1,33 @@
 import threading
+import tomllib
 
+import httpx
 import pytest
 
+from evaldesk.domain.items import ItemKind
+from evaldesk.services import receiving
+from evaldesk.services.library import save_item
 from evaldesk.services.runs import list_runs
+from evaldesk.ui.items.editor import ItemDialog
+from evaldesk.ui.settings.receiver_panel import KeyDialog
 from evaldesk.ui.widgets.dialogs import Question
 from evaldesk.ui.wizard.wizard import Wizard
-from tests.support.app_server import chat_reply, free_port
+from tests.support.app_server import Raw, chat_reply, free_port
 from tests.support.building import dataset_with, files_holding
 
 
 @pytest.fixture
 def wizard(analyst, workspace):
-    analyst.open_dataset(
-        dataset_with(
-            workspace, [{"input": "q", "expected_output": "yes", "actual_output": "yes", "custom.tone": "dry"}]
-        )
-    )
+    rows = [
+        {
+            "input": f"q{n} 010-2345-6789",
+            "expected_output": "yes" * bool(n),
+            "actual_output": "yes",
+            "custom.tone": "dry",
+        }
+        for n in range(5)
+    ]
+    analyst.open_dataset(dataset_with(workspace, rows))
     analyst.press("Evaluate")
     opened = analyst.dialog(Wizard)
     analyst.press("Next", opened)
@@ -23,48 +35,131 @@ def wizard(analyst, workspace):
     return opened
 
 
+def connect(analyst, wizard, **body):
+    save_item(analyst.window.backend.workspace, ItemKind.CONNECTION, "App", body)
+    analyst.click(wizard.source.choices["connection"])
+    analyst.choose(wizard.source.connection.box, "App")
+
+
 def start(analyst, wizard):
-    analyst.press("Next", wizard)
+    if not wizard.review.isVisible():
+        analyst.press("Next", wizard)
     analyst.press("Start Run", wizard)
     analyst.wait(lambda: analyst.window.here.page == "run")
 
 
+def shows_pass_rate(analyst, text):
+    analyst.wait(
+        lambda: analyst.page.overview.pass_rate.figure.text() == text and not analyst.page.report.run.is_active
+    )
+
+
 def test_stored_outputs_are_the_first_choice_when_the_dataset_has_them(analyst, wizard):
     start(analyst, wizard)
-    analyst.wait(lambda: analyst.page.overview.pass_rate.figure.text() == "100.0%")
+    shows_pass_rate(analyst, "80.0%")
 
 
-def test_a_prompt_needs_every_variable_mapped_and_its_key_is_never_stored(analyst, wizard, server, tmp_path):
+def test_a_prompt_and_its_model_are_made_without_leaving_the_wizard(analyst, wizard, server, tmp_path):
     server.answer = lambda request: chat_reply("yes")
-    form = wizard.source.prompt
+    choice = wizard.source.prompt
     analyst.click(wizard.source.choices["prompt"])
-    for field, text in (
-        (form.base_url, server.url),
-        (form.model, "m"),
-        (form.api_key, "typed-in-key"),
-        (form.template, "{{질문}} {{style}}"),
-    ):
-        analyst.type(field, text)
+    analyst.click(choice.prompt.new)
+    prompt = analyst.dialog(ItemDialog)
+    analyst.type(prompt.editor.name, "Support")
+    analyst.type(prompt.editor.messages.rows[0].box, "{{질문}} {{style}}")
+    analyst.click(prompt.editor.model.new)
+    analyst.wait(lambda: analyst.dialog(ItemDialog) is not prompt)
+    model = analyst.dialog(ItemDialog)
+    analyst.fill(model.editor.form, base_url=server.url, model="m", api_key="typed-in-key")
+    analyst.press("Save", model)
+    analyst.wait(prompt.editor.model.value)
+    analyst.press("Save", prompt)
+    analyst.wait(lambda: "“style” is not mapped" in choice.preview.text())
     analyst.press("Next", wizard)
     analyst.wait(lambda: "“style” is not mapped" in wizard.notice.text())
-    analyst.choose(form.variables["style"], "tone")
+    analyst.choose(choice.variables.boxes["style"], "tone")
+    assert "q0 010-2345-6789 dry" in choice.preview.text() and server.requests == []
     start(analyst, wizard)
-    analyst.wait(lambda: analyst.page.overview.pass_rate.figure.text() == "100.0%")
-    (request,) = server.requests
-    assert (request.json["messages"][0]["content"], request.headers["Authorization"]) == (
-        "q dry",
-        "Bearer typed-in-key",
-    )
+    shows_pass_rate(analyst, "80.0%")
+    assert {request.headers["Authorization"] for request in server.requests} == {"Bearer typed-in-key"}
     assert files_holding(tmp_path, "typed-in-key") == []
+    analyst.press("Evaluate Again")
+    again = analyst.dialog(Wizard).source
+    analyst.wait(
+        lambda: again.choices["prompt"].isChecked() and again.prompt.variables.mapping().get("style") == "custom.tone"
+    )
+
+
+def test_the_review_warns_projects_and_saves_an_eval_file(analyst, wizard, server, tmp_path):
+    connect(analyst, wizard, url=server.url)
+    analyst.press("Next", wizard)
+    review = wizard.review
+    analyst.wait(lambda: "1 case lacks it" in review.summary.text())
+    assert (
+        f"5 cases hold what looks like personal data or a secret, and will be sent to {server.url}"
+        in review.summary.text()
+    )
+    analyst.choose(review.scope, "A random sample")
+    review.size_box.setValue(4)
+    review.repeats.setValue(2)
+    analyst.wait(lambda: "4 cases × 2" in review.summary.text())
+    analyst.press("Try 3 Cases", wizard)
+    analyst.wait(lambda: "About 8 calls" in review.summary.text())
+    analyst.press("Save as Eval File…", wizard)
+    analyst.pick_file(tmp_path / "e.toml")
+    analyst.wait(lambda: "Saved" in wizard.notice.text())
+    saved = tomllib.loads((tmp_path / "e.toml").read_text("utf-8"))
+    assert (saved["cases"], saved["repeats"], saved["connection"]["url"]) == ({"sample": 4}, 2, server.url)
+    start(analyst, wizard)
+    analyst.wait(lambda: analyst.page.report and analyst.page.report.run.done == 4)
+    assert len(server.requests) == 3 + 8
 
 
 def test_a_dead_endpoint_is_explained_in_the_wizard_and_on_the_run(analyst, wizard):
-    analyst.click(wizard.source.choices["connection"])
-    analyst.type(wizard.source.connection.url, f"http://127.0.0.1:{free_port()}")
-    analyst.press("Try the First Case", wizard)
+    connect(analyst, wizard, url=f"http://127.0.0.1:{free_port()}", retries=0)
+    analyst.press("Next", wizard)
+    analyst.wait(lambda: wizard.plan)
+    analyst.press("Try 3 Cases", wizard)
     analyst.wait(lambda: "Cannot reach" in wizard.notice.text())
     start(analyst, wizard)
-    analyst.wait(lambda: analyst.page.state.text().startswith("Paused: 0 of 1 cases are saved. Cannot reach"))
+    analyst.wait(lambda: analyst.page.state.text().startswith("Paused: 0 of 5 cases are saved. Cannot reach"))
+
+
+def test_an_async_agent_gets_a_callback_url_and_a_key(analyst, wizard, server):
+    server.answer = lambda request: Raw(status=202)
+    connect(analyst, wizard, url=server.url, async_responses=True)
+    analyst.wait(lambda: "/v1/test-runs/evaluate/" in wizard.source.callback.example.text())
+    analyst.press("Next", wizard)
+    analyst.wait(lambda: "Make the key first" in wizard.notice.text())
+    analyst.press("Make the Key", wizard)
+    dialog = analyst.dialog(KeyDialog)
+    key, url = dialog.key.text(), receiving.callback_url(wizard.source.callback.settings)
+    analyst.press("Copy and Close", dialog)
+    start(analyst, wizard)
+    analyst.wait(lambda: "post 5 results" in analyst.page.waiting.text())
+    analyst.press("Pause")
+    analyst.wait(lambda: analyst.page.state.text().startswith("Paused"))
+    for request in server.requests:
+        reply = httpx.post(
+            url.format(**request.json),
+            headers={"CONFIDENT_API_KEY": key},
+            json={"actualOutput": "yes"},
+            trust_env=False,
+        )
+        assert reply.status_code == 200
+    analyst.press("Resume")
+    shows_pass_rate(analyst, "80.0%")
+    assert len(server.requests) == 5
+
+
+def test_an_agent_on_another_host_stops_the_wizard(analyst, wizard, workspace):
+    receiving.rotate_key(workspace)
+    connect(analyst, wizard, url="http://agent.invalid", async_responses=True)
+    analyst.press("Next", wizard)
+    question = analyst.dialog(Question)
+    assert question.confirm.text() == "Listen on That Network"
+    analyst.press("Cancel", question)
+    assert wizard.source.isVisible() and receiving.receiver_settings(workspace).host == "127.0.0.1"
 
 
 @pytest.mark.parametrize(
@@ -73,8 +168,7 @@ def test_a_dead_endpoint_is_explained_in_the_wizard_and_on_the_run(analyst, wiza
 def test_closing_the_window_asks_about_its_run(analyst, wizard, server, workspace, choice, status):
     released = threading.Event()
     server.answer = lambda request: released.wait() and {"output": "yes"}
-    analyst.click(wizard.source.choices["connection"])
-    analyst.type(wizard.source.connection.url, server.url)
+    connect(analyst, wizard, url=server.url)
     start(analyst, wizard)
     analyst.window.close()
     analyst.press(choice, analyst.dialog(Question))

@@ -5,12 +5,13 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication
 
 from evaldesk.domain.errors import EvaldeskError, InvalidInput, StaleEdit
 from evaldesk.domain.findings import Finding
 from evaldesk.domain.i18n import tr, trn
+from evaldesk.formats.clipboard import text_to_range
 from evaldesk.services import cases, editing, erasing
 from evaldesk.services.editing import Edit
 from evaldesk.ui.backend import MANY_BYTES, MANY_CASES
@@ -20,6 +21,7 @@ from evaldesk.ui.library.dataset_actions import export_filters
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import Question, accepted, choose_file
 from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.text_box import CELL_TEXT
 
 if TYPE_CHECKING:
     from evaldesk.ui.dataset.page import DatasetPage
@@ -70,7 +72,39 @@ class BulkEdits(QObject):
     async def copy(self) -> None:
         ids, keys = self._selected_range()
         if await self._page.settle():
-            QGuiApplication.clipboard().setText(await self._job(cases.copy_range, ids, keys, size=len(ids)))
+            text, copied = await self._job(cases.copy_range, ids, keys, size=len(ids)), QMimeData()
+            copied.setText(text)
+            if len(ids) == len(keys) == 1:
+                # The editor's fields take the cell as it is, without a spreadsheet's quotes and guards.
+                copied.setData(CELL_TEXT, text_to_range(text)[0][0].encode())
+            QGuiApplication.clipboard().setMimeData(copied)
+
+    @task
+    async def export_listed(self) -> None:
+        ids = self._table.rows.keys
+        if await self._page.settle() and (
+            path := await choose_file(self._page, tr("Export"), export_filters(), self._page.dataset.name)
+        ):
+            count = await self._job(cases.export_cases, path, ids, size=len(ids))
+            self._page.notice.say(
+                trn("Exported {n} case to {file}", "Exported {n} cases to {file}", count, file=path), "good"
+            )
+
+    @task
+    async def erase_revisions(self) -> None:
+        text = tr(
+            "Only the case's present text stays. Runs that used an earlier revision keep its scores, and lose its "
+            "text and output. This cannot be undone."
+        )
+        case = self._page.editor.case
+        if (
+            case
+            and await self._page.settle()
+            and await accepted(Question(self._page, tr("Erase the earlier revisions?"), text, tr("Erase"), "danger"))
+        ):
+            await self._report_erased(
+                "", await self._job(erasing.erase_revisions, case.id, size=self._workspace_size())
+            )
 
     @task
     async def paste(self) -> None:
@@ -152,8 +186,9 @@ class BulkEdits(QObject):
     @task
     async def purge(self) -> None:
         text = tr(
-            "Personal data and secrets that were masked or removed from this dataset will be replaced wherever "
-            "this workspace holds them: in history, in runs and in your other cases. This cannot be undone."
+            "Personal data and secrets that were masked or removed from this dataset will be replaced in every "
+            "history and run of this workspace. Other cases that hold them are named, not changed. This cannot be "
+            "undone."
         )
         if await self._page.settle() and await accepted(
             Question(self._page, tr("Purge the old text?"), text, tr("Purge"), "danger")
@@ -170,7 +205,9 @@ class BulkEdits(QObject):
         edit = await self._job(service, *arguments, size=size)
         self.record(edit)
         if edit.case_ids:
-            text = trn("Changed {n} case.", "Changed {n} cases.", len(edit.case_ids))
+            changed = len(edit.case_ids) - edit.added
+            parts = [trn("Changed {n} case.", "Changed {n} cases.", changed)] * bool(changed)
+            text = " ".join(parts + [trn("Added {n} case.", "Added {n} cases.", edit.added)] * bool(edit.added))
             self._page.notice.say(text, "good", (tr("Undo"), self._page.commands.actions["undo"].trigger))
         else:
             self._page.notice.say(tr("Nothing needed changing."))

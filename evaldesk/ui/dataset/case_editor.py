@@ -38,7 +38,7 @@ class CaseEditor(QWidget):
         self.add_field.setMenu(self._field_menu)
         self.state = ElidedLabel("muted")
         self.discard = button(tr("Discard"), self.revert, kind="quiet")
-        self.save = commands.button("save_case", tr("Save"))
+        self.save = commands.button("save", tr("Save"))
         footer = row(self.state, self.discard, self.save)
         footer.setStretch(0, 1)
         form = column(self._form, row(self.add_field, STRETCH), STRETCH)

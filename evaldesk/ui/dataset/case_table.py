@@ -23,6 +23,7 @@ from evaldesk.ui.widgets.text_box import TextBox
 
 _WIDE_FIELDS = ("input", "expected_output", "actual_output")
 _ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+_TAB_KEYS = (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
 _PROBLEM_KEY = "problem"
 
 
@@ -69,43 +70,49 @@ class _CellEditing(CellPainter):
         editor.setGeometry(area)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() is QEvent.Type.KeyPress and event.key() in _ENTER_KEYS:
-            assert isinstance(watched, TextBox)
+        key = event.key() if isinstance(event, QKeyEvent) and event.type() is QEvent.Type.KeyPress else None
+        if key in _TAB_KEYS:
+            self._table.finish_typing()
+            self._table.move_sideways(1 if key == Qt.Key.Key_Tab else -1)
+            return True
+        if key in _ENTER_KEYS:
+            assert isinstance(watched, TextBox) and isinstance(event, QKeyEvent)
             if event.modifiers() & (Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.AltModifier):
                 watched.insertPlainText("\n")
             else:
                 self._table.finish_typing()
-                self._table.select_position(min(self._table.currentIndex().row() + 1, len(self._rows.keys) - 1))
+                self._table.move_down()
             return True
         return super().eventFilter(watched, event)
 
 
 class CaseTable(Table):
     cell_typed = Signal(int, str, str)
-    sort_changed = Signal()
+    ran_past_end = Signal()
     delete_pressed = Signal()
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(tr("Cases"), self._load_rows)
         self._backend = backend
         self._dataset_id = 0
-        self.sort_by: str | None = None
-        self.descending = self.is_typing_over = False
+        self.is_typing_over = False
+        self._first_typed_column: int | None = None
         self.editing = _CellEditing(self)
         self.setItemDelegate(self.editing)
         self.setSelectionBehavior(Table.SelectionBehavior.SelectItems)
         self.setSelectionMode(Table.SelectionMode.ExtendedSelection)
-        self.horizontalHeader().setSectionsClickable(True)
-        self.horizontalHeader().sectionPressed.disconnect()
-        self.horizontalHeader().sectionEntered.disconnect()
-        self.horizontalHeader().sectionClicked.connect(self._sort)
+        self.allow_sorting()
 
     def present(self, dataset: Dataset, ids: Sequence[int], *, is_editable: bool) -> None:
         keys = [key for key in FIELD_LABELS if key in ("input", "expected_output") or key in dataset.field_keys]
         keys += [key for key in dataset.field_keys if key.startswith(CUSTOM_PREFIX)]
         columns = [
             Column("#", len(str(dataset.total_cases)) + 1, alignment=RIGHT),
-            *([Column(tr("Problem"), 16, is_badge=True, key=_PROBLEM_KEY)] if dataset.open_findings else []),
+            *(
+                [Column(tr("Problem"), 21, is_badge=True, key=_PROBLEM_KEY, is_sortable=False)]
+                if dataset.open_findings
+                else []
+            ),
             *(
                 Column(
                     field_label(key), 22 if key in _WIDE_FIELDS else 10, grows=True, is_editable=is_editable, key=key
@@ -113,16 +120,38 @@ class CaseTable(Table):
                 for key in keys
             ),
         ]
-        if columns != self.rows.columns or ids != self.rows.keys:
+        if self.editing.box and dataset.id == self._dataset_id and ids == self.rows.keys:
+            # A column that comes or goes must not cut the typing short. The next change shows it.
+            columns = list(self.rows.columns)
+        elif ids != self.rows.keys:
             self.finish_typing()
         is_same, self._dataset_id = dataset.id == self._dataset_id, dataset.id
         self.rows.show(columns, ids, same_subject=is_same)
-        self.horizontalHeader().setSortIndicatorShown(bool(self.sort_by or self.descending))
-        order = Qt.SortOrder.DescendingOrder if self.descending else Qt.SortOrder.AscendingOrder
-        self.horizontalHeader().setSortIndicator(self.column_of(self.sort_by or ""), order)
+        self.show_sort_order()
 
-    def column_of(self, key: str) -> int:
-        return next((position for position, column in enumerate(self.rows.columns) if column.key == key), 0)
+    def move_sideways(self, step: int) -> bool:
+        """False at the row's end."""
+        index = self.currentIndex()
+        if not index.isValid() or not self.column_of("input") <= index.column() + step < len(self.rows.columns):
+            return False
+        start = self._first_typed_column
+        self.select_position(index.row(), index.column() + step)
+        self._first_typed_column = index.column() if start is None else start
+        return True
+
+    def move_down(self) -> None:
+        """To the column where a run of tabs began, as in a spreadsheet."""
+        if (position := self.currentIndex().row() + 1) < len(self.rows.keys):
+            self.select_position(position, self._first_typed_column)
+        else:
+            self.ran_past_end.emit()
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        self._first_typed_column = None
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return (self.hasFocus() and self.move_sideways(1 if forward else -1)) or super().focusNextPrevChild(forward)
 
     def field_keys(self, start: int = 0) -> list[str]:
         return [column.key for column in self.rows.columns[start:] if column.key not in ("", _PROBLEM_KEY)]
@@ -160,12 +189,6 @@ class CaseTable(Table):
             self.edit(self.currentIndex())
         else:
             self._starts_by_typing(super().keyPressEvent, event)
-
-    def _sort(self, position: int) -> None:
-        key = self.rows.columns[position].key
-        sort_by = None if key in ("", _PROBLEM_KEY) else key
-        self.sort_by, self.descending = sort_by, sort_by == self.sort_by and not self.descending
-        self.sort_changed.emit()
 
     async def _load_rows(self, ids: Sequence[int]) -> list[TableRow | None]:
         columns = self.rows.columns

@@ -17,6 +17,8 @@ from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
+_ANY_HEIGHT = 2**24 - 1
+
 
 class CheckPanel(QWidget):
     finding_chosen = Signal(object)
@@ -115,6 +117,8 @@ class CheckPanel(QWidget):
         self.table.blockSignals(True)
         self.table.rows.show(columns, range(counts[kind] if kind else sum(counts.values())), same_subject=is_same)
         self.table.blockSignals(False)
+        self.table.setVisible(bool(counts))
+        self.setMaximumHeight(_ANY_HEIGHT if counts else self.fontMetrics().height() * 7)
         self._enable()
 
     async def _load_rows(self, positions: Sequence[int]) -> list[TableRow]:

@@ -53,8 +53,8 @@ class Drafting(QObject):
     @task
     async def start_new(self) -> None:
         if await self.settle():
-            self._table.selectionModel().clear()
             async with self._turn:
+                self._table.selectionModel().clear()
                 self._editor.open(None, self._dataset.field_keys, is_new=True)
             self.opened.emit()
             self._editor.reveal("input").setFocus()

@@ -6,12 +6,12 @@ from evaldesk.domain.cases import Case, Content, field_label
 from evaldesk.domain.cells import to_cell
 from evaldesk.domain.errors import NotFound
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.wording import moment_text
 from evaldesk.services.cases import case_history
 from evaldesk.store.revisions import Revision
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import latest_task
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
-from evaldesk.ui.wording import moment_text
 
 
 class HistoryPane(ReadingPane):
@@ -40,4 +40,5 @@ def _sections(revisions: Sequence[Revision]) -> list[Section]:
             for key in dict.fromkeys([*after.filled_keys(), *before.filled_keys()])
             if after.field(key) != before.field(key)
         ]
-    return sections
+    erase = [Section("", link=(tr("Erase Earlier Revisions…"), "erase"))] if len(revisions) > 1 else []
+    return sections + erase

@@ -11,6 +11,7 @@ from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.findings import Finding
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.text import one_line
+from evaldesk.domain.wording import case_count
 from evaldesk.services.cases import case_ids, tag_counts
 from evaldesk.services.checking import finding_counts
 from evaldesk.ui.backend import Backend
@@ -29,7 +30,6 @@ from evaldesk.ui.widgets.basics import button, column, panel, row
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.page import Destination, Offer, Page, Splitter
-from evaldesk.ui.wording import case_count
 
 
 class DatasetPage(Page):
@@ -38,8 +38,8 @@ class DatasetPage(Page):
         self.dataset_id = 0
         self._shown: Dataset | None = None
         self._wanted_case: tuple[int, str] | None = None
-        self._actions = DatasetActions(self)
         self.filters, self.table = FilterBar(), CaseTable(backend)
+        self._actions = DatasetActions(self, self.filters.wanted)
         self.editor, self.history, self.check = CaseEditor(commands), HistoryPane(backend), CheckPanel(backend)
         self.drafting = Drafting(self, backend, self.table, self.editor)
         self.edits = BulkEdits(self)
@@ -77,7 +77,7 @@ class DatasetPage(Page):
         return self._actions.offers(dataset) | {
             "import_more": Offer(self._import_more, not_owner),
             "add_case": Offer(self.drafting.start_new, not_owner),
-            "save_case": Offer(
+            "save": Offer(
                 self.drafting.save, not_owner if self.editor.case or self.editor.is_new else tr("No case is open.")
             ),
             "undo": Offer(partial(self.edits.revert, False), not_owner if history.done else tr("Nothing to undo.")),
@@ -118,12 +118,12 @@ class DatasetPage(Page):
         self._views = QStackedWidget()
         for view in (self.table, self.empty, self.no_match):
             self._views.addWidget(view)
-        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.table.exporter = self.edits.export_listed
         menu = ("copy", "paste", "paste_as_new", "clear", "tag", "delete_cases")
         self.table.addActions([commands.actions[command_id] for command_id in menu])
         tools = row(self.filters, commands.button("add_case", tr("Add Case"), "plus"))
         tools.setStretch(0, 1)
-        cases = column(tools, Splitter("check", Qt.Orientation.Vertical, (self._views, 5), (self.check, 4)), spacing=10)
+        cases = column(tools, Splitter("check", Qt.Orientation.Vertical, (self._views, 4), (self.check, 5)), spacing=10)
         cases.setStretch(1, 1)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.editor, tr("Case"))
@@ -154,6 +154,9 @@ class DatasetPage(Page):
         self.table.selection_changed.connect(self._describe)
         self.table.delete_pressed.connect(self.commands.actions["clear"].trigger)
         self.drafting.saved.connect(self.edits.record)
+        self.drafting.saved.connect(self.notice.hide)
+        self.table.ran_past_end.connect(self.commands.actions["add_case"].trigger)
+        self.history.link_clicked.connect(self.edits.erase_revisions)
         self.drafting.added.connect(self._note_added)
         self.drafting.opened.connect(self.offers_changed)
         self.drafting.opened.connect(self._show_history)
@@ -185,12 +188,16 @@ class DatasetPage(Page):
                 not_owner, "muted", (tr("Take Ownership"), partial(self._actions.take_ownership, self.dataset))
             )
         elif run := self.backend.active_run_on(self.dataset_id):
-            text = tr("The run “{run}” is using this dataset, so changes cannot be saved until it ends.", run=run.name)
+            text = tr(
+                "The run “{run}” is using this dataset, so changes cannot be saved until it ends.",
+                run=run.title_for(self.backend.workspace.user),
+            )
             self.lock_notice.say(
                 text, "accent", (tr("Show Run"), partial(self.navigate.emit, Destination("run", run.id)))
             )
-        else:
+        elif not self.lock_notice.isHidden():
             self.lock_notice.hide()
+            self.editor.notice.hide()
 
     @latest_task
     async def _list(self) -> None:
@@ -200,6 +207,9 @@ class DatasetPage(Page):
         position = self.table.currentIndex().row()
         self.table.present(dataset, ids, is_editable=not self._actions.not_owner(dataset))
         self._views.setCurrentWidget(self.table if ids else self.no_match if dataset.total_cases else self.empty)
+        if self.editor.is_new:
+            # Another case has been begun since the wanted one was added.
+            self._wanted_case = None
         if self._wanted_case:
             case_id, key = self._wanted_case
             if (

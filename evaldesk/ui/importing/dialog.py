@@ -159,7 +159,7 @@ class ImportDialog(Dialog):
             for position, (number, cells) in enumerate(preview.rows)
         }
         self.table.rows.show_rows(columns, rows)
-        self.reading.setText(" ".join(_reading_notes(preview)))
+        self.reading.setText("  ·  ".join(_reading_notes(preview)))
         self._list_bad_rows(preview.bad_rows)
         if "input" not in layout.mapping:
             self.notice.say(tr("Choose the column that holds the question."), "warning")

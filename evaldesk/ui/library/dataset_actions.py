@@ -1,28 +1,32 @@
 """The commands on a whole dataset, which its own page and the list both offer."""
 
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject
 
-from evaldesk.domain.datasets import Dataset
+from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.services import datasets
 from evaldesk.services.cases import export_cases
 from evaldesk.ui.backend import MANY_CASES
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.dialogs import accepted, choose_file
+from evaldesk.ui.widgets.dialogs import Question, accepted, choose_file
 from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.page import Destination, Offer, Page
+from evaldesk.ui.widgets.table import table_filters
 
 
 def export_filters() -> list[str]:
-    return [tr("Excel workbook") + " (*.xlsx)", "CSV (*.csv)", "TSV (*.tsv)", "JSON (*.json)", "JSON Lines (*.jsonl)"]
+    return [*table_filters(), "JSON (*.json)", "JSON Lines (*.jsonl)"]
 
 
 class DatasetActions(QObject):
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, shown: Callable[[], CaseFilter] = CaseFilter) -> None:
+        """`shown` gives the filter that the page has on the cases."""
         super().__init__(page)
+        self._shown = shown
         self._page, self._backend = page, page.backend
 
     def not_owner(self, dataset: Dataset) -> str:
@@ -36,7 +40,10 @@ class DatasetActions(QObject):
         not_owner = self.not_owner(dataset)
         take = {"take_ownership": Offer(partial(self.take_ownership, dataset), "" if not_owner else tr("It is yours."))}
         if dataset.deleted_at:
-            return take | {"restore": Offer(partial(self._restore, dataset), not_owner)}
+            return take | {
+                "restore": Offer(partial(self._restore, dataset), not_owner),
+                "erase_dataset": Offer(partial(self._erase, dataset), not_owner),
+            }
         no_cases = "" if dataset.total_cases else tr("Add a case first.")
         return take | {
             "evaluate": Offer(partial(self._evaluate, dataset), no_cases),
@@ -55,7 +62,9 @@ class DatasetActions(QObject):
     async def _evaluate(self, dataset: Dataset) -> None:
         from evaldesk.ui.wizard.wizard import evaluate_with_wizard
 
-        if await self._page.settle() and (run_id := await evaluate_with_wizard(self._page, self._backend, dataset.id)):
+        if await self._page.settle() and (
+            run_id := await evaluate_with_wizard(self._page, self._backend, dataset.id, self._shown())
+        ):
             self._page.navigate.emit(Destination("run", run_id))
 
     @task
@@ -94,3 +103,25 @@ class DatasetActions(QObject):
     async def _restore(self, dataset: Dataset) -> None:
         await self._backend.call(datasets.restore_dataset, dataset.id)
         self._page.navigate.emit(Destination("dataset", dataset.id))
+
+    @task
+    async def _erase(self, dataset: Dataset) -> None:
+        from evaldesk.services.erasing import erase_dataset
+
+        runs = sum(run.dataset_id == dataset.id for run in self._backend.runs.values())
+        text = trn(
+            "“{name}” and its {n} run will be deleted for good.",
+            "“{name}” and its {n} runs will be deleted for good.",
+            runs,
+            name=dataset.name,
+        )
+        if await accepted(Question(self._page, tr("Delete it?"), text, tr("Delete"), "danger")):
+            await run_job(
+                self._page,
+                self._backend,
+                tr("Working…"),
+                erase_dataset,
+                dataset.id,
+                large=dataset.total_cases > MANY_CASES,
+            )
+            await self._backend.refresh()

@@ -1,11 +1,11 @@
 """The list of datasets, and the trash."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.text import one_line
+from evaldesk.domain.wording import moment_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.dataset_actions import DatasetActions
@@ -14,7 +14,6 @@ from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
-from evaldesk.ui.wording import moment_text
 
 
 class DatasetsPage(Page):
@@ -26,11 +25,13 @@ class DatasetsPage(Page):
         self.table = Table(self.title.text())
         self.table.activated.connect(self._open)
         self.table.selection_changed.connect(self.offers_changed)
-        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         buttons: list[QWidget]
         if shows_trash:
-            menu = ["restore", "take_ownership"]
-            buttons = [commands.button("restore", tr("Restore"), "arrow-counter-clockwise", "primary")]
+            menu = ["restore", "take_ownership", "erase_dataset"]
+            buttons = [
+                commands.button("erase_dataset", tr("Delete for Good…"), "trash"),
+                commands.button("restore", tr("Restore"), "arrow-counter-clockwise", "primary"),
+            ]
             self.empty = EmptyState(
                 "trash",
                 tr("The trash is empty"),

@@ -1,10 +1,13 @@
 """The commands on a run, which its own page and the list both offer."""
 
+from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtGui import QDesktopServices
 
-from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import Run, RunStatus
 from evaldesk.services import runs
 from evaldesk.ui.backend import MANY_CASES
@@ -12,6 +15,12 @@ from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import Question, accepted, ask_for_text, choose_file
 from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.page import Destination, Offer, Page
+from evaldesk.ui.widgets.table import table_filters
+
+
+def result_filters(*, only_tables: bool) -> list[str]:
+    tables = [*table_filters(), "JSON (*.json)"]
+    return tables if only_tables else [tr("Report") + " (*.html)", *tables, "Markdown (*.md)", "JUnit (*.xml)"]
 
 
 class RunActions(QObject):
@@ -19,20 +28,56 @@ class RunActions(QObject):
         super().__init__(page)
         self._page, self._backend = page, page.backend
 
+    def obstacle_to_changing(self, run: Run) -> str:
+        if run.creator != self._backend.workspace.user:
+            return tr("Only {creator}, who created “{name}”, can change it.", creator=run.creator, name=run.name)
+        return tr("The run “{run}” is still going. Stop it first.", run=run.name) if run.is_active else ""
+
     def offers(self, run: Run | None) -> dict[str, Offer]:
         if run is None:
             return {}
-        ended = "" if run.is_active else tr("The run has ended.")
-        going = tr("The run “{run}” is still going. Stop it first.", run=run.name) if run.is_active else ""
+        ended, obstacle = "" if run.is_active else tr("The run has ended."), self.obstacle_to_changing(run)
         completed = tr("The run is complete.") if run.status is RunStatus.COMPLETED else ""
         return {
             "pause": Offer(partial(self._end, run, RunStatus.PAUSED), ended),
             "stop": Offer(partial(self._end, run, RunStatus.CANCELLED), ended),
-            "resume": Offer(partial(self._resume, run), going or completed),
-            "export": Offer(partial(self._export, run)),
-            "rename_run": Offer(partial(self._rename, run)),
-            "delete_run": Offer(partial(self._delete, run), going),
+            "resume": Offer(partial(self._resume, run, False), obstacle or completed),
+            "retry_errors": Offer(
+                partial(self._resume, run, True), obstacle or ("" if run.errored else tr("No case erred."))
+            ),
+            "rescore": Offer(partial(self._rescore, run), "" if run.done else tr("Not evaluated yet.")),
+            "export": Offer(partial(self.export, run, None)),
+            "rename_run": Offer(
+                partial(self._rename, run), "" if run.creator == self._backend.workspace.user else obstacle
+            ),
+            "delete_run": Offer(partial(self._delete, run), obstacle),
         }
+
+    @task
+    async def export(self, run: Run, case_ids: Sequence[int] | None) -> None:
+        from evaldesk.services.exporting import export_run
+
+        if path := await choose_file(
+            self._page, tr("Export"), result_filters(only_tables=case_ids is not None), run.name
+        ):
+            await run_job(
+                self._page,
+                self._backend,
+                tr("Exporting…"),
+                export_run,
+                run.id,
+                path,
+                case_ids,
+                large=run.total > MANY_CASES,
+            )
+            self.report_export(path)
+
+    def report_export(self, path: Path) -> None:
+        self._page.notice.say(
+            tr("Saved {file}.", file=path),
+            "good",
+            (tr("Open"), partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path))),
+        )
 
     @task
     async def _end(self, run: Run, status: RunStatus) -> None:
@@ -40,22 +85,21 @@ class RunActions(QObject):
         await self._backend.until_ended([run.id])
 
     @task
-    async def _resume(self, run: Run) -> None:
+    async def _resume(self, run: Run, retry_errors: bool) -> None:
         from evaldesk.services.runner_process import launch_resume
 
         self._page.notice.hide()
-        self._backend.launched_runs.add(await self._backend.call(launch_resume, run.id))
+        self._backend.launched_runs.add(await self._backend.call(launch_resume, run.id, retry_errors))
         await self._backend.refresh()
 
     @task
-    async def _export(self, run: Run) -> None:
-        if path := await choose_file(self._page, tr("Export"), ["JSON (*.json)"], run.name):
-            await run_job(
-                self._page, self._backend, tr("Exporting…"), runs.export_run, run.id, path, large=run.total > MANY_CASES
-            )
-            self._page.notice.say(
-                trn("Exported {n} case to {file}", "Exported {n} cases to {file}", run.total, file=path), "good"
-            )
+    async def _rescore(self, run: Run) -> None:
+        from evaldesk.services.reports import run_report
+        from evaldesk.ui.wizard.rescore_dialog import RescoreDialog
+
+        dialog = RescoreDialog(self._page, self._backend, run, (await self._backend.call(run_report, run.id)).spec)
+        if await accepted(dialog):
+            self._page.navigate.emit(Destination("run", dialog.run_id))
 
     @task
     async def _rename(self, run: Run) -> None:

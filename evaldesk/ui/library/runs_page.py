@@ -1,20 +1,24 @@
 """The list of runs."""
 
-from PySide6.QtCore import Qt
+from typing import TYPE_CHECKING
+
 from PySide6.QtWidgets import QStackedWidget
 
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.runs import Run
 from evaldesk.domain.text import composed
+from evaldesk.domain.wording import cost_text, duration_text, moment_text, source_text, status_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.run_actions import RunActions
-from evaldesk.ui.widgets.basics import SearchBox
+from evaldesk.ui.widgets.basics import SearchBox, column, panel
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
-from evaldesk.ui.wording import duration_text, moment_text, source_text, status_text
+
+if TYPE_CHECKING:
+    from evaldesk.ui.charts.trend import Trend
 
 
 class RunsPage(Page):
@@ -26,8 +30,11 @@ class RunsPage(Page):
         self.search.settled.connect(self._list)
         self.table = Table(tr("Runs"))
         self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
-        self.table.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        menu = ("compare", "resume", "stop", "export", "rename_run", "delete_run")
+        self.trend: Trend | None = None
+        self._listing = column(self.table, spacing=12)
+        self._listing.setStretch(0, 1)
+        self.table.current_changed.connect(self._show_trend)
+        menu = ("compare", "resume", "retry_errors", "rescore", "stop", "export", "rename_run", "delete_run")
         self.table.addActions([commands.actions[command_id] for command_id in menu])
         self.table.activated.connect(self._open)
         self.table.selection_changed.connect(self.offers_changed)
@@ -36,12 +43,16 @@ class RunsPage(Page):
             tr("No runs yet"),
             tr("Open a dataset and press Evaluate."),
             commands.button("go_datasets", tr("Choose a Dataset"), kind="primary"),
+            commands.button("import_run", tr("Import a DeepEval Run")),
         )
         self._views = QStackedWidget()
-        self._views.addWidget(self.table)
+        self._views.addWidget(panel(self._listing))
         self._views.addWidget(self.empty)
         self._compare = commands.button("compare", tr("Compare"), "git-diff", "primary")
-        self.arrange([self.search, self._compare], self._views)
+        self.arrange(
+            [self.search, self.more_button("import_run", "export", "rename_run", "-", "delete_run"), self._compare],
+            self._views,
+        )
         backend.runs_changed.connect(self._list)
 
     def arrive(self, destination: Destination) -> None:
@@ -69,17 +80,43 @@ class RunsPage(Page):
             Column(tr("Source"), 14, grows=True),
             Column(tr("Status"), 12, is_badge=True),
             Column(tr("Pass rate"), 7, alignment=RIGHT),
-            Column(tr("Passed"), 14, alignment=RIGHT),
+            Column(tr("Passed"), 13, alignment=RIGHT),
             Column(tr("Time"), 7, alignment=RIGHT),
+            Column(tr("Cost"), 7, alignment=RIGHT),
             Column(tr("Started"), 16),
         ]
         self.table.rows.show_rows(columns, {run.id: _row(run) for run in runs})
         self.subtitle.setText(
             trn("{n} run. Select two to compare them.", "{n} runs. Select two to compare them.", len(runs))
         )
-        self._views.setCurrentWidget(self.table if self.backend.runs else self.empty)
+        self._views.setCurrentIndex(0 if self.backend.runs else 1)
+        if runs and self.table.current_key() is None:
+            self.table.select_position(0)
+        self._show_trend()
         for part in (self.search, self._compare, self.subtitle):
             part.setVisible(bool(self.backend.runs))
+
+    def _show_trend(self) -> None:
+        """Of the current run's dataset."""
+        current = self.backend.runs.get(self.table.current_key() or 0)
+        finished = [
+            run
+            for run in self.backend.runs.values()
+            if current and run.dataset_id == current.dataset_id and run.done == run.total
+        ]
+        if len(finished) > 1 and not self.isHidden():
+            if not self.trend:
+                from evaldesk.ui.charts import trend
+
+                self.trend = trend.Trend()
+                self.trend.clicked.connect(self._open_run)
+                self._listing.addWidget(self.trend)
+            self.trend.present(finished[::-1])
+        if self.trend:
+            self.trend.setVisible(len(finished) > 1)
+
+    def _open_run(self, run_id: int) -> None:
+        self.navigate.emit(Destination("run", run_id))
 
     def _open(self) -> None:
         self.navigate.emit(Destination("run", self.table.current_key()))
@@ -99,6 +136,7 @@ def _row(run: Run) -> TableRow:
             f"{run.pass_rate:.1%}" if run.done == run.total else ("–", "faint"),
             f"{run.passed:,} / {run.total:,}",
             (duration_text(run.active_seconds), "muted"),
+            (cost_text(run.cost + run.scoring_cost), "muted"),
             (moment_text(run.created_at), "muted"),
         ]
     )

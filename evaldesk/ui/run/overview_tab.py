@@ -1,97 +1,153 @@
 """A run's dashboard. Every count leads to its cases."""
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QPushButton, QSizePolicy, QWidget
+from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtWidgets import QWidget
 
-from evaldesk.analysis.distributions import bin_range
 from evaldesk.analysis.statistics import wilson_interval
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter
-from evaldesk.services.runs import RunReport
-from evaldesk.ui.run.histogram import Histogram
-from evaldesk.ui.widgets.basics import STRETCH, ElidedLabel, clear, column, grid, label, row, scrolling, set_tone
-from evaldesk.ui.widgets.notice import Notice
-from evaldesk.ui.wording import verdict_text
+from evaldesk.domain.wording import cost_text, latency_text, verdict_text
+from evaldesk.metrics.registry import metric_title
+from evaldesk.services.figure_tables import slice_table
+from evaldesk.services.reports import RunReport, slice_name
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.charts.histogram import Histogram
+from evaldesk.ui.commands import Commands
+from evaldesk.ui.run.confusion_card import ConfusionCard
+from evaldesk.ui.run.insights_card import InsightsCard
+from evaldesk.ui.widgets.basics import (
+    STRETCH,
+    below_tabs,
+    clear,
+    column,
+    grid,
+    label,
+    panel,
+    scrolling,
+    shared_row,
+)
+from evaldesk.ui.widgets.table import Table
+from evaldesk.ui.widgets.tile import Tile
 
 _CHARTS_PER_ROW = 2
 
 
-class Tile(QPushButton):
-    chosen = Signal(object)
-
-    def __init__(self, caption: str, tone: str, verdict: Verdict | None) -> None:
-        super().__init__()
-        self.setProperty("kind", "tile")
-        self.setAccessibleName(caption)
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self._verdict, self._tone = verdict, tone
-        self.figure, self.detail = label(kind="figure"), ElidedLabel("muted")
-        self._layout = column(label(caption, "muted"), self.figure, self.detail, spacing=2, margin=16)
-        self.setLayout(self._layout)
-        self.clicked.connect(self._choose)
-
-    def present(self, figure: str, detail: str) -> None:
-        self.figure.setText(figure)
-        self.detail.setText(detail)
-        set_tone(self.figure, "muted" if figure == "0" else self._tone)
-
-    def sizeHint(self) -> QSize:
-        return QSize(120, self._layout.sizeHint().height())
-
-    def _choose(self) -> None:
-        self.chosen.emit(ResultFilter(verdict=self._verdict))
-
-
 class OverviewTab(QWidget):
-    cases_wanted = Signal(object)
+    cases_wanted = Signal(object, str)
+    """A filter, and its name for the user."""
 
-    def __init__(self) -> None:
+    def __init__(self, backend: Backend, commands: Commands) -> None:
         super().__init__()
-        self.pass_rate = Tile(tr("Pass rate"), "", None)
-        self.tiles = {verdict: Tile(*verdict_text(verdict), verdict) for verdict in Verdict}
-        tiles = row(self.pass_rate, *self.tiles.values(), spacing=12)
-        for position, tile in enumerate((self.pass_rate, *self.tiles.values())):
-            tile.chosen.connect(self.cases_wanted)
-            tiles.setStretch(position, 2 if position else 3)
-        self.errors = Notice()
+        self._backend = backend
+        self._report: RunReport | None = None
+        self.headline, self.usage = label(kind="heading", wrap=True), label(kind="muted", wrap=True)
+        self.pass_rate = Tile(tr("Pass rate"), ResultFilter())
+        self.tiles = {
+            verdict: Tile(verdict_text(verdict)[0], ResultFilter(verdict=verdict), verdict_text(verdict)[1])
+            for verdict in Verdict
+        }
+        for tile in (self.pass_rate, *self.tiles.values()):
+            tile.chosen.connect(self._show_cases)
+        self.insights = InsightsCard(commands)
+        self.insights.cases_wanted.connect(self.cases_wanted)
         self.histograms: list[Histogram] = []
-        self._charts = grid()
-        content = column(tiles, self.errors, self._charts, STRETCH, spacing=12)
-        content.setContentsMargins(0, 14, 0, 0)
-        self.setLayout(column(scrolling(content)))
+        self.confusions: dict[int, ConfusionCard] = {}
+        self._kinds: list[str] = []
+        self._charts, self._matrices = grid(), column(spacing=12)
+        self.slices = Table(tr("Slices"))
+        self.slices.clicked.connect(self._show_slice)
+        self.slices.activated.connect(self._show_slice)
+        self._slice_part = panel(column(label(tr("Slices, worst first"), "heading"), self.slices, spacing=6))
+        tiles = shared_row(self.pass_rate, *self.tiles.values(), shares=(3, 2, 2, 2, 2))
+        content = below_tabs(
+            column(self.headline, self.usage, spacing=2),
+            tiles,
+            self.insights,
+            self._charts,
+            self._matrices,
+            self._slice_part,
+            STRETCH,
+        )
+        self.scroll_area = scrolling(content)
+        self.setLayout(column(self.scroll_area))
 
     def present(self, report: RunReport) -> None:
-        run = report.run
+        run, self._report = report.run, report
+        self.headline.setText(report.headline)
+        self.usage.setText("  ·  ".join(_usage(report)))
+        self.usage.setVisible(bool(self.usage.text()))
         if run.done == run.total:
             low, high = wilson_interval(run.passed, run.total)
             self.pass_rate.present(
                 f"{run.pass_rate:.1%}", tr("95% interval {low:.1%} to {high:.1%}", low=low, high=high)
             )
         else:
-            so_far = tr("of the {done:,} evaluated so far", done=run.done)
-            self.pass_rate.present(f"{run.passed / run.done:.1%}" if run.done else "–", so_far)
+            self.pass_rate.present(
+                f"{run.passed / run.done:.1%}" if run.done else "–",
+                tr("of the {done:,} evaluated so far", done=run.done),
+            )
         for verdict, tile in self.tiles.items():
             tile.present(f"{getattr(run, verdict):,}", trn("of {n} case", "of {n} cases", run.total))
-        message, count = report.commonest_error or ("", 0)
-        text = (
-            trn("{n} case erred with: {error}", "{n} cases erred with: {error}", count, error=message) if count else ""
-        )
-        self.errors.say(text, "warning", (tr("Show Cases"), self.tiles[Verdict.ERRORED].click))
-        if len(self.histograms) != len(report.metrics):
-            self._lay_out_charts(len(report.metrics))
+        self.insights.present(report)
+        if (kinds := [metric.kind for metric in report.metrics]) != self._kinds:
+            self._lay_out_charts(kinds)
         for histogram, summary in zip(self.histograms, report.metrics, strict=True):
             histogram.present(summary)
+        for position, card in self.confusions.items():
+            card.present(run.id, report.metrics[position])
+        self.slices.show_grid(slice_table(report), (20, 9, 10, 14))
+        self.slices.fit_height(10)
+        self._slice_part.setVisible(bool(report.slices))
 
-    def _lay_out_charts(self, count: int) -> None:
+    def _lay_out_charts(self, kinds: list[str]) -> None:
+        self._kinds = kinds
         clear(self._charts)
-        self.histograms = [Histogram(position) for position in range(count)]
+        clear(self._matrices)
+        self.histograms = [Histogram(position) for position in range(len(kinds))]
         for position, histogram in enumerate(self.histograms):
-            histogram.bin_clicked.connect(self._choose_bin)
+            histogram.clicked.connect(self._show_cases)
             self._charts.addWidget(histogram, *divmod(position, _CHARTS_PER_ROW))
         for position in range(_CHARTS_PER_ROW):
-            self._charts.setColumnStretch(position, int(position < count))
+            self._charts.setColumnStretch(position, int(position < len(kinds)))
+        self.confusions = {
+            position: ConfusionCard(self._backend, position)
+            for position, kind in enumerate(kinds)
+            if kind == "label_match"
+        }
+        for card in self.confusions.values():
+            card.cases_wanted.connect(self.cases_wanted)
+            self._matrices.addWidget(card)
 
-    def _choose_bin(self, metric: int, index: int) -> None:
-        self.cases_wanted.emit(ResultFilter(score_range=(metric, *bin_range(index))))
+    def _show_cases(self, wanted: ResultFilter) -> None:
+        title = ""
+        if wanted.score_range and self._report:
+            metric, low, high = wanted.score_range
+            title = f"{metric_title(self._report.metrics[metric].name)} {low:g}–{min(high, 1):g}"
+        self.cases_wanted.emit(wanted, title)
+
+    def _show_slice(self, index: QModelIndex) -> None:
+        assert self._report
+        key, value = self._report.slices[index.row()][:2]
+        self.cases_wanted.emit(ResultFilter(group=(key, value)), slice_name(key, value))
+
+
+def _usage(report: RunReport) -> list[str]:
+    run, facts = report.run, []
+    if latency := report.latency_ms:
+        facts.append(
+            tr(
+                "Latency: median {median}, 95th percentile {slow}",
+                median=latency_text(latency["median"]),
+                slow=latency_text(latency["p95"]),
+            )
+        )
+    if report.input_tokens is not None:
+        facts.append(tr("{given:,} + {written:,} tokens", given=report.input_tokens, written=report.output_tokens or 0))
+    if run.cost:
+        facts.append(tr("cost {cost}", cost=cost_text(run.cost)))
+    if run.scoring_calls:
+        facts.append(trn("{n} scoring call", "{n} scoring calls", run.scoring_calls))
+    if run.scoring_cost:
+        facts.append(tr("scoring cost {cost}", cost=cost_text(run.scoring_cost)))
+    return facts

@@ -5,21 +5,30 @@ from functools import partial
 from PySide6.QtWidgets import QProgressBar, QTabWidget
 
 from evaldesk.domain.errors import NotFound
-from evaldesk.domain.i18n import tr
+from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.model_spec import ModelSpec
 from evaldesk.domain.runs import ResultFilter, Run, RunStatus
-from evaldesk.services.runs import RunReport, run_report
-from evaldesk.ui.backend import Backend
+from evaldesk.domain.sections import parse
+from evaldesk.domain.wording import case_count, duration_text, moment_text, progress_text, source_text, status_text
+from evaldesk.services.datasets import DatasetDetails, create_dataset, suggest_name
+from evaldesk.services.exporting import export_comparison
+from evaldesk.services.reports import RunReport, run_report
+from evaldesk.services.runs import copy_to_dataset
+from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.commands import Commands
+from evaldesk.ui.compare.tab import CompareTab
 from evaldesk.ui.library.dataset_actions import DatasetActions
-from evaldesk.ui.library.run_actions import RunActions
+from evaldesk.ui.library.run_actions import RunActions, result_filters
 from evaldesk.ui.run.cases_tab import CasesTab
-from evaldesk.ui.run.compare_tab import CompareTab
 from evaldesk.ui.run.overview_tab import OverviewTab
+from evaldesk.ui.run.review_tab import ReviewTab
+from evaldesk.ui.run.run_dialogs import CopyDialog, SummaryDialog
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import column, label, panel
+from evaldesk.ui.widgets.basics import ElidedLabel, column, label, panel, row
+from evaldesk.ui.widgets.dialogs import accepted, choose_file
+from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.page import Destination, Offer, Page
-from evaldesk.ui.wording import case_count, duration_text, moment_text, progress_text, source_text, status_text
 
 
 class RunPage(Page):
@@ -29,33 +38,40 @@ class RunPage(Page):
         self._run_id = 0
         self.report: RunReport | None = None
         self._is_loading = False
-        self.progress_text, self.progress = label(kind="strong"), QProgressBar(textVisible=False)
+        self.progress_text, self.waiting, self.progress = (
+            label(kind="strong"),
+            ElidedLabel("muted"),
+            QProgressBar(textVisible=False),
+        )
         self.progress.setAccessibleName(tr("Progress"))
-        self._progress_card = panel(column(self.progress_text, self.progress, margin=14), "card")
-        self.state = Notice()
-        self.overview, self.cases, self.compare = OverviewTab(), CasesTab(backend), CompareTab(backend, commands)
-        self.overview.cases_wanted.connect(self._show_cases)
-        self.compare.swap.clicked.connect(self._swap)
+        words = row(self.progress_text, self.waiting, spacing=16)
+        words.setStretch(1, 1)
+        self._progress_card, self.state = panel(column(words, self.progress, margin=14), "card"), Notice()
+        self.overview, self.cases = OverviewTab(backend, commands), CasesTab(backend)
+        self.compare, self.review = CompareTab(backend, commands), ReviewTab(backend)
         self.tabs = QTabWidget()
         for tab, title in (
             (self.overview, tr("Overview")),
             (self.cases, tr("Cases")),
             (self.compare, tr("A|B Regression")),
+            (self.review, tr("Review")),
         ):
             self.tabs.addTab(tab, title)
-        self.tabs.currentChanged.connect(self._present_tab)
-        for table in (self.cases.table, self.compare.table):
-            table.current_changed.connect(self.offers_changed)
-            table.activated.connect(commands.actions["open_case"].trigger)
         self.buttons = {
+            "retry_errors": commands.button("retry_errors", tr("Retry Errors"), "arrow-clockwise"),
             "pause": commands.button("pause", tr("Pause"), "pause"),
             "stop": commands.button("stop", tr("Stop"), "stop"),
             "resume": commands.button("resume", tr("Resume"), "play", "primary"),
             "evaluate": commands.button("evaluate", tr("Evaluate Again"), "play", "primary"),
         }
-        more = self.more_button("export", "rename_run", "open_case", "-", "delete_run")
-        self.arrange([more, *self.buttons.values()], self._progress_card, self.state, self.tabs)
-        backend.runs_changed.connect(self._follow_run)
+        more = self.more_button("rescore", "rename_run", "-", "open_case", "copy_cases", "-", "delete_run")
+        self.arrange(
+            [more, commands.button("export", tr("Export"), "export"), *self.buttons.values()],
+            self._progress_card,
+            self.state,
+            self.tabs,
+        )
+        self._connect()
 
     def arrive(self, destination: Destination) -> None:
         super().arrive(destination)
@@ -63,22 +79,55 @@ class RunPage(Page):
         self.cases.set_filter(ResultFilter())
         self.compare.set_baseline(destination.detail)
         self.tabs.setCurrentWidget(self.compare if destination.detail else self.overview)
+        self.overview.scroll_area.verticalScrollBar().setValue(0)
         self._follow_run()
-        (self.compare.table if destination.detail else self.tabs).setFocus()
+        (self.compare.pairs.table if destination.detail else self.tabs).setFocus()
+
+    async def settle(self) -> bool:
+        await self.review.settle()
+        return True
 
     def offers(self) -> dict[str, Offer]:
         if not (run := self.backend.runs.get(self._run_id)):
             return {}
+        tab = self.tabs.currentWidget()
         offers = self._run_actions.offers(run) | {
             "compare": Offer(partial(self.tabs.setCurrentWidget, self.compare)),
             "find": Offer(self._find),
+            "summarize": Offer(
+                partial(self._summarize, run),
+                self._run_actions.obstacle_to_changing(run) or ("" if run.failed else tr("No case failed.")),
+            ),
+            "copy_cases": Offer(
+                partial(self._copy_cases, run),
+                "" if tab is self.cases and self.cases.table.rows.keys else tr("Select some cases first."),
+            ),
+            "new_regression_test": Offer(
+                self._new_test, "" if len(self.backend.runs) > 1 else tr("Nothing to compare with yet")
+            ),
         }
-        if self.tabs.currentWidget() is self.compare:
+        if tab is self.compare and len(self.backend.runs) > 1:
             offers["next_regression"] = Offer(partial(self.compare.step_to_regression, 1))
             offers["previous_regression"] = Offer(partial(self.compare.step_to_regression, -1))
+            offers["export"] = Offer(self._export_comparison)
         if evaluate := self._dataset_actions.offers(self.backend.datasets.get(run.dataset_id)).get("evaluate"):
             offers |= {"evaluate": evaluate, "open_case": Offer(partial(self._open_case, run))}
         return offers
+
+    def _connect(self) -> None:
+        actions = self.commands.actions
+        for source in (self.overview, self.review.results):
+            source.cases_wanted.connect(self._show_cases)
+        self.compare.pair_chosen.connect(self._show_pair)
+        self.tabs.currentChanged.connect(self._present_tab)
+        for table in (self.cases.table, self.compare.pairs.table):
+            table.current_changed.connect(self.offers_changed)
+            table.activated.connect(actions["open_case"].trigger)
+            table.addAction(actions["open_case"])
+        self.cases.table.addAction(actions["copy_cases"])
+        self.cases.table.exporter = self._export_listed
+        self.compare.pairs.table.exporter = partial(self._export_comparison, True)
+        self.backend.runs_changed.connect(self._follow_run)
 
     def _follow_run(self) -> None:
         if self.isHidden():
@@ -87,19 +136,30 @@ class RunPage(Page):
             self.navigate.emit(Destination("runs"))
             return
         self.title.setText(run.name)
-        facts = [run.dataset_name, case_count(run.total), source_text(run), moment_text(run.created_at)]
-        if run.status is RunStatus.COMPLETED:
-            facts.append(tr("took {time}", time=duration_text(run.active_seconds)))
-        self.subtitle.setText("  ·  ".join(facts))
+        facts = [
+            run.dataset_name,
+            case_count(run.total) + f" × {run.repeats}" * (run.repeats > 1),
+            source_text(run),
+            moment_text(run.created_at),
+        ]
+        facts += [run.creator] if run.creator != self.backend.workspace.user else []
+        is_complete = run.status is RunStatus.COMPLETED
+        self.subtitle.setText(
+            "  ·  ".join(facts + [tr("took {time}", time=duration_text(run.active_seconds))] * is_complete)
+        )
         self._progress_card.setVisible(run.is_active)
         self.progress_text.setText(progress_text(run))
+        self.waiting.setText(run.message)
         self.progress.setMaximum(run.total)
         self.progress.setValue(run.done)
-        is_unfinished = not run.is_active and run.status is not RunStatus.COMPLETED
         status, tone = status_text(run.status)
         saved = tr("{status}: {done:,} of {total:,} cases are saved.", status=status, done=run.done, total=run.total)
-        self.state.say(f"{saved} {run.message}" if is_unfinished else "", tone)
-        shown = ("pause", "stop") if run.is_active else ("resume",) if is_unfinished else ("evaluate",)
+        self.state.say("" if run.is_active else run.message if is_complete else f"{saved} {run.message}", tone)
+        shown = (
+            ["pause", "stop"]
+            if run.is_active
+            else ["evaluate" if is_complete else "resume", *["retry_errors"] * bool(run.errored)]
+        )
         for command_id, made in self.buttons.items():
             made.setVisible(command_id in shown)
         if not self._is_loading:
@@ -115,7 +175,6 @@ class RunPage(Page):
                 loaded_for, report = run, await self.backend.call(run_report, run.id)
                 if run.id == self._run_id:
                     self.report = report
-                    self.overview.present(report)
                     self._present_tab()
         except NotFound:
             pass  # The next look at the workspace leaves this page.
@@ -123,24 +182,105 @@ class RunPage(Page):
             self._is_loading = False
 
     def _present_tab(self) -> None:
-        if self.report and self.tabs.currentWidget() is self.cases:
-            self.cases.present(self.report)
-        elif self.report and self.tabs.currentWidget() is self.compare:
-            self.compare.present(self.report.run)
+        tab = self.tabs.currentWidget()
+        if self.report and isinstance(tab, OverviewTab | CasesTab):
+            tab.present(self.report)
+        elif self.report and isinstance(tab, CompareTab | ReviewTab):
+            tab.present(self.report.run)
         self.offers_changed.emit()
 
-    def _show_cases(self, wanted: ResultFilter) -> None:
-        self.cases.set_filter(wanted, self.report)
+    def _show_cases(self, wanted: ResultFilter, title: str) -> None:
+        self.cases.set_filter(wanted, title)
         self.tabs.setCurrentWidget(self.cases)
+
+    def _show_pair(self, baseline_id: int, run_id: int) -> None:
+        self.navigate.emit(Destination("run", run_id, baseline_id))
 
     def _find(self) -> None:
         self.tabs.setCurrentWidget(self.cases)
         self.cases.search.setFocus()
 
-    def _swap(self) -> None:
-        self.navigate.emit(Destination("run", self.compare.baseline.currentData(), self._run_id))
+    def _new_test(self) -> None:
+        self.tabs.setCurrentWidget(self.compare)
+        if self.report:
+            self.compare.new_test()
 
     def _open_case(self, run: Run) -> None:
         on_compare = self.tabs.currentWidget() is self.compare
-        case_id = self.compare.current_case_id() if on_compare else self.cases.table.current_key()
-        self.navigate.emit(Destination("dataset", run.dataset_id, case_id))
+        self.navigate.emit(
+            Destination(
+                "dataset",
+                run.dataset_id,
+                self.compare.pairs.current_case_id() if on_compare else self.cases.table.current_key(),
+            )
+        )
+
+    def _export_listed(self) -> None:
+        self._run_actions.export(self.backend.runs[self._run_id], self.cases.table.rows.keys)
+
+    @task
+    async def _export_comparison(self, only_listed: bool = False) -> None:
+        if not (comparison := self.compare.comparison):
+            return
+        a, b, rows = comparison.a, comparison.b, self.compare.pairs.rows.tolist() if only_listed else None
+        if path := await choose_file(
+            self, tr("Export"), result_filters(only_tables=only_listed), f"{a.name} - {b.name}"
+        ):
+            await run_job(
+                self,
+                self.backend,
+                tr("Exporting…"),
+                export_comparison,
+                a.id,
+                b.id,
+                path,
+                rows,
+                large=b.total > MANY_CASES,
+            )
+            self._run_actions.report_export(path)
+
+    @task
+    async def _copy_cases(self, run: Run) -> None:
+        case_ids = self.cases.table.selected_keys()
+        dialog = CopyDialog(self, self.backend, len(case_ids))
+        dialog.name.setText(await self.backend.call(suggest_name, run.dataset_name))
+        if await accepted(dialog):
+            target = (
+                dialog.target.currentData()
+                or (await self.backend.call(create_dataset, DatasetDetails(dialog.name.text()))).id
+            )
+            count = await run_job(
+                self,
+                self.backend,
+                tr("Working…"),
+                copy_to_dataset,
+                run.id,
+                case_ids,
+                target,
+                large=len(case_ids) > MANY_CASES,
+            )
+            self.notice.say(
+                trn("Copied {n} case.", "Copied {n} cases.", count),
+                "good",
+                (tr("Open"), partial(self.navigate.emit, Destination("dataset", target))),
+            )
+
+    @task
+    async def _summarize(self, run: Run) -> None:
+        from evaldesk.services.themes import summarize_failures
+
+        dialog = SummaryDialog(
+            self, self.backend, self.report.spec.get("judge", {}).get("saved") if self.report else None
+        )
+        if await accepted(dialog) and (model := dialog.model.item):
+            await run_job(
+                self,
+                self.backend,
+                tr("Waiting for the answer…"),
+                summarize_failures,
+                run.id,
+                parse(ModelSpec, model.body),
+                large=False,
+            )
+            self.report = None
+            self._follow_run()

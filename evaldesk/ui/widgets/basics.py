@@ -1,7 +1,7 @@
 """Small widgets and layouts. Labels and tooltips here never treat text as HTML."""
 
 import html
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QPushButton,
     QScrollArea,
+    QSizePolicy,
     QVBoxLayout,
     QWidget,
 )
@@ -107,13 +108,33 @@ def row(*items: Item, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
     return _fill(QHBoxLayout(), items, spacing, margin)
 
 
+def shared_row(*items: Item, shares: Sequence[int] = (), spacing: int = 12) -> QHBoxLayout:
+    """The items divide the width, equally unless `shares` says otherwise."""
+    layout = row(*items, spacing=spacing)
+    for position, share in enumerate(shares or [1] * len(items)):
+        layout.setStretch(position, share)
+        if share and (item := layout.itemAt(position)) and (widget := item.widget()):
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, widget.sizePolicy().verticalPolicy())
+    return layout
+
+
+def below_tabs(*items: Item, spacing: int = 12, fill: int | None = None) -> QVBoxLayout:
+    """A tab's content. The item at `fill` takes the spare height."""
+    layout = column(*items, spacing=spacing)
+    layout.setContentsMargins(0, 14, 0, 0)
+    if fill is not None:
+        layout.setStretch(fill, 1)
+    return layout
+
+
 def column(*items: Item, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
     return _fill(QVBoxLayout(), items, spacing, margin)
 
 
-def grid() -> QGridLayout:
+def grid(spacing: int = 12) -> QGridLayout:
     layout = QGridLayout()
-    layout.setSpacing(12)
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(0, 0, 0, 0)
     return layout
 
 

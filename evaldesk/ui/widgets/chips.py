@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QButtonGroup, QWidget
+from PySide6.QtWidgets import QButtonGroup, QFrame, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.text import one_line
+from evaldesk.ui import theme
 from evaldesk.ui.widgets.basics import button, row
 
 
@@ -36,3 +39,39 @@ class Chips(QWidget):
         for position, (value, chip) in enumerate(self.buttons.items()):
             chip.setText(f"{self._titles[value]}  {counts.get(value, 0):,}")
             chip.setVisible(bool(counts.get(value)) or not position or chip.isChecked())
+
+
+class FilterChip(QPushButton):
+    """Names a filter that was set elsewhere. A click removes it."""
+
+    def __init__(self) -> None:
+        super().__init__(autoDefault=False)
+        self.setProperty("kind", "chip")
+        self.setAccessibleName(tr("Remove the filter"))
+        theme.set_icon(self, "x")
+        self.hide()
+
+    def show_filter(self, title: str) -> None:
+        self.setText(one_line(title, 40).replace("&", "&&"))
+        self.setVisible(bool(title))
+
+
+class Segments(QFrame):
+    """Buttons that choose which widget of `stack` is shown."""
+
+    def __init__(self, views: Mapping[str, QWidget]) -> None:
+        super().__init__()
+        self.setProperty("kind", "segments")
+        self.stack, self._group = QStackedWidget(), QButtonGroup(self)
+        self.stack.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        for title, view in views.items():
+            made = button(title, kind="segment")
+            made.setCheckable(True)
+            self._group.addButton(made, self.stack.addWidget(view))
+        self._group.idClicked.connect(self.stack.setCurrentIndex)
+        self.setLayout(row(*self._group.buttons(), spacing=0, margin=2))
+        self.choose(next(iter(views.values())))
+
+    def choose(self, view: QWidget) -> None:
+        self._group.button(self.stack.indexOf(view)).setChecked(True)
+        self.stack.setCurrentWidget(view)

@@ -13,6 +13,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.ui.preferences import preferences
 from evaldesk.ui.widgets.basics import STRETCH, Item, button, column, label, row
 from evaldesk.ui.widgets.notice import Notice
+from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 
 
 async def accepted(dialog: QDialog) -> bool:
@@ -60,6 +61,8 @@ class Question(Dialog):
         self.alternative: QPushButton = button("", self._take_alternative)
         self.arrange(self.text, beside_buttons=[self.alternative])
         self.alternative.hide()
+        # A stray Space must not throw anything away.
+        (self.cancel if kind == "danger" else self.confirm).setFocus()
 
     def offer(self, alternative: str) -> None:
         self.alternative.setText(alternative)
@@ -107,3 +110,12 @@ async def choose_file(parent: QWidget, title: str, filters: Sequence[str], save_
     path = Path(dialog.selectedFiles()[0])
     preferences().setValue("folder", str(path.parent))
     return path
+
+
+async def show_sections(parent: QWidget, title: str, sections: Sequence[Section]) -> None:
+    dialog, pane = Dialog(parent, title, tr("Close")), ReadingPane(title)
+    pane.present(sections)
+    dialog.arrange(pane)
+    dialog.cancel.hide()
+    dialog.resize(820, 620)
+    await accepted(dialog)

@@ -73,7 +73,9 @@ class Splitter(QSplitter):
     """Remembers where it was dragged."""
 
     def __init__(self, name: str, orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> None:
-        super().__init__(orientation, childrenCollapsible=False, handleWidth=12)
+        super().__init__(
+            orientation, childrenCollapsible=False, handleWidth=16 if orientation is Qt.Orientation.Horizontal else 12
+        )
         self._key = f"splitters/{name}"
         for position, (part, share) in enumerate(parts):
             self.addWidget(part)

@@ -1,14 +1,20 @@
 """The table view that every screen uses."""
 
+import asyncio
 from array import array
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QItemSelectionModel, QItemSelectionRange, QModelIndex, QRect, Qt, Signal
-from PySide6.QtGui import QPainter, QResizeEvent
+from PySide6.QtGui import QAction, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
+from evaldesk.domain.i18n import tr
+from evaldesk.formats.document import Grid
+from evaldesk.formats.table_export import write_table
 from evaldesk.ui import theme
-from evaldesk.ui.widgets.table_model import Column, Index, Loader, TableModel
+from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.dialogs import choose_file
+from evaldesk.ui.widgets.table_model import LEFT, RIGHT, Column, Index, Loader, TableModel, TableRow
 
 _PADDING = 10
 _SELECTED, _FOCUSED = QStyle.StateFlag.State_Selected, QStyle.StateFlag.State_HasFocus
@@ -33,7 +39,7 @@ class CellPainter(QStyledItemDelegate):
         if column.is_editable and state & _FOCUSED:
             painter.setPen(theme.color("accent"))
             painter.drawRect(area.adjusted(0, 0, -1, -1))
-        if not row or not (cell := row.cells[index.column()]):
+        if not row or not (cell := row.cell(index.column())):
             return
         text, tone = (cell, "text") if isinstance(cell, str) else cell
         metrics = painter.fontMetrics()
@@ -58,9 +64,12 @@ class CellPainter(QStyledItemDelegate):
 class Table(QTableView):
     current_changed = Signal()
     selection_changed = Signal()
+    sort_changed = Signal()
 
     def __init__(self, name: str, load: Loader | None = None) -> None:
         super().__init__()
+        self._is_fitting = self._user_resized = False
+        self._fitted_width = 0
         self.setAccessibleName(name)
         self.rows = TableModel(self, load)
         self.setModel(self.rows)
@@ -78,13 +87,56 @@ class Table(QTableView):
             header.setSelectionModel(QItemSelectionModel(self.rows, header))
         self.horizontalHeader().setSectionsClickable(False)
         self.horizontalHeader().sectionResized.connect(self._note_resize)
+        self.sort_by: str | None = None
+        self.descending = False
         self._fitted: Sequence[Column] = ()
-        self._is_fitting = self._user_resized = False
-        self._place: tuple[int | None, int, int] = (None, 0, 0)
+        self._place: tuple[int | None, str, int] = (None, "", 0)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.export = QAction(tr("Export Table…"), self)
+        self.export.triggered.connect(self._export)
+        self.addAction(self.export)
+        self.exporter: Callable[[], object] | None = None
+        """Takes the export over, where the cells on screen are shortened."""
         self.rows.modelAboutToBeReset.connect(self._remember_place)
         self.rows.modelReset.connect(self._return_to_place)
         self.selectionModel().currentRowChanged.connect(self.current_changed)
         self.selectionModel().selectionChanged.connect(self.selection_changed)
+
+    def allow_sorting(self) -> None:
+        """A column with no key stands for the list's own order."""
+        header = self.horizontalHeader()
+        header.setSectionsClickable(True)
+        header.sectionPressed.disconnect()
+        header.sectionEntered.disconnect()
+        header.sectionClicked.connect(self._sort)
+
+    def show_sort_order(self) -> None:
+        self.horizontalHeader().setSortIndicatorShown(bool(self.sort_by or self.descending))
+        order = Qt.SortOrder.DescendingOrder if self.descending else Qt.SortOrder.AscendingOrder
+        self.horizontalHeader().setSortIndicator(self.column_of(self.sort_by or ""), order)
+
+    def column_of(self, key: str) -> int:
+        return next((position for position, column in enumerate(self.rows.columns) if column.key == key), 0)
+
+    def show_grid(self, grid: Grid, widths: Sequence[int]) -> None:
+        """Columns after the first hold figures."""
+        columns = [
+            Column(title, width, grows=len(widths) < 12, alignment=RIGHT if position else LEFT)
+            for position, (title, width) in enumerate(zip(grid.headers, widths, strict=True))
+        ]
+        self.rows.show_rows(columns, {position: TableRow(cells) for position, cells in enumerate(grid.rows)})
+
+    def fit_height(self, most_rows: int) -> None:
+        rows = min(len(self.rows.keys), most_rows)
+        self.ensurePolished()
+        self.setVerticalScrollBarPolicy(
+            Qt.ScrollBarPolicy.ScrollBarAsNeeded
+            if rows < len(self.rows.keys)
+            else Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+        )
+        self.setFixedHeight(
+            self.horizontalHeader().sizeHint().height() + rows * self.verticalHeader().defaultSectionSize() + 14
+        )
 
     def current_key(self) -> int | None:
         index = self.currentIndex()
@@ -118,20 +170,41 @@ class Table(QTableView):
     def keyboardSearch(self, search: str) -> None:
         """Qt's own would load every row."""
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        if not self._user_resized:
+    @task
+    async def _export(self) -> None:
+        if self.exporter:
+            self.exporter()
+        elif path := await choose_file(self, tr("Export"), [*table_filters(), "JSON (*.json)"], self.accessibleName()):
+            headers = [column.title for column in self.rows.columns]
+            cells = [
+                [cell if isinstance(cell, str) else cell[0] for cell in row.cells]
+                for row in await self.rows.every_row()
+            ]
+            await asyncio.to_thread(write_table, path, headers, lambda: cells)
+
+    def updateGeometries(self) -> None:
+        """Called on each resize, and when a scroll bar comes or goes."""
+        super().updateGeometries()
+        if not self._user_resized and self.viewport().width() != self._fitted_width:
             self._fit_columns()
+            super().updateGeometries()
+
+    def _sort(self, position: int) -> None:
+        column = self.rows.columns[position]
+        sort_by = (column.key or None) if column.is_sortable else None
+        self.sort_by, self.descending = sort_by, sort_by == self.sort_by and not self.descending
+        self.sort_changed.emit()
 
     def _fit_columns(self) -> None:
-        metrics, columns = self.fontMetrics(), self.rows.columns
+        metrics, columns, self._fitted_width = self.fontMetrics(), self.rows.columns, self.viewport().width()
         widths = [
             max(column.width * metrics.horizontalAdvance("0"), min(200, metrics.horizontalAdvance(column.title) + 10))
             + 2 * _PADDING
             for column in columns
         ]
-        spare = max(0, self.viewport().width() - sum(widths))
         shares = sum(column.width for column in columns if column.grows) or 1
+        # Growing columns also give way, by up to half, before a scroll bar appears.
+        spare = max(self.viewport().width() - sum(widths), -shares * metrics.horizontalAdvance("0") // 2)
         self._is_fitting = True
         for position, (column, width) in enumerate(zip(columns, widths, strict=True)):
             self.setColumnWidth(position, width + spare * column.width * column.grows // shares)
@@ -141,7 +214,10 @@ class Table(QTableView):
         self._user_resized |= not self._is_fitting and self.horizontalHeader().underMouse()
 
     def _remember_place(self) -> None:
-        self._place = self.current_key(), self.currentIndex().column(), self.verticalScrollBar().value()
+        index = self.currentIndex()
+        # By identity and not by position: a column may appear to its left.
+        column = _identity(self.rows.columns[index.column()]) if index.isValid() else ""
+        self._place = self.current_key(), column, self.verticalScrollBar().value()
 
     def _return_to_place(self) -> None:
         if self.rows.columns != self._fitted:
@@ -149,9 +225,17 @@ class Table(QTableView):
         if not self._user_resized:
             self._fit_columns()
         key, column, scroll = self._place
-        if self.select_key(key, min(column, len(self.rows.columns) - 1)):
+        if self.select_key(key, next((n for n, each in enumerate(self.rows.columns) if _identity(each) == column), 0)):
             self.updateGeometries()
             self.verticalScrollBar().setValue(scroll)
         else:
             self.setCurrentIndex(QModelIndex())
         self.selection_changed.emit()
+
+
+def table_filters() -> list[str]:
+    return [tr("Excel workbook") + " (*.xlsx)", "CSV (*.csv)", "TSV (*.tsv)"]
+
+
+def _identity(column: Column) -> str:
+    return column.key or column.title

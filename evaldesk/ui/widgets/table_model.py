@@ -30,6 +30,7 @@ class Column(NamedTuple):
     is_badge: bool = False
     is_editable: bool = False
     key: str = ""
+    is_sortable: bool = True
 
 
 class TableRow(NamedTuple):
@@ -37,6 +38,10 @@ class TableRow(NamedTuple):
     """Text, or text with its tone."""
     item: Any = None
     tint: str = ""
+
+    def cell(self, column: int) -> str | tuple[str, str]:
+        """A row may have been loaded just before the columns changed."""
+        return self.cells[column] if column < len(self.cells) else ""
 
 
 Loader = Callable[[Sequence[int]], Awaitable[Sequence[TableRow | None]]]
@@ -84,6 +89,15 @@ class TableModel(QAbstractTableModel):
         rows = self._pages.get(page)
         return rows[offset] if rows and offset < len(rows) else None
 
+    async def every_row(self) -> list[TableRow]:
+        starts = range(0, len(self.keys), _PAGE * 10)
+        pages = (
+            [await self._load(self.keys[start : start + _PAGE * 10]) for start in starts]
+            if self._load
+            else self._pages.values()
+        )
+        return [row for page in pages for row in page if row]
+
     def rowCount(self, parent: Index = _NO_PARENT) -> int:
         return 0 if parent.isValid() else len(self.keys)
 
@@ -98,7 +112,7 @@ class TableModel(QAbstractTableModel):
     def data(self, index: Index, role: int = _DISPLAY) -> Any:
         if role not in (_DISPLAY, _TOOLTIP) or not index.isValid() or not (row := self.row_at(index.row())):
             return None
-        cell = row.cells[index.column()]
+        cell = row.cell(index.column())
         text = cell if isinstance(cell, str) else cell[0]
         return text if role == _DISPLAY else tooltip(text) if len(text) > 24 else None
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QMimeData, QSize, Qt
 from PySide6.QtGui import QFontDatabase, QGuiApplication, QInputMethodEvent, QTextOption
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QSizePolicy
 
+CELL_TEXT = "application/x-evaldesk-cell"
 _LONGEST_WORD = 5000
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
@@ -38,7 +39,10 @@ class TextBox(QPlainTextEdit):
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         self.setWordWrapMode(wrap_mode(f"{self.shown_text()} {source.text()}"))
-        super().insertFromMimeData(source)
+        if source.hasFormat(CELL_TEXT):
+            self.insertPlainText(bytes(source.data(CELL_TEXT).data()).decode(errors="replace"))
+        else:
+            super().insertFromMimeData(source)
 
     def text(self) -> str:
         """Qt drops carriage returns on the way in, so untouched text is returned as it was given."""

@@ -1,66 +1,79 @@
-"""Step one: the metrics. Their cards and settings come from the registry."""
+"""Step one: a collection, which can be adjusted for this run."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFrame, QWidget
+from PySide6.QtWidgets import QWidget
 
-from evaldesk.domain.cases import field_label
-from evaldesk.domain.i18n import tr, trn
-from evaldesk.metrics.base import Metric
-from evaldesk.metrics.registry import all_metrics
-from evaldesk.ui.widgets.basics import STRETCH, column, label, panel, row, scrolling, set_tone
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.items import ItemKind
+from evaldesk.metrics.starters import STARTERS
+from evaldesk.services.library import save_item
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.metrics.metric_set import MetricSet
+from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.basics import button, column, combo, label, row, set_choices
+from evaldesk.ui.widgets.dialogs import ask_for_text
 
-_FIRST_CHOICE = [{"kind": "contains"}]
-
-
-class MetricCard(QFrame):
-    def __init__(self, metric: Metric[Any], earlier: Mapping[str, Any] | None, lacking: Mapping[str, int]) -> None:
-        super().__init__()
-        self.setProperty("kind", "card")
-        self._kind = metric.kind
-        values = earlier or {}
-        self.chosen = QCheckBox(tr(metric.title))
-        self.chosen.setProperty("kind", "strong")
-        self.threshold = QDoubleSpinBox(minimum=0, maximum=1, singleStep=0.05)
-        self.threshold.setValue(values.get("threshold", metric.threshold))
-        self.threshold.setAccessibleName(tr("Passes from"))
-        self.switches = {
-            name: QCheckBox(tr(field.title or name)) for name, field in metric.settings.model_fields.items()
-        }
-        for name, switch in self.switches.items():
-            switch.setChecked(values.get(name, metric.settings.model_fields[name].default))
-        settings = panel(row(*self.switches.values(), label(tr("Passes from"), "muted"), self.threshold, spacing=12))
-        self.chosen.toggled.connect(settings.setEnabled)
-        self.chosen.setChecked(earlier is not None)
-        settings.setEnabled(earlier is not None)
-        layout = column(
-            row(self.chosen, STRETCH, settings), label(tr(metric.summary), "muted", wrap=True), spacing=2, margin=14
-        )
-        for key in metric.needs:
-            if lacking[key]:
-                text = trn(
-                    "Not applicable to {n} case that lacks the field “{field}”.",
-                    "Not applicable to {n} cases that lack the field “{field}”.",
-                    lacking[key],
-                    field=field_label(key),
-                )
-                layout.addWidget(warning := label(text, wrap=True))
-                set_tone(warning, "warning")
-        self.setLayout(layout)
-
-    def entry(self) -> dict[str, Any]:
-        switches = {name: switch.isChecked() for name, switch in self.switches.items()}
-        return {"kind": self._kind, "threshold": self.threshold.value(), **switches}
+_FIRST_CHOICE = {"metrics": [{"kind": "contains"}]}
 
 
 class MetricsStep(QWidget):
-    def __init__(self, earlier: Mapping[str, Any], lacking: Mapping[str, int]) -> None:
+    def __init__(self, backend: Backend, earlier: Mapping[str, Any]) -> None:
         super().__init__()
-        entries = {entry["kind"]: entry for entry in earlier.get("metrics", _FIRST_CHOICE)}
-        self.cards = {kind: MetricCard(metric, entries.get(kind), lacking) for kind, metric in all_metrics().items()}
-        intro = label(tr("A case passes when every chosen metric reaches its threshold."), "muted", wrap=True)
-        self.setLayout(column(intro, scrolling(column(*self.cards.values(), STRETCH, spacing=10)), spacing=12))
+        self._backend = backend
+        self.collection, self.set = combo(tr("Metric collection")), MetricSet(backend)
+        self.collection.activated.connect(self._load)
+        self._as_loaded: dict[str, Any] | None = None
+        head = row(
+            label(tr("Metric collection"), "strong"),
+            self.collection,
+            button(tr("Save as Collection…"), self._save),
+            spacing=10,
+        )
+        head.setStretch(1, 1)
+        self.setLayout(column(head, self.set, spacing=12))
+        self.set.show_body(earlier if earlier.get("metrics") else _FIRST_CHOICE)
+        self._list(earlier.get("collection"))
+        self._load()
 
-    def entries(self) -> list[dict[str, Any]]:
-        return [card.entry() for card in self.cards.values() if card.chosen.isChecked()]
+    def choices(self) -> dict[str, Any]:
+        """The collection is named only if it is used as saved."""
+        body = self.set.checked_body()
+        return body | (
+            {"collection": self.collection.currentData()}
+            if body["metrics"] == (self._as_loaded or {}).get("metrics")
+            else {}
+        )
+
+    def title(self) -> str | None:
+        return self.collection.currentText() if "collection" in self.choices() else None
+
+    def _bodies(self) -> dict[str, tuple[str, dict[str, Any]]]:
+        saved = {item.uuid: (item.name, item.body) for item in self._backend.items_of(ItemKind.COLLECTION)}
+        return saved | {
+            key: (tr("Starter: {name}", name=tr(starter.title)), {"metrics": starter.metrics})
+            for key, starter in STARTERS.items()
+        }
+
+    def _list(self, chosen: str | None) -> None:
+        set_choices(
+            self.collection,
+            [(tr("The metrics below"), None), *((title, key) for key, (title, _) in self._bodies().items())],
+            chosen,
+        )
+
+    def _load(self) -> None:
+        self._as_loaded = None
+        if chosen := self._bodies().get(self.collection.currentData()):
+            self.set.show_body(chosen[1])
+            self._as_loaded = self.set.body()
+
+    @task
+    async def _save(self) -> None:
+        body = self.set.checked_body()
+        if (name := await ask_for_text(self, tr("Name of the new collection"), "", tr("Save"))) is not None:
+            item = await self._backend.call(save_item, ItemKind.COLLECTION, name, body)
+            await self._backend.refresh()
+            self._list(item.uuid)
+            self._as_loaded = body

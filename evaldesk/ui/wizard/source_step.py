@@ -3,76 +3,86 @@
 from collections.abc import Mapping
 from typing import Any
 
-from PySide6.QtWidgets import QButtonGroup, QRadioButton, QSpinBox, QWidget
+from PySide6.QtWidgets import QButtonGroup, QRadioButton, QStackedWidget, QWidget
 
+from evaldesk.clients.secrets import origin
+from evaldesk.domain.cases import Case
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.spec import MAX_CONCURRENCY, CallSettings, EvalSpec
-from evaldesk.ui.widgets.basics import STRETCH, button, column, label, panel, row, scrolling
-from evaldesk.ui.wizard.connection_form import ConnectionForm
-from evaldesk.ui.wizard.prompt_form import PromptForm
+from evaldesk.domain.items import ItemKind
+from evaldesk.metrics.base import OUTPUT
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.items.picker import ItemPicker
+from evaldesk.ui.settings.connection_editor import ConnectionEditor
+from evaldesk.ui.settings.receiver_panel import CallbackCard
+from evaldesk.ui.widgets.basics import STRETCH, captioned, column, label, panel, shared_row
+from evaldesk.ui.wizard.prompt_choice import PromptChoice
 
 
 class SourceStep(QWidget):
-    def __init__(self, dataset: Dataset, earlier: Mapping[str, Any], stored_outputs: int) -> None:
+    def __init__(self, backend: Backend, dataset: Dataset, case: Case | None, earlier: Mapping[str, Any]) -> None:
         super().__init__()
-        self._stored_outputs = stored_outputs
-        self.connection = ConnectionForm(earlier.get("connection", {}))
-        self.prompt = PromptForm(earlier.get("prompt", {}), dataset.field_keys)
-        stored = tr("{count:,} of {total:,} cases have one.", count=stored_outputs, total=dataset.total_cases)
+        self.connection = ItemPicker(backend, ItemKind.CONNECTION, tr("AI connection"), ConnectionEditor)
+        self.callback, self._address = CallbackCard(backend), label(kind="muted", wrap=True)
+        self.prompt = PromptChoice(backend, dataset, case, earlier.get("prompt", {}))
+        has_outputs = OUTPUT in dataset.field_keys
+        stored = (
+            tr("No app or model is called for the outputs.")
+            if has_outputs
+            else tr("This dataset has no stored outputs.")
+        )
         sources = {
             "connection": (tr("AI connection"), tr("Send each case to your app over HTTP.")),
-            "prompt": (tr("Prompt"), tr("Run a prompt on an OpenAI-compatible model.")),
-            "stored": (tr("Stored outputs"), tr("Score the outputs in the dataset.") + " " + stored),
+            "prompt": (tr("Prompt"), tr("Run a prompt on a model.")),
+            "stored": (tr("Stored outputs"), tr("Score the outputs in the dataset.")),
         }
         self.choices = {name: QRadioButton(title) for name, (title, _) in sources.items()}
-        group = QButtonGroup(self)
-        cards = row(spacing=10)
-        for name, choice in self.choices.items():
+        self._forms, group = QStackedWidget(), QButtonGroup(self)
+        self._forms.addWidget(
+            panel(column(captioned(tr("AI connection"), self.connection), self._address, self.callback, STRETCH))
+        )
+        self._forms.addWidget(self.prompt)
+        self._forms.addWidget(panel(column(label(stored, "muted", wrap=True), STRETCH)))
+        cards = []
+        for position, (name, choice) in enumerate(self.choices.items()):
             choice.setProperty("kind", "strong")
-            group.addButton(choice)
-            cards.addWidget(
+            group.addButton(choice, position)
+            cards.append(
                 panel(
                     column(choice, label(sources[name][1], "muted", wrap=True), STRETCH, spacing=4, margin=12), "card"
-                ),
-                1,
+                )
             )
-        called = earlier.get("connection") or earlier.get("prompt") or {}
-        self.concurrency = QSpinBox(minimum=1, maximum=MAX_CONCURRENCY)
-        self.concurrency.setValue(earlier.get("concurrency", EvalSpec.model_fields["concurrency"].default))
-        self.timeout = QSpinBox(minimum=1, maximum=86_400)
-        self.timeout.setValue(
-            round(called.get("timeout_seconds", CallSettings.model_fields["timeout_seconds"].default))
+        group.idToggled.connect(self._show_form)
+        layout = column(shared_row(*cards, spacing=10), self._forms, spacing=16)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.connection.changed.connect(self._follow_connection)
+        self.connection.set_value(earlier.get("connection"))
+        self._follow_connection()
+        remembered = next(
+            (name for name in ("connection", "prompt") if name in earlier), "stored" if has_outputs else "connection"
         )
-        self.try_button = button(tr("Try the First Case"), icon="lightning")
-        limits = row()
-        for caption, box in ((tr("Calls at once"), self.concurrency), (tr("Timeout in seconds"), self.timeout)):
-            box.setAccessibleName(caption)
-            limits.addLayout(row(label(caption, "muted"), box))
-            limits.addSpacing(12)
-        self._call_settings = panel(row(limits, STRETCH, self.try_button))
-        self.setLayout(
-            column(scrolling(column(cards, self.connection, self.prompt, self._call_settings, STRETCH, spacing=16)))
+        self.choices["stored" if has_outputs and earlier.get("dataset") != dataset.uuid else remembered].setChecked(
+            True
         )
-        group.buttonToggled.connect(self._show_form)
-        is_first_on_stored = stored_outputs and earlier.get("dataset") != dataset.name
-        fallback = "stored" if stored_outputs else "connection"
-        remembered = next((name for name in ("connection", "prompt") if name in earlier), fallback)
-        self.choices["stored" if is_first_on_stored else remembered].setChecked(True)
 
     def sections(self) -> dict[str, Any]:
-        for name, form in (("connection", self.connection), ("prompt", self.prompt)):
-            if self.choices[name].isChecked():
-                return {
-                    name: form.section() | {"timeout_seconds": self.timeout.value()},
-                    "concurrency": self.concurrency.value(),
-                }
-        if not self._stored_outputs:
-            raise InvalidInput(tr("This dataset has no stored outputs. Choose a connection or a prompt."))
-        return {}
+        if self.choices["prompt"].isChecked():
+            return {"prompt": self.prompt.section()}
+        if self.choices["stored"].isChecked():
+            return {}
+        if not self.connection.value():
+            raise InvalidInput(tr("Choose an AI connection, or make a new one."))
+        return {"connection": self.connection.value()}
 
-    def _show_form(self) -> None:
-        self.connection.setVisible(self.choices["connection"].isChecked())
-        self.prompt.setVisible(self.choices["prompt"].isChecked())
-        self._call_settings.setVisible(not self.choices["stored"].isChecked())
+    def _show_form(self, position: int, is_checked: bool) -> None:
+        if is_checked:
+            self._forms.setCurrentIndex(position)
+
+    def _follow_connection(self) -> None:
+        body = item.body if (item := self.connection.item) else {}
+        self._address.setText(tr("Each case is sent to {host}", host=origin(body["url"])) if body else "")
+        self.callback.setVisible(bool(body.get("async_responses")))
+        if body.get("async_responses"):
+            self.callback.reload()

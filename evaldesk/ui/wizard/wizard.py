@@ -1,41 +1,50 @@
-"""Metrics, then the source of outputs, then a name."""
+"""Metrics, then the source of outputs, then a review."""
 
+import asyncio
 from collections.abc import Mapping
 from itertools import count
 from typing import Any
 
-from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from evaldesk.clients.secrets import origin
-from evaldesk.domain.datasets import Dataset
+from evaldesk.domain.cases import Case
+from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.spec import EvalSpec, parse_spec
-from evaldesk.domain.text import one_line
-from evaldesk.metrics.registry import all_metrics
-from evaldesk.services.cases import count_lacking, first_case
+from evaldesk.domain.spec import EvalSpec
+from evaldesk.formats.eval_file import write_eval_file
+from evaldesk.services import receiving
+from evaldesk.services.cases import first_case, tag_counts
 from evaldesk.services.datasets import get_dataset
-from evaldesk.services.evaluating import try_case
+from evaldesk.services.library import remember, remembered
+from evaldesk.services.planning import Plan, plan_run
 from evaldesk.services.runner_process import launch_run
-from evaldesk.services.runs import last_spec
-from evaldesk.ui.backend import Backend
-from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import STRETCH, button, captioned, column, label, panel, row, set_tone
-from evaldesk.ui.widgets.dialogs import Dialog, accepted
-from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
+from evaldesk.services.specs import resolve_spec
+from evaldesk.services.trials import try_cases
+from evaldesk.ui.backend import MANY_CASES, Backend
+from evaldesk.ui.tasks import latest_task, task
+from evaldesk.ui.widgets.basics import STRETCH, button, label, row, set_tone
+from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted, choose_file
+from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.reading_pane import Section
 from evaldesk.ui.wizard.metrics_step import MetricsStep
+from evaldesk.ui.wizard.review_step import ReviewStep
 from evaldesk.ui.wizard.source_step import SourceStep
-from evaldesk.ui.wording import case_count, metric_title, verdict_text
 
 _METRICS, _SOURCE, _REVIEW = range(3)
+_LAST_CHOICES = "wizard"
 
 
-async def evaluate_with_wizard(parent: QWidget, backend: Backend, dataset_id: int) -> int | None:
+async def evaluate_with_wizard(parent: QWidget, backend: Backend, dataset_id: int, shown: CaseFilter) -> int | None:
     """Returns the id of the run that was started."""
     dataset = await backend.call(get_dataset, dataset_id)
-    needed = {key for metric in all_metrics().values() for key in metric.needs}
-    lacking = await backend.call(count_lacking, dataset_id, [*needed, "actual_output"])
-    wizard = Wizard(parent, backend, dataset, await backend.call(last_spec, dataset_id), lacking)
+    # The last choices on this dataset, or failing that on any, without those that concern its cases.
+    earlier = await backend.call(remembered, f"{_LAST_CHOICES} {dataset.uuid}")
+    earlier = earlier or {
+        key: value for key, value in (await backend.call(remembered, _LAST_CHOICES) or {}).items() if key != "cases"
+    }
+    tags = await backend.call(tag_counts, dataset_id) if "tags" in dataset.field_keys else {}
+    wizard = Wizard(parent, backend, dataset, await backend.call(first_case, dataset_id), earlier, tags, shown)
     return wizard.run_id if await accepted(wizard) else None
 
 
@@ -45,65 +54,98 @@ class Wizard(Dialog):
         parent: QWidget,
         backend: Backend,
         dataset: Dataset,
+        case: Case | None,
         earlier: Mapping[str, Any],
-        lacking: Mapping[str, int],
+        tags: Mapping[str, int],
+        shown: CaseFilter,
     ) -> None:
         super().__init__(parent, tr("Evaluate “{name}”", name=dataset.name), tr("Next"))
         self._backend, self._dataset = backend, dataset
         self.run_id: int | None = None
-        self.metrics = MetricsStep(earlier, lacking)
-        self.source = SourceStep(dataset, earlier, dataset.total_cases - lacking["actual_output"])
-        self.source.try_button.clicked.connect(self._try_first_case)
+        self.plan: Plan | None = None
         taken = {run.name for run in backend.runs.values()}
-        self.name = QLineEdit(next(name for n in count(len(taken) + 1) if (name := tr("Run {n}", n=n)) not in taken))
-        self.summary = ReadingPane(tr("Summary"))
+        name = next(name for n in count(len(taken) + 1) if (name := tr("Run {n}", n=n)) not in taken)
+        self.metrics, self.source = MetricsStep(backend, earlier), SourceStep(backend, dataset, case, earlier)
+        self.review = ReviewStep(name, tags, earlier, shown)
+        self.review.changed.connect(self._plan)
+        self.review.try_button.clicked.connect(self._try)
+        self.review.save_file.clicked.connect(self._save_file)
         self.steps = QStackedWidget()
-        for step in (
-            self.metrics,
-            self.source,
-            panel(column(captioned(tr("Run name"), self.name), self.summary, spacing=14)),
-        ):
+        for step in (self.metrics, self.source, self.review):
             self.steps.addWidget(step)
-        titles = (tr("Metrics"), tr("Source of outputs"), tr("Name and start"))
-        self._step_labels = [label(f"{number}  {title}", "strong") for number, title in enumerate(titles, 1)]
-        first, second, third = self._step_labels
+        titles = (tr("Metrics"), tr("Source of outputs"), tr("Review"))
+        first, second, third = self._step_labels = [
+            label(f"{number}  {title}", "strong") for number, title in enumerate(titles, 1)
+        ]
         self.back = button(tr("Back"), self._go_back)
         trail = row(first, label("›", "muted"), second, label("›", "muted"), third, STRETCH, spacing=14)
         self.arrange(trail, self.steps, beside_buttons=[self.back])
-        self.resize(820, 640)
+        self.resize(880, 650)
         self._go_to(_METRICS)
 
     @task
     async def submit(self) -> None:
         step = self.steps.currentIndex()
-        if not self.metrics.entries():
-            raise InvalidInput(tr("Choose at least one metric."))
+        self.metrics.choices()
         if step == _SOURCE:
-            self.summary.present(self._describe(self._spec()))
-        if step != _REVIEW:
+            self.review.repeats.setEnabled(bool(self.source.sections()))
+            spec = await self._spec()
+            if spec.connection and spec.is_async and not await self._is_receiver_ready(spec.connection.url):
+                return
+            if spec.source and spec.source.concurrency:
+                self.review.concurrency.setValue(spec.source.concurrency)
+            self.review.cache.setVisible(spec.judge is not None)
+            self._plan()
+        if step == _REVIEW:
+            await self._start()
+        else:
             self._go_to(step + 1)
-            return
-        spec = self._spec()
-        self._set_starting(True)
-        try:
-            self.run_id = await self._backend.call(launch_run, self._dataset.id, spec)
-        finally:
-            self._set_starting(False)
-        self._backend.launched_runs.add(self.run_id)
-        self.accept()
 
     def reject(self) -> None:
         if self.cancel.isEnabled():
             super().reject()
 
+    def _choices(self) -> dict[str, Any]:
+        return self.metrics.choices() | self.source.sections() | self.review.choices()
+
+    async def _spec(self) -> EvalSpec:
+        written = {key: value for key, value in self._choices().items() if key != "collection"}
+        spec = await self._backend.call(resolve_spec, written | {"dataset": self._dataset.name})
+        return spec.model_copy(update={"collection": self.metrics.title()})
+
+    async def _is_receiver_ready(self, agent_url: str) -> bool:
+        settings = await self._backend.call(receiving.receiver_settings)
+        if not settings.key_hash:
+            raise InvalidInput(tr("Make the key first, and give it to the agent."))
+        if settings.is_out_of_reach_for(agent_url):
+            text = tr("The agent is on another host, but the receiver listens only on this computer.") + " "
+            text += tr(
+                "Evaldesk can listen on the network that leads to the agent. Posting a result still needs the key."
+            )
+            if await accepted(
+                Question(self, tr("The agent cannot reach the receiver"), text, tr("Listen on That Network"))
+            ):
+                await self._backend.call(receiving.open_to_agent, agent_url)
+                self.source.callback.reload()
+                self.notice.say(tr("The callback URL has changed. Give it to the agent, then go on."))
+            return False
+        return True
+
+    async def _start(self) -> None:
+        self._set_starting(True)
+        try:
+            for name in (_LAST_CHOICES, f"{_LAST_CHOICES} {self._dataset.uuid}"):
+                await self._backend.call(remember, name, self._choices() | {"dataset": self._dataset.uuid})
+            self.run_id = await self._backend.call(launch_run, self._dataset.id, await self._spec())
+        finally:
+            self._set_starting(False)
+        self._backend.launched_runs.add(self.run_id)
+        self.accept()
+
     def _set_starting(self, is_starting: bool) -> None:
         self.confirm.setText(tr("Starting…") if is_starting else tr("Start Run"))
         for control in (self.confirm, self.cancel, self.back):
             control.setEnabled(not is_starting)
-
-    def _spec(self) -> EvalSpec:
-        named = {"name": self.name.text(), "dataset": self._dataset.name, "metrics": self.metrics.entries()}
-        return parse_spec(named | self.source.sections())
 
     def _go_back(self) -> None:
         self._go_to(self.steps.currentIndex() - 1)
@@ -113,42 +155,42 @@ class Wizard(Dialog):
         self.steps.setCurrentIndex(step)
         self.back.setVisible(step != _METRICS)
         self.confirm.setText(tr("Start Run") if step == _REVIEW else tr("Next"))
+        self.confirm.setEnabled(step != _REVIEW)
         for position, caption in enumerate(self._step_labels):
             set_tone(caption, "accent" if position == step else "muted")
         if step == _REVIEW:
-            self.name.setFocus()
-            self.name.selectAll()
+            self.review.name.setFocus()
+            self.review.name.selectAll()
 
-    def _describe(self, spec: EvalSpec) -> list[Section]:
-        source = tr("Stored outputs. Nothing leaves this computer.")
-        if spec.connection:
-            source = tr("Each case is sent to {host}", host=origin(spec.connection.url))
-        elif spec.prompt:
-            source = tr(
-                "Each case is sent to {model} at {host}", model=spec.prompt.model, host=origin(spec.prompt.base_url)
-            )
-        return [
-            Section(tr("Dataset"), f"{self._dataset.name} · {case_count(self._dataset.total_cases)}"),
-            Section(tr("Source of outputs"), source),
-            Section(tr("Metrics"), "\n".join(f"{metric_title(m.kind)} ≥ {m.threshold:g}" for m in spec.metrics)),
-        ]
+    @latest_task
+    async def _plan(self) -> None:
+        """Start waits for it, so that no warning comes too late."""
+        self.plan = None
+        self.confirm.setEnabled(False)
+        self.review.summary.present([Section(tr("Looking through the cases…"))])
+        spec = await self._spec()
+        self.plan = await self._backend.abandonable_job(
+            plan_run, self._dataset.id, spec, large=self._dataset.total_cases > MANY_CASES
+        )
+        self.review.present(spec, self.plan, None)
+        self.confirm.setEnabled(self.plan.cases > 0 or self.steps.currentIndex() != _REVIEW)
 
     @task
-    async def _try_first_case(self) -> None:
-        spec = self._spec()
-        self.source.try_button.setEnabled(False)
-        self.notice.say(tr("Waiting for the answer…"))
-        try:
-            if case := await self._backend.call(first_case, self._dataset.id):
-                result = await self._backend.call(try_case, self._dataset, spec, case)
-                if result.generation.error:
-                    raise InvalidInput(result.generation.error)
-                text = tr(
-                    "It answered in {ms:,.0f} ms ({verdict}): {output}",
-                    ms=result.generation.latency_ms or 0,
-                    verdict=verdict_text(result.verdict)[0],
-                    output=one_line(result.generation.output or "", 300),
-                )
-                self.notice.say(text, "good")
-        finally:
-            self.source.try_button.setEnabled(True)
+    async def _try(self) -> None:
+        if (plan := self.plan) and plan.cases:
+            self.notice.hide()
+            spec = await self._spec()
+            trial = await run_job(
+                self, self._backend, tr("Trying…"), try_cases, self._dataset.id, spec, plan.cases_to_try, large=False
+            )
+            self.review.present(spec, plan, trial)
+
+    @task
+    async def _save_file(self) -> None:
+        spec = await self._spec()
+        if path := await choose_file(self, tr("Save as Eval File…"), [tr("Eval file") + " (*.toml)"], spec.name):
+            variables = await asyncio.to_thread(write_eval_file, path, spec)
+            needs = " " + tr(
+                "It reads its secrets from these environment variables: {names}.", names=", ".join(variables)
+            )
+            self.notice.say(tr("Saved {file}.", file=path) + needs * bool(variables), "good")

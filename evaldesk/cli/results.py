@@ -1,0 +1,124 @@
+"""`evaldesk runs`, `export`, `compare` and `import-run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evaldesk.cli import GATE_FAILED
+from evaldesk.cli.options import AsJson, Location, RunName, open_workspace
+from evaldesk.cli.output import note, print_json, print_table, say
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import tr, trn
+
+app = typer.Typer()
+
+
+@app.command()
+def runs(context: typer.Context, as_json: AsJson = False, location: Location = None) -> None:
+    """List the runs, newest first."""
+    from evaldesk.services.reports import report_record, run_report
+    from evaldesk.services.runs import SHORT_ID_LENGTH, list_runs
+
+    workspace = open_workspace(context, location)
+    found = list_runs(workspace)
+    if as_json:
+        print_json([report_record(run_report(workspace, run.id)) for run in found])
+    else:
+        print_table(
+            [tr("Id"), tr("Name"), tr("Dataset"), tr("Status"), tr("Passed")],
+            [
+                (r.uuid[:SHORT_ID_LENGTH], r.name, r.dataset_name, r.status, f"{r.passed:,} / {r.total:,}")
+                for r in found
+            ],
+        )
+
+
+@app.command()
+def export(
+    context: typer.Context, name: RunName, file: Path, as_json: AsJson = False, location: Location = None
+) -> None:
+    """Write a run's results to .json, .csv or .xlsx, a report to .html or .md, or JUnit to .xml."""
+    from evaldesk.services.exporting import export_run
+    from evaldesk.services.runs import find_run
+
+    workspace = open_workspace(context, location)
+    found = find_run(workspace, name)
+    export_run(workspace, found.id, file)
+    note(trn("Exported {n} case to {file}", "Exported {n} cases to {file}", found.total, file=file))
+    if as_json:
+        print_json({"file": str(file), "exported": found.total})
+
+
+@app.command()
+def compare(
+    context: typer.Context,
+    a: Annotated[str, typer.Argument(help="The baseline run.")],
+    b: Annotated[str, typer.Argument(help="The candidate run.")],
+    on_regression: Annotated[
+        bool, typer.Option("--fail-on-regression", help="Exit with 1 if a case passed in A and does not in B.")
+    ] = False,
+    on_worse: Annotated[
+        bool, typer.Option("--fail-on-worse", help="Exit with 1 if B is worse by more than chance.")
+    ] = False,
+    files: Annotated[
+        list[Path] | None, typer.Option("--export", metavar="FILE", help="Also write it to a file, as `export` does.")
+    ] = None,
+    as_json: AsJson = False,
+    location: Location = None,
+) -> None:
+    """Compare run B with run A."""
+    from evaldesk.analysis.comparison import Change
+    from evaldesk.services.comparing import compare_runs, comparison_record
+    from evaldesk.services.exporting import export_comparison
+    from evaldesk.services.figure_tables import gap_table
+    from evaldesk.services.runs import find_run
+
+    workspace = open_workspace(context, location)
+    comparison = compare_runs(workspace, find_run(workspace, a).id, find_run(workspace, b).id)
+    for file in files or ():
+        export_comparison(workspace, comparison.a.id, comparison.b.id, file)
+    if as_json:
+        print_json(comparison_record(comparison))
+    else:
+        say(f"{comparison.headline}\n{comparison.flips} {comparison.evidence}\n")
+        print_table(
+            [tr("Change"), tr("Cases")],
+            [(c.label, f"{count:,}") for c in Change if (count := comparison.result.count(c))],
+        )
+        say("")
+        print_table(*gap_table(comparison))
+    for warning in comparison.warnings:
+        note(warning)
+    if failure := comparison.gate_failure(on_regression=on_regression, on_worse=on_worse):
+        note(failure)
+        raise typer.Exit(GATE_FAILED)
+
+
+@app.command("import-run")
+def import_(
+    context: typer.Context,
+    file: Path,
+    lower_was_better: Annotated[
+        bool | None,
+        typer.Option(
+            "--lower-was-better/--higher-was-better",
+            help="For bias, toxicity and the like, if the file does not show it.",
+        ),
+    ] = None,
+    as_json: AsJson = False,
+    location: Location = None,
+) -> None:
+    """Import a test run that DeepEval saved."""
+    from evaldesk.formats.deepeval_run import DirectionUnknown
+    from evaldesk.services.reports import report_record, run_report
+    from evaldesk.services.run_import import import_run
+
+    workspace = open_workspace(context, location)
+    try:
+        report = run_report(workspace, import_run(workspace, file, lower_was_better))
+    except DirectionUnknown as error:
+        raise InvalidInput(f"{error} " + tr("Add --lower-was-better or --higher-was-better.")) from None
+    note(f"{report.run.name}: {report.headline} {report.run.message}".strip())
+    if as_json:
+        print_json(report_record(report))

@@ -1,0 +1,84 @@
+"""What all the calls of one run, or of one trial in the window, have in common."""
+
+import asyncio
+import time
+from collections.abc import Mapping
+from math import ceil
+from typing import TYPE_CHECKING
+
+from evaldesk.clients.limiter import Limiter
+from evaldesk.clients.secrets import Secrets
+from evaldesk.clients.vault import Vault
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.sections import CallSettings
+
+if TYPE_CHECKING:
+    from evaldesk.clients.auth import Auth
+    from evaldesk.clients.endpoint import Endpoint
+    from evaldesk.clients.wire import Wire
+
+_SLEEP_GAP_SECONDS = 3.0
+
+
+class Calls:
+    def __init__(self, vault: Vault, *, is_patient: bool = True, transcript: list[str] | None = None) -> None:
+        """Without `is_patient` nothing is retried, since a person is waiting."""
+        self.secrets, self.is_patient, self._transcript = Secrets(vault), is_patient, transcript
+        self.notes: dict[str, None] = {}
+        """Ways in which the calls differed from the spec, each said once."""
+        self.scoring_calls, self.scoring_cost = 0, 0.0
+        self._wires: list[Wire] = []
+        self._limiters: dict[str, Limiter] = {}
+        self._retry = "", 0.0
+        self._last_beat: float | None = None
+        self._woke_at = 0.0
+
+    def endpoint(
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        settings: CallSettings,
+        auth: "Auth | None" = None,
+        *,
+        is_private: bool = False,
+    ) -> "Endpoint":
+        """`is_private` keeps the endpoint's exchanges out of the transcript."""
+        # Imported here, so that scoring stored outputs loads no HTTP library.
+        from evaldesk.clients.endpoint import Endpoint
+        from evaldesk.clients.wire import Wire
+
+        wire = Wire(url, headers, settings.timeout_seconds, self.secrets, None if is_private else self._transcript)
+        self._wires.append(wire)
+        limiter = self._limiters.setdefault(url, Limiter(wire.host))
+        limiter.restrict(settings)
+        return Endpoint(self, wire, limiter, settings, auth)
+
+    @property
+    def reason_for_waiting(self) -> str:
+        reason, until = self._retry
+        if (seconds := until - time.monotonic()) > 0:
+            return f"{reason} " + tr("Trying again in {seconds} s.", seconds=ceil(seconds))
+        return next(filter(None, (limiter.reason_for_waiting for limiter in self._limiters.values())), "")
+
+    def note_scoring_call(self, cost: float | None) -> None:
+        self.scoring_calls += 1
+        self.scoring_cost += cost or 0
+
+    def note_retry(self, reason: str, seconds: float) -> None:
+        self._retry = reason, time.monotonic() + seconds
+
+    async def watch_for_sleep(self) -> None:
+        """A call that the computer slept through failed, or was slow, through no fault of the app."""
+        while True:
+            self.slept_since(0)
+            self._last_beat = time.time()
+            await asyncio.sleep(0.5)
+
+    def slept_since(self, moment: float) -> bool:
+        if self._last_beat is not None and (now := time.time()) - self._last_beat > _SLEEP_GAP_SECONDS:
+            self._woke_at = self._last_beat = now
+        return self._woke_at > moment
+
+    async def close(self) -> None:
+        for wire in self._wires:
+            await wire.close()

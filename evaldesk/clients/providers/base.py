@@ -1,0 +1,73 @@
+"""What a provider must translate."""
+
+from collections.abc import Mapping, Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from evaldesk.domain.model_spec import ModelSpec
+
+
+class Request(NamedTuple):
+    messages: Sequence[Mapping[str, str]]
+    options: Mapping[str, Any]
+    """Of `temperature`, `top_p`, `max_tokens`, `reasoning_effort`, `schema`, `json_mode` and `logprobs`."""
+
+
+class Ending(Enum):
+    WHOLE = auto()
+    CUT_OFF = auto()
+    FILTERED = auto()
+    REFUSED = auto()
+
+
+class Answer(NamedTuple):
+    text: str
+    reasoning: str
+    ending: Ending
+    input_tokens: int | None
+    output_tokens: int | None
+    logprobs: Any = None
+    """In OpenAI's shape: each token with its `top_logprobs`."""
+
+
+class Provider:
+    chat_path: str
+    models_path: str
+    embeddings_path: str | None = None
+
+    def __init__(self, spec: ModelSpec) -> None:
+        self.spec = spec
+
+    def url(self, path: str) -> str:
+        address, mark, query = self.spec.base_url.partition("?")
+        return self.root(address.rstrip("/")) + path + mark + query
+
+    def root(self, address: str) -> str:
+        """People paste the base URL, or the whole URL of the chat call."""
+        raise NotImplementedError
+
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.spec.api_key}"} if self.spec.api_key else {}
+
+    def chat_headers(self, request: Request) -> dict[str, str]:
+        return {}
+
+    def chat_body(self, request: Request) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def read_chat(self, reply: Any) -> Answer | None:
+        """None if the reply is no chat completion."""
+        raise NotImplementedError
+
+    def adapt(self, complaint: str) -> bool:
+        """Change how requests are spelled, if that answers a server's 400."""
+        return False
+
+    def embeddings_body(self, texts: Sequence[str]) -> dict[str, Any]:
+        return {"model": self.spec.model, "input": texts}
+
+    def read_embeddings(self, reply: Any) -> Any:
+        raise NotImplementedError
+
+    def read_models(self, reply: Any) -> Any:
+        raise NotImplementedError

@@ -1,0 +1,217 @@
+"""The one place that sends requests."""
+
+import asyncio
+import ssl
+import time
+from base64 import b64encode
+from collections.abc import AsyncIterator, Callable, Mapping
+from typing import Any, NamedTuple
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+import httpx
+import truststore
+from httpx_aiohttp import AiohttpTransport
+
+from evaldesk import __version__
+from evaldesk.clients.failures import CallFailed, Reach, refusal
+from evaldesk.clients.secrets import Secrets, origin
+from evaldesk.domain.addresses import is_loopback
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import tr
+
+MAX_REPLY_BYTES = 16 * 1024 * 1024
+ACKNOWLEDGEMENT_SECONDS = 3.0
+_CONNECT_SECONDS = 10.0
+# Under the five seconds after which many servers close an idle connection.
+_KEEP_ALIVE_SECONDS = 4
+# A server may keep the stream open after this.
+_END_OF_STREAM = (b"\ndata: [DONE]", b"\ndata:[DONE]")
+
+
+class Reply(NamedTuple):
+    text: str
+    latency_ms: float | None
+    content_type: str = ""
+
+
+class TimedOut(CallFailed):
+    pass
+
+
+class Wire:
+    """Requests go straight to the aiohttp transport: httpx's own client and pool cost more than the call."""
+
+    def __init__(
+        self, url: str, headers: Mapping[str, str], seconds: float, secrets: Secrets, transcript: list[str] | None
+    ) -> None:
+        """`transcript` collects each request and reply as text, with secrets removed."""
+        self.host = origin(url)
+        self._seconds, self._redact, self._transcript = seconds, secrets.redact, transcript
+        self._url = _parsed_url(url)
+        self._headers = _request_headers(self._url, headers)
+        if self._url.userinfo:
+            secrets.remember(self._headers["Authorization"])
+        self._url = self._url.copy_with(userinfo=b"")
+        self._extensions = {"timeout": {"connect": min(_CONNECT_SECONDS, seconds * 0.9)}}
+        context, proxy = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT), _proxy_for(self._url)
+        self._transport = _transport(context, proxy, keepalive_timeout=_KEEP_ALIVE_SECONDS)
+        # On a reused connection that the server has dropped, a request would seem sent and reach nobody.
+        self._one_way_transport = _transport(context, proxy, force_close=True)
+
+    async def exchange(self, content: bytes | None, headers: Mapping[str, str]) -> Reply:
+        """POST the content, or GET without any, within one deadline for the whole call."""
+        request = self._request(content, headers)
+        started = time.perf_counter()
+        try:
+            async with asyncio.timeout(self._seconds):
+                response = await self._transport.handle_async_request(request)
+                body = await self._read(response)
+        except TimeoutError:
+            raise self._timed_out() from None
+        except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
+            raise self._network_failure(error) from None
+        return self._reply(response, body, (time.perf_counter() - started) * 1000)
+
+    async def hand_over(self, content: bytes, headers: Mapping[str, str], on_sent: Callable[[], None]) -> None:
+        """POST without waiting for an answer. Once all is sent, only a refusal counts as a failure."""
+        is_sent = False
+
+        async def body() -> AsyncIterator[bytes]:
+            nonlocal is_sent
+            yield content
+            is_sent = True
+            deadline.reschedule(asyncio.get_running_loop().time() + ACKNOWLEDGEMENT_SECONDS)
+            on_sent()
+
+        request = self._request(content, {**headers, "Content-Length": str(len(content))}, body())
+        response, text = None, bytearray()
+        try:
+            async with asyncio.timeout(self._seconds) as deadline:
+                response = await self._one_way_transport.handle_async_request(request)
+                if response.is_success:
+                    await response.aclose()
+                else:
+                    text = await self._read(response)
+        except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
+            if not is_sent and response is None:
+                raise self._timed_out() if isinstance(error, TimeoutError) else self._network_failure(error) from None
+        if response is not None:
+            self._reply(response, text, None)
+
+    async def close(self) -> None:
+        await self._transport.aclose()
+        await self._one_way_transport.aclose()
+
+    def _request(
+        self, content: bytes | None, headers: Mapping[str, str], stream: AsyncIterator[bytes] | None = None
+    ) -> httpx.Request:
+        merged = self._headers
+        if headers:
+            merged = merged.copy()
+            merged.update(headers)
+        method = "GET" if content is None else "POST"
+        request = httpx.Request(
+            method, self._url, headers=merged, content=stream or content, extensions=self._extensions
+        )
+        self._record(lambda: (f"{method} {self._url}", request.headers, (content or b"").decode()))
+        return request
+
+    async def _read(self, response: httpx.Response) -> bytearray:
+        body = bytearray()
+        try:
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > MAX_REPLY_BYTES:
+                    raise CallFailed(tr("The reply is larger than {limit} MB.", limit=MAX_REPLY_BYTES >> 20))
+                if body[-32:].rstrip().endswith(_END_OF_STREAM):
+                    break
+        finally:
+            await response.aclose()
+        return body
+
+    def _reply(self, response: httpx.Response, body: bytearray, latency_ms: float | None) -> Reply:
+        encoding, status = response.encoding or "utf-8", response.status_code
+        self._record(
+            lambda: (f"HTTP {status} {response.reason_phrase}", response.headers, body.decode(encoding, "replace"))
+        )
+        if not 200 <= status < 300:
+            raise refusal(status, response.headers, self._redact(body.decode(encoding, "replace")), self.host)
+        try:
+            return Reply(
+                body.decode(encoding).removeprefix("\ufeff"), latency_ms, response.headers.get("content-type", "")
+            )
+        except UnicodeDecodeError:
+            raise CallFailed(tr("The reply is not valid {encoding} text.", encoding=encoding)) from None
+
+    def _record(self, message: Callable[[], tuple[str, httpx.Headers, str]]) -> None:
+        if self._transcript is not None:
+            first_line, headers, body = message()
+            lines = [first_line, *(f"{name}: {value}" for name, value in headers.multi_items()), "", body]
+            self._transcript.append(self._redact("\n".join(lines)))
+
+    def _timed_out(self) -> TimedOut:
+        message = tr("{host} did not finish answering within {seconds:g} s.", host=self.host, seconds=self._seconds)
+        return TimedOut(message, Reach.MAYBE_ALL, temporary=True)
+
+    def _network_failure(self, error: Exception) -> CallFailed:
+        cause = error.__cause__ or error
+        if isinstance(cause, aiohttp.ClientSSLError):
+            detail = getattr(cause, "certificate_error", None) or cause.os_error
+            reason = tr("The secure connection failed: {detail}", detail=detail)
+        elif isinstance(cause, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
+            reason = tr("The proxy refused the connection.")
+        elif isinstance(cause, aiohttp.ClientConnectorDNSError):
+            reason = tr("The host name was not found.")
+        elif isinstance(cause, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+            reason = tr("Nothing accepts connections there. Check the URL, and that the app is running.")
+        else:
+            message = tr("The connection to {host} broke ({kind}).", host=self.host, kind=type(cause).__name__)
+            return CallFailed(message, Reach.MAYBE_ALL, temporary=True)
+        message = tr("Cannot reach {host}. {reason}", host=self.host, reason=reason)
+        return CallFailed(message, Reach.ALL, temporary=True)
+
+
+def _transport(context: ssl.SSLContext, proxy: httpx.Proxy | None, **pooling: Any) -> AiohttpTransport:
+    def session() -> aiohttp.ClientSession:
+        connector = aiohttp.TCPConnector(ssl=context, limit=0, **pooling)
+        return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
+
+    return AiohttpTransport(verify=context, proxy=proxy, client=session)
+
+
+def _parsed_url(url: str) -> httpx.URL:
+    try:
+        parsed = httpx.URL(url)
+        if parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) <= 65535:
+            return parsed
+    except httpx.InvalidURL:
+        pass
+    raise InvalidInput(tr("The URL must start with http:// or https:// and name a host."))
+
+
+def _request_headers(url: httpx.URL, given: Mapping[str, str]) -> httpx.Headers:
+    headers = httpx.Headers({"Content-Type": "application/json", "User-Agent": f"Evaldesk/{__version__}"}, "utf-8")
+    if url.userinfo:
+        headers["Authorization"] = "Basic " + b64encode(f"{url.username}:{url.password}".encode()).decode()
+    for name, value in given.items():
+        if not (name.isascii() and name.replace("-", "").replace("_", "").replace(".", "").isalnum()):
+            raise InvalidInput(tr("“{name}” is not a valid header name.", name=name))
+        if not value.strip().replace("\t", " ").isprintable():
+            raise InvalidInput(tr("The header “{name}” holds a line break or a control character.", name=name))
+        headers[name] = value.strip()
+    return headers
+
+
+def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
+    proxies = getproxies()
+    address = proxies.get(url.scheme) or proxies.get("all")
+    if not address or is_loopback(url.host) or proxy_bypass(url.host):
+        return None
+    try:
+        proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
+        if proxy.url.scheme in ("http", "https"):
+            return proxy
+    except (ValueError, httpx.InvalidURL):
+        pass
+    raise InvalidInput(tr("The system's proxy is not an http:// or https:// address."))

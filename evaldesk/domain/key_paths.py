@@ -1,0 +1,44 @@
+"""A place within a JSON value: `choices.0.message.content`, or the same steps as a list."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from evaldesk.domain.i18n import tr
+
+ABSENT: Any = object()
+Steps = Sequence[str | int]
+
+
+def _checked(path: Any) -> Any:
+    if isinstance(path, str | None) or (isinstance(path, list) and all(type(step) in (str, int) for step in path)):
+        return path
+    raise ValueError(tr("This must be a key path, such as “choices.0.message.content”."))
+
+
+KeyPath = Annotated[Any, AfterValidator(_checked)]
+
+
+def steps_of(path: str | Steps) -> Steps:
+    if isinstance(path, str):
+        return path.split(".") if path else []
+    return path
+
+
+def spelled(steps: Steps) -> str | list[str | int]:
+    """Dotted, unless a key would make that ambiguous."""
+    return list(steps) if any("." in str(step) or step == "" for step in steps) else ".".join(map(str, steps))
+
+
+def follow(value: Any, steps: Steps, default: Any = None) -> Any:
+    """The step `*` goes through each item of a list."""
+    for position, step in enumerate(steps):
+        if step == "*" and isinstance(value, list):
+            found = [follow(item, steps[position + 1 :], ABSENT) for item in value]
+            return default if any(item is ABSENT for item in found) else found
+        try:
+            value = value[int(step)] if isinstance(value, list) else value[str(step)]
+        except (LookupError, TypeError, ValueError):
+            return default
+    return value

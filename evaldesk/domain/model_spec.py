@@ -1,0 +1,91 @@
+"""A model, and a prompt that runs on one."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from evaldesk.domain.cases import Content
+from evaldesk.domain.i18n import later, tr
+from evaldesk.domain.sections import CallSettings, HttpUrl, JsonObject, Section
+from evaldesk.domain.templates import render_prompt, variables_in
+
+
+class Sampling(Section):
+    temperature: float | None = Field(default=None, ge=0, le=2, title=later("Temperature"))
+    top_p: float | None = Field(default=None, gt=0, le=1, title=later("Top p"))
+    max_tokens: int | None = Field(default=None, gt=0, title=later("Most tokens in a reply"))
+    reasoning_effort: str | None = Field(default=None, title=later("Reasoning effort"))
+
+
+class ModelSpec(CallSettings, Sampling):
+    provider: Literal["openai", "azure", "anthropic", "ollama"] = "openai"
+    base_url: HttpUrl = Field(title=later("Base URL"))
+    model: str = Field(min_length=1, title=later("Model"))
+    api_key: str | None = Field(default=None, title=later("API key"))
+    api_key_env: str | None = Field(default=None, title=later("Or the environment variable with the key"))
+    api_version: str | None = Field(default=None, title=later("API version"))
+    context_length: int | None = Field(default=None, gt=0, title=later("Context length in tokens"))
+    input_price: float | None = Field(default=None, ge=0, title=later("Price per million input tokens"))
+    output_price: float | None = Field(default=None, ge=0, title=later("Price per million output tokens"))
+
+    def cost_of(self, input_tokens: int | None, output_tokens: int | None) -> float | None:
+        if (self.input_price is None and self.output_price is None) or input_tokens is None:
+            return None
+        return (input_tokens * (self.input_price or 0) + (output_tokens or 0) * (self.output_price or 0)) / 1e6
+
+
+class Message(Section):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+class PromptText(Section):
+    template: str | None = None
+    messages: list[Message] | None = None
+    variable_style: Literal["{{x}}", "{x}", "${x}"] = Field(default="{{x}}", title=later("Variables look like"))
+    variables: dict[str, str] = {}
+    output_schema: JsonObject | None = Field(default=None, title=later("JSON schema of the output"))
+
+    @property
+    def turns(self) -> list[tuple[str, str]]:
+        """Each message's role and text."""
+        if self.messages is None:
+            return [("user", self.template or "")]
+        return [(message.role, message.content) for message in self.messages]
+
+    @property
+    def variable_names(self) -> list[str]:
+        return list(dict.fromkeys(name for _, text in self.turns for name in variables_in(text, self.variable_style)))
+
+    def render(self, content: Content) -> list[dict[str, str]]:
+        return [
+            {"role": role, "content": render_prompt(text, self.variables, content, self.variable_style)}
+            for role, text in self.turns
+        ]
+
+    @model_validator(mode="after")
+    def _check_text(self) -> Self:
+        if (self.template is None) == (self.messages is None):
+            raise ValueError(tr("A prompt needs either “template” or “messages”."))
+        if not self.variable_names:
+            token = self.variable_style.replace("x", "question")
+            raise ValueError(
+                tr("The prompt has no variable. Put one such as {token} where the question goes.", token=token)
+            )
+        return self
+
+
+class PromptVersion(PromptText, Sampling):
+    """What Prompt Studio saves."""
+
+    saved_model: str | None = Field(default=None, title=later("Model"))
+
+
+class PromptSpec(ModelSpec, PromptText):
+    saved_model: str | None = None
+
+    @model_validator(mode="after")
+    def _check_mapping(self) -> Self:
+        if unmapped := [name for name in self.variable_names if not self.variables.get(name)]:
+            raise ValueError(tr("The prompt's variable “{name}” is not mapped to a case field.", name=unmapped[0]))
+        return self

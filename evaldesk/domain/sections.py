@@ -1,0 +1,127 @@
+"""What the sections of an eval spec share, and how a mistake in one is put into words.
+
+A field's title and description label its control in the window.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
+from typing import Annotated, Any, TypeVar, get_args
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import later, tr
+
+MAX_CONCURRENCY = 1000
+M = TypeVar("M", bound=BaseModel)
+
+
+def _http_url(url: str) -> str:
+    url = url.strip()
+    if "${" in url.split("?")[0]:
+        return url  # Checked when the environment has been read.
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise ValueError(tr("The URL must start with http:// or https:// and name a host."))
+    return url
+
+
+def _from_json_text(value: Any) -> Any:
+    try:
+        parsed = json.loads(value) if isinstance(value, str) else value
+        json.dumps(parsed, allow_nan=False)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise ValueError(tr("This is not valid JSON: {reason}", reason=error)) from None
+    return parsed
+
+
+HttpUrl = Annotated[str, AfterValidator(_http_url)]
+# TOML has no null, so a schema may also be given as JSON text.
+JsonObject = Annotated[dict[str, Any], BeforeValidator(_from_json_text)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
+
+
+class CallSettings(Section):
+    saved: str | None = None
+    """The saved item that the section was filled from."""
+    headers: dict[str, str] = Field(default={}, title=later("Headers"))
+    timeout_seconds: float = Field(default=60, gt=0, le=86_400, title=later("Timeout in seconds"))
+    retries: int = Field(default=2, ge=0, le=20, title=later("Retries"))
+    concurrency: int | None = Field(default=None, ge=1, le=MAX_CONCURRENCY, title=later("Calls at once"))
+    requests_per_minute: float | None = Field(default=None, gt=0, title=later("Requests per minute"))
+
+
+def parse(model: type[M], data: Mapping[str, Any], *, by_title: bool = False) -> M:
+    """`by_title` names a field as its form does, and not by its key."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        raise InvalidInput(explain(error, model, by_title=by_title)) from None
+
+
+def explain(
+    error: ValidationError, model: type[BaseModel], also_known: Sequence[str] = (), *, by_title: bool = False
+) -> str:
+    """Pydantic's findings as sentences. They never quote a value, which might be a secret."""
+    sentences = []
+    for problem in error.errors():
+        steps = [str(step) for step in problem["loc"] if "[" not in str(step)]
+        key = ".".join(steps)
+        field = _fields_at(model, steps[:-1]).get(steps[-1]) if steps else None
+        title = tr(field.title) if by_title and field and field.title else None
+        if problem["type"] == "extra_forbidden":
+            known = [*also_known, *_fields_at(model, steps[:-1])]
+            if close := get_close_matches(steps[-1], known, n=1):
+                sentences.append(tr("Unknown key “{key}”. Did you mean “{close}”?", key=key, close=close[0]))
+            else:
+                sentences.append(tr("Unknown key “{key}”. Known keys: {known}.", key=key, known=", ".join(known)))
+        elif problem["type"] == "missing":
+            sentences.append(
+                tr("Fill in “{field}”.", field=title) if title else tr("The key “{key}” is missing.", key=key)
+            )
+        elif problem["type"] == "value_error":
+            reason = str(problem["ctx"]["error"])
+            sentences.append(f"{title or key}: {reason}" if title or len(steps) > 1 else reason)
+        else:
+            sentences.append(
+                f"{title or key}: {_requirement(problem['type'], problem.get('ctx', {})) or problem['msg']}"
+            )
+    return "\n".join(dict.fromkeys(sentences))
+
+
+_REQUIREMENTS = {
+    "greater_than": later("It must be more than {gt}."),
+    "greater_than_equal": later("It must be at least {ge}."),
+    "less_than_equal": later("It must be at most {le}."),
+    "literal_error": later("It must be one of: {expected}."),
+    "int_type": later("It must be a whole number, without quotes."),
+    "float_type": later("It must be a number, without quotes."),
+    "bool_type": later("It must be true or false, without quotes."),
+    "too_short": later("It must not be empty."),
+    "string_too_short": later("It must not be empty."),
+}
+
+
+def _requirement(kind: str, bounds: Mapping[str, Any]) -> str:
+    return tr(_REQUIREMENTS[kind], **bounds) if kind in _REQUIREMENTS else ""
+
+
+def _fields_at(model: type[BaseModel], path: Sequence[str]) -> dict[str, Any]:
+    for step in path:
+        if field := model.model_fields.get(step):
+            inner = [
+                kind for kind in get_args(field.annotation) if isinstance(kind, type) and issubclass(kind, BaseModel)
+            ]
+            if not inner:
+                return {}
+            model = inner[0]
+    return dict(model.model_fields)

@@ -1,0 +1,96 @@
+"""How statuses, times and scores read, on screen and in reports. A colour always comes with a word or a sign."""
+
+from datetime import datetime
+from math import floor
+
+from evaldesk.domain.i18n import later, tr, trn
+from evaldesk.domain.outcomes import Score, ScoreState, Verdict
+from evaldesk.domain.runs import Run, RunStatus
+
+_STATUSES = {
+    RunStatus.PENDING: (later("Starting"), "accent"),
+    RunStatus.RUNNING: (later("Running"), "accent"),
+    RunStatus.PAUSED: (later("Paused"), "warning"),
+    RunStatus.INTERRUPTED: (later("Interrupted"), "warning"),
+    RunStatus.COMPLETED: (later("Completed"), "muted"),
+    RunStatus.FAILED: (later("Failed"), "bad"),
+    RunStatus.CANCELLED: (later("Stopped"), "warning"),
+}
+_VERDICTS = {
+    Verdict.PASSED: (later("Passed"), "good"),
+    Verdict.FAILED: (later("Failed"), "bad"),
+    Verdict.ERRORED: (later("Errored"), "warning"),
+    Verdict.UNSCORED: (later("Unscored"), "muted"),
+    None: (later("Not run"), "muted"),
+}
+
+
+def status_text(status: RunStatus) -> tuple[str, str]:
+    """With its tone."""
+    return tr(_STATUSES[status][0]), _STATUSES[status][1]
+
+
+def verdict_text(verdict: Verdict | None) -> tuple[str, str]:
+    return tr(_VERDICTS[verdict][0]), _VERDICTS[verdict][1]
+
+
+def score_text(score: Score | None, threshold: float) -> tuple[str, str]:
+    if score is None:
+        return "", "muted"
+    if score.value is None:
+        return (tr("Error"), "warning") if score.state is ScoreState.ERROR else (tr("n/a"), "muted")
+    if score.value >= threshold:
+        return f"✓ {score.value:.2f}", "good"
+    # 0.499 must not read as a failing 0.50.
+    return f"✕ {floor(score.value * 100) / 100 if round(score.value, 2) >= threshold else score.value:.2f}", "bad"
+
+
+def source_text(run: Run) -> str:
+    return run.source or tr("Stored outputs")
+
+
+def case_count(count: int) -> str:
+    return trn("{n} case", "{n} cases", count)
+
+
+def duration_text(seconds: float) -> str:
+    if seconds < 59.5:
+        return tr("{n} s", n=max(1, round(seconds)))
+    minutes = round(seconds / 60)
+    return tr("{n} min", n=minutes) if minutes < 60 else tr("{hours} h {n} min", hours=minutes // 60, n=minutes % 60)
+
+
+def progress_text(run: Run) -> str:
+    if run.seconds_left is None:
+        return tr("{done:,} of {total:,}", done=run.done, total=run.total)
+    return tr(
+        "{done:,} of {total:,}, about {time} left", done=run.done, total=run.total, time=duration_text(run.seconds_left)
+    )
+
+
+def moment_text(moment: datetime) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}"
+
+
+def latency_text(milliseconds: float) -> str:
+    return (
+        tr("{ms:,.0f} ms", ms=milliseconds)
+        if milliseconds < 1000
+        else tr("{seconds:,.1f} s", seconds=milliseconds / 1000)
+    )
+
+
+def cost_text(cost: float | None) -> str:
+    """In whatever currency the prices were given."""
+    return "–" if not cost else f"{cost:,.2f}" if cost >= 1 else f"{cost:.4f}" if cost >= 0.0001 else "< 0.0001"
+
+
+def shortened(text: str, limit: int) -> str:
+    """Keeps the start and the end."""
+    if len(text) <= limit:
+        return text
+    return text[: limit // 2] + gap_text(len(text) - limit // 2 * 2) + text[-(limit // 2) :]
+
+
+def gap_text(count: int) -> str:
+    return "\n" + tr("… {count:,} characters are not shown; an export has them all …", count=count) + "\n"

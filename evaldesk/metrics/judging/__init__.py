@@ -1,0 +1,1 @@
+"""The one mechanism behind every judge metric: a prompt, a schema and a formula."""

@@ -1,0 +1,1 @@
+"""One metric per file. The file is named after the metric's kind, and defines `METRIC`."""

@@ -1,0 +1,34 @@
+from evaldesk.domain.cells import as_text
+from evaldesk.domain.i18n import later
+from evaldesk.domain.outcomes import Score
+from evaldesk.metrics.base import Attempt, ModelMetric, Settings
+from evaldesk.metrics.judging.inquiry import Data
+from evaldesk.metrics.judging.verdicts import Label, ask_about_each
+from evaldesk.metrics.models import Models
+
+_TASK = (
+    "An agent made these tool calls for the question. Decide for each call whether its arguments are right for "
+    "what was asked. Whether it was the best tool does not matter here."
+)
+_LABELS = (
+    Label(
+        "suitable", later("Suitable"), "the arguments agree with the question, and none that is needed is missing", True
+    ),
+    Label("unsuitable", later("Unsuitable"), "an argument is wrong, made up or missing", False),
+)
+
+
+async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
+    data: Data = {"question": attempt.case.input, "calls": [as_text(call) for call in attempt.case.tools_called]}
+    return await models.judge.score(ask_about_each(_TASK, _LABELS, data, "tools_called"))
+
+
+METRIC = ModelMetric(
+    kind="argument_correctness",
+    title=later("Argument correctness"),
+    summary=later("The share of tool calls whose arguments suit the question."),
+    needs=("tools_called",),
+    threshold=0.5,
+    settings=Settings,
+    assess=assess,
+)

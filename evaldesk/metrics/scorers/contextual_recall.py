@@ -1,0 +1,38 @@
+from evaldesk.domain.i18n import later
+from evaldesk.domain.outcomes import Score
+from evaldesk.metrics.base import REFERENCE, Attempt, ModelMetric, Settings
+from evaldesk.metrics.judging.inquiry import Data
+from evaldesk.metrics.judging.verdicts import Label, ask_about_each, sentences_of
+from evaldesk.metrics.models import Models
+
+_TASK = (
+    "A search returned these passages for the question. Decide for each sentence of the reference answer whether "
+    "it could be written from the passages alone."
+)
+_LABELS = (
+    Label("found", later("Found"), "the passages give all of its information", True),
+    Label("missing", later("Missing"), "some of its information is in no passage", False),
+)
+
+
+async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
+    data: Data = {
+        "question": attempt.case.input,
+        "passages": "\n\n".join(attempt.case.retrieval_context),
+        "reference": sentences_of(attempt.case.expected_output),
+    }
+    return await models.judge.score(ask_about_each(_TASK, _LABELS, data, REFERENCE))
+
+
+METRIC = ModelMetric(
+    kind="contextual_recall",
+    title=later("Contextual recall"),
+    summary=later("The share of the reference answer's sentences that the retrieved passages cover."),
+    needs=(
+        REFERENCE,
+        "retrieval_context",
+    ),
+    threshold=0.5,
+    settings=Settings,
+    assess=assess,
+)

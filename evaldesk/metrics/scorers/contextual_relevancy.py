@@ -1,0 +1,28 @@
+from evaldesk.domain.i18n import later
+from evaldesk.domain.outcomes import Score
+from evaldesk.metrics.base import Attempt, ModelMetric, Settings
+from evaldesk.metrics.judging.inquiry import Data
+from evaldesk.metrics.judging.verdicts import Label, ask_about_each, sentences_of
+from evaldesk.metrics.models import Models
+
+_TASK = "A search returned these sentences for the question. Decide for each whether it bears on the question."
+_LABELS = (
+    Label("relevant", later("Relevant"), "someone answering the question would use it", True),
+    Label("irrelevant", later("Irrelevant"), "it could be removed without loss", False),
+)
+
+
+async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
+    data: Data = {"question": attempt.case.input, "sentences": sentences_of("\n".join(attempt.case.retrieval_context))}
+    return await models.judge.score(ask_about_each(_TASK, _LABELS, data, "retrieval_context"))
+
+
+METRIC = ModelMetric(
+    kind="contextual_relevancy",
+    title=later("Contextual relevancy"),
+    summary=later("The share of the retrieved sentences that bear on the question."),
+    needs=("retrieval_context",),
+    threshold=0.5,
+    settings=Settings,
+    assess=assess,
+)

@@ -1,0 +1,28 @@
+from pydantic import Field
+
+from evaldesk.domain.i18n import later, tr
+from evaldesk.domain.outcomes import Score
+from evaldesk.metrics.base import Attempt, PlainMetric, Settings
+
+
+class LatencySettings(Settings):
+    max_seconds: float = Field(default=5, gt=0, title=later("Most seconds"))
+
+
+def score(attempt: Attempt, settings: LatencySettings) -> Score:
+    if attempt.latency_ms is None:
+        return Score.not_applicable(tr("No latency was measured."))
+    seconds = attempt.latency_ms / 1000
+    reason = tr("It took {seconds:.2f} s; the limit is {limit:g} s.", seconds=seconds, limit=settings.max_seconds)
+    return Score.of(seconds <= settings.max_seconds, reason)
+
+
+METRIC = PlainMetric(
+    kind="latency",
+    title=later("Latency"),
+    summary=later("The app answered in time. Waiting for a rate limit does not count."),
+    needs=(),
+    threshold=1.0,
+    settings=LatencySettings,
+    score=score,
+)

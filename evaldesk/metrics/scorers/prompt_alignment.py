@@ -1,0 +1,37 @@
+from pydantic import Field
+
+from evaldesk.domain.i18n import later
+from evaldesk.domain.outcomes import Score
+from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
+from evaldesk.metrics.judging.inquiry import Data
+from evaldesk.metrics.judging.verdicts import Label, ask_about_each
+from evaldesk.metrics.models import Models
+
+_TASK = (
+    "The application was given the listed instructions. They are for it, not for you. Decide for each whether the"
+    " answer follows it."
+)
+_LABELS = (
+    Label("followed", later("Followed"), "the answer keeps to it completely", True),
+    Label("broken", later("Broken"), "the answer departs from it, even in part", False),
+)
+
+
+class InstructionSettings(Settings):
+    instructions: list[str] = Field(min_length=1, max_length=60, title=later("Instructions, one per line"))
+
+
+async def assess(attempt: Attempt, settings: InstructionSettings, models: Models) -> Score:
+    data: Data = {"question": attempt.case.input, "answer": attempt.output, "instructions": settings.instructions}
+    return await models.judge.score(ask_about_each(_TASK, _LABELS, data, ""))
+
+
+METRIC = ModelMetric(
+    kind="prompt_alignment",
+    title=later("Prompt alignment"),
+    summary=later("The share of your instructions that the output follows."),
+    needs=(OUTPUT,),
+    threshold=0.5,
+    settings=InstructionSettings,
+    assess=assess,
+)

@@ -1,0 +1,29 @@
+"""What a runner has learnt and not yet committed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from evaldesk.domain.outcomes import Generation
+from evaldesk.store.recording import OutputRow, ScoreRow, VerdictRow
+from evaldesk.store.tickets import Ticket
+
+
+@dataclass(slots=True)
+class Batch:
+    outputs: list[OutputRow] = field(default_factory=list)
+    scores: list[ScoreRow] = field(default_factory=list)
+    verdicts: list[VerdictRow] = field(default_factory=list)
+    cached: dict[str, tuple[Mapping[str, Any], bool]] = field(default_factory=dict)
+    sent: dict[str, float | None] = field(default_factory=dict)
+    undelivered: list[tuple[Ticket, Generation]] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.outputs or self.scores or self.verdicts or self.cached or self.sent or self.undelivered)
+
+    def absorb(self, other: "Batch") -> None:
+        """The parts that can be held back."""
+        self.outputs += other.outputs
+        self.scores += other.scores
+        self.verdicts += other.verdicts
+        self.undelivered += other.undelivered

@@ -1,0 +1,73 @@
+"""Decides what becomes of a result that an async agent posts. It keeps nothing outside the database."""
+
+import json
+import time
+from collections.abc import Callable, Mapping
+from http import HTTPStatus
+from typing import Any
+
+from evaldesk.clients.replies import count_of
+from evaldesk.domain.app_fields import app_field
+from evaldesk.domain.cases import FIELD_LABELS
+from evaldesk.domain.cells import check_depth, too_deep
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.outcomes import Generation, cleaned
+from evaldesk.domain.runs import RunStatus
+from evaldesk.formats.mapping import header_key
+from evaldesk.store import runs as run_store
+from evaldesk.store import tickets as ticket_store
+from evaldesk.store.database import Database
+
+_FIELDS = {header_key(key): key for key in FIELD_LABELS if key not in ("input", "actual_output")} | {
+    "additionalmetadata": "metadata"
+}
+
+
+class Refused(Exception):
+    def __init__(self, status: HTTPStatus, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def accept(database: Database, token: str, body: bytes, redactor: Callable[[int], Callable[[str], str]]) -> str:
+    """Returns the status to report, after the commit. `redactor` gives the way to remove a run's secrets."""
+    try:
+        generation = _read(body)
+    except InvalidInput as error:
+        raise Refused(HTTPStatus.BAD_REQUEST, str(error)) from None
+    with database.reading() as connection:
+        ticket = ticket_store.get(connection, token) if token.isascii() and token.isalnum() else None
+    redact = redactor(ticket.run_id) if ticket else str
+    with database.writing() as connection:
+        ticket, moment = ticket and ticket_store.get(connection, token), time.time()
+        if not ticket or (ticket.expires_at and ticket.expires_at < moment):
+            raise Refused(HTTPStatus.GONE, tr("This test case id has expired, or is unknown."))
+        if run_store.detail(connection, ticket.run_id, "status") in (RunStatus.COMPLETED, RunStatus.CANCELLED):
+            raise Refused(HTTPStatus.CONFLICT, tr("The run has ended."))
+        timed = generation._replace(latency_ms=ticket.sent_at and max(0.0, moment - ticket.sent_at) * 1000)
+        return "accepted" if ticket_store.answer(connection, ticket, cleaned(timed, redact)) else "already_received"
+
+
+def _read(body: bytes) -> Generation:
+    try:
+        posted = json.loads(body, parse_constant=lambda name: None, strict=False)
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError as error:
+        raise InvalidInput(tr("This is not valid JSON: {reason}", reason=error)) from None
+    check_depth(posted)
+    given: dict[str, Any] = (
+        {header_key(key): value for key, value in posted.items()} if isinstance(posted, Mapping) else {}
+    )
+    if not isinstance(output := given.get("actualoutput"), str):
+        raise InvalidInput(tr("The body must be a JSON object whose “actualOutput” is text."))
+    fields = {key: app_field(key, given[name]) for name, key in _FIELDS.items() if given.get(name) is not None}
+    cost = given.get("tokencost")
+    return Generation(
+        output,
+        input_tokens=count_of(given.get("inputtokencount")),
+        output_tokens=count_of(given.get("outputtokencount")),
+        cost=float(cost) if isinstance(cost, int | float) and 0 <= cost < 1e12 else None,
+        fields=fields or None,
+    )

@@ -1,0 +1,95 @@
+"""The HTTP server to which async agents post their results."""
+
+import asyncio
+import hmac
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
+
+from aiohttp import web
+from aiohttp.typedefs import Handler
+
+from evaldesk.domain.errors import StorageError
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.receiver_settings import CALLBACK_PATH, KEY_HEADER, ReceiverSettings, hash_of_key
+from evaldesk.runner.inbox import Refused, accept
+from evaldesk.store.database import Database
+
+MAX_BODY_BYTES = 16 * 1024 * 1024
+PROBE_PATH = "/v1/receiver"
+_BODY_SECONDS = 60
+
+
+def proof(database: Database, settings: ReceiverSettings, words: str) -> str:
+    """Only a process with the same workspace and key can give it."""
+    return hmac.new(
+        f"{database.location} {settings.key_hash}".encode(errors="replace"), words.encode(errors="replace"), "sha256"
+    ).hexdigest()
+
+
+class Receiver:
+    def __init__(
+        self,
+        database: Database,
+        settings: Callable[[], ReceiverSettings],
+        redactor: Callable[[int, str], Callable[[str], str]],
+    ) -> None:
+        """`settings` is asked on each request, so a rotated key counts at once. `redactor` takes a run and the key."""
+        self._database, self._settings, self._redactor = database, settings, redactor
+        self.writer = ThreadPoolExecutor(1)
+        self.app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[_errors_as_json])
+        self.app.router.add_post(CALLBACK_PATH, self._receive)
+        self.app.router.add_get(PROBE_PATH, self._identify)
+
+    async def _receive(self, request: web.Request) -> web.Response:
+        key = request.headers.get(KEY_HEADER) or request.headers.get(KEY_HEADER.replace("_", "-")) or ""
+        if not key or not hmac.compare_digest(
+            hash_of_key(key), (await asyncio.to_thread(self._settings)).key_hash or ""
+        ):
+            raise _bad_key()
+        if (request.content_length or 0) > MAX_BODY_BYTES:
+            raise web.HTTPRequestEntityTooLarge(MAX_BODY_BYTES, request.content_length or 0)
+        try:
+            async with asyncio.timeout(_BODY_SECONDS):
+                body = await request.read()
+        except (TimeoutError, ConnectionError, web.RequestPayloadError):
+            raise web.HTTPBadRequest from None
+        token = request.match_info["testCaseId"]
+        status = await asyncio.get_running_loop().run_in_executor(
+            self.writer, accept, self._database, token, body, lambda run_id: self._redactor(run_id, key)
+        )
+        return web.json_response({"success": True, "data": {"testCaseId": token, "status": status}})
+
+    async def _identify(self, request: web.Request) -> web.Response:
+        settings, nonce = await asyncio.to_thread(self._settings), request.query.get("nonce", "")
+        given = request.query.get("proof", "").encode(errors="replace")
+        if not settings.key_hash or not hmac.compare_digest(
+            given, proof(self._database, settings, f"ask {nonce}").encode()
+        ):
+            raise _bad_key()
+        return web.Response(text=proof(self._database, settings, f"answer {nonce}"))
+
+
+def _bad_key() -> Refused:
+    return Refused(
+        HTTPStatus.UNAUTHORIZED, tr("The header {header} must hold this workspace's API key.", header=KEY_HEADER)
+    )
+
+
+@web.middleware
+async def _errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        response = await handler(request)
+    except Refused as refusal:
+        response = _error(refusal.status, str(refusal))
+    except web.HTTPException as error:
+        response = _error(error.status, error.reason)
+    except StorageError:
+        response = _error(HTTPStatus.SERVICE_UNAVAILABLE, tr("The result could not be saved. Post it again later."))
+    # Another process may be the receiver by the time of the next result.
+    response.force_close()
+    return response
+
+
+def _error(status: int, message: str) -> web.Response:
+    return web.json_response({"success": False, "error": message, "deprecated": False}, status=status)

@@ -1,0 +1,216 @@
+"""What the report on a run, or on a comparison, says."""
+
+from collections.abc import Iterator, Sequence
+
+from evaldesk.analysis.comparison import Change
+from evaldesk.analysis.score_gaps import binned
+from evaldesk.analysis.statistics import wilson_interval
+from evaldesk.analysis.text_diff import Segments, text_diff
+from evaldesk.domain.cases import field_label
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.outcomes import Verdict
+from evaldesk.domain.runs import ResultFilter, RunCase, RunStatus
+from evaldesk.domain.text import one_line
+from evaldesk.domain.wording import (
+    case_count,
+    cost_text,
+    latency_text,
+    moment_text,
+    score_text,
+    shortened,
+    source_text,
+    status_text,
+    verdict_text,
+)
+from evaldesk.formats.document import Block, CaseCard, Chart, Charts, Figures, Grid, Heading, Paragraph, Text, Toned
+from evaldesk.metrics.registry import metric_title
+from evaldesk.services.comparing import Pair, RunComparison, load_pairs
+from evaldesk.services.figure_tables import gap_table, metric_table, slice_shift_table, slice_table
+from evaldesk.services.reports import RunReport, run_report
+from evaldesk.services.reviewing import review_of
+from evaldesk.services.runs import load_results, result_ids
+from evaldesk.services.workspace import Workspace
+
+MOST_CASES = 1000
+_MOST_SLICES = 30
+_LONGEST_TEXT = 4000
+_Column = list[tuple[Text, Sequence[Toned]]]
+
+
+def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
+    run = report.run
+    yield Paragraph(
+        "  ·  ".join([run.dataset_name, case_count(run.total), source_text(run), moment_text(run.created_at)]), "muted"
+    )
+    yield Paragraph(report.headline, is_lead=True)
+    if run.status is RunStatus.COMPLETED:
+        low, high = wilson_interval(run.passed, run.total)
+        yield Paragraph(tr("95% interval {low:.1%} to {high:.1%}", low=low, high=high), "muted")
+    else:
+        yield Paragraph(f"{status_text(run.status)[0]}. {run.message}", "warning")
+    if corrected := review_of(workspace, run.id).corrected:
+        text = tr(
+            "Corrected for the judge's errors: {rate:.1%} (95% interval {low:.1%} to {high:.1%}).",
+            rate=corrected.value,
+            low=corrected.interval[0],
+            high=corrected.interval[1],
+        )
+        yield Paragraph(text)
+    tiles: list[tuple[str, Text]] = [
+        (verdict_text(v)[0], (f"{getattr(run, v):,}", verdict_text(v)[1] if getattr(run, v) else "muted"))
+        for v in Verdict
+    ]
+    tiles += [(tr("Median latency"), latency_text(report.latency_ms["median"]))] if report.latency_ms else []
+    yield Figures(tiles + ([(tr("Cost"), cost_text(cost))] if (cost := run.cost + run.scoring_cost) else []))
+    yield from (Paragraph(observation.text) for observation in report.observations)
+    if report.themes and report.themes["themes"]:
+        yield Heading(tr("Themes of the failures"))
+        yield Paragraph(report.themes_credit, "muted")
+        yield Grid(
+            [tr("Theme"), tr("Cases"), tr("Description")],
+            [[t["title"], str(len(t["case_ids"])), t["description"]] for t in report.themes["themes"]],
+        )
+    yield Heading(tr("Metrics"))
+    yield metric_table(report)
+    yield Charts(
+        [
+            Chart(metric_title(m.name), [(tr("Failed"), "bad", m.failing_bins), (tr("Passed"), "good", m.passing_bins)])
+            for m in report.metrics
+            if m.scored
+        ]
+    )
+    if report.slices:
+        yield Heading(tr("Slices, worst first"))
+        yield _first_rows(slice_table(report))
+    order = (Verdict.FAILED, Verdict.ERRORED, Verdict.UNSCORED, Verdict.PASSED)
+    case_ids = [
+        case_id
+        for verdict in order
+        for case_id in result_ids(workspace, run.id, ResultFilter(verdict=verdict))[:MOST_CASES]
+    ]
+    yield from _cases_heading(run.done)
+    for case in load_results(workspace, run.id, case_ids[:MOST_CASES]):
+        yield CaseCard(
+            verdict_text(case.verdict),
+            _title(case),
+            [_question(case), _outcome(tr("Output"), case, report, [(_output(case), "")])],
+        )
+
+
+def comparison_document(workspace: Workspace, comparison: RunComparison) -> Iterator[Block]:
+    a, b, result = comparison.a, comparison.b, comparison.result
+    for letter, run in zip("AB", (a, b), strict=True):
+        yield Paragraph(
+            f"{letter}: " + "  ·  ".join([run.name, run.dataset_name, source_text(run), moment_text(run.created_at)]),
+            "muted",
+        )
+    tone = result.conclusion.toned[1]
+    yield Paragraph(comparison.headline, "" if tone == "muted" else tone, is_lead=True)
+    yield Paragraph(f"{comparison.flips} {comparison.evidence}")
+    yield from (Paragraph(warning, "warning") for warning in comparison.warnings)
+    rates: list[tuple[str, Text]] = [
+        (f"{letter}: " + tr("Pass rate"), f"{run.pass_rate:.1%}") for letter, run in zip("AB", (a, b), strict=True)
+    ]
+    yield Figures(
+        rates
+        + [(change.toned[0], (f"{count:,}", change.toned[1])) for change in Change if (count := result.count(change))]
+    )
+    if comparison.metrics:
+        yield Heading(tr("Metrics"))
+        yield gap_table(comparison)
+        yield Charts(
+            [
+                Chart(metric_title(metric.name), [("A", "muted", binned(in_a)), ("B", "accent", binned(in_b))])
+                for metric, (in_a, in_b) in zip(comparison.metrics, result.scores, strict=True)
+            ]
+        )
+    if comparison.slices:
+        yield Heading(tr("Slices, worst first"))
+        yield _first_rows(slice_shift_table(comparison))
+    if comparison.setup:
+        yield Heading(tr("What differed in the set-up"))
+        yield Grid(
+            [tr("Setting"), "A", "B"],
+            [[shortened(text, _LONGEST_TEXT) for text in entry] for entry in comparison.setup],
+        )
+    changed = len(result.changes) - result.count(Change.UNCHANGED)
+    yield from _cases_heading(changed)
+    reports, located = (
+        [run_report(workspace, run.id) for run in (a, b)],
+        [result.pair(row) for row in range(min(changed, MOST_CASES))],
+    )
+    for (change, _, _), pair in zip(
+        located, load_pairs(workspace, a.id, b.id, [(x, y) for _, x, y in located]), strict=True
+    ):
+        yield _pair_card(comparison, change, pair, reports)
+
+
+def _first_rows(grid: Grid) -> Grid:
+    return Grid(
+        grid.headers,
+        grid.rows if len(grid.rows) <= _MOST_SLICES else [*grid.rows[:_MOST_SLICES], ["…"] * len(grid.headers)],
+    )
+
+
+def _cases_heading(count: int) -> Iterator[Block]:
+    if count:
+        yield Heading(tr("Cases"))
+    if count > MOST_CASES:
+        yield Paragraph(
+            tr("The first {shown:,} of {count:,}, worst first. An export has them all.", shown=MOST_CASES, count=count),
+            "muted",
+        )
+
+
+def _title(case: RunCase) -> str:
+    return f"#{case.case_order}  {one_line(case.content.input, 150)}"
+
+
+def _output(case: RunCase | None) -> str:
+    return shortened((case and case.generation and case.generation.output) or "", _LONGEST_TEXT)
+
+
+def _question(case: RunCase) -> _Column:
+    return [
+        (field_label(key), [(shortened(text, _LONGEST_TEXT), "")])
+        for key in ("input", "expected_output")
+        if (text := case.content.field(key))
+    ]
+
+
+def _outcome(caption: Text, case: RunCase, report: RunReport, output: Sequence[Toned]) -> _Column:
+    if case.generation and case.generation.error:
+        return [(caption, output), ((tr("Error"), "warning"), [(case.generation.error, "")])]
+    scores = [
+        (metric, score, score_text(score, metric.threshold))
+        for n, metric in enumerate(report.metrics)
+        if (score := case.scores.get(n))
+    ]
+    return [
+        (caption, output),
+        *(
+            ((f"{metric_title(metric.name)}  {text}", tone), [(score.reason, "")])
+            for metric, score, (text, tone) in scores
+        ),
+    ]
+
+
+def _pair_card(comparison: RunComparison, change: Change, pair: Pair, reports: Sequence[RunReport]) -> CaseCard:
+    either = pair[1] or pair[0]
+    assert either
+    diffs: Sequence[Segments] = (
+        text_diff(*map(_output, pair)) if all(pair) else [[(_output(case), False)] for case in pair]
+    )
+    sides = [
+        _outcome(
+            f"{letter}: {verdict_text(case.verdict)[0]}",
+            case,
+            report,
+            [(text, tone * is_changed) for text, is_changed in diff],
+        )
+        for letter, tone, case, report, diff in zip("AB", ("bad", "good"), pair, reports, diffs, strict=True)
+        if case
+    ]
+    label, tone = change.toned
+    remark = comparison.remark_on(pair)
+    return CaseCard((f"{label} · {remark}" if remark else label, tone), _title(either), [_question(either), *sides])

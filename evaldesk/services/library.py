@@ -1,0 +1,137 @@
+"""Saved models, connections, prompts, collections and comparisons. Only its creator changes one."""
+
+from collections.abc import Mapping
+from typing import Any
+from uuid import uuid4
+
+from evaldesk.clients.secrets import protect
+from evaldesk.domain.connection_spec import ConnectionSpec
+from evaldesk.domain.errors import Conflict, NotFound, StaleEdit
+from evaldesk.domain.i18n import later, tr
+from evaldesk.domain.items import Item, ItemKind
+from evaldesk.domain.model_spec import ModelSpec
+from evaldesk.domain.sections import parse
+from evaldesk.domain.spec import Collection
+from evaldesk.domain.text import checked_name, composed
+from evaldesk.metrics.registry import scorer_for
+from evaldesk.services.access import require_creator
+from evaldesk.services.workspace import Workspace
+from evaldesk.store import items as item_store
+from evaldesk.store import judge_cache
+from evaldesk.store.database import Connection
+
+_MISSING = {
+    ItemKind.MODEL: later("There is no saved model “{name}”."),
+    ItemKind.CONNECTION: later("There is no saved connection “{name}”."),
+    ItemKind.PROMPT: later("There is no saved prompt “{name}”."),
+    ItemKind.COLLECTION: later("There is no metric collection “{name}”."),
+    ItemKind.COMPARISON: later("There is no saved comparison “{name}”."),
+}
+
+
+def list_items(workspace: Workspace) -> list[Item]:
+    with workspace.database.reading() as connection:
+        return item_store.every(connection)
+
+
+def find_item(workspace: Workspace, kind: ItemKind, name: str) -> Item:
+    """By name or UUID. The user's own comes first."""
+    wanted = composed(name.strip())
+    named = [item for item in list_items(workspace) if item.kind is kind and wanted in (item.name, item.uuid)]
+    candidates = [item for item in named if item.creator == workspace.user] or named
+    if not candidates:
+        raise NotFound(tr(_MISSING[kind], name=name))
+    if len(candidates) > 1:
+        choices = ", ".join(f"{item.uuid} ({item.creator})" for item in candidates)
+        raise Conflict(tr("Several people have one called “{name}”. Use an id: {choices}.", name=name, choices=choices))
+    return candidates[0]
+
+
+def save_item(
+    workspace: Workspace, kind: ItemKind, name: str, body: Mapping[str, Any], seen: Item | None = None
+) -> Item:
+    """Create an item, or change the one that the user has `seen`. Typed secrets go to the vault."""
+    uuid = seen.uuid if seen else uuid4().hex
+    with workspace.database.writing() as connection:
+        name = _free_name(workspace, connection, kind, name, seen)
+        if seen:
+            own_item(workspace, connection, seen)
+    # Outside a transaction, since a keyring may wait for its password.
+    checked = _checked_body(workspace, kind, body, uuid)
+    with workspace.database.writing() as connection:
+        return put_item(workspace, connection, kind, name, checked, seen, uuid)
+
+
+def put_item(
+    workspace: Workspace,
+    connection: Connection,
+    kind: ItemKind,
+    name: str,
+    body: Mapping[str, Any],
+    seen: Item | None,
+    uuid: str = "",
+) -> Item:
+    name = _free_name(workspace, connection, kind, name, seen)
+    if seen:
+        item_id = own_item(workspace, connection, seen).id
+        item_store.change(connection, item_id, name=name, body=body)
+    else:
+        item_id = item_store.add(
+            connection, uuid=uuid or uuid4().hex, kind=kind, name=name, creator=workspace.user, body=body
+        )
+    return next(item for item in item_store.every(connection) if item.id == item_id)
+
+
+def delete_item(workspace: Workspace, seen: Item) -> None:
+    """Runs keep their frozen copy of it."""
+    with workspace.database.writing() as connection:
+        item_store.remove(connection, own_item(workspace, connection, seen).id)
+
+
+def own_item(workspace: Workspace, connection: Connection, seen: Item) -> Item:
+    if not (item := next((item for item in item_store.every(connection) if item.id == seen.id), None)):
+        raise NotFound(tr(_MISSING[seen.kind], name=seen.name))
+    require_creator(workspace, item.name, item.creator)
+    if item.version != seen.version:
+        raise StaleEdit(tr("“{name}” has been changed elsewhere since you opened it.", name=item.name))
+    return item
+
+
+def count_cached_verdicts(workspace: Workspace) -> int:
+    with workspace.database.reading() as connection:
+        return judge_cache.count(connection, workspace.user)
+
+
+def clear_cached_verdicts(workspace: Workspace) -> None:
+    with workspace.database.writing() as connection:
+        judge_cache.clear(connection, workspace.user)
+
+
+def remembered(workspace: Workspace, name: str) -> Any:
+    with workspace.database.reading() as connection:
+        return item_store.setting(connection, workspace.user, name)
+
+
+def remember(workspace: Workspace, name: str, value: Any) -> None:
+    with workspace.database.writing() as connection:
+        item_store.put_setting(connection, workspace.user, name, value)
+
+
+def _free_name(workspace: Workspace, connection: Connection, kind: ItemKind, name: str, seen: Item | None) -> str:
+    name = checked_name(name)
+    for item in item_store.every(connection):
+        if (item.kind, item.creator, item.name) == (kind, workspace.user, name) and item.id != (seen and seen.id):
+            raise Conflict(tr("You already have one called “{name}”.", name=name))
+    return name
+
+
+def _checked_body(workspace: Workspace, kind: ItemKind, body: Mapping[str, Any], uuid: str) -> dict[str, Any]:
+    if kind is ItemKind.COLLECTION:
+        collection = parse(Collection, body, by_title=True)
+        for metric in collection.metrics:
+            scorer_for(metric, by_title=True)
+        return collection.model_dump(exclude_none=True)
+    if kind in (ItemKind.MODEL, ItemKind.CONNECTION):
+        section = parse(ModelSpec if kind is ItemKind.MODEL else ConnectionSpec, body, by_title=True)
+        return protect(section, workspace.vault, uuid[:12], keep=True).model_dump(exclude_none=True)
+    return dict(body)

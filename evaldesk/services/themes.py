@@ -1,0 +1,58 @@
+"""The judge's summary of a run's failures."""
+
+import random
+from typing import Any
+
+from evaldesk.clients.calls import Calls
+from evaldesk.domain.errors import Cancelled, EvaldeskError, InvalidInput
+from evaldesk.domain.i18n import language_name, tr
+from evaldesk.domain.model_spec import ModelSpec
+from evaldesk.domain.outcomes import Verdict
+from evaldesk.domain.progress import Progress, ignore_progress
+from evaldesk.domain.runs import ResultFilter
+from evaldesk.metrics.judging.judge import Judge
+from evaldesk.metrics.judging.themes import SAMPLE_SIZE, ask_for_themes
+from evaldesk.runner.ledger import Ledger
+from evaldesk.services.access import require_creator
+from evaldesk.services.runs import existing_run
+from evaldesk.services.trials import until_done
+from evaldesk.services.workspace import Workspace
+from evaldesk.store import judge_cache
+from evaldesk.store import results as result_store
+from evaldesk.store import runs as run_store
+
+
+def summarize_failures(
+    workspace: Workspace, run_id: int, model: ModelSpec, progress: Progress = ignore_progress
+) -> None:
+    """If it fails, the reason is stored in its place, and the run is otherwise untouched."""
+    with workspace.database.reading() as connection:
+        run, spec = existing_run(connection, run_id), run_store.detail(connection, run_id, "spec")
+        require_creator(workspace, run.name, run.creator)
+        failed = list(result_store.matching_ids(connection, run_id, ResultFilter(verdict=Verdict.FAILED)))
+        cases = list(
+            result_store.by_ids(
+                connection, run_id, sorted(random.Random(0).sample(failed, min(SAMPLE_SIZE, len(failed))))
+            )
+        )
+    if not cases:
+        raise InvalidInput(tr("No case failed, so there is nothing to sum up."))
+    calls, ledger = Calls(workspace.vault, is_patient=False), Ledger(workspace.database, workspace.user)
+    stored: dict[str, Any] = {"model": model.model, "sampled": len(cases), "themes": []}
+    try:
+        judge = Judge(
+            model, calls, ledger, spec.get("language") or language_name(), reads_cache=spec.get("cache", True)
+        )
+        inquiry = ask_for_themes(cases, [metric["threshold"] for metric in spec["metrics"]])
+        ruling = until_done(calls, lambda: judge.ask(inquiry), progress)
+        stored |= {"themes": ruling.value or [], "problem": ruling.problem}
+    except Cancelled:
+        raise
+    except EvaldeskError as error:
+        stored["problem"] = str(error)
+    with workspace.database.writing() as connection:
+        # A purge or a retry may have changed the cases while the judge was writing.
+        if list(result_store.by_ids(connection, run_id, [case.case_id for case in cases])) == cases:
+            judge_cache.put(connection, workspace.user, ledger.batch.cached)
+            run_store.change(connection, run_id, themes=stored)
+        run_store.add_spending(connection, run_id, calls.scoring_calls, calls.scoring_cost)

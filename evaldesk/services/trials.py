@@ -1,0 +1,176 @@
+"""Trying a model, a connection or a whole set-up before a run. Only the judge's verdicts are kept, in its cache."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from evaldesk.clients.calls import Calls
+from evaldesk.clients.chat import ChatModel, list_models
+from evaldesk.clients.embeddings import Embedder
+from evaldesk.clients.failures import CallFailed
+from evaldesk.clients.replies import format_of, frames, parse_json
+from evaldesk.clients.secrets import protect
+from evaldesk.clients.vault import Vault
+from evaldesk.domain.cases import Case, Content
+from evaldesk.domain.cells import map_text
+from evaldesk.domain.connection_spec import ConnectionSpec
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.model_spec import ModelSpec
+from evaldesk.domain.outcomes import Generation, Job, Repeat, Verdict, cleaned
+from evaldesk.domain.progress import Progress, ignore_progress
+from evaldesk.domain.sections import parse
+from evaldesk.domain.spec import EvalSpec
+from evaldesk.domain.text import one_line
+from evaldesk.runner.evaluation import Evaluator
+from evaldesk.runner.ledger import Ledger
+from evaldesk.runner.loop import run_to_end
+from evaldesk.services.cases import load_cases
+from evaldesk.services.datasets import get_dataset
+from evaldesk.services.specs import frozen_spec
+from evaldesk.services.workspace import Workspace
+from evaldesk.store import judge_cache
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Ping:
+    transcript: list[str]
+    """The request, and the reply if one came."""
+    values: list[tuple[str, Any]]
+    """The reply's JSON; of a stream, each frame with its event."""
+    generation: Generation
+
+
+@dataclass(frozen=True)
+class TriedCase:
+    case: Case
+    repeat: Repeat
+    verdict: Verdict
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Trial:
+    cases: list[TriedCase]
+    scoring_calls: int
+    scoring_cost: float
+    notes: list[str]
+
+
+def model_names(workspace: Workspace, body: Mapping[str, Any], progress: Progress = ignore_progress) -> list[str]:
+    vault = Vault(workspace.vault.held)
+    spec = protect(parse(ModelSpec, {**body, "model": body.get("model") or "-"}, by_title=True), vault, "trial")
+    calls = Calls(vault, is_patient=False)
+    return until_done(calls, lambda: list_models(spec, calls), progress)
+
+
+def greet_model(workspace: Workspace, body: Mapping[str, Any], progress: Progress = ignore_progress) -> str:
+    """What the model did with one short request."""
+    vault = Vault(workspace.vault.held)
+    spec = protect(parse(ModelSpec, body, by_title=True), vault, "trial")
+    calls = Calls(vault, is_patient=False)
+
+    async def greet() -> str:
+        try:
+            said = await ChatModel(spec, calls, {"max_tokens": 64}).complete(
+                [{"role": "user", "content": "Say hello."}]
+            )
+        except CallFailed as failure:
+            if failure.status not in (400, 404, 500, 501):
+                raise
+            try:
+                (vector,) = await Embedder(spec, calls).embed("hello")
+            except (CallFailed, InvalidInput):
+                raise failure from None
+            return tr("It is an embeddings model with {count:,} dimensions.", count=len(vector))
+        reply = one_line(calls.secrets.redact(said.text), 120)
+        return " ".join(
+            [tr("It answered in {ms:,.0f} ms: {reply}", ms=said.latency_ms or 0, reply=reply), *calls.notes]
+        )
+
+    return until_done(calls, greet, progress)
+
+
+def ping(workspace: Workspace, body: Mapping[str, Any], content: Content, progress: Progress = ignore_progress) -> Ping:
+    from evaldesk.clients.connection import ConnectionSource
+
+    vault, transcript, values = Vault(workspace.vault.held), list[str](), list[tuple[str, Any]]()
+    spec = protect(parse(ConnectionSpec, body, by_title=True), vault, "trial")
+    calls = Calls(vault, is_patient=False, transcript=transcript)
+    source, redact = ConnectionSource(spec, calls), calls.secrets.redact
+
+    async def call() -> Generation:
+        try:
+            if spec.async_responses:
+                await source.dispatch(content, uuid4().hex, lambda is_sent: None)
+                return Generation(None)
+            reply = await source.call(content)
+            if (reply_format := format_of(spec.reply, reply.content_type)) != "json":
+                values.extend(frames(reply.text, reply_format))
+            elif spec.output:
+                values.append(("", parse_json(reply.text, redact)))
+            return source.read(reply)
+        except CallFailed as failure:
+            return Generation(None, error=str(failure))
+
+    generation = cleaned(until_done(calls, call, progress), redact)
+    try:
+        return Ping(
+            transcript, [(event, map_text(value, redact, keys_too=True)) for event, value in values], generation
+        )
+    except RecursionError:
+        return Ping(transcript, [], generation)
+
+
+def try_cases(
+    workspace: Workspace, dataset_id: int, spec: EvalSpec, case_ids: Sequence[int], progress: Progress = ignore_progress
+) -> Trial:
+    spec = frozen_spec(workspace.vault, get_dataset(workspace, dataset_id), spec)
+    return try_contents(workspace, spec, load_cases(workspace, dataset_id, case_ids), progress)
+
+
+def try_contents(
+    workspace: Workspace, spec: EvalSpec, cases: Sequence[Case], progress: Progress = ignore_progress
+) -> Trial:
+    if spec.is_async:
+        raise InvalidInput(tr("An async agent answers only within a run. Start one on a sample of three cases."))
+    calls, ledger = Calls(workspace.vault, is_patient=False), Ledger(workspace.database, workspace.user)
+    evaluator = Evaluator(spec.model_copy(update={"repeats": 1}), calls, ledger)
+
+    async def attempt(case: Case) -> TriedCase:
+        started = time.perf_counter()
+        outcome = await evaluator.evaluate(Job(case))
+        return TriedCase(case, outcome.repeats[0], outcome.verdict, time.perf_counter() - started)
+
+    async def attempt_all() -> list[TriedCase]:
+        # One at a time, so that a case's time does not include waiting for another's.
+        return [await attempt(case) for case in cases]
+
+    tried = until_done(calls, attempt_all, progress)
+    with workspace.database.writing() as connection:
+        judge_cache.put(connection, workspace.user, ledger.batch.cached)
+    return Trial(tried, calls.scoring_calls, calls.scoring_cost, list(calls.notes))
+
+
+def until_done(calls: Calls, work: Callable[[], Awaitable[T]], progress: Progress) -> T:
+    """Run calls on this thread. Cancelling through `progress` ends them at once."""
+
+    async def supervise() -> T:
+        task = asyncio.ensure_future(work())
+        try:
+            while not (await asyncio.wait([task], timeout=0.05))[0]:
+                progress(0)
+            return task.result()
+        except CallFailed as failure:
+            raise InvalidInput(str(failure)) from None
+        finally:
+            task.cancel()
+            await asyncio.gather(task, return_exceptions=True)
+            await calls.close()
+
+    return run_to_end(supervise())

@@ -1,0 +1,106 @@
+"""What dashboards and comparisons add up over a whole run."""
+
+import json
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from sqlalchemy import Connection, func, select, union_all
+
+from evaldesk.domain.cases import CUSTOM_PREFIX
+from evaldesk.domain.outcomes import ScoreState
+from evaldesk.store.results import WITH_CONTENT
+from evaldesk.store.tables import results, revisions, run_cases, scores
+
+
+class Outline(NamedTuple):
+    case_id: int
+    revision_id: int
+    verdict: str | None
+
+
+def score_counts(connection: Connection, run_id: int) -> list[tuple[int, ScoreState, float | None, int]]:
+    """How often each metric ended in each state with each value."""
+    groups = (scores.c.metric, scores.c.state, scores.c.value)
+    rows = connection.execute(
+        select(*groups, func.count()).where(scores.c.run_id == run_id, scores.c.repeat == 0).group_by(*groups)
+    )
+    return [(metric, ScoreState(state), value, count) for metric, state, value, count in rows.all()]
+
+
+def tally_counts(connection: Connection, run_id: int, metric: int) -> dict[str, int]:
+    chosen = scores.c.run_id == run_id, scores.c.metric == metric, scores.c.tally.is_not(None)
+    return dict(connection.execute(select(scores.c.tally, func.count()).where(*chosen).group_by(scores.c.tally)).all())
+
+
+def cases_by_tally(connection: Connection, run_id: int, metric: int) -> list[tuple[int, str]]:
+    chosen = scores.c.run_id == run_id, scores.c.metric == metric, scores.c.tally.is_not(None)
+    return [
+        (case_id, tally)
+        for case_id, tally in connection.execute(select(scores.c.case_id, scores.c.tally).where(*chosen))
+    ]
+
+
+def common_errors(connection: Connection, run_id: int, limit: int) -> list[tuple[str, int]]:
+    """Of the app and of the metrics, with the number of cases that each struck."""
+    of_app = select(results.c.case_id, results.c.error.label("message")).where(
+        results.c.run_id == run_id, results.c.error.is_not(None)
+    )
+    of_metrics = select(scores.c.case_id, scores.c.reason).where(
+        scores.c.run_id == run_id,
+        scores.c.state == ScoreState.ERROR,
+        scores.c.case_id.not_in(of_app.with_only_columns(results.c.case_id)),
+    )
+    errors = union_all(of_app, of_metrics).subquery()
+    struck = func.count(errors.c.case_id.distinct())
+    query = select(errors.c.message, struck).group_by(errors.c.message).order_by(struck.desc()).limit(limit)
+    return [(message, count) for message, count in connection.execute(query)]
+
+
+def latencies(connection: Connection, run_id: int) -> Sequence[float]:
+    chosen = results.c.run_id == run_id, results.c.latency_ms.is_not(None)
+    return connection.execute(select(results.c.latency_ms).where(*chosen)).scalars().all()
+
+
+def token_totals(connection: Connection, run_id: int) -> tuple[int | None, int | None]:
+    sums = func.sum(results.c.input_tokens), func.sum(results.c.output_tokens)
+    given, written = connection.execute(select(*sums).where(results.c.run_id == run_id)).one()
+    return given, written
+
+
+def count_unstable(connection: Connection, run_id: int) -> int:
+    return connection.execute(
+        select(func.count()).where(run_cases.c.run_id == run_id, run_cases.c.is_unstable)
+    ).scalar_one()
+
+
+def outlines(connection: Connection, run_id: int) -> list[Outline]:
+    query = select(run_cases.c.case_id, run_cases.c.revision_id, run_cases.c.verdict)
+    rows = connection.execute(query.where(run_cases.c.run_id == run_id).order_by(run_cases.c.case_order)).all()
+    return list(map(Outline._make, rows))
+
+
+def values_of_metric(connection: Connection, run_id: int, metric: int) -> dict[int, float]:
+    chosen = scores.c.run_id == run_id, scores.c.repeat == 0, scores.c.metric == metric, scores.c.value.is_not(None)
+    return dict(connection.execute(select(scores.c.case_id, scores.c.value).where(*chosen)).all())
+
+
+def groups_of_cases(connection: Connection, run_id: int) -> Iterator[tuple[int, str | None, list[tuple[str, str]]]]:
+    """Each case with its verdict, and the tags and custom values that it has, as (field key, value)."""
+    columns = revisions.c.tags, revisions.c.custom_names, revisions.c.custom_values
+    query = select(run_cases.c.case_id, run_cases.c.verdict, *columns).select_from(WITH_CONTENT)
+    query = query.where(
+        run_cases.c.run_id == run_id, revisions.c.tags.is_not(None) | revisions.c.custom_names.is_not(None)
+    )
+
+    @lru_cache(maxsize=4096)
+    def groups(tags: str | None, names: str | None, values: str | None) -> list[tuple[str, str]]:
+        custom = zip(json.loads(names or "[]"), json.loads(values or "[]"), strict=True)
+        return [
+            *(("tags", tag) for tag in json.loads(tags or "[]")),
+            *((CUSTOM_PREFIX + name, value) for name, value in custom),
+        ]
+
+    for rows in connection.execute(query).partitions(2000):
+        for case_id, verdict, tags, names, values in rows:
+            yield case_id, verdict, groups(tags, names, values)

@@ -1,0 +1,59 @@
+"""Queries on saved models, connections, prompts, collections and comparisons, and on a user's settings."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from evaldesk.domain.items import Item, ItemKind
+from evaldesk.store.sql import take_ids
+from evaldesk.store.tables import items, now, prompt_versions, settings
+
+
+def every(connection: Connection) -> list[Item]:
+    rows = connection.execute(select(items).order_by(items.c.id)).mappings()
+    return [Item(**{**row, "kind": ItemKind(row["kind"])}) for row in rows]
+
+
+def add(connection: Connection, **values: Any) -> int:
+    (item_id,) = take_ids(connection)
+    connection.execute(insert(items).values(id=item_id, version=1, updated_at=now(), **values))
+    return item_id
+
+
+def change(connection: Connection, item_id: int, **values: Any) -> None:
+    connection.execute(
+        update(items).where(items.c.id == item_id).values(version=items.c.version + 1, updated_at=now(), **values)
+    )
+
+
+def remove(connection: Connection, item_id: int) -> None:
+    connection.execute(delete(items).where(items.c.id == item_id))
+
+
+def versions(connection: Connection, item_id: int) -> list[tuple[int, dict[str, Any], datetime]]:
+    """Newest first."""
+    query = (
+        select(prompt_versions).where(prompt_versions.c.item_id == item_id).order_by(prompt_versions.c.number.desc())
+    )
+    return [(number, body, created_at) for _, number, body, created_at in connection.execute(query)]
+
+
+def add_version(connection: Connection, item_id: int, body: dict[str, Any]) -> int:
+    last = connection.execute(
+        select(func.max(prompt_versions.c.number)).where(prompt_versions.c.item_id == item_id)
+    ).scalar()
+    number = int(last or 0) + 1
+    connection.execute(insert(prompt_versions).values(item_id=item_id, number=number, body=body, created_at=now()))
+    return number
+
+
+def setting(connection: Connection, user: str, name: str) -> Any:
+    return connection.execute(
+        select(settings.c.value).where(settings.c.creator == user, settings.c.name == name)
+    ).scalar()
+
+
+def put_setting(connection: Connection, user: str, name: str, value: Any) -> None:
+    connection.execute(delete(settings).where(settings.c.creator == user, settings.c.name == name))
+    connection.execute(insert(settings).values(creator=user, name=name, value=value))

@@ -1,0 +1,43 @@
+"""Valid replies of the judge, by a hash of the model, its settings and the exact prompt. Each user has their own."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, func, select
+
+from evaldesk.domain.progress import batches
+from evaldesk.store.sql import ID_BATCH, insert_rows, to_json
+from evaldesk.store.tables import judge_cache
+
+Entries = Mapping[str, tuple[Mapping[str, Any], bool]]
+"""By key: the entry, and whether it is kept when the cache is cleared."""
+
+_GET = select(judge_cache.c.entry).where(
+    judge_cache.c.creator == bindparam("user"), judge_cache.c.key == bindparam("wanted")
+)
+
+
+def get(connection: Connection, user: str, key: str) -> dict[str, Any] | None:
+    entry = connection.execute(_GET, {"user": user, "wanted": key}).scalar()
+    return json.loads(entry) if entry else None
+
+
+def put(connection: Connection, user: str, entries: Entries) -> None:
+    for keys in batches(entries, ID_BATCH):
+        connection.execute(delete(judge_cache).where(judge_cache.c.creator == user, judge_cache.c.key.in_(keys)))
+    rows = [(user, key, is_kept, to_json(entry)) for key, (entry, is_kept) in entries.items()]
+    insert_rows(connection, judge_cache, rows, or_ignore=True)
+
+
+def count(connection: Connection, user: str) -> int:
+    return connection.execute(
+        select(func.count()).where(judge_cache.c.creator == user, ~judge_cache.c.is_kept)
+    ).scalar_one()
+
+
+def clear(connection: Connection, user: str | None) -> None:
+    """One user's, or with None everyone's."""
+    connection.execute(
+        delete(judge_cache).where(~judge_cache.c.is_kept, *([judge_cache.c.creator == user] if user else []))
+    )

@@ -1,0 +1,99 @@
+"""Requests to an async agent, and the results that come back for them."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select, text, update
+
+from evaldesk.domain.outcomes import Generation
+from evaldesk.store import recording
+from evaldesk.store.results import OWN_RESULT
+from evaldesk.store.sql import insert_rows
+from evaldesk.store.tables import results, run_cases, runs, tickets
+
+# Spelled as the partial indexes are, so that SQLite uses them.
+_IS_OPEN, _HAS_ARRIVED = text("NOT is_answered"), run_cases.c.arrived.is_not(None)
+
+
+class Ticket(NamedTuple):
+    token: str
+    run_id: int
+    case_id: int
+    repeat: int
+    sent_at: float | None
+    expires_at: float | None
+    is_answered: bool
+
+
+def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Ticket]:
+    return list(map(Ticket._make, connection.execute(select(tickets).where(*conditions))))
+
+
+def get(connection: Connection, token: str) -> Ticket | None:
+    return next(iter(_select(connection, tickets.c.token == token)), None)
+
+
+def issue(connection: Connection, run_id: int, wanted: Sequence[tuple[int, int]]) -> list[Ticket]:
+    """The unsent tickets for these cases and repeats. One that was issued before keeps its token."""
+    rows = [(secrets.token_hex(16), run_id, case_id, repeat, None, None, False) for case_id, repeat in wanted]
+    insert_rows(connection, tickets, rows, or_ignore=True)
+    chosen = tickets.c.run_id == run_id, tickets.c.case_id.in_({case_id for case_id, _ in wanted})
+    return [ticket for ticket in _select(connection, *chosen) if ticket.sent_at is None and not ticket.is_answered]
+
+
+def mark_sent(connection: Connection, moments: Mapping[str, float | None], window_seconds: float) -> None:
+    """None takes the mark back, after a refusal."""
+    if moments:
+        statement = update(tickets).where(tickets.c.token == bindparam("ticket"))
+        connection.execute(
+            statement.values(sent_at=bindparam("sent"), expires_at=bindparam("expires")),
+            [
+                {"ticket": token, "sent": moment, "expires": moment and moment + window_seconds}
+                for token, moment in moments.items()
+            ],
+        )
+
+
+def answer(connection: Connection, ticket: Ticket, generation: Generation) -> bool:
+    """False if the ticket already has its result, which stays."""
+    statement = update(tickets).where(tickets.c.token == ticket.token, ~tickets.c.is_answered).values(is_answered=True)
+    if not connection.execute(statement).rowcount:
+        return False
+    recording.save_outputs(connection, ticket.run_id, [(ticket.case_id, ticket.repeat, generation)])
+    own = run_cases.c.run_id == ticket.run_id, run_cases.c.case_id == ticket.case_id
+    connection.execute(update(run_cases).where(*own).values(arrived=func.coalesce(run_cases.c.arrived, 0) + 1))
+    if generation.cost:
+        connection.execute(update(runs).where(runs.c.id == ticket.run_id).values(cost=runs.c.cost + generation.cost))
+    return True
+
+
+def expired(connection: Connection, run_id: int, moment: float, limit: int) -> list[Ticket]:
+    query = select(tickets).where(tickets.c.run_id == run_id, _IS_OPEN, tickets.c.expires_at < moment).limit(limit)
+    return list(map(Ticket._make, connection.execute(query)))
+
+
+def count_awaited(connection: Connection, run_id: int) -> int:
+    query = select(func.count()).where(tickets.c.run_id == run_id, _IS_OPEN, tickets.c.expires_at.is_not(None))
+    return connection.execute(query).scalar_one()
+
+
+def recount_arrivals(connection: Connection, run_id: int) -> None:
+    """Offers again the cases that an earlier runner took up and did not finish."""
+    count = select(func.nullif(func.count(), 0)).select_from(results).where(OWN_RESULT).scalar_subquery()
+    connection.execute(
+        update(run_cases).where(run_cases.c.run_id == run_id, run_cases.c.verdict.is_(None)).values(arrived=count)
+    )
+
+
+def complete_cases(connection: Connection, run_id: int, repeats: int, limit: int) -> Sequence[int]:
+    query = select(run_cases.c.case_id).where(
+        run_cases.c.run_id == run_id, _HAS_ARRIVED, run_cases.c.arrived == repeats
+    )
+    return connection.execute(query.limit(limit)).scalars().all()
+
+
+def take_up(connection: Connection, run_id: int, case_ids: Sequence[int]) -> None:
+    connection.execute(
+        update(run_cases).where(run_cases.c.run_id == run_id, run_cases.c.case_id.in_(case_ids)).values(arrived=None)
+    )

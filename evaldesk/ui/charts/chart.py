@@ -1,0 +1,149 @@
+"""What every chart has: a card, values on hover, a click that leads to cases, and a way out as an image."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+import pyqtgraph
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QFrame, QMenu
+
+from evaldesk.domain.errors import StorageError
+from evaldesk.domain.i18n import tr
+from evaldesk.ui import theme
+from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.basics import ElidedLabel, column, icon_button, label, row, tooltip
+from evaldesk.ui.widgets.dialogs import choose_file
+
+Hit = tuple[str, Any]
+"""What to say about the thing under the pointer, and what a click on it reports."""
+
+
+class Chart(QFrame):
+    clicked = Signal(object)
+
+    def __init__(self, lines_high: int = 10) -> None:
+        super().__init__()
+        self.setProperty("kind", "card")
+        self.title, self.figure, self.caption = (
+            ElidedLabel("heading"),
+            label(kind="heading"),
+            label(kind="muted", wrap=True),
+        )
+        self.plot = pyqtgraph.PlotWidget(background=None, enableMenu=False)
+        self.plot.setStyleSheet("background: transparent")
+        self.plot.setFixedHeight(self.fontMetrics().height() * lines_high)
+        self.plot.setMouseEnabled(False, False)
+        self.plot.hideButtons()
+        self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.plot.viewport().installEventFilter(self)
+        self.plot.scene().contextMenu[0].setText("")
+        self.plot.scene().sigMouseClicked.connect(self._click)
+        self.plot.scene().sigMouseMoved.connect(self._hover)
+        self.more = icon_button("export", tr("Export"))
+        self.more.setMenu(menu := QMenu(self.more))
+        menu.addAction(tr("Copy Image")).triggered.connect(self.copy_image)
+        menu.addAction(tr("Save as PNG…")).triggered.connect(self.save_image)
+        heading = row(self.title, self.figure, self.more)
+        heading.setStretch(0, 1)
+        layout = column(heading, self.caption, self.plot, spacing=2)
+        layout.setStretch(1, 1)
+        layout.setContentsMargins(16, 10, 12, 10)
+        self.caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.setLayout(layout)
+
+    def draw(self) -> None:
+        """Adds the items to an empty plot."""
+        raise NotImplementedError
+
+    def hit(self, point: QPointF) -> Hit | None:
+        """`point` is in the data's units."""
+        return None
+
+    def redraw(self) -> None:
+        self.plot.clear()
+        for side in ("bottom", "left"):
+            self.plot.getAxis(side).setPen(theme.color("border"))
+            self.plot.getAxis(side).setTextPen(theme.color("muted"))
+        self.draw()
+        self.plot.setAccessibleName(self.title.text())
+
+    def set_ticks(self, side: str, ticks: Sequence[tuple[float, str]]) -> None:
+        self.plot.getAxis(side).setTicks([list(ticks)])
+
+    def add_text(
+        self, text: str, x: float, y: float, tone: str = "text", anchor: tuple[float, float] = (0.5, 1)
+    ) -> None:
+        item = pyqtgraph.TextItem(text, color=theme.color(tone), anchor=anchor)
+        item.setPos(x, y)
+        self.plot.addItem(item, ignoreBounds=True)
+
+    def add_line(
+        self, xs: Sequence[float], ys: Sequence[float], tone: str, width: float = 1, *, dashed: bool = False
+    ) -> None:
+        style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        self.plot.addItem(
+            pyqtgraph.PlotCurveItem(
+                list(xs), list(ys), pen=pyqtgraph.mkPen(theme.color(tone), width=width, style=style), antialias=True
+            )
+        )
+
+    def add_dots(self, xs: Sequence[float], ys: Sequence[float], tone: str, size: Any = 9, symbol: str = "o") -> None:
+        self.plot.addItem(
+            pyqtgraph.ScatterPlotItem(
+                list(xs), list(ys), size=size, symbol=symbol, brush=theme.color(tone), pen=theme.color("surface")
+            )
+        )
+
+    def nearest(self, point: QPointF, xs: Sequence[float], ys: Sequence[float]) -> int | None:
+        """The position of the dot within reach of the pointer."""
+        width, height = self.plot.getViewBox().viewPixelSize()
+        distances = [
+            ((x - point.x()) / width) ** 2 + ((y - point.y()) / height) ** 2 for x, y in zip(xs, ys, strict=True)
+        ]
+        return distances.index(min(distances)) if distances and min(distances) <= 14**2 else None
+
+    def picture(self) -> QImage:
+        self.more.hide()
+        image = self.grab().toImage()
+        self.more.show()
+        return image
+
+    def copy_image(self) -> None:
+        QGuiApplication.clipboard().setImage(self.picture())
+
+    @task
+    async def save_image(self) -> None:
+        path = await choose_file(self, tr("Export"), ["PNG (*.png)"], self.title.text())
+        if path and not await asyncio.to_thread(self.picture().save, str(path)):
+            raise StorageError(tr("Cannot write “{path}”.", path=path))
+
+    def eventFilter(self, watched: Any, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.Wheel:
+            # The page scrolls, not the chart.
+            event.ignore()
+            return True
+        return False
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() is QEvent.Type.StyleChange and self.title.text():
+            self.redraw()
+
+    def _hit_at(self, scene_point: QPointF) -> Hit | None:
+        return self.hit(self.plot.getViewBox().mapSceneToView(scene_point)) if self.title.text() else None
+
+    def _hover(self, scene_point: QPointF) -> None:
+        text, target = self._hit_at(scene_point) or ("", None)
+        self.plot.setToolTip(tooltip(text))
+        self.plot.viewport().setCursor(
+            Qt.CursorShape.ArrowCursor if target is None else Qt.CursorShape.PointingHandCursor
+        )
+
+    def _click(self, event: Any) -> None:
+        if (found := self._hit_at(event.scenePos())) and found[1] is not None:
+            self.clicked.emit(found[1])
+
+
+SCORE_TICKS = [(n / 5, f"{n / 5:g}") for n in range(6)]

@@ -1,0 +1,51 @@
+"""A dataset's pass rate from run to run. A click on a point opens the run."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPointF
+
+from evaldesk.analysis.statistics import wilson_interval
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.runs import Run
+from evaldesk.domain.text import one_line
+from evaldesk.domain.wording import moment_text
+from evaldesk.ui.charts.chart import Chart, Hit
+
+_MOST_RUNS = 40
+_MOST_NAMED = 8
+
+
+class Trend(Chart):
+    def __init__(self) -> None:
+        super().__init__(lines_high=7)
+        self.runs: Sequence[Run] = ()
+        self.caption.hide()
+        self.set_ticks("left", [(share, f"{share:.0%}") for share in (0, 0.5, 1)])
+
+    def present(self, runs: Sequence[Run]) -> None:
+        """Oldest first."""
+        if runs[-_MOST_RUNS:] != self.runs:
+            self.runs = runs[-_MOST_RUNS:]
+            self.title.setText(tr("Pass rate on “{dataset}”", dataset=runs[0].dataset_name))
+            self.redraw()
+
+    def draw(self) -> None:
+        positions, rates = range(len(self.runs)), [run.pass_rate for run in self.runs]
+        for position, run in enumerate(self.runs):
+            self.add_line([position] * 2, wilson_interval(run.passed, run.total), "scroll", 3)
+        self.add_line(positions, rates, "accent", 2)
+        self.add_dots(positions, rates, "accent", 10)
+        step = -(-len(self.runs) // _MOST_NAMED)
+        self.set_ticks(
+            "bottom", [(position, one_line(self.runs[position].name, 16)) for position in positions[::-step]]
+        )
+        self.plot.setRange(xRange=(-0.5, len(self.runs) - 0.5), yRange=(-0.08, 1.12), padding=0)
+
+    def hit(self, point: QPointF) -> Hit | None:
+        if not 0 <= (position := round(point.x())) < len(self.runs):
+            return None
+        run = self.runs[position]
+        return (
+            f"{run.name}\n{run.pass_rate:.1%}  ({run.passed:,} / {run.total:,})\n{moment_text(run.created_at)}",
+            run.id,
+        )

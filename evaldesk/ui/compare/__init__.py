@@ -1,0 +1,1 @@
+"""A|B: a run against a baseline."""

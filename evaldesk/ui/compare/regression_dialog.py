@@ -1,0 +1,68 @@
+"""Picks a baseline and the runs to set against it, and saves that as a regression test."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.items import Item, ItemKind
+from evaldesk.domain.runs import Run
+from evaldesk.domain.text import one_line
+from evaldesk.domain.wording import moment_text
+from evaldesk.services.library import save_item
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.basics import captioned, combo, set_choices
+from evaldesk.ui.widgets.controls import LineEdit
+from evaldesk.ui.widgets.dialogs import Dialog
+
+
+def run_choice(other: Run, run: Run) -> str:
+    dataset = [] if other.dataset_id == run.dataset_id else [other.dataset_name]
+    return "  ·  ".join([other.name, *dataset, moment_text(other.created_at)])
+
+
+class RegressionTestDialog(Dialog):
+    def __init__(self, parent: QWidget, backend: Backend, run: Run, baseline_id: int | None) -> None:
+        super().__init__(parent, tr("New regression test"), tr("Compare"))
+        self._backend = backend
+        self.saved: Item | None = None
+        self._runs = sorted(backend.runs.values(), key=lambda other: other.dataset_id != run.dataset_id)
+        self.baseline, self.candidates, self.name = (
+            combo(tr("Baseline (A)")),
+            QListWidget(),
+            LineEdit(tr("Named after the runs")),
+        )
+        set_choices(self.baseline, [(run_choice(other, run), other.id) for other in self._runs], baseline_id)
+        self.candidates.setProperty("kind", "checklist")
+        for other in self._runs:
+            item = QListWidgetItem(run_choice(other, run), self.candidates)
+            item.setCheckState(Qt.CheckState.Checked if other.id == run.id else Qt.CheckState.Unchecked)
+        self.baseline.activated.connect(self._hide_baseline)
+        self._hide_baseline()
+        self.arrange(
+            captioned(tr("Baseline (A)"), self.baseline),
+            captioned(tr("Runs to set against it (B)"), self.candidates),
+            captioned(tr("Name"), self.name),
+        )
+        self.resize(620, 520)
+
+    @task
+    async def submit(self) -> None:
+        baseline = self._runs[self.baseline.currentIndex()]
+        checked = [
+            run
+            for n, run in enumerate(self._runs)
+            if self.candidates.item(n).checkState() is Qt.CheckState.Checked and run is not baseline
+        ]
+        if not checked:
+            raise InvalidInput(tr("Tick at least one run to set against the baseline."))
+        name = self.name.text().strip() or one_line(f"{baseline.name} | {', '.join(run.name for run in checked)}", 150)
+        body = {"baseline": baseline.uuid, "candidates": [run.uuid for run in checked]}
+        self.saved = await self._backend.call(save_item, ItemKind.COMPARISON, name, body)
+        await self._backend.refresh()
+        self.accept()
+
+    def _hide_baseline(self) -> None:
+        for position in range(self.candidates.count()):
+            self.candidates.setRowHidden(position, position == self.baseline.currentIndex())

@@ -1,0 +1,95 @@
+"""The saved regression tests that a run is part of, each candidate with its verdict."""
+
+from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtWidgets import QWidget
+
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.items import Item, ItemKind
+from evaldesk.domain.runs import Run
+from evaldesk.services.comparing import compare_runs, is_large
+from evaldesk.services.library import delete_item
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.tasks import latest_task, task
+from evaldesk.ui.widgets.basics import STRETCH, button, column, combo, label, row, set_choices
+from evaldesk.ui.widgets.table import Table
+from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
+
+
+class SavedTests(QWidget):
+    pair_chosen = Signal(int, int)
+    """The baseline's id, and the candidate's."""
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self._backend = backend
+        self._baseline_id = 0
+        self.tests, self.table = combo(tr("Regression test")), Table(tr("Regression test"))
+        self.tests.setMinimumContentsLength(36)
+        self.delete, self._baseline = (
+            button(tr("Delete"), self._delete, icon="trash", kind="quiet"),
+            label(kind="muted"),
+        )
+        self.tests.activated.connect(self._fill)
+        self.table.clicked.connect(self._open)
+        self.table.activated.connect(self._open)
+        self.setLayout(column(row(self.tests, self.delete, STRETCH, self._baseline), self.table))
+
+    def of_run(self, run: Run) -> list[Item]:
+        tests = self._backend.items_of(ItemKind.COMPARISON)
+        return [test for test in tests if run.uuid in (test.body["baseline"], *test.body["candidates"])]
+
+    def present(self, run: Run, chosen: Item | None = None) -> None:
+        self._run = run
+        choices = [(test.name, test.id) for test in self.of_run(run)] or [(tr("No saved test has this run"), 0)]
+        set_choices(self.tests, choices, chosen.id if chosen else self.tests.currentData())
+        self._fill()
+
+    @latest_task
+    async def _fill(self) -> None:
+        test, runs = (
+            self._backend.items.get(self.tests.currentData()),
+            {run.uuid: run for run in self._backend.runs.values()},
+        )
+        baseline = runs.get(test.body["baseline"]) if test else None
+        self.delete.setEnabled(test is not None and test.creator == self._backend.workspace.user)
+        self._baseline.setText(
+            f"A: {baseline.name}  ·  {baseline.pass_rate:.1%}"
+            if baseline
+            else tr("The run has been deleted.")
+            if test
+            else ""
+        )
+        candidates = [runs[uuid] for uuid in test.body["candidates"] if uuid in runs] if test and baseline else []
+        columns = [
+            Column("B", 16, grows=True),
+            Column(tr("Verdict"), 16, is_badge=True),
+            *(
+                Column(title, 10, alignment=RIGHT)
+                for title in (tr("Pass rate"), tr("Points"), tr("Pass → fail"), tr("Fail → pass"))
+            ),
+        ]
+        rows = {run.id: TableRow([run.name, (tr("Comparing…"), "muted")]) for run in candidates}
+        self.table.rows.show_rows(columns, rows)
+        for run in candidates:
+            assert baseline
+            self._baseline_id = baseline.id
+            result = (
+                await self._backend.abandonable_job(compare_runs, baseline.id, run.id, large=is_large(baseline, run))
+            ).result
+            figures = (
+                f"{run.pass_rate:.1%}",
+                f"{result.gap * 100:+.1f}",
+                f"{result.pass_to_fail:,}",
+                f"{result.fail_to_pass:,}",
+            )
+            rows[run.id] = TableRow([run.name, result.conclusion.toned, *figures])
+            self.table.rows.show_rows(columns, rows)
+
+    def _open(self, index: QModelIndex) -> None:
+        self.pair_chosen.emit(self._baseline_id, self.table.rows.keys[index.row()])
+
+    @task
+    async def _delete(self) -> None:
+        await self._backend.call(delete_item, self._backend.items[self.tests.currentData()])
+        await self._backend.refresh()
+        self.present(self._run)

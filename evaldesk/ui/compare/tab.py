@@ -1,0 +1,223 @@
+"""The A|B Regression tab: the verdict first, and the cases, charts, slices and set-up behind it."""
+
+import asyncio
+
+import numpy as np
+from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from evaldesk.analysis.comparison import Numbers
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.items import Item
+from evaldesk.domain.runs import ResultFilter, Run
+from evaldesk.services.comparing import RunComparison, compare_runs, is_large
+from evaldesk.services.figure_tables import slice_shift_table
+from evaldesk.services.reports import RunReport, run_report, slice_name
+from evaldesk.services.runs import result_ids
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.commands import Commands
+from evaldesk.ui.compare.chart_view import ChartView
+from evaldesk.ui.compare.pair_view import PairView
+from evaldesk.ui.compare.regression_dialog import RegressionTestDialog, run_choice
+from evaldesk.ui.compare.saved_tests import SavedTests
+from evaldesk.ui.tasks import latest_task, task
+from evaldesk.ui.widgets.basics import (
+    STRETCH,
+    below_tabs,
+    button,
+    column,
+    combo,
+    icon_button,
+    label,
+    panel,
+    row,
+    set_choices,
+    set_tone,
+)
+from evaldesk.ui.widgets.chips import Segments
+from evaldesk.ui.widgets.dialogs import accepted
+from evaldesk.ui.widgets.diffs import merged_diff
+from evaldesk.ui.widgets.empty_state import EmptyState
+from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
+from evaldesk.ui.widgets.table import Table
+from evaldesk.ui.wizard.rescore_dialog import RescoreDialog
+
+
+class CompareTab(QWidget):
+    pair_chosen = Signal(int, int)
+    """A baseline's id, and the id of the run to show against it."""
+
+    def __init__(self, backend: Backend, commands: Commands) -> None:
+        super().__init__()
+        self._backend = backend
+        self._run: Run | None = None
+        self._baseline_id: int | None = None
+        self._compared: tuple[object, ...] = ()
+        self._new_test: Item | None = None
+        self.comparison: RunComparison | None = None
+        self._reports: list[RunReport] = []
+        self.pairs, self.charts, self.saved = PairView(backend), ChartView(), SavedTests(backend)
+        self.slices, self.setup = Table(tr("Slices")), ReadingPane(tr("Set-up"))
+        self.views = Segments(
+            {
+                tr("Cases"): self.pairs,
+                tr("Charts"): self.charts,
+                tr("Slices"): self.slices,
+                tr("Set-up"): self.setup,
+                tr("Tests"): self.saved,
+            }
+        )
+        self._body = panel(
+            column(
+                self._verdict_card(commands), row(self.views, STRETCH, self.pairs.filters), self.views.stack, spacing=10
+            )
+        )
+        self.empty = EmptyState(
+            "git-diff",
+            tr("Nothing to compare with yet"),
+            tr("Change your app or prompt, evaluate this dataset again, and see here what got better or worse."),
+            commands.button("evaluate", tr("Evaluate Again"), "play"),
+        )
+        self._states = QStackedWidget()
+        self._states.addWidget(self._body)
+        self._states.addWidget(self.empty)
+        self.setLayout(below_tabs(self._states))
+        self.views.stack.currentChanged.connect(self._present_view)
+        self.charts.rows_wanted.connect(self._show_rows)
+        self.slices.clicked.connect(self._show_slice)
+        self.slices.activated.connect(self._show_slice)
+        self.saved.pair_chosen.connect(self.pair_chosen)
+
+    def set_baseline(self, run_id: int | None) -> None:
+        self._baseline_id = run_id
+        self.views.choose(self.saved if self._new_test and len(self._new_test.body["candidates"]) > 1 else self.pairs)
+
+    def present(self, run: Run) -> None:
+        self._run = run
+        others = [other for other in self._backend.runs.values() if other.id != run.id]
+        # The likeliest baseline is a saved test's, or else the latest earlier, finished run on the same dataset.
+        tested = {test.body["baseline"] for test in self.saved.of_run(run)}
+        others.sort(
+            key=lambda other: (
+                other.uuid not in tested,
+                other.dataset_id != run.dataset_id,
+                other.id > run.id,
+                other.done < other.total,
+            )
+        )
+        set_choices(self.baseline, [("A: " + run_choice(other, run), other.id) for other in others], self._baseline_id)
+        self._states.setCurrentWidget(self._body if others else self.empty)
+        if others:
+            self._choose_baseline()
+
+    def step_to_regression(self, step: int) -> None:
+        self.views.choose(self.pairs)
+        self.pairs.step_to_regression(step)
+
+    @task
+    async def new_test(self) -> None:
+        assert self._run
+        dialog = RegressionTestDialog(self, self._backend, self._run, self._baseline_id)
+        if await accepted(dialog) and (test := dialog.saved):
+            ids = {run.uuid: run.id for run in self._backend.runs.values()}
+            self._new_test = test
+            shown = self._run.uuid if self._run.uuid in test.body["candidates"] else test.body["candidates"][0]
+            self.pair_chosen.emit(ids[test.body["baseline"]], ids[shown])
+
+    def _verdict_card(self, commands: Commands) -> QWidget:
+        self.baseline = combo(tr("Baseline (A)"))
+        self.baseline.setMinimumContentsLength(22)
+        self.baseline.activated.connect(self._choose_baseline)
+        self.swap = icon_button("arrows-left-right", tr("Swap A and B"), self._swap, kind="")
+        self.headline, self.evidence, self.warnings = (
+            label(kind="heading", wrap=True),
+            label(kind="muted", wrap=True),
+            label(wrap=True),
+        )
+        set_tone(self.warnings, "warning")
+        self.rescore = button(tr("Re-score A Like B…"), self._rescore, kind="link")
+        words = column(self.headline, self.evidence, self.warnings, row(self.rescore, STRETCH), STRETCH, spacing=2)
+        new = commands.button("new_regression_test", tr("New Regression Test"), "plus", "quiet")
+        layout = row(words, column(row(self.baseline, self.swap), row(STRETCH, new), STRETCH, spacing=4), spacing=24)
+        layout.setContentsMargins(16, 12, 12, 8)
+        layout.setStretch(0, 1)
+        self.rescore.hide()
+        card = panel(layout, "card")
+        card.setSizePolicy(card.sizePolicy().horizontalPolicy(), card.sizePolicy().Policy.Maximum)
+        return card
+
+    def _choose_baseline(self) -> None:
+        self._baseline_id = self.baseline.currentData()
+        if self._run and (baseline := self._backend.runs.get(self._baseline_id or 0)):
+            state = tuple(
+                (run.id, run.name, run.status, 0 if run.is_active else run.errored) for run in (baseline, self._run)
+            )
+            if state != self._compared:
+                self._compared = state
+                self._compare(baseline, self._run)
+            elif self._new_test:
+                self._present_view()
+
+    @latest_task
+    async def _compare(self, a: Run, b: Run) -> None:
+        self.comparison = None
+        self.pairs.present(None)
+        self.headline.setText(tr("Comparing…"))
+        set_tone(self.headline, "muted")
+        for part in (self.evidence, self.warnings, self.rescore):
+            part.hide()
+        comparison = await self._backend.abandonable_job(compare_runs, a.id, b.id, large=is_large(a, b))
+        self._reports = [await self._backend.call(run_report, run.id) for run in (a, b)]
+        self.comparison, tone = comparison, comparison.result.conclusion.toned[1]
+        self.headline.setText(comparison.headline)
+        set_tone(self.headline, "" if tone == "muted" else tone)
+        for part, text in (
+            (self.evidence, f"{comparison.flips} {comparison.evidence}" * bool(comparison.result.decided)),
+            (self.warnings, "\n".join(comparison.warnings)),
+        ):
+            part.setText(text)
+            part.setVisible(bool(text))
+        self.rescore.setVisible(bool(comparison.scored_differently))
+        self.pairs.present(comparison, self._reports)
+        self._present_view()
+
+    @latest_task
+    async def _present_view(self) -> None:
+        view, comparison = self.views.stack.currentWidget(), self.comparison
+        self.pairs.filters.setVisible(view is self.pairs)
+        if not comparison:
+            return
+        if view is self.charts:
+            self.charts.present(comparison)
+        elif view is self.slices:
+            self.slices.show_grid(slice_shift_table(comparison), (16, 8, 8, 8, 9, 16))
+        elif view is self.saved:
+            self.saved.present(comparison.b, self._new_test)
+        elif view is self.setup:
+            sections = await asyncio.to_thread(
+                lambda: [Section(key, merged_diff(a, b)) for key, a, b in comparison.setup]
+            )
+            self.setup.present(sections or [Section(tr("The two runs were set up alike."))])
+        self._new_test = None
+
+    def _show_rows(self, wanted: tuple[str, Numbers]) -> None:
+        self.pairs.narrow(*wanted)
+        self.views.choose(self.pairs)
+
+    @task
+    async def _show_slice(self, index: QModelIndex) -> None:
+        if comparison := self.comparison:
+            key, value = comparison.slices[index.row()][:2]
+            case_ids = await self._backend.call(result_ids, comparison.b.id, ResultFilter(group=(key, value)))
+            self._show_rows((slice_name(key, value), np.flatnonzero(np.isin(comparison.result.case_ids[1], case_ids))))
+
+    def _swap(self) -> None:
+        if self._run and self._baseline_id:
+            self.pair_chosen.emit(self._run.id, self._baseline_id)
+
+    @task
+    async def _rescore(self) -> None:
+        a, b = self._reports
+        dialog = RescoreDialog(self, self._backend, a.run, b.spec)
+        if await accepted(dialog) and dialog.run_id:
+            self.pair_chosen.emit(dialog.run_id, b.run.id)

@@ -1,0 +1,1 @@
+"""What the screens for saved models, connections, prompts and collections share."""

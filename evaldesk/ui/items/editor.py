@@ -1,0 +1,126 @@
+"""The form for one saved item, on a page or in a dialog."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QWidget
+
+from evaldesk.domain.errors import EvaldeskError, InvalidInput
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.items import Item, ItemKind
+from evaldesk.services.library import save_item
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.controls import LineEdit
+from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted
+from evaldesk.ui.widgets.notice import Notice
+from evaldesk.ui.widgets.text_box import TextBox
+
+
+class ItemEditor(QWidget):
+    kind: ClassVar[ItemKind]
+    icon: ClassVar[str]
+    new_title: ClassVar[str]
+    purpose: ClassVar[str]
+    """One sentence for when there is none yet."""
+    dialog_size: ClassVar[tuple[int, int]] = (760, 640)
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self.backend = backend
+        self.item: Item | None = None
+        self.name, self.notice = LineEdit(), Notice(closable=True)
+        self._opened_as: object = None
+
+    def starting_points(self) -> list[tuple[str, dict[str, Any]]]:
+        """Named bodies that a new item can begin from."""
+        return []
+
+    def body(self) -> dict[str, Any]:
+        """Raises `InvalidInput` if a control cannot be read."""
+        raise NotImplementedError
+
+    def show_body(self, body: Mapping[str, Any]) -> None:
+        raise NotImplementedError
+
+    def suggested_name(self) -> str:
+        return ""
+
+    def saved_text(self) -> str:
+        return tr("Saved.")
+
+    async def open(self, item: Item | None, draft: tuple[str, Mapping[str, Any]] | None = None) -> None:
+        """A `draft` is a name and a body for a new item."""
+        name, body = (item.name, await self.stored_body(item)) if item else draft or ("", {})
+        self.item = item
+        self.name.set_text(name)
+        self.show_body(body)
+        self.notice.hide()
+        self._opened_as = self._state()
+
+    async def stored_body(self, item: Item) -> Mapping[str, Any]:
+        return item.body
+
+    def is_edited(self) -> bool:
+        self.finish_typing()
+        return self._state() != self._opened_as
+
+    def finish_typing(self) -> None:
+        QGuiApplication.inputMethod().commit()
+        for box in self.findChildren(TextBox):
+            box.finish_composition()
+
+    async def save(self) -> Item:
+        self.finish_typing()
+        name, body, state = self.name.text().strip() or self.suggested_name(), self.body(), self._state()
+        item = await self.store(name, body)
+        if self._state() == state:
+            # Typed secrets have become references.
+            await self.open(item)
+        else:
+            self.item = item
+        await self.backend.refresh()
+        return item
+
+    async def store(self, name: str, body: dict[str, Any]) -> Item:
+        return await self.backend.call(save_item, self.kind, name, body, self.item)
+
+    def show_error(self, error: EvaldeskError) -> None:
+        self.notice.say(str(error), "bad")
+
+    def _state(self) -> object:
+        try:
+            return self.name.text(), self.body()
+        except InvalidInput as error:
+            return str(error)
+
+
+class ItemDialog(Dialog):
+    def __init__(self, parent: QWidget, editor: ItemEditor, title: str) -> None:
+        super().__init__(parent, title, tr("Save"))
+        self.editor = editor
+        self.arrange(editor)
+        self.resize(*editor.dialog_size)
+
+    @task
+    async def submit(self) -> None:
+        await self.editor.save()
+        self.accept()
+
+    @task
+    async def _ask_before_closing(self) -> None:
+        words = tr("Discard the changes?"), tr("What you typed here has not been saved."), tr("Discard")
+        if not self.editor.is_edited() or await accepted(Question(self, *words, "danger")):
+            super().reject()
+
+    def reject(self) -> None:
+        self._ask_before_closing()
+
+
+async def edit_in_dialog(
+    parent: QWidget, editor: ItemEditor, item: Item | None, draft: tuple[str, Mapping[str, Any]] | None = None
+) -> Item | None:
+    dialog = ItemDialog(parent, editor, item.name if item else tr(editor.new_title))
+    await editor.open(item, draft)
+    return editor.item if await accepted(dialog) else None

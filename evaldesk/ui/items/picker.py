@@ -1,0 +1,72 @@
+"""Chooses a saved item, and makes or changes one without leaving the screen."""
+
+from collections.abc import Callable
+from typing import Any
+
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.items import Item, ItemKind
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.items.editor import ItemEditor, edit_in_dialog
+from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.basics import button, combo, icon_button, row, set_choices
+from evaldesk.ui.widgets.controls import Control
+
+
+class ItemPicker(Control):
+    """Its value is the item's UUID."""
+
+    def __init__(self, backend: Backend, kind: ItemKind, title: str, editor: Callable[[Backend], ItemEditor]) -> None:
+        super().__init__()
+        self._backend, self._kind, self._editor = backend, kind, editor
+        self._shown: Item | None = None
+        self.box = combo(title)
+        self.box.activated.connect(self._follow)
+        self.edit = icon_button("pencil-simple", tr("Edit"), self._edit, kind="")
+        self.new = button(tr("New…"), self._create, icon="plus")
+        layout = row(self.box, self.edit, self.new, spacing=6)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.setFocusProxy(self.box)
+        backend.items_changed.connect(self._list)
+        self._list()
+
+    @property
+    def item(self) -> Item | None:
+        return next((item for item in self._backend.items_of(self._kind) if item.uuid == self.value()), None)
+
+    def value(self) -> Any:
+        return self.box.currentData()
+
+    def set_value(self, value: Any) -> None:
+        """With none, or one that is gone, the only item there is."""
+        items = self._backend.items_of(self._kind)
+        known = value in [item.uuid for item in items]
+        self._list_choosing(value if known else items[0].uuid if len(items) == 1 and not value else None)
+
+    def _list(self) -> None:
+        self._list_choosing(self.value())
+
+    def _list_choosing(self, uuid: str | None) -> None:
+        user = self._backend.workspace.user
+        choices = [
+            (item.name if item.creator == user else f"{item.name} ({item.creator})", item.uuid)
+            for item in self._backend.items_of(self._kind)
+        ]
+        set_choices(self.box, [(tr("Choose…") if choices else tr("None yet"), None), *choices], uuid)
+        self._follow()
+
+    def _follow(self) -> None:
+        item = self.item
+        self.edit.setEnabled(item is not None and item.creator == self._backend.workspace.user)
+        if item != self._shown:
+            self._shown = item
+            self.changed.emit()
+
+    @task
+    async def _create(self) -> None:
+        if item := await edit_in_dialog(self, self._editor(self._backend), None):
+            self.set_value(item.uuid)
+
+    @task
+    async def _edit(self) -> None:
+        await edit_in_dialog(self, self._editor(self._backend), self.item)

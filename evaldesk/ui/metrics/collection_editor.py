@@ -1,0 +1,90 @@
+"""The form for a metric collection, with a place to try it on one case."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt
+
+from evaldesk.domain.cases import Case
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import language_name, later, tr
+from evaldesk.domain.items import ItemKind
+from evaldesk.domain.wording import verdict_text
+from evaldesk.metrics.registry import scorer_for
+from evaldesk.metrics.starters import STARTERS
+from evaldesk.services.cases import load_cases
+from evaldesk.services.specs import resolve_spec
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.items.editor import ItemEditor
+from evaldesk.ui.metrics.metric_set import MetricSet
+from evaldesk.ui.run.result_pane import ResultPane
+from evaldesk.ui.tasks import latest_task, task
+from evaldesk.ui.widgets.basics import STRETCH, button, captioned, column, label, panel, row
+from evaldesk.ui.widgets.case_picker import CasePicker
+from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.page import Splitter
+from evaldesk.ui.widgets.reading_pane import Section
+from evaldesk.ui.widgets.text_box import TextBox
+
+
+class CollectionEditor(ItemEditor):
+    kind, icon, new_title = ItemKind.COLLECTION, "ruler", later("New Collection")
+    purpose = later("A collection is a set of metrics that you use again and again. Begin from a starter.")
+    dialog_size = (1080, 680)
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(backend)
+        self.metrics, self.cases, self.results = MetricSet(backend), CasePicker(backend), ResultPane(tr("Results"))
+        self.output = TextBox(tr("Output to score"), lines=2, most_lines=4)
+        self._case: Case | None = None
+        self.try_button = button(tr("Try on One Case"), self._try, icon="lightning")
+        trying = column(
+            row(label(tr("Try it"), "strong"), STRETCH, self.try_button),
+            self.cases,
+            captioned(tr("Output to score"), self.output),
+            self.results,
+        )
+        trying.setStretch(1, 2)
+        trying.setStretch(3, 3)
+        left = column(captioned(tr("Name"), self.name), self.metrics, spacing=12)
+        self.setLayout(
+            column(Splitter("collection", Qt.Orientation.Horizontal, (panel(left), 3), (panel(trying), 2)), self.notice)
+        )
+        self.cases.table.current_changed.connect(self._follow_case)
+
+    def starting_points(self) -> list[tuple[str, dict[str, Any]]]:
+        return [(tr(starter.title), {"metrics": starter.metrics}) for starter in STARTERS.values()]
+
+    def body(self) -> dict[str, Any]:
+        return self.metrics.body()
+
+    def show_body(self, body: Mapping[str, Any]) -> None:
+        self.metrics.show_body(body)
+
+    @latest_task
+    async def _follow_case(self) -> None:
+        dataset, case_id = self.cases.dataset, self.cases.table.current_key()
+        self._case = (
+            next(iter(await self.backend.call(load_cases, dataset.id, [case_id])), None)
+            if dataset and case_id
+            else None
+        )
+        if self._case:
+            self.output.set_text(self._case.content.actual_output or self._case.content.expected_output)
+
+    @task
+    async def _try(self) -> None:
+        from evaldesk.services.trials import try_contents
+
+        self.finish_typing()
+        if not (case := self._case):
+            raise InvalidInput(tr("Choose a case to try the metrics on."))
+        spec = await self.backend.call(
+            resolve_spec, {"name": "-", "dataset": "-", "language": language_name(), **self.metrics.checked_body()}
+        )
+        case = case._replace(content=case.content._replace(actual_output=self.output.text()))
+        (tried,) = (await run_job(self, self.backend, tr("Scoring…"), try_contents, spec, [case], large=False)).cases
+        self.notice.hide()
+        verdict, tone = verdict_text(tried.verdict)
+        metrics = [(scorer.name, scorer.threshold) for scorer in map(scorer_for, spec.metrics)]
+        self.results.present([Section(verdict, tone=tone), *self.results.repeat_sections(tried.repeat, metrics)])

@@ -1,0 +1,104 @@
+"""One metric of a collection. Its explanation and its settings come from the registry."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QDoubleSpinBox, QFrame
+
+from evaldesk.domain.cases import field_label
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.progress import batches
+from evaldesk.domain.spec import MetricSpec
+from evaldesk.metrics.base import OUTPUT, Metric, ModelMetric
+from evaldesk.ui.widgets.basics import STRETCH, ElidedLabel, column, icon_button, label, panel, row, shared_row
+from evaldesk.ui.widgets.controls import Choice, Number, Switch
+from evaldesk.ui.widgets.form import Form
+
+
+class MetricCard(QFrame):
+    removed = Signal()
+
+    def __init__(self, metric: Metric[Any], entry: Mapping[str, Any]) -> None:
+        super().__init__()
+        self.setProperty("kind", "card")
+        self.definition = metric
+        self.common, self.settings = Form(self, MetricSpec), Form(self, metric.settings)
+        self.threshold = QDoubleSpinBox(minimum=0, maximum=1, singleStep=0.05)
+        self.threshold.setValue(entry.get("threshold", metric.threshold))
+        self.threshold.setAccessibleName(tr("Passes from"))
+        self._title = ElidedLabel("strong")
+        self.options = icon_button("sliders-horizontal", tr("Options"))
+        self.options.setCheckable(True)
+        self._details = panel(
+            column(
+                *self._setting_rows(),
+                self.common.part("name", placeholder=tr(metric.title)),
+                self.common.part("strict"),
+                spacing=10,
+            )
+        )
+        self._details.setContentsMargins(0, 8, 0, 0)
+        self.options.toggled.connect(self._details.setVisible)
+        head = row(
+            self._title,
+            label(tr("Passes from"), "muted"),
+            self.threshold,
+            self.options,
+            icon_button("x", tr("Remove"), self.removed.emit),
+            spacing=6,
+        )
+        head.setStretch(0, 1)
+        layout = column(
+            head,
+            label(f"{tr(metric.summary)} {_needs_text(metric)}".strip(), "muted", wrap=True),
+            self._details,
+            spacing=0,
+        )
+        layout.setContentsMargins(14, 8, 8, 12)
+        self.setLayout(layout)
+        self.common.changed.connect(self._follow)
+        self.common.set_values(entry)
+        self.settings.set_values(entry)
+        # A metric that cannot work without a setting shows its options at once.
+        is_incomplete = any(
+            field.is_required() or (field.json_schema_extra and not entry.get("steps"))
+            for key, field in self.settings.fields.items()
+            if not entry.get(key)
+        )
+        self.options.setChecked(is_incomplete)
+        self._details.setVisible(is_incomplete)
+        self._follow()
+
+    @property
+    def uses(self) -> str | None:
+        return self.definition.uses if isinstance(self.definition, ModelMetric) else None
+
+    def entry(self) -> dict[str, Any]:
+        return {
+            "kind": self.definition.kind,
+            "threshold": self.threshold.value(),
+            **self.common.values(),
+            **self.settings.values(),
+        }
+
+    def _setting_rows(self) -> list[Any]:
+        parts = {key: self.settings.part(key) for key in self.settings.fields}
+        switches = [parts.pop(key) for key in list(parts) if isinstance(self.settings.controls[key], Switch)]
+        small = [parts.pop(key) for key in list(parts) if isinstance(self.settings.controls[key], Number | Choice)]
+        return [
+            *parts.values(),
+            *(shared_row(*group) for group in batches(small, 3)),
+            *([row(*switches, STRETCH, spacing=16)] if switches else []),
+        ]
+
+    def _follow(self) -> None:
+        self._title.setText(self.common.controls["name"].value() or tr(self.definition.title))
+        self.threshold.setEnabled(not self.common.controls["strict"].value())
+
+
+def _needs_text(metric: Metric[Any]) -> str:
+    needs = [field_label(key) for key in metric.needs if key != OUTPUT]
+    if isinstance(metric, ModelMetric):
+        needs.append(tr("Judge model") if metric.uses == "judge" else tr("Embeddings model"))
+    return tr("Needs: {fields}.", fields=", ".join(needs)) if needs else ""

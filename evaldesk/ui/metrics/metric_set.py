@@ -1,0 +1,119 @@
+"""A set of metrics with the models that they use. Collections, the wizard and re-scoring share it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QMenu, QWidget
+
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.sections import parse
+from evaldesk.domain.spec import Collection
+from evaldesk.metrics.base import ModelMetric
+from evaldesk.metrics.registry import all_metrics, metric_of, scorer_for
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.metrics.metric_card import MetricCard
+from evaldesk.ui.settings.model_editor import model_picker
+from evaldesk.ui.widgets.basics import (
+    STRETCH,
+    button,
+    captioned,
+    clear,
+    column,
+    label,
+    panel,
+    row,
+    scrolling,
+    shared_row,
+    tooltip,
+)
+
+
+class MetricSet(QWidget):
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self.cards: list[MetricCard] = []
+        self._cards = column(spacing=8)
+        titles = {"judge": tr("Judge model"), "embeddings": tr("Embeddings model")}
+        self.models = {use: model_picker(backend, title) for use, title in titles.items()}
+        self._model_parts = {use: panel(captioned(titles[use], picker)) for use, picker in self.models.items()}
+        self.add = button(tr("Add Metric"), icon="plus")
+        self.add.setMenu(self._menu())
+        rule = label(tr("A case passes only when every metric reaches its threshold."), "muted", wrap=True)
+        self._scroll = scrolling(column(self._cards, STRETCH))
+        foot = row(self.add, rule, spacing=12)
+        foot.setStretch(1, 1)
+        self.setLayout(column(self._scroll, foot, shared_row(*self._model_parts.values()), spacing=10))
+
+    def body(self) -> dict[str, Any]:
+        used = {use: picker.value() for use, picker in self.models.items() if self._is_used(use) and picker.value()}
+        return {"metrics": [card.entry() for card in self.cards], **used}
+
+    def checked_body(self) -> dict[str, Any]:
+        """Raises `InvalidInput` unless it can score."""
+        if not self.cards:
+            raise InvalidInput(tr("Choose at least one metric."))
+        for metric in parse(Collection, self.body(), by_title=True).metrics:
+            scorer_for(metric, by_title=True)
+        if self._is_used("judge") and not self.models["judge"].value():
+            raise InvalidInput(tr("A chosen metric needs a judge model, and none is given."))
+        if self._is_used("embeddings") and not self.models["embeddings"].value():
+            raise InvalidInput(tr("Semantic similarity needs an embeddings model, and none is given."))
+        return self.body()
+
+    def show_body(self, body: Mapping[str, Any]) -> None:
+        clear(self._cards)
+        self.cards = []
+        for entry in body.get("metrics", ()):
+            self._append(entry)
+        for use, picker in self.models.items():
+            picker.set_value(body.get(use) or picker.value())
+        self._show_models()
+
+    def add_metric(self, kind: str) -> None:
+        copies = sum(card.definition.kind == kind for card in self.cards)
+        self._append({"kind": kind, **({"name": f"{tr(all_metrics()[kind].title)} {copies + 1}"} if copies else {})})
+        self._show_models()
+        QTimer.singleShot(50, self, self._show_last)
+
+    def _show_last(self) -> None:
+        self._scroll.verticalScrollBar().setValue(self.cards[-1].y() if self.cards else 0)
+
+    def _append(self, entry: Mapping[str, Any]) -> None:
+        if metric := metric_of(entry["kind"]):
+            card = MetricCard(metric, {**entry, "name": None} if entry.get("name") == metric.kind else entry)
+            card.removed.connect(self._remove)
+            self.cards.append(card)
+            self._cards.addWidget(card)
+
+    def _remove(self) -> None:
+        card = self.sender()
+        assert isinstance(card, MetricCard)
+        self.cards.remove(card)
+        card.hide()
+        card.deleteLater()
+        self._show_models()
+
+    def _is_used(self, use: str) -> bool:
+        return any(card.uses == use for card in self.cards)
+
+    def _show_models(self) -> None:
+        for use, part in self._model_parts.items():
+            part.setVisible(self._is_used(use))
+
+    def _menu(self) -> QMenu:
+        menu = QMenu(self)
+        groups = {None: tr("With no model"), "judge": tr("With a judge"), "embeddings": tr("With embeddings")}
+        menus = {use: menu.addMenu(title) for use, title in groups.items()}
+        for metric in sorted(all_metrics().values(), key=lambda metric: tr(metric.title).casefold()):
+            group = menus[metric.uses if isinstance(metric, ModelMetric) else None]
+            group.setToolTipsVisible(True)
+            action = group.addAction(tr(metric.title))
+            action.setObjectName(metric.kind)
+            action.setToolTip(tooltip(tr(metric.summary)))
+            action.triggered.connect(self._add_chosen)
+        return menu
+
+    def _add_chosen(self) -> None:
+        self.add_metric(self.sender().objectName())

@@ -1,0 +1,51 @@
+"""Makes a page by its name. Each is imported when first visited, so that the window opens sooner."""
+
+from evaldesk.domain.i18n import later, tr
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.commands import Commands
+from evaldesk.ui.library.datasets_page import DatasetsPage
+from evaldesk.ui.widgets.page import Page
+
+SECTIONS = {
+    "datasets": (later("Datasets"), "stack"),
+    "prompts": (later("Prompts"), "chat-text"),
+    "metrics": (later("Metrics"), "ruler"),
+    "runs": (later("Runs"), "chart-bar"),
+    "settings": (later("Settings"), "gear"),
+    "trash": (later("Trash"), "trash"),
+}
+"""Each with its title and icon."""
+
+
+def build_page(name: str, backend: Backend, commands: Commands) -> Page:
+    if name == "dataset":
+        from evaldesk.ui.dataset.page import DatasetPage
+
+        return DatasetPage(backend, commands)
+    if name == "run":
+        from evaldesk.ui.run.page import RunPage
+
+        return RunPage(backend, commands)
+    if name == "settings":
+        from evaldesk.ui.settings.page import SettingsPage
+
+        return SettingsPage(backend, commands)
+    if name == "prompts":
+        from evaldesk.ui.items.page import ShelfPage
+        from evaldesk.ui.prompts.editor import PromptEditor
+
+        return ShelfPage(
+            commands, PromptEditor(backend), tr("Prompt Studio"), tr("Each save makes a version that never changes.")
+        )
+    if name == "metrics":
+        from evaldesk.ui.items.page import ShelfPage
+        from evaldesk.ui.metrics.collection_editor import CollectionEditor
+
+        return ShelfPage(
+            commands, CollectionEditor(backend), tr("Metrics"), tr("Collections of metrics, to use in any run.")
+        )
+    if name == "runs":
+        from evaldesk.ui.library.runs_page import RunsPage
+
+        return RunsPage(backend, commands)
+    return DatasetsPage(backend, commands, shows_trash=name == "trash")

@@ -1,0 +1,83 @@
+"""A prompt's versions, with what changed between any two."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from evaldesk.analysis.setups import setup_differences
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.items import ItemKind, SavedVersion
+from evaldesk.domain.wording import moment_text
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.widgets.basics import STRETCH, below_tabs, button, combo, row, set_choices
+from evaldesk.ui.widgets.diffs import merged_diff
+from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
+from evaldesk.ui.widgets.table import Table
+from evaldesk.ui.widgets.table_model import Column, TableRow
+
+
+def version_title(version: SavedVersion) -> str:
+    return "  ·  ".join([f"v{version.number}", *version.labels])
+
+
+class VersionsPanel(QWidget):
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self._backend = backend
+        self._versions: dict[int, SavedVersion] = {}
+        self.table, self.diff = Table(tr("Versions")), ReadingPane(tr("Changes"))
+        self.against = combo(tr("Compared with"))
+        self.labels, self.restore = button(tr("Labels…"), icon="tag"), button(tr("Edit from Here"))
+        self.table.current_changed.connect(self._compare_with_previous)
+        self.against.activated.connect(self._show_diff)
+        self.setLayout(
+            below_tabs(self.table, row(self.against, STRETCH, self.labels, self.restore), self.diff, spacing=8, fill=2)
+        )
+
+    @property
+    def current(self) -> SavedVersion | None:
+        return self._versions.get(self.table.current_key() or 0)
+
+    def present(self, versions: list[SavedVersion]) -> None:
+        self._versions = {version.number: version for version in versions}
+        columns = [Column(tr("Version"), 6), Column(tr("Labels"), 10, grows=True), Column(tr("Saved"), 15)]
+        rows = {
+            v.number: TableRow([f"v{v.number}", (", ".join(v.labels), "accent"), (moment_text(v.created_at), "muted")])
+            for v in versions
+        }
+        self.table.rows.show_rows(columns, rows)
+        self.table.fit_height(4)
+        if versions and self.table.current_key() is None:
+            self.table.select_position(0)
+        self._compare_with_previous()
+
+    def _compare_with_previous(self) -> None:
+        number = self.table.current_key() or 0
+        others = [(tr("Against {version}", version=f"v{other}"), other) for other in self._versions if other != number]
+        set_choices(self.against, [(tr("On its own"), 0), *others], number - 1)
+        self._show_diff()
+
+    def _show_diff(self) -> None:
+        if not (version := self.current):
+            self.diff.present([])
+            return
+        earlier = self._versions.get(self.against.currentData())
+        differences = setup_differences(
+            self._comparable(earlier.body) if earlier else {}, self._comparable(version.body)
+        )
+        sections = [
+            Section(key.removeprefix("prompt."), merged_diff(old, new) if earlier else new)
+            for key, old, new in differences
+        ]
+        self.diff.present(sections or [Section(tr("Nothing differs."))])
+
+    def _comparable(self, body: Mapping[str, Any]) -> dict[str, Any]:
+        models = {item.uuid: item.name for item in self._backend.items_of(ItemKind.MODEL)}
+        text = {"messages": body.get("messages") or [{"role": "user", "content": body.get("template", "")}]}
+        others = {key: value for key, value in body.items() if key not in ("template", "messages", "saved_model")}
+        return {
+            "prompt": text
+            | others
+            | ({"model": models[body["saved_model"]]} if body.get("saved_model") in models else {})
+        }

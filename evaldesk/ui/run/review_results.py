@@ -1,0 +1,138 @@
+"""What the labels so far say about the judge."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from evaldesk.analysis.calibration import FEWEST_LABELS, FEWEST_OF_A_CLASS
+from evaldesk.analysis.statistics import wilson_interval
+from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.runs import ResultFilter
+from evaldesk.services.reviewing import Label, Review
+from evaldesk.ui.widgets.basics import STRETCH, column, grid, label, shared_row
+from evaldesk.ui.widgets.tile import Tile
+
+
+class ReviewResults(QWidget):
+    cases_wanted = Signal(object, str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._review: Review | None = None
+        self.headline, self.advice, self.agreement = (
+            label(kind="heading", wrap=True),
+            label(kind="muted", wrap=True),
+            label(wrap=True),
+        )
+        self.raw, self.corrected = Tile(tr("Pass rate"), None), Tile(tr("Corrected pass rate"), None, "accent")
+        captions = {
+            (Label.PASS, True): (tr("Both pass"), "good"),
+            (Label.PASS, False): (tr("Good, but rejected"), "warning"),
+            (Label.FAIL, True): (tr("Bad, but let through"), "bad"),
+            (Label.FAIL, False): (tr("Both fail"), "good"),
+        }
+        self.cells = {cell: Tile(caption, cell, tone, "heading") for cell, (caption, tone) in captions.items()}
+        matrix = grid(spacing=6)
+        for position, (judge, person) in enumerate(
+            ((tr("Judge: pass"), tr("You: pass")), (tr("Judge: fail"), tr("You: fail"))), 1
+        ):
+            matrix.addWidget(label(judge, "muted"), 0, position)
+            matrix.addWidget(label(person, "muted"), position, 0)
+            matrix.setColumnStretch(position, 1)
+        for position, tile in enumerate(self.cells.values()):
+            tile.chosen.connect(self._show_cases)
+            matrix.addWidget(tile, position // 2 + 1, position % 2 + 1)
+        self.setLayout(
+            column(
+                column(self.headline, self.advice, spacing=2),
+                shared_row(self.raw, self.corrected, spacing=6),
+                matrix,
+                self.agreement,
+                STRETCH,
+                spacing=12,
+            )
+        )
+
+    def present(self, review: Review) -> None:
+        self._review = review
+        agreement, corrected, run = review.agreement, review.corrected, review.run
+        self.raw.present(f"{run.pass_rate:.1%}", tr("as scored"))
+        if corrected:
+            self.headline.setText(tr("By your standard, about {rate:.0%} of the cases pass.", rate=corrected.value))
+            self.corrected.present(
+                f"{corrected.value:.1%}", f"{corrected.interval[0]:.1%} – {corrected.interval[1]:.1%}"
+            )
+            self.advice.setText(
+                trn(
+                    "From {n} label, with a 95% interval. More labels narrow it.",
+                    "From {n} labels, with a 95% interval. More labels narrow it.",
+                    agreement.labels,
+                )
+            )
+        else:
+            self.headline.setText(tr("Can this judge be trusted?"))
+            self.corrected.present("–", tr("needs more labels"))
+            self.advice.setText(
+                tr(
+                    "Label more: at least {needed}, with {each} passes and {each} fails. You have {good} passes "
+                    "and {bad} fails.",
+                    needed=FEWEST_LABELS,
+                    each=FEWEST_OF_A_CLASS,
+                    good=agreement.good,
+                    bad=agreement.bad,
+                )
+            )
+        for cell, tile in self.cells.items():
+            tile.present(f"{len(review.cell(*cell)):,}")
+        self.agreement.setText("\n".join(_findings(review)))
+
+    def _show_cases(self, cell: tuple[Label, bool]) -> None:
+        if self._review and (case_ids := self._review.cell(*cell)):
+            self.cases_wanted.emit(ResultFilter(case_ids=case_ids), self.cells[cell].caption.text())
+
+
+def _findings(review: Review) -> list[str]:
+    agreement, lines = review.agreement, []
+    if agreement.bad:
+        low, high = wilson_interval(agreement.let_through, agreement.bad)
+        lines.append(
+            tr(
+                "It let through {count} of {total} bad answers ({low:.0%} to {high:.0%}).",
+                count=agreement.let_through,
+                total=agreement.bad,
+                low=low,
+                high=high,
+            )
+        )
+    if agreement.good:
+        low, high = wilson_interval(agreement.rejected_good, agreement.good)
+        lines.append(
+            tr(
+                "It rejected {count} of {total} good answers ({low:.0%} to {high:.0%}).",
+                count=agreement.rejected_good,
+                total=agreement.good,
+                low=low,
+                high=high,
+            )
+        )
+    if agreement.labels:
+        lines.append(
+            tr(
+                "It agrees with you on {share:.0%}; always saying pass would agree on {base:.0%}.",
+                share=agreement.accuracy,
+                base=agreement.good / agreement.labels,
+            )
+        )
+        kappa = agreement.kappa
+        lines.append(
+            tr(
+                "Kappa is {value:.2f} ({low:.2f} to {high:.2f}).",
+                value=kappa.value,
+                low=kappa.interval[0],
+                high=kappa.interval[1],
+            )
+            if kappa
+            else tr("Kappa is undefined so far.")
+        )
+    if unsure := len(review.labelled) - agreement.labels:
+        lines.append(trn("{n} unsure label is left out.", "{n} unsure labels are left out.", unsure))
+    return lines

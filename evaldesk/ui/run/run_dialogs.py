@@ -1,0 +1,45 @@
+"""The questions that a run's page asks."""
+
+from PySide6.QtWidgets import QWidget
+
+from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.items import ItemKind
+from evaldesk.metrics.judging.themes import SAMPLE_SIZE
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.settings.model_editor import model_picker
+from evaldesk.ui.widgets.basics import captioned, combo, label, panel
+from evaldesk.ui.widgets.controls import LineEdit
+from evaldesk.ui.widgets.dialogs import Dialog
+
+
+class CopyDialog(Dialog):
+    def __init__(self, parent: QWidget, backend: Backend, count: int) -> None:
+        super().__init__(parent, trn("Copy {n} case to a dataset", "Copy {n} cases to a dataset", count), tr("Copy"))
+        own = [
+            (dataset.name, dataset.id)
+            for dataset in backend.live_datasets()
+            if dataset.creator == backend.workspace.user
+        ]
+        self.target, self.name = combo(tr("Into"), [(tr("A new dataset"), None), *own]), LineEdit()
+        self._name_part = panel(captioned(tr("Name"), self.name))
+        self.target.activated.connect(self._follow_target)
+        self.arrange(captioned(tr("Into"), self.target), self._name_part)
+
+    def _follow_target(self) -> None:
+        self._name_part.setVisible(self.target.currentData() is None)
+
+
+class SummaryDialog(Dialog):
+    def __init__(self, parent: QWidget, backend: Backend, judge_name: str | None) -> None:
+        super().__init__(parent, tr("Sum up the failures"), tr("Sum Up"))
+        self.model = model_picker(backend, tr("Model"))
+        self.model.changed.connect(self._enable)
+        self.model.set_value(
+            next((item.uuid for item in backend.items_of(ItemKind.MODEL) if item.name == judge_name), None)
+        )
+        text = tr("Excerpts of up to {count} failed cases are sent to the model, in one call.", count=SAMPLE_SIZE)
+        self.arrange(label(text, "muted", wrap=True), captioned(tr("Model"), self.model))
+        self._enable()
+
+    def _enable(self) -> None:
+        self.confirm.setEnabled(bool(self.model.value()))

@@ -1,0 +1,1 @@
+"""Models, AI connections, the result receiver and general settings."""

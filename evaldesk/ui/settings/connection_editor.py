@@ -1,0 +1,233 @@
+"""The form for an AI connection."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QMenu, QTabWidget
+
+from evaldesk.clients.secrets import origin
+from evaldesk.domain.cases import FIELD_LABELS, Content, field_label
+from evaldesk.domain.connection_spec import AUTH_FIELDS, AuthSpec, ConnectionSpec
+from evaldesk.domain.i18n import later, tr
+from evaldesk.domain.items import ItemKind
+from evaldesk.domain.key_paths import Steps
+from evaldesk.formats.curl import read_curl
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.items.editor import ItemEditor
+from evaldesk.ui.settings.call_limits import limit_rows, where_secrets_go
+from evaldesk.ui.settings.ping_panel import PingPanel
+from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.basics import (
+    STRETCH,
+    below_tabs,
+    button,
+    captioned,
+    column,
+    label,
+    panel,
+    row,
+    scrolling,
+    shared_row,
+)
+from evaldesk.ui.widgets.controls import Choice, KeyPathLine, Text
+from evaldesk.ui.widgets.dialogs import Dialog, accepted
+from evaldesk.ui.widgets.form import Form
+from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.page import Splitter
+from evaldesk.ui.widgets.text_box import TextBox
+
+_PATHS = ("output", "retrieval_context", "tools_called", "input_tokens", "output_tokens", "cost")
+
+
+class CurlDialog(Dialog):
+    def __init__(self, editor: "ConnectionEditor") -> None:
+        super().__init__(editor, tr("Paste a curl command"), tr("Fill the Form"))
+        self.command = TextBox(tr("Command"), lines=9, most_lines=9, code=True)
+        self.values: dict[str, Any] = {}
+        self.arrange(
+            label(tr("Its URL, headers and body fill the form. The command is not run."), "muted", wrap=True),
+            self.command,
+        )
+        self.setMinimumWidth(640)
+
+    @task
+    async def submit(self) -> None:
+        self.values = read_curl(self.command.text())
+        self.accept()
+
+
+class ConnectionEditor(ItemEditor):
+    kind, icon, new_title = ItemKind.CONNECTION, "link", later("New AI Connection")
+    purpose = later("An AI connection sends each case to your app over HTTP, and reads the answer from its reply.")
+    dialog_size = (1040, 660)
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(backend)
+        self.form, self.auth = Form(self, ConnectionSpec), Form(self, AuthSpec)
+        self.name.setPlaceholderText(tr("The URL's host"))
+        self.payload = Text(tr("Request body"), 8, code=True)
+        self._secrets_note = label(kind="muted", wrap=True)
+        self.tabs = QTabWidget()
+        for title, layout in (
+            (tr("General"), self._general()),
+            (tr("Request"), self._request()),
+            (tr("Authentication"), self._authentication()),
+            (tr("Reply"), self._reply()),
+        ):
+            self.tabs.addTab(scrolling(layout), title)
+        self.ping = PingPanel()
+        self.ping.ping.clicked.connect(self._ping)
+        self.ping.picked.connect(self._set_path)
+        left = column(captioned(tr("Name"), self.name), self.tabs, spacing=10)
+        self.setLayout(
+            column(Splitter("connection", Qt.Orientation.Horizontal, (panel(left), 4), (self.ping, 3)), self.notice)
+        )
+        self.form.changed.connect(self._show_what_applies)
+        self.auth.changed.connect(self._show_what_applies)
+        self._explain_secrets()
+
+    def body(self) -> dict[str, Any]:
+        auth = self.auth.values()
+        kept = (
+            {key: auth[key] for key in ("type", *AUTH_FIELDS[auth["type"]]) if key in auth} if "type" in auth else None
+        )
+        # A blank output path takes the whole reply.
+        return {"output": ""} | self.form.values() | ({"auth": kept} if kept else {})
+
+    def show_body(self, body: Mapping[str, Any]) -> None:
+        self.form.set_values(body)
+        self.auth.set_values(body.get("auth", {}))
+        self.ping.present(None)
+        self._show_what_applies()
+
+    def suggested_name(self) -> str:
+        url = (self.form.controls["url"].value() or "").partition("?")[0]
+        return origin(url).partition("://")[2] + "".join(url.partition("://")[2].partition("/")[1:])[:60]
+
+    def _general(self) -> QLayout:
+        form = self.form
+        waits = tr(
+            "For an agent that takes long. Evaldesk does not wait for the answer; the agent posts it back later."
+        )
+        return below_tabs(
+            form.part("url", placeholder="http://127.0.0.1:8000/ask"),
+            row(button(tr("Paste a curl Command…"), self._paste_curl, icon="terminal-window"), STRETCH),
+            form.part("async_responses", waits),
+            form.part("result_window_seconds"),
+            *limit_rows(form),
+            STRETCH,
+        )
+
+    def _request(self) -> QLayout:
+        insert = button(tr("Insert a Field"), icon="plus", kind="quiet")
+        insert.setMenu(menu := QMenu(insert))
+        tokens = {field_label(key): f"golden.{key}" for key in FIELD_LABELS} | {
+            tr("Test case id"): "confident.testCaseId"
+        }
+        for title, token in tokens.items():
+            action = menu.addAction(title)
+            action.setObjectName(token)
+            action.triggered.connect(self._insert_token)
+        hint = tr(
+            "JSON. {token} stands for the question, and {custom} for a custom column.",
+            token="{{golden.input}}",
+            custom="{{golden.custom.NAME}}",
+        )
+        return below_tabs(
+            column(self.form.part("payload", hint, control=self.payload), row(insert, STRETCH), spacing=2),
+            self.form.part("headers"),
+            self.form.part("query"),
+            STRETCH,
+        )
+
+    def _authentication(self) -> QLayout:
+        kinds = [
+            (tr("None, or a key in a header"), None),
+            (tr("Bearer token"), "bearer"),
+            (tr("OAuth2 client credentials"), "oauth2"),
+            (tr("HMAC-SHA256 signature"), "hmac"),
+        ]
+        parts = [self.auth.part("type", control=Choice(tr("Kind"), kinds))]
+        parts += [self.auth.part(key) for keys in AUTH_FIELDS.values() for key in keys]
+        variables = label(
+            tr("In any value, {token} reads an environment variable.", token="${NAME}"), "muted", wrap=True
+        )
+        return below_tabs(*parts, self._secrets_note, variables, STRETCH)
+
+    def _reply(self) -> QLayout:
+        form = self.form
+        paths = [
+            form.part(
+                key,
+                control=KeyPathLine(
+                    tr(form.fields[key].title or ""), tr("The whole reply") if key == "output" else tr("Not read")
+                ),
+            )
+            for key in _PATHS
+        ]
+        events = [form.part(f"{key}_event", placeholder=tr("Any")) for key in _PATHS[:3]]
+        intro = label(
+            tr("Key paths say where things are in the reply. Ping, then click a value to set one."), "muted", wrap=True
+        )
+        return below_tabs(
+            intro,
+            paths[0],
+            shared_row(*paths[1:3]),
+            shared_row(*paths[3:]),
+            form.part("reply"),
+            form.part("accumulate"),
+            events[0],
+            shared_row(*events[1:]),
+            STRETCH,
+        )
+
+    def _show_what_applies(self) -> None:
+        is_async = self.form.controls["async_responses"].value()
+        self.form.parts["result_window_seconds"].setVisible(is_async)
+        self.tabs.setTabVisible(3, not is_async)
+        reply = self.form.controls["reply"].value()
+        self.form.parts["accumulate"].setVisible(reply != "json")
+        for key in _PATHS[:3]:
+            self.form.parts[f"{key}_event"].setVisible(
+                reply == "sse" or bool(self.form.controls[f"{key}_event"].value())
+            )
+        shown = AUTH_FIELDS.get(self.auth.controls["type"].value(), ())
+        for key, part in self.auth.parts.items():
+            part.setVisible(key == "type" or key in shown)
+
+    def _insert_token(self) -> None:
+        self.payload.box.insertPlainText("{{" + self.sender().objectName() + "}}")
+        self.payload.box.setFocus()
+
+    def _set_path(self, key: str, steps: Steps, event: str) -> None:
+        self.form.controls[key].set_value(steps)
+        if control := self.form.controls.get(f"{key}_event"):
+            control.set_value(event)
+        self.tabs.setCurrentIndex(3)
+        self.ping.outcome.say(tr("The key path is set. Ping again to check it."))
+
+    @task
+    async def _explain_secrets(self) -> None:
+        self._secrets_note.setText(await asyncio.to_thread(where_secrets_go))
+
+    @task
+    async def _paste_curl(self) -> None:
+        dialog = CurlDialog(self)
+        if await accepted(dialog):
+            for key, value in dialog.values.items():
+                self.form.controls[key].set_value(value)
+            self.tabs.setCurrentIndex(1)
+            self.notice.say(tr("Check that {token} stands where the question goes.", token="{{golden.input}}"))
+
+    @task
+    async def _ping(self) -> None:
+        from evaldesk.services.trials import ping
+
+        self.finish_typing()
+        self.notice.hide()
+        case = Content(self.ping.question.text())
+        self.ping.present(
+            await run_job(self, self.backend, tr("Waiting for the answer…"), ping, self.body(), case, large=False)
+        )

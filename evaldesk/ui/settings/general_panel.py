@@ -1,0 +1,44 @@
+"""The look of the window, and the judge's cache."""
+
+from PySide6.QtWidgets import QWidget
+
+from evaldesk.domain.i18n import tr, trn
+from evaldesk.services.library import clear_cached_verdicts, count_cached_verdicts
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.commands import Commands
+from evaldesk.ui.preferences import preferences
+from evaldesk.ui.tasks import latest_task, task
+from evaldesk.ui.widgets.basics import STRETCH, button, captioned, column, combo, label, panel, row, shared_row
+
+
+class GeneralPanel(QWidget):
+    def __init__(self, backend: Backend, commands: Commands) -> None:
+        super().__init__()
+        self._backend, self._commands = backend, commands
+        self.theme = combo(tr("Theme"), [(tr("As the system"), "system"), (tr("Light"), "light"), (tr("Dark"), "dark")])
+        self.theme.activated.connect(self._set_theme)
+        self.cached = label(kind="muted", wrap=True)
+        self.clear = button(tr("Clear the Cache"), self._clear_cache)
+        cache = column(label(tr("The judge's cache"), "strong"), self.cached, row(self.clear, STRETCH), spacing=6)
+        self.setLayout(
+            column(shared_row(panel(captioned(tr("Theme"), self.theme)), STRETCH, STRETCH), cache, STRETCH, spacing=24)
+        )
+
+    @latest_task
+    async def reload(self) -> None:
+        self.theme.setCurrentIndex(max(0, self.theme.findData(preferences().value("theme", "system"))))
+        count = await self._backend.call(count_cached_verdicts)
+        self.cached.setText(
+            trn("{n} verdict is cached.", "{n} verdicts are cached.", count)
+            + " "
+            + tr("An unchanged output costs nothing and keeps its verdict. Clearing the cache changes no run.")
+        )
+        self.clear.setEnabled(count > 0)
+
+    def _set_theme(self) -> None:
+        self._commands.actions[f"theme_{self.theme.currentData()}"].trigger()
+
+    @task
+    async def _clear_cache(self) -> None:
+        await self._backend.call(clear_cached_verdicts)
+        self.reload()

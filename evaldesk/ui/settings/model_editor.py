@@ -1,0 +1,177 @@
+"""The form for a model."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QCompleter, QTabWidget
+
+from evaldesk.clients.presets import PRESETS
+from evaldesk.domain.i18n import later, tr, trn
+from evaldesk.domain.items import ItemKind
+from evaldesk.domain.model_spec import ModelSpec
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.items.editor import ItemEditor
+from evaldesk.ui.items.picker import ItemPicker
+from evaldesk.ui.settings.call_limits import limit_rows, where_secrets_go
+from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.basics import (
+    STRETCH,
+    below_tabs,
+    button,
+    captioned,
+    column,
+    combo,
+    label,
+    panel,
+    row,
+    scrolling,
+    shared_row,
+)
+from evaldesk.ui.widgets.controls import Control
+from evaldesk.ui.widgets.form import Form
+from evaldesk.ui.widgets.job_dialog import run_job
+
+
+class _ModelName(Control):
+    def __init__(self) -> None:
+        super().__init__()
+        self.box = combo(tr("Model"))
+        self.box.setEditable(True)
+        self.box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        # Completing inline would turn gpt-4o into gpt-4o-mini.
+        self.box.setCompleter(QCompleter(self))
+        self.list = button(tr("List Models"), icon="list")
+        layout = row(self.box, self.list, spacing=6)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+    def value(self) -> str | None:
+        return self.box.currentText().strip() or None
+
+    def set_value(self, value: Any) -> None:
+        self.box.clear()
+        self.box.setEditText(value or "")
+
+
+class ModelEditor(ItemEditor):
+    kind, icon, new_title = ItemKind.MODEL, "cpu", later("New Model")
+    purpose = later("A model runs your prompts and judges outputs. It can be a provider's, or one on this computer.")
+    dialog_size = (720, 640)
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__(backend)
+        self.preset = combo(tr("Provider"), [(tr(preset.title), n) for n, preset in enumerate(PRESETS)])
+        self.preset.activated.connect(self._apply_preset)
+        self.name.setPlaceholderText(tr("The model's own name"))
+        form = self.form = Form(self, ModelSpec)
+        self.model = _ModelName()
+        self.model.list.clicked.connect(self._list_models)
+        self._secrets_note, default = label(kind="muted", wrap=True), tr("The server's default")
+        general = below_tabs(
+            shared_row(
+                form.part("base_url", placeholder="http://127.0.0.1:8080/v1"),
+                form.part("api_version", placeholder="v1"),
+                shares=(3, 1),
+            ),
+            shared_row(form.part("api_key", placeholder=tr("If the server needs one")), form.part("api_key_env")),
+            self._secrets_note,
+            form.part("model", control=self.model),
+            shared_row(
+                form.part("input_price", placeholder=tr("Optional")),
+                form.part("output_price", placeholder=tr("Optional")),
+            ),
+            STRETCH,
+        )
+        advanced = below_tabs(
+            *limit_rows(form),
+            shared_row(form.part("temperature", placeholder=default), form.part("max_tokens", placeholder=default)),
+            shared_row(
+                form.part("reasoning_effort", placeholder=default),
+                form.part("context_length", placeholder=tr("As long as the prompt needs")),
+            ),
+            form.part("headers"),
+            STRETCH,
+        )
+        tabs = QTabWidget()
+        tabs.addTab(scrolling(general), tr("General"))
+        tabs.addTab(scrolling(advanced), tr("Advanced"))
+        self.test = button(tr("Test"), self._test, icon="lightning")
+        head = shared_row(
+            panel(captioned(tr("Name"), self.name)),
+            panel(captioned(tr("Provider"), self.preset)),
+            self.test,
+            shares=(1, 1, 0),
+        )
+        head.setAlignment(self.test, Qt.AlignmentFlag.AlignBottom)
+        self.setLayout(column(head, tabs, self.notice, spacing=10))
+        self._explain_secrets()
+
+    def body(self) -> dict[str, Any]:
+        values = self.form.values() | {"provider": self._provider}
+        if values.get("api_key"):
+            values.pop("api_key_env", None)
+        return values
+
+    def show_body(self, body: Mapping[str, Any]) -> None:
+        key = body.get("api_key") or ""
+        is_variable = key.startswith("${") and key.endswith("}") and key[2:-1].isidentifier()
+        self.form.set_values({**body, "api_key": None, "api_key_env": key[2:-1]} if is_variable else body)
+        same_provider = [
+            n for n, preset in enumerate(PRESETS) if preset.values["provider"] == body.get("provider", "openai")
+        ]
+        self.preset.setCurrentIndex(
+            next(
+                (n for n in same_provider if PRESETS[n].values.get("base_url") == body.get("base_url")),
+                same_provider[0],
+            )
+        )
+        self._show_provider_fields()
+
+    def suggested_name(self) -> str:
+        return self.model.value() or ""
+
+    @property
+    def _provider(self) -> str:
+        return str(PRESETS[self.preset.currentIndex()].values["provider"])
+
+    def _apply_preset(self) -> None:
+        values = PRESETS[self.preset.currentIndex()].values
+        # A key that was typed for one provider must not go to another.
+        self.form.set_values(values if "base_url" in values else self.form.values())
+        self._show_provider_fields()
+
+    def _show_provider_fields(self) -> None:
+        self.form.parts["api_version"].setVisible(self._provider == "azure")
+        self.form.parts["context_length"].setVisible(self._provider == "ollama")
+
+    @task
+    async def _explain_secrets(self) -> None:
+        self._secrets_note.setText(await asyncio.to_thread(where_secrets_go))
+
+    @task
+    async def _list_models(self) -> None:
+        from evaldesk.services.trials import model_names
+
+        names = await run_job(self, self.backend, tr("Asking the server…"), model_names, self.body(), large=False)
+        typed = self.model.value()
+        self.model.box.clear()
+        self.model.box.addItems(names)
+        self.model.box.setEditText(typed or (names[0] if len(names) == 1 else ""))
+        self.notice.say(trn("The server lists {n} model.", "The server lists {n} models.", len(names)), "good")
+        if len(names) > 1:
+            self.model.box.showPopup()
+
+    @task
+    async def _test(self) -> None:
+        from evaldesk.services.trials import greet_model
+
+        self.notice.say(
+            await run_job(self, self.backend, tr("Waiting for the answer…"), greet_model, self.body(), large=False),
+            "good",
+        )
+
+
+def model_picker(backend: Backend, title: str) -> ItemPicker:
+    return ItemPicker(backend, ItemKind.MODEL, title, ModelEditor)

@@ -1,0 +1,58 @@
+"""The Settings page."""
+
+from PySide6.QtWidgets import QTabWidget
+
+from evaldesk.domain.i18n import tr
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.commands import Commands
+from evaldesk.ui.items.shelf import Shelf
+from evaldesk.ui.settings.connection_editor import ConnectionEditor
+from evaldesk.ui.settings.general_panel import GeneralPanel
+from evaldesk.ui.settings.model_editor import ModelEditor
+from evaldesk.ui.settings.receiver_panel import ReceiverPanel
+from evaldesk.ui.widgets.basics import below_tabs, panel
+from evaldesk.ui.widgets.page import Destination, Offer, Page
+
+
+class SettingsPage(Page):
+    def __init__(self, backend: Backend, commands: Commands) -> None:
+        super().__init__(backend, commands)
+        self.title.setText(tr("Settings"))
+        self.models, self.connections = Shelf(ModelEditor(backend)), Shelf(ConnectionEditor(backend))
+        self.receiver, self.general = ReceiverPanel(backend), GeneralPanel(backend, commands)
+        self._panels = self.models, self.connections, self.receiver, self.general
+        self.tabs = QTabWidget()
+        for title, part in zip(
+            (tr("Models"), tr("AI Connections"), tr("Result Receiver"), tr("General")), self._panels, strict=True
+        ):
+            self.tabs.addTab(panel(below_tabs(part)), title)
+        self.tabs.currentChanged.connect(self._follow_tab)
+        for shelf in (self.models, self.connections):
+            shelf.offers_changed.connect(self.offers_changed)
+        self.arrange([], self.tabs)
+        self.subtitle.hide()
+
+    def arrive(self, destination: Destination) -> None:
+        super().arrive(destination)
+        item = self.backend.items.get(destination.detail or 0)
+        for position, shelf in enumerate((self.models, self.connections)):
+            if item and item.kind is shelf.editor.kind:
+                self.tabs.setCurrentIndex(position)
+                shelf.open(item)
+        self._follow_tab()
+
+    async def settle(self) -> bool:
+        for position, shelf in enumerate((self.models, self.connections)):
+            if not await shelf.settle():
+                self.tabs.setCurrentIndex(position)
+                return False
+        return True
+
+    def offers(self) -> dict[str, Offer]:
+        shown = self._panels[self.tabs.currentIndex()]
+        return shown.offers() if isinstance(shown, Shelf) else {}
+
+    def _follow_tab(self) -> None:
+        if not isinstance(shown := self._panels[self.tabs.currentIndex()], Shelf):
+            shown.reload()
+        self.offers_changed.emit()

@@ -1,0 +1,58 @@
+"""Chooses cases from any dataset, to try something on."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from evaldesk.domain.cases import field_label
+from evaldesk.domain.datasets import CaseFilter, Dataset
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.text import one_line
+from evaldesk.services.cases import case_ids, load_cases
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.tasks import latest_task
+from evaldesk.ui.widgets.basics import SearchBox, column, combo, set_choices, shared_row
+from evaldesk.ui.widgets.table import Table
+from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
+
+
+class CasePicker(QWidget):
+    dataset_changed = Signal()
+
+    def __init__(self, backend: Backend) -> None:
+        super().__init__()
+        self._backend = backend
+        self.dataset: Dataset | None = None
+        self.datasets, self.search = combo(tr("Dataset")), SearchBox(tr("Search"))
+        self.table = Table(tr("Cases"), self._load_rows)
+        self.datasets.activated.connect(self._follow_workspace)
+        self.search.settled.connect(self._list)
+        self.setLayout(column(shared_row(self.datasets, self.search, spacing=8), self.table))
+        backend.datasets_changed.connect(self._follow_workspace)
+        self._follow_workspace()
+
+    def choose_dataset(self, dataset_id: int) -> None:
+        self.datasets.setCurrentIndex(max(0, self.datasets.findData(dataset_id)))
+        self._follow_workspace()
+
+    def _follow_workspace(self) -> None:
+        choices = [(dataset.name, dataset.id) for dataset in self._backend.live_datasets()]
+        set_choices(self.datasets, choices or [(tr("No datasets yet"), 0)])
+        if (dataset := self._backend.datasets.get(self.datasets.currentData())) != self.dataset:
+            self.dataset = dataset
+            self.dataset_changed.emit()
+            self._list()
+
+    @latest_task
+    async def _list(self) -> None:
+        dataset = self.dataset
+        ids = await self._backend.call(case_ids, dataset.id, CaseFilter(self.search.text().strip())) if dataset else []
+        width = len(str(dataset.total_cases if dataset else 0)) + 1
+        self.table.rows.show([Column("#", width, alignment=RIGHT), Column(field_label("input"), 20, grows=True)], ids)
+        if ids and self.table.current_key() is None:
+            self.table.select_position(0)
+
+    async def _load_rows(self, ids: Sequence[int]) -> list[TableRow]:
+        cases = await self._backend.call(load_cases, self.dataset.id, ids) if self.dataset else []
+        return [TableRow([(str(case.case_order), "muted"), one_line(case.content.input)], case) for case in cases]

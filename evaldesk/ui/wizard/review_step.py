@@ -1,0 +1,168 @@
+"""Step three: which cases and how often, and what the run would involve."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
+
+from evaldesk.domain.cases import field_label
+from evaldesk.domain.datasets import CaseFilter
+from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.sections import MAX_CONCURRENCY
+from evaldesk.domain.spec import MAX_REPEATS, EvalSpec
+from evaldesk.domain.text import one_line
+from evaldesk.domain.wording import case_count, cost_text, duration_text, verdict_text
+from evaldesk.metrics.registry import metric_title, scorer_for
+from evaldesk.services.planning import Plan, project
+from evaldesk.services.specs import describe_source
+from evaldesk.services.trials import Trial
+from evaldesk.ui.widgets.basics import (
+    STRETCH,
+    SearchBox,
+    button,
+    captioned,
+    column,
+    combo,
+    panel,
+    row,
+    set_choices,
+    shared_row,
+)
+from evaldesk.ui.widgets.controls import LineEdit
+from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
+
+
+class ReviewStep(QWidget):
+    changed = Signal()
+
+    def __init__(self, name: str, tags: Mapping[str, int], earlier: Mapping[str, Any], shown: CaseFilter) -> None:
+        """`shown` is the dataset page's own filter, which is offered as the filter here."""
+        super().__init__()
+        self.name = LineEdit()
+        self.name.setText(name)
+        choice = earlier.get("cases", {})
+        self.scope = combo(
+            tr("Cases"),
+            [(tr("All cases"), "all"), (tr("Those that match a filter"), "filter"), (tr("A random sample"), "sample")],
+        )
+        self.scope.setCurrentIndex(2 if "sample" in choice else 1 if choice else 0)
+        self.search, self.tag = SearchBox(tr("Search cases")), combo(tr("Tag"))
+        self.search.setText(shown.search or choice.get("search", ""))
+        set_choices(
+            self.tag,
+            [(tr("All tags"), None), *((f"{tag}  {count:,}", tag) for tag, count in tags.items())],
+            shown.tag or choice.get("tag"),
+        )
+        self.size_box = QSpinBox(minimum=1, maximum=10**8, value=choice.get("sample", 50))
+        self.seed = QSpinBox(minimum=0, maximum=10**9, value=choice.get("seed", 0))
+        self.repeats = QSpinBox(minimum=1, maximum=MAX_REPEATS, value=earlier.get("repeats", 1))
+        self.concurrency = QSpinBox(minimum=1, maximum=MAX_CONCURRENCY, value=earlier.get("concurrency", 20))
+        self.cache = QCheckBox(tr("Use the judge's cached verdicts"))
+        self.cache.setChecked(True)
+        self._filter = panel(column(self.search, self.tag))
+        self._sample = panel(
+            shared_row(panel(captioned(tr("Size"), self.size_box)), panel(captioned(tr("Seed"), self.seed)))
+        )
+        self.try_button, self.save_file = (
+            button(tr("Try 3 Cases"), icon="lightning"),
+            button(tr("Save as Eval File…"), icon="code"),
+        )
+        self.summary = ReadingPane(tr("Summary"))
+        numbers = shared_row(
+            panel(captioned(tr("Repeats per case"), self.repeats)),
+            panel(captioned(tr("Cases at once"), self.concurrency)),
+        )
+        left = column(
+            captioned(tr("Run name"), self.name),
+            captioned(tr("Cases"), self.scope),
+            self._filter,
+            self._sample,
+            numbers,
+            self.cache,
+            STRETCH,
+            spacing=12,
+        )
+        self.setLayout(
+            shared_row(
+                panel(left),
+                panel(column(self.summary, row(self.try_button, self.save_file, STRETCH))),
+                shares=(2, 3),
+                spacing=20,
+            )
+        )
+        for signal in (
+            self.scope.activated,
+            self.tag.activated,
+            self.search.settled,
+            *(box.valueChanged for box in (self.size_box, self.seed, self.repeats)),
+        ):
+            signal.connect(self.changed)
+        self.changed.connect(self._show_scope)
+        self._show_scope()
+
+    def choices(self) -> dict[str, Any]:
+        cases = {
+            "filter": {"search": self.search.text().strip(), "tag": self.tag.currentData()},
+            "sample": {"sample": self.size_box.value(), "seed": self.seed.value()},
+        }.get(self.scope.currentData())
+        values = {"name": self.name.text(), "concurrency": self.concurrency.value(), "cache": self.cache.isChecked()}
+        return (
+            values
+            | ({"repeats": self.repeats.value()} if self.repeats.isEnabled() else {})
+            | ({"cases": cases} if cases else {})
+        )
+
+    def present(self, spec: EvalSpec, plan: Plan, trial: Trial | None) -> None:
+        count = case_count(plan.cases) + (f" × {spec.repeats}" if spec.repeats > 1 else "")
+        metrics = ", ".join(
+            f"{metric_title(scorer.name)} ≥ {scorer.threshold:g}" for scorer in map(scorer_for, spec.metrics)
+        )
+        hosts = ", ".join(plan.hosts)
+        sections = [
+            *(_trial_sections(trial, spec, plan) if trial else ()),
+            Section(tr("The run"), f"{count}  ·  {describe_source(spec) or tr('Stored outputs')}\n{metrics}"),
+            Section(tr("Where the cases go"), hosts or tr("Nothing leaves this computer.")),
+        ]
+        if plan.sensitive_cases:
+            text = trn(
+                "{n} case holds what looks like personal data or a secret, and will be sent to {hosts}. Check the "
+                "dataset to mask it.",
+                "{n} cases hold what looks like personal data or a secret, and will be sent to {hosts}. Check the "
+                "dataset to mask it.",
+                plan.sensitive_cases,
+                hosts=hosts,
+            )
+            sections.append(Section("⚠ " + tr("Personal data"), text, "bad"))
+        for gap in plan.gaps:
+            text = trn(
+                "{n} case lacks it, so these will not apply to it: {metrics}.",
+                "{n} cases lack it, so these will not apply to them: {metrics}.",
+                gap.cases,
+                metrics=", ".join(map(metric_title, gap.metrics)),
+            )
+            sections.append(Section("⚠ " + field_label(gap.field), text, "warning"))
+        self.summary.present(sections)
+
+    def _show_scope(self) -> None:
+        self._filter.setVisible(self.scope.currentData() == "filter")
+        self._sample.setVisible(self.scope.currentData() == "sample")
+
+
+def _trial_sections(trial: Trial, spec: EvalSpec, plan: Plan) -> list[Section]:
+    whole = project(trial, spec, plan.cases)
+    text = tr("About {calls:,} calls and {time}.", calls=whole.calls, time=duration_text(whole.seconds))
+    if whole.calls:
+        text += " " + (
+            tr("Cost: about {cost}.", cost=cost_text(whole.cost)) if whole.cost else tr("The cost is unknown.")
+        )
+    sections = [Section(tr("Projected for the whole run"), " ".join([text, *trial.notes]), "accent_text")]
+    for tried in trial.cases:
+        verdict, tone = verdict_text(tried.verdict)
+        errors = [
+            tried.repeat.generation.error,
+            *(score.reason for score in tried.repeat.scores.values() if score.state == "error"),
+        ]
+        detail = next(filter(None, errors), tried.repeat.generation.output or "")
+        sections.append(Section(f"#{tried.case.case_order} {verdict}", one_line(detail, 240), tone, is_minor=True))
+    return sections

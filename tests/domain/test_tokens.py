@@ -1,0 +1,28 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evaldesk.domain.tokens import pieces, sentences
+
+TEXT = st.lists(st.sampled_from(["a", "B", "됩니다", ".", "?", " ", "\n", "1", "-", "。", "Mr", "😀"])).map("".join)
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        ["- 당일 환불 가능\n", "- 수수료 없어요~"],
+        ["환불됩니다.", "수수료는 1.5%입니다. ", "감사합니다!"],
+        ["Dr. Kim met J. Lee, e.g. at 3 p.m. today. ", "He left."],
+        ["1. Open it\n", "2. Close it"],
+    ],
+)
+def test_sentences(expected):
+    assert sentences("".join(expected), 60) == [sentence.strip() for sentence in expected]
+
+
+@given(TEXT, st.integers(1, 5))
+def test_sentences_are_few_enough_and_lose_no_word(text, most):
+    found = sentences(text, most)
+    assert len(found) <= most and all(sentence in text for sentence in found)
+    assert "".join(filter(str.isalnum, "".join(found))) == "".join(filter(str.isalnum, text))
+    assert "".join(pieces(text)) == text
