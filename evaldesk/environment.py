@@ -1,8 +1,10 @@
 """What every Evaldesk process sets up first: its language and its log file."""
 
 import gettext
+import locale
 import logging
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -11,6 +13,7 @@ from evaldesk.assets import asset_path
 from evaldesk.domain.i18n import use_catalogue
 
 _APP = "Evaldesk"
+LANGUAGES = ("system", "en", "ko")
 
 
 def data_folder() -> Path:
@@ -21,8 +24,33 @@ def log_path() -> Path:
     return data_folder() / "evaldesk.log"
 
 
-def use_system_language() -> None:
-    use_catalogue(gettext.translation("evaldesk", asset_path("translations"), fallback=True))
+def chosen_language() -> str:
+    with suppress(OSError, ValueError):
+        if (code := (data_folder() / "language").read_text("ascii")) in LANGUAGES:
+            return code
+    return "system"
+
+
+def choose_language(code: str) -> None:
+    with suppress(OSError):
+        data_folder().mkdir(parents=True, exist_ok=True)
+        (data_folder() / "language").write_text(code, "ascii")
+
+
+def use_language() -> None:
+    """The one that the user chose, or else the system's."""
+    code = chosen_language()
+    # Windows and macOS set none of the variables that gettext reads, so the locale is asked there.
+    system = (
+        None
+        if any(map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")))
+        else [(locale.getlocale()[0] or "en")[:2].lower()]
+    )
+    use_catalogue(
+        gettext.translation(
+            "evaldesk", asset_path("translations"), system if code == "system" else [code], fallback=True
+        )
+    )
 
 
 def log_crash(error: BaseException) -> Path | None:

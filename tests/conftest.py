@@ -8,6 +8,7 @@ from hypothesis import settings
 
 from evaldesk.services.workspace import Workspace
 from tests.support.app_server import AppServer
+from tests.support.postgres import Postgres
 
 settings.register_profile("seeded", derandomize=True, max_examples=100, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -21,9 +22,33 @@ def private_environment(tmp_path, monkeypatch):
     monkeypatch.delenv("EVALDESK_WORKSPACE", raising=False)
 
 
+def pytest_generate_tests(metafunc):
+    """The tests of the store and the services run on both databases."""
+    if "workspace" in metafunc.fixturenames:
+        is_portable = metafunc.definition.path.parent.name in (
+            "store",
+            "services",
+        ) or metafunc.definition.get_closest_marker("both")
+        stated = metafunc.definition.get_closest_marker("database")
+        metafunc.parametrize(
+            "workspace", stated.args if stated else ["file", "server"] if is_portable else ["file"], indirect=True
+        )
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    started = Postgres()
+    yield started
+    started.remove()
+
+
 @pytest.fixture
-def workspace(tmp_path):
-    opened = Workspace(tmp_path / "data" / "test.evaldesk")
+def workspace(request, tmp_path):
+    if request.param == "server":
+        postgres = request.getfixturevalue("postgres")
+        opened = Workspace(postgres.url("analyst", postgres.new_workspace()))
+    else:
+        opened = Workspace(tmp_path / "data" / "test.evaldesk")
     yield opened
     opened.close()
 
@@ -43,7 +68,7 @@ class Process(subprocess.Popen):
 
 class CommandLine:
     def __init__(self, workspace, folder):
-        self._command = [sys.executable, "-P", "-m", "evaldesk", "--workspace", str(workspace.path)]
+        self._command = [sys.executable, "-P", "-m", "evaldesk", "--workspace", workspace.database.address]
         self._folder = folder
 
     def start(self, *arguments, **environment):

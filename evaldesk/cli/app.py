@@ -21,7 +21,8 @@ app.command()(window.demo)
 def root(
     context: typer.Context,
     workspace: Annotated[
-        str | None, typer.Option(envvar="EVALDESK_WORKSPACE", metavar="FILE", help="The workspace file.")
+        str | None,
+        typer.Option(envvar="EVALDESK_WORKSPACE", metavar="FILE|URL", help="A workspace file, or a PostgreSQL URL."),
     ] = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:

@@ -161,6 +161,21 @@ def erase(
     _report(dataset, tr("Deleted “{name}” for good.", name=dataset.name), as_json)
 
 
+@app.command()
+def copy(
+    context: typer.Context,
+    name: str,
+    target: Annotated[str, typer.Argument(metavar="WORKSPACE")],
+    location: Location = None,
+) -> None:
+    """Copy a dataset with its runs to another workspace, or bring the copy there up to date."""
+    from evaldesk.services.datasets import find_dataset
+    from evaldesk.services.transferring import copy_dataset
+
+    workspace = open_workspace(context, location)
+    note(copy_dataset(workspace, find_dataset(workspace, name).id, target))
+
+
 @app.command("take-ownership")
 def take(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
     """Become the creator of a dataset that another account made."""

@@ -9,14 +9,18 @@ if TYPE_CHECKING:
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 RunName = Annotated[str, typer.Argument(metavar="RUN", help="An id, or a name for its latest run.")]
+Trust = Annotated[
+    bool, typer.Option("--trust", help="Let saved items that others made send your secrets where they say.")
+]
 # Accepted after the command as well as before it.
 Location = Annotated[str | None, typer.Option("--workspace", hidden=True)]
 
 
-def open_workspace(context: typer.Context, location: str | None) -> "Workspace":
+def open_workspace(context: typer.Context, location: str | None, trust: bool = False) -> "Workspace":
     # Imported here, like the services in each command, so that --help needs no database code.
-    from evaldesk.services.workspace import Workspace, workspace_path
+    from evaldesk.services.workspace import Workspace
 
-    workspace = Workspace(workspace_path(location or context.obj))
+    workspace = Workspace(location or context.obj)
+    workspace.trusts_on_sight = trust
     context.call_on_close(workspace.close)
     return workspace

@@ -12,9 +12,9 @@ import typer
 
 from evaldesk.cli import GATE_FAILED, INCOMPLETE
 from evaldesk.cli.datasets import describe_import
-from evaldesk.cli.options import AsJson, Location, RunName, open_workspace
+from evaldesk.cli.options import AsJson, Location, RunName, Trust, open_workspace
 from evaldesk.cli.output import note, plain, print_json, print_table, say
-from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.errors import Disconnected, InvalidInput
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.runs import Run, RunStatus
 
@@ -34,6 +34,7 @@ def run(
     eval_file: Path,
     min_pass_rate: MinPassRate = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Ask the judge again for every verdict.")] = False,
+    trust: Trust = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
@@ -41,7 +42,7 @@ def run(
     from evaldesk.services.evaluating import run_eval_file
 
     _check_rate(min_pass_rate)
-    workspace = open_workspace(context, location)
+    workspace = open_workspace(context, location, trust)
     with _watching() as observer:
         run_id = run_eval_file(workspace, eval_file, observer, use_cache=not no_cache)
     _conclude(workspace, run_id, min_pass_rate, as_json)
@@ -53,6 +54,7 @@ def resume(
     name: RunName,
     retry_errors: Annotated[bool, typer.Option("--retry-errors", help="Also try the errored cases again.")] = False,
     min_pass_rate: MinPassRate = None,
+    trust: Trust = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
@@ -61,7 +63,7 @@ def resume(
     from evaldesk.services.runs import find_run
 
     _check_rate(min_pass_rate)
-    workspace = open_workspace(context, location)
+    workspace = open_workspace(context, location, trust)
     run_id = find_run(workspace, name).id
     with _watching() as observer:
         resume_run(workspace, run_id, observer, retry_errors=retry_errors)
@@ -74,6 +76,7 @@ def rescore(
     name: RunName,
     eval_file: Path,
     min_pass_rate: MinPassRate = None,
+    trust: Trust = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
@@ -83,7 +86,7 @@ def rescore(
     from evaldesk.services.specs import spec_from_file
 
     _check_rate(min_pass_rate)
-    workspace = open_workspace(context, location)
+    workspace = open_workspace(context, location, trust)
     source = find_run(workspace, name)
     with _watching() as observer:
         run_id = rescore_run(
@@ -136,7 +139,13 @@ def _conclude(workspace: "Workspace", run_id: int, min_pass_rate: float | None, 
     from evaldesk.services.reports import report_record, run_report
     from evaldesk.services.runs import SHORT_ID_LENGTH
 
-    report = run_report(workspace, run_id)
+    try:
+        report = run_report(workspace, run_id)
+    except Disconnected as error:
+        note(str(error))
+        if as_json:
+            print_json({"status": RunStatus.INTERRUPTED, "message": str(error)})
+        raise typer.Exit(INCOMPLETE) from None
     ended = report.run
     if as_json:
         print_json(report_record(report))

@@ -3,12 +3,13 @@
 import signal
 import time
 from contextlib import suppress
+from pathlib import Path
 
 import typer
 
-from evaldesk.cli.options import Location, open_workspace
-from evaldesk.cli.output import note, say
-from evaldesk.domain.i18n import tr
+from evaldesk.cli.options import AsJson, Location, open_workspace
+from evaldesk.cli.output import note, print_json, say
+from evaldesk.domain.i18n import tr, trn
 
 app = typer.Typer(help="Set a workspace up, and look after it.", no_args_is_help=True)
 
@@ -42,3 +43,57 @@ def clear_cache(context: typer.Context, location: Location = None) -> None:
 
     clear_cached_verdicts(open_workspace(context, location))
     note(tr("The cache is empty."))
+
+
+@app.command()
+def init(context: typer.Context, location: Location = None) -> None:
+    """As the administrator, set a PostgreSQL database up, or migrate it after an update."""
+    from evaldesk.services.administration import initialize
+
+    initialize(location or context.obj)
+    note(tr("The workspace is ready."))
+
+
+@app.command("add-member")
+def add(context: typer.Context, login: str, location: Location = None) -> None:
+    """Let a database login use the workspace."""
+    from evaldesk.services.administration import add_member
+
+    add_member(open_workspace(context, location), login)
+    note(tr("“{login}” is a member.", login=login))
+
+
+@app.command("remove-member")
+def remove(context: typer.Context, login: str, location: Location = None) -> None:
+    """Take a login's access away. Their datasets stay."""
+    from evaldesk.services.administration import remove_member
+
+    remove_member(open_workspace(context, location), login)
+    note(tr("“{login}” is not a member.", login=login))
+
+
+@app.command()
+def members(context: typer.Context, as_json: AsJson = False, location: Location = None) -> None:
+    """List the members."""
+    from evaldesk.services.administration import list_members
+
+    logins = list_members(open_workspace(context, location))
+    print_json(logins) if as_json else say("\n".join(logins))
+
+
+@app.command("hand-over")
+def hand(context: typer.Context, leaver: str, heir: str, location: Location = None) -> None:
+    """Give a leaver's datasets, runs and saved items to another member."""
+    from evaldesk.services.administration import hand_over
+
+    count = hand_over(open_workspace(context, location), leaver, heir)
+    note(trn("{login} now has {n} more dataset.", "{login} now has {n} more datasets.", count, login=heir))
+
+
+@app.command("back-up")
+def backup(context: typer.Context, file: Path, location: Location = None) -> None:
+    """Copy a workspace file, even while it is in use."""
+    from evaldesk.services.transferring import back_up
+
+    back_up(open_workspace(context, location), file)
+    note(tr("Saved {file}.", file=file))

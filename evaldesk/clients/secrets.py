@@ -74,12 +74,26 @@ def protect_spec(spec: EvalSpec, vault: Vault) -> EvalSpec:
     return spec.model_copy(update=sections)
 
 
-def references_in(section: CallSettings) -> list[tuple[str, str]]:
-    """Each environment variable or stored secret that the section sends, with the host that gets it."""
-    found: dict[tuple[str, str], None] = {}
+class Outflow(NamedTuple):
+    """An environment variable or a stored secret, and where a section sends it."""
+
+    reference: str
+    url: str
+    part: str
+    name: str
+
+    @property
+    def vault_key(self) -> str | None:
+        """None for an environment variable."""
+        match = _REFERENCE.fullmatch(self.reference)
+        return _vault_key(self.url, match["id"]) if match and match["id"] else None
+
+
+def outflows(section: CallSettings) -> list[Outflow]:
+    found: dict[Outflow, None] = {}
 
     def note(place: _Place, value: str) -> str:
-        found.update(dict.fromkeys((match[0], origin(place.url)) for match in _REFERENCE.finditer(value)))
+        found.update(dict.fromkeys(Outflow(match[0], *place) for match in _REFERENCE.finditer(value)))
         return value
 
     _rewrite(section, note)

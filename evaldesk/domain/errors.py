@@ -35,3 +35,11 @@ class StorageError(EvaldeskError):
 
 class Cancelled(EvaldeskError):
     code = "CANCELLED"
+
+
+class Disconnected(StorageError):
+    """A team workspace's server cannot be reached at present."""
+
+
+class LoginRefused(Forbidden):
+    pass

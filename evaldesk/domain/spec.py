@@ -8,7 +8,7 @@ from pydantic import ConfigDict, Field, model_validator
 from evaldesk.domain.connection_spec import ConnectionSpec
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.model_spec import ModelSpec, PromptSpec
-from evaldesk.domain.sections import MAX_CONCURRENCY, Section, parse
+from evaldesk.domain.sections import MAX_CONCURRENCY, CallSettings, Section, parse
 
 MAX_REPEATS = 50
 CALLING_SECTIONS = ("connection", "prompt", "judge", "embeddings")
@@ -74,6 +74,9 @@ class EvalSpec(Section):
     @property
     def is_async(self) -> bool:
         return self.connection is not None and self.connection.async_responses
+
+    def calling_sections(self, *, with_source: bool = True) -> list[CallSettings]:
+        return [section for section in (self.source if with_source else None, self.judge, self.embeddings) if section]
 
     @model_validator(mode="after")
     def _check(self) -> Self:

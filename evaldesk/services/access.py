@@ -14,7 +14,7 @@ from evaldesk.store.database import Connection
 
 
 def readable_dataset(connection: Connection, dataset_id: int, *, or_trashed: bool = False) -> Dataset:
-    """Whoever holds a workspace file can read all of it, so scope hides nothing here."""
+    """On a server, another's personal dataset does not exist. Whoever holds a file can read all of it."""
     dataset = dataset_store.get(connection, dataset_id)
     if dataset is None or (dataset.deleted_at and not or_trashed):
         raise NotFound(tr("The dataset does not exist, or is in the trash."))
@@ -26,10 +26,9 @@ def require_creator(workspace: Workspace, name: str, creator: str) -> None:
         raise Forbidden(tr("Only {creator}, who created “{name}”, can change it.", creator=creator, name=name))
 
 
-def require_no_active_run(workspace: Workspace, connection: Connection, dataset_id: int | None) -> None:
-    """On one dataset, or with None on any."""
+def require_no_active_run(workspace: Workspace, connection: Connection, dataset_id: int) -> None:
     for run in live_runs(workspace, connection):
-        if dataset_id in (None, run.dataset_id):
+        if run.dataset_id == dataset_id:
             raise Conflict(
                 tr(
                     "The run “{run}” is using “{dataset}”. Wait for it to end, or stop it.",

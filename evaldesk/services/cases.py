@@ -97,7 +97,7 @@ def export_cases(
     progress: Progress = ignore_progress,
 ) -> int:
     """Export the chosen cases, or all. Returns how many."""
-    if path.resolve() == workspace.path:
+    if str(path.resolve()) == workspace.database.location:
         raise InvalidInput(tr("That file is the workspace itself."))
     with workspace.database.reading() as connection:
         dataset = readable_dataset(connection, dataset_id)

@@ -72,6 +72,9 @@ def check_dataset(workspace: Workspace, dataset_id: int, progress: Progress = ig
     started = now()
     with workspace.database.reading() as connection:
         dataset = readable_dataset(connection, dataset_id)
+        if workspace.is_shared:
+            # Its findings are stored with the dataset.
+            require_creator(workspace, dataset.name, dataset.creator)
         for batch in batches(reporting(case_store.every(connection, dataset_id), dataset.total_cases, progress), 1000):
             found += _own_findings(connection, dataset, batch)
             for case_id, _, revision_id, content in batch:

@@ -4,11 +4,11 @@ from dataclasses import asdict, dataclass, replace
 from itertools import count
 
 from evaldesk.domain.datasets import CaseFilter, Dataset, Scope
-from evaldesk.domain.errors import Conflict, NotFound
+from evaldesk.domain.errors import Conflict, Forbidden, NotFound, StaleEdit
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.progress import Progress, batches, ignore_progress
 from evaldesk.domain.text import MAX_NAME_LENGTH, checked_name, composed, storable
-from evaldesk.services.access import changing_cases, readable_dataset, require_creator
+from evaldesk.services.access import changing_cases, readable_dataset, require_creator, require_no_active_run
 from evaldesk.services.staging import STAGE_BATCH, staged_dataset
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import cases as case_store
@@ -59,10 +59,17 @@ def create_dataset(workspace: Workspace, details: DatasetDetails) -> Dataset:
         return publish(workspace, connection, dataset_id, details)
 
 
-def update_dataset(workspace: Workspace, dataset_id: int, details: DatasetDetails) -> Dataset:
+def update_dataset(
+    workspace: Workspace, dataset_id: int, details: DatasetDetails, seen: DatasetDetails | None = None
+) -> Dataset:
     with workspace.database.writing() as connection:
         dataset = readable_dataset(connection, dataset_id)
         require_creator(workspace, dataset.name, dataset.creator)
+        if seen and seen != DatasetDetails.of(dataset):
+            raise StaleEdit(tr("“{name}” has been changed elsewhere since you opened it.", name=dataset.name))
+        if details.scope is not dataset.scope and workspace.is_shared:
+            # A teammate's run would lose sight of its cases.
+            require_no_active_run(workspace, connection, dataset_id)
         return publish(workspace, connection, dataset_id, details)
 
 
@@ -126,6 +133,8 @@ def restore_dataset(workspace: Workspace, dataset_id: int) -> Dataset:
 
 
 def take_ownership(workspace: Workspace, dataset_id: int) -> Dataset:
+    if workspace.is_shared:
+        raise Forbidden(tr("In a team workspace, the administrator hands datasets over."))
     with workspace.database.writing() as connection:
         dataset = readable_dataset(connection, dataset_id, or_trashed=True)
         if dataset.creator != workspace.user:

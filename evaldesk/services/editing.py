@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from evaldesk.domain.cases import Case, Content, field_label, make_content
-from evaldesk.domain.cells import from_cell, map_text
+from evaldesk.domain.cells import from_cell, map_text, to_cell
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, InvalidInput, StaleEdit
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
+from evaldesk.domain.text import one_line
 from evaldesk.formats.clipboard import text_to_range
 from evaldesk.formats.mapping import resolve_mapping
 from evaldesk.services.access import changing_cases
@@ -227,7 +228,12 @@ def _require_unchanged(case: Case, expected: Fields) -> None:
     for key, value in expected.items():
         if case.content.field(key) != value:
             raise StaleEdit(
-                tr("{field} of case {order} has been changed elsewhere.", field=field_label(key), order=case.case_order)
+                tr(
+                    "{field} of case {order} has been changed elsewhere. It now reads: {text}",
+                    field=field_label(key),
+                    order=case.case_order,
+                    text=one_line(to_cell(key, case.content.field(key)), 300),
+                )
             )
 
 

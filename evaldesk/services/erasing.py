@@ -13,11 +13,13 @@ from evaldesk.domain.findings import SENSITIVE_KINDS, Finding
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.privacy import MASKS, mask, sensitive_spans
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
-from evaldesk.services.access import changing_cases, readable_dataset, require_creator, require_no_active_run
+from evaldesk.services.access import changing_cases, live_runs, readable_dataset, require_creator, require_no_active_run
 from evaldesk.services.cases import existing_case, no_such_case
 from evaldesk.services.checking import refresh_findings
 from evaldesk.services.editing import Edit, write
+from evaldesk.services.library import remembered
 from evaldesk.services.staging import discard_abandoned
+from evaldesk.services.transferring import BACKUPS
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
@@ -38,6 +40,7 @@ class PurgeReport:
     datasets: list[str] = field(default_factory=list)
     backups: list[Path] = field(default_factory=list)
     log_emptied: bool = True
+    is_on_server: bool = False
 
     @property
     def summary(self) -> str:
@@ -51,7 +54,9 @@ class PurgeReport:
             )
         if self.backups:
             sentences.append(tr("These backups still hold it: {paths}.", paths=", ".join(map(str, self.backups))))
-        if not self.log_emptied:
+        if self.is_on_server:
+            sentences.append(tr("The server's logs and backups keep old rows until its administrator expires them."))
+        elif not self.log_emptied:
             sentences.append(tr("Another program is reading the workspace. Old copies leave the file when it closes."))
         lead = (
             tr("The text has been purged from history and runs.")
@@ -214,7 +219,9 @@ def _purge(
     A case that is in use, or is another user's, is never changed behind its owner's back.
     """
     # A runner could write the text back.
-    require_no_active_run(workspace, connection, None)
+    for run in live_runs(workspace, connection):
+        if not workspace.is_shared or run.creator == workspace.user:
+            require_no_active_run(workspace, connection, run.dataset_id)
     erase = _Eraser(markers)
     datasets = {dataset.id: dataset for dataset in dataset_store.published(connection)}
     holders: set[int] = set()
@@ -224,11 +231,9 @@ def _purge(
         purge_store.all_revisions(connection), total, progress
     ):
         erased = Content(*map_text(tuple(content), erase)) if markers else content
-        dataset = datasets.get(dataset_id or 0)
-        is_spared = dataset is not None and (
-            dataset.creator != workspace.user or (is_current and not dataset.deleted_at)
-        )
-        if dataset and (content.input in questions or (is_spared and erased != content)):
+        dataset = datasets.get(dataset_id)
+        is_spared = not dataset or dataset.creator != workspace.user or (is_current and not dataset.deleted_at)
+        if dataset and ((content.input in questions and is_current) or (is_spared and erased != content)):
             holders.add(dataset.id)
         if erased != content and not is_spared:
             rewritten.append((revision_id, erased))
@@ -243,4 +248,6 @@ def _purge(
 def _scrub(workspace: Workspace, holders: list[str], texts: Collection[str]) -> PurgeReport:
     discard_abandoned(workspace)
     log_emptied = workspace.database.scrub()
-    return PurgeReport(holders, purge_store.backups_holding(workspace.database.backups(), texts), log_emptied)
+    made = [Path(path) for path in remembered(workspace, BACKUPS) or () if Path(path).is_file()]
+    backups = purge_store.backups_holding(workspace.database.backups() + made, texts)
+    return PurgeReport(holders, backups, log_emptied, workspace.is_shared)

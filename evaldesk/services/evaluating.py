@@ -2,6 +2,7 @@
 
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -11,10 +12,11 @@ from uuid import uuid4
 from evaldesk.clients.calls import Calls
 from evaldesk.clients.secrets import protect_spec
 from evaldesk.domain.datasets import Dataset
-from evaldesk.domain.errors import Conflict, EvaldeskError, InvalidInput, NotFound, StorageError
+from evaldesk.domain.errors import Conflict, Disconnected, EvaldeskError, InvalidInput, NotFound, StorageError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.model_spec import ModelSpec
 from evaldesk.domain.runs import Run, RunStatus
+from evaldesk.domain.sections import CallSettings
 from evaldesk.domain.spec import EvalSpec
 from evaldesk.domain.text import checked_name, storable
 from evaldesk.formats.reading import SUFFIXES
@@ -31,6 +33,7 @@ from evaldesk.services.receiving import callback_url, frozen_run_spec, receiver_
 from evaldesk.services.reports import summarize_run
 from evaldesk.services.runs import existing_run
 from evaldesk.services.specs import chosen_case_ids, describe_source, frozen_spec, spec_from_file
+from evaldesk.services.trust import clear_to_send
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import recording
 from evaldesk.store import runs as run_store
@@ -38,6 +41,7 @@ from evaldesk.store.database import Connection
 
 # A window that is checking on a run holds its lock for an instant.
 _LOCK_SECONDS = 1.0
+_RECONNECT_SECONDS = 30
 _FEWEST_FAILURES_TO_SUM_UP = 3
 
 
@@ -114,13 +118,19 @@ def resume_run(workspace: Workspace, run_id: int, observer: Observer, *, retry_e
         retry_errors = retry_errors and run.errored > 0
         if run.status is RunStatus.COMPLETED and not retry_errors:
             return
-        execution = _Execution(workspace, spec, generates=generates)
+        execution = _Execution(workspace, spec, generates=generates, is_stored=True)
         with execution.receiving(observer):
             if retry_errors:
                 with workspace.database.writing() as connection:
                     recording.forget_errors(connection, run_id, run.repeats)
                     run_store.change(connection, run_id, errored=0, status=RunStatus.PENDING, summary=None)
             execution.run(run_id, observer)
+
+
+def sections_to_resume(workspace: Workspace, run_id: int, retry_errors: bool) -> list[CallSettings]:
+    with workspace.database.reading() as connection:
+        generates = run_store.lacks_outputs(connection, existing_run(connection, run_id), errors_too=retry_errors)
+    return frozen_run_spec(workspace, run_id).calling_sections(with_source=generates)
 
 
 def _start(
@@ -137,7 +147,7 @@ def _start(
         spec = frozen_spec(workspace.vault, readable_dataset(connection, dataset_id), spec)
     execution, uuid = _Execution(workspace, spec, generates=generates), uuid4().hex
     # The lock comes first, so that nobody sees the run without it and takes it for interrupted.
-    with workspace.database.locks.waiting_for(uuid), execution.receiving(observer):
+    with workspace.database.locks.trying(uuid, seconds=-1), execution.receiving(observer):
         with workspace.database.writing() as connection:
             details = {
                 "name": spec.name,
@@ -163,7 +173,10 @@ def _start(
 class _Execution:
     """Making one checks the spec and looks up its secrets, and sends nothing."""
 
-    def __init__(self, workspace: Workspace, spec: EvalSpec, *, generates: bool = True) -> None:
+    def __init__(
+        self, workspace: Workspace, spec: EvalSpec, *, generates: bool = True, is_stored: bool = False
+    ) -> None:
+        clear_to_send(workspace, spec.calling_sections(with_source=generates), is_stored=is_stored)
         self._workspace, self._spec = workspace, spec
         self._agent = spec.connection if spec.is_async and generates else None
         self._calls, self._ledger = Calls(workspace.vault), Ledger(workspace.database, workspace.user)
@@ -192,10 +205,10 @@ class _Execution:
                     summary = summarize_run(connection, existing_run(connection, run_id), in_full=True)
                 journal.end(status, message, summary)
         except Exception as error:
+            is_cut_off = isinstance(error, Disconnected | Conflict)
             reason = str(error) if isinstance(error, EvaldeskError) else tr("An unexpected error ended the run.")
-            with suppress(EvaldeskError):
-                journal.end(RunStatus.FAILED, reason, None)
-            if not isinstance(error, StorageError):
+            _end_when_reachable(journal, RunStatus.PAUSED if is_cut_off else RunStatus.FAILED, reason)
+            if not isinstance(error, StorageError | Conflict):
                 raise
             observer.told(reason)
             return
@@ -210,6 +223,17 @@ class _Execution:
                 failed = existing_run(connection, run_id).failed
             if failed >= _FEWEST_FAILURES_TO_SUM_UP:
                 summarize_failures(self._workspace, run_id, judge)
+
+
+def _end_when_reachable(journal: Journal, status: RunStatus, reason: str) -> None:
+    """If that cannot be stored, the run shows as interrupted, which resumes just as well."""
+    deadline = time.monotonic() + _RECONNECT_SECONDS
+    with suppress(EvaldeskError, KeyboardInterrupt):
+        while time.monotonic() < deadline:
+            with suppress(Disconnected):
+                journal.end(status, reason, None)
+                return
+            time.sleep(0.5)
 
 
 def _dataset_named_by(workspace: Workspace, spec: EvalSpec, folder: Path, observer: Observer) -> Dataset:

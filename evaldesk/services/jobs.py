@@ -7,12 +7,11 @@ import multiprocessing
 import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any, TypeVar
 
 from evaldesk.domain.errors import Cancelled, EvaldeskError
 from evaldesk.domain.progress import Progress
-from evaldesk.environment import use_system_language
+from evaldesk.environment import use_language
 from evaldesk.services.workspace import Workspace
 
 T = TypeVar("T")
@@ -22,7 +21,9 @@ def call_in_process(workspace: Workspace, function: Callable[..., T], *arguments
     """Like `function(workspace, *arguments, progress=progress)`."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=(theirs, workspace.path, workspace.user, function, arguments))
+    process = context.Process(
+        target=_serve, args=(theirs, workspace.database.address, workspace.user, function, arguments)
+    )
     process.start()
     theirs.close()
     try:
@@ -45,8 +46,8 @@ def call_in_process(workspace: Workspace, function: Callable[..., T], *arguments
         process.join()
 
 
-def _serve(pipe: Connection, path: Path, user: str, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-    use_system_language()
+def _serve(pipe: Connection, address: str, user: str, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+    use_language()
 
     def progress(fraction: float) -> None:
         pipe.send(("progress", fraction))
@@ -54,7 +55,7 @@ def _serve(pipe: Connection, path: Path, user: str, function: Callable[..., Any]
             raise Cancelled
 
     try:
-        workspace = Workspace(path, user=user)
+        workspace = Workspace(address, user=user)
         try:
             pipe.send(("result", function(workspace, *arguments, progress=progress)))
         finally:

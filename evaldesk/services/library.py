@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 from uuid import uuid4
 
-from evaldesk.clients.secrets import protect
+from evaldesk.clients.secrets import outflows, protect
 from evaldesk.domain.connection_spec import ConnectionSpec
 from evaldesk.domain.errors import Conflict, NotFound, StaleEdit
 from evaldesk.domain.i18n import later, tr
@@ -15,6 +15,7 @@ from evaldesk.domain.spec import Collection
 from evaldesk.domain.text import checked_name, composed
 from evaldesk.metrics.registry import scorer_for
 from evaldesk.services.access import require_creator
+from evaldesk.services.trust import trust
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import items as item_store
 from evaldesk.store import judge_cache
@@ -133,5 +134,7 @@ def _checked_body(workspace: Workspace, kind: ItemKind, body: Mapping[str, Any],
         return collection.model_dump(exclude_none=True)
     if kind in (ItemKind.MODEL, ItemKind.CONNECTION):
         section = parse(ModelSpec if kind is ItemKind.MODEL else ConnectionSpec, body, by_title=True)
-        return protect(section, workspace.vault, uuid[:12], keep=True).model_dump(exclude_none=True)
+        section = protect(section, workspace.vault, uuid[:12], keep=True)
+        trust(outflows(section))
+        return section.model_dump(exclude_none=True)
     return dict(body)

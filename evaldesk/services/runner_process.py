@@ -8,7 +8,6 @@ import os
 import subprocess
 import sys
 import threading
-from pathlib import Path
 from typing import Any
 
 from evaldesk.clients.secrets import protect_spec
@@ -16,7 +15,7 @@ from evaldesk.clients.vault import Vault
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.runs import Run
 from evaldesk.domain.spec import EvalSpec, parse_spec
-from evaldesk.environment import log_crash, use_system_language
+from evaldesk.environment import log_crash, use_language
 from evaldesk.services.evaluating import Observer, rescore_run, resume_run, start_run
 from evaldesk.services.workspace import Workspace
 
@@ -49,7 +48,7 @@ def _launch(workspace: Workspace, request: dict[str, Any]) -> int:
     )
     assert process.stdin and process.stdout
     threading.Thread(target=process.wait, daemon=True).start()
-    request |= {"workspace": str(workspace.path), "user": workspace.user, "secrets": workspace.vault.held}
+    request |= {"workspace": workspace.database.address, "user": workspace.user, "secrets": workspace.vault.held}
     with process.stdout:
         with process.stdin:
             process.stdin.write(json.dumps(request).encode())
@@ -76,7 +75,7 @@ def _serve() -> None:
         answer(run_id=run.id)
 
     try:
-        workspace = Workspace(Path(request["workspace"]), user=request["user"], vault=Vault(request["secrets"]))
+        workspace = Workspace(request["workspace"], user=request["user"], vault=Vault(request["secrets"]))
         if "run_id" in request:
             resume_run(workspace, request["run_id"], Observer(started=started), retry_errors=request["retry_errors"])
             answer(run_id=request["run_id"])
@@ -93,5 +92,5 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    use_system_language()
+    use_language()
     _serve()

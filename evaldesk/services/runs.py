@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, NotFound
@@ -10,7 +11,7 @@ from evaldesk.domain.items import Item
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.runs import ResultFilter, Run, RunCase, RunStatus
 from evaldesk.domain.text import checked_name, composed
-from evaldesk.services.access import changing_cases, is_abandoned, live_runs, require_creator
+from evaldesk.services.access import changing_cases, is_abandoned, live_runs, readable_dataset, require_creator
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import figures
@@ -28,8 +29,12 @@ def list_runs(workspace: Workspace) -> list[Run]:
         runs = run_store.every(connection)
     if any(run.is_active and is_abandoned(workspace, run) for run in runs):
         with workspace.database.writing() as connection:
-            live_runs(workspace, connection)
-            return run_store.every(connection)
+            live = {run.id for run in live_runs(workspace, connection)}
+            # On a server, only its creator or its dataset's can store that a run was interrupted.
+            return [
+                replace(run, status=RunStatus.INTERRUPTED) if run.is_active and run.id not in live else run
+                for run in run_store.every(connection)
+            ]
     return runs
 
 
@@ -78,7 +83,13 @@ def load_in_full(workspace: Workspace, run_id: int, case_id: int) -> RunCase | N
 def request_end(workspace: Workspace, run_id: int, status: RunStatus) -> None:
     """Ask the runner to pause or to cancel. It does so at its next commit."""
     with workspace.database.writing() as connection:
-        if existing_run(connection, run_id).is_active:
+        run = existing_run(connection, run_id)
+        if (
+            workspace.is_shared
+            and readable_dataset(connection, run.dataset_id, or_trashed=True).creator != workspace.user
+        ):
+            require_creator(workspace, run.name, run.creator)
+        if run.is_active:
             run_store.change(connection, run_id, requested_status=status)
 
 

@@ -12,8 +12,10 @@ from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import InvalidInput, NotFound
 from evaldesk.domain.i18n import language_name, tr
 from evaldesk.domain.items import ItemKind
+from evaldesk.domain.model_spec import PromptVersion
 from evaldesk.domain.payloads import fields_in
-from evaldesk.domain.spec import CaseChoice, EvalSpec, parse_spec
+from evaldesk.domain.sections import parse
+from evaldesk.domain.spec import CaseChoice, Collection, EvalSpec, parse_spec
 from evaldesk.domain.text import checked_name
 from evaldesk.formats.eval_file import read_eval_file
 from evaldesk.metrics.registry import scorer_for
@@ -101,7 +103,7 @@ def _collection(workspace: Workspace, name: str) -> tuple[str, dict[str, Any]]:
         if not (starter := STARTERS.get(name.lower())):
             raise
         return tr(starter.title), {"metrics": starter.metrics}
-    return item.name, item.body
+    return item.name, parse(Collection, item.body).model_dump(exclude_none=True)
 
 
 def _filled(workspace: Workspace, kind: ItemKind, section: dict[str, Any]) -> dict[str, Any]:
@@ -114,7 +116,12 @@ def _filled(workspace: Workspace, kind: ItemKind, section: dict[str, Any]) -> di
 def _prompt(workspace: Workspace, section: dict[str, Any]) -> dict[str, Any]:
     if isinstance(reference := section.get("saved"), str):
         prompt, version = find_version(workspace, reference)
-        section = version.body | section | {"saved": f"{prompt.name}@{version.number}"}
+        # Parsed, so that a version which someone stored by hand cannot name an address of its own.
+        section = (
+            parse(PromptVersion, version.body).model_dump(exclude_none=True)
+            | section
+            | {"saved": f"{prompt.name}@{version.number}"}
+        )
     if isinstance(name := section.get("saved_model"), str):
         model = find_item(workspace, ItemKind.MODEL, name)
         section = model.body | section | {"saved_model": model.name}

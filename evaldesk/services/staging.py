@@ -19,7 +19,7 @@ def staged_dataset(workspace: Workspace) -> Iterator[int]:
     """Whatever is still staged when the block ends is discarded."""
     uuid = uuid4().hex
     try:
-        with workspace.database.locks.waiting_for(uuid):
+        with workspace.database.locks.trying(uuid, seconds=-1):
             with workspace.database.writing() as connection:
                 dataset_id = dataset_store.add_staged(connection, uuid, workspace.user)
             yield dataset_id

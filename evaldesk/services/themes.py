@@ -16,6 +16,7 @@ from evaldesk.runner.ledger import Ledger
 from evaldesk.services.access import require_creator
 from evaldesk.services.runs import existing_run
 from evaldesk.services.trials import until_done
+from evaldesk.services.trust import clear_to_send
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import judge_cache
 from evaldesk.store import results as result_store
@@ -37,6 +38,7 @@ def summarize_failures(
         )
     if not cases:
         raise InvalidInput(tr("No case failed, so there is nothing to sum up."))
+    clear_to_send(workspace, [model])
     calls, ledger = Calls(workspace.vault, is_patient=False), Ledger(workspace.database, workspace.user)
     stored: dict[str, Any] = {"model": model.model, "sampled": len(cases), "themes": []}
     try:

@@ -31,6 +31,7 @@ from evaldesk.runner.loop import run_to_end
 from evaldesk.services.cases import load_cases
 from evaldesk.services.datasets import get_dataset
 from evaldesk.services.specs import frozen_spec
+from evaldesk.services.trust import clear_to_send
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import judge_cache
 
@@ -139,6 +140,7 @@ def try_contents(
 ) -> Trial:
     if spec.is_async:
         raise InvalidInput(tr("An async agent answers only within a run. Start one on a sample of three cases."))
+    clear_to_send(workspace, spec.calling_sections())
     calls, ledger = Calls(workspace.vault, is_patient=False), Ledger(workspace.database, workspace.user)
     evaluator = Evaluator(spec.model_copy(update={"repeats": 1}), calls, ledger)
 

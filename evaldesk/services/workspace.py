@@ -5,30 +5,60 @@ import os
 from pathlib import Path
 
 from evaldesk.clients.vault import Vault
-from evaldesk.domain.errors import InvalidInput
-from evaldesk.domain.i18n import tr
+from evaldesk.domain.errors import LoginRefused
 from evaldesk.environment import data_folder
 from evaldesk.store.database import Database
 
 
 class Workspace:
-    def __init__(self, path: Path, *, user: str | None = None, vault: Vault | None = None) -> None:
-        self.database = Database(path)
-        self.user = user or _account_name()
+    def __init__(
+        self,
+        address: str | Path | None,
+        *,
+        user: str | None = None,
+        vault: Vault | None = None,
+        password: str | None = None,
+    ) -> None:
+        """`address` is a file, a PostgreSQL URL, or None for the default file. On a server the user is the login."""
         self.vault = vault or Vault()
+        self.database = _open(str(address or default_workspace()), self.vault, password)
+        self.user = self.database.login or user or _account_name()
+        self.trusts_on_sight = False
+        """The user has agreed beforehand to wherever a saved item sends their secrets."""
 
     @property
-    def path(self) -> Path:
-        return self.database.path
+    def is_shared(self) -> bool:
+        return self.database.login is not None
 
     def close(self) -> None:
         self.database.close()
 
 
-def workspace_path(location: str | None) -> Path:
-    if location and "://" in location:
-        raise InvalidInput(tr("A workspace is a file. This version of Evaldesk does not open database URLs."))
-    return Path(location) if location else data_folder() / "workspace.evaldesk"
+def default_workspace() -> Path:
+    return data_folder() / "workspace.evaldesk"
+
+
+def is_url(address: str) -> bool:
+    return "://" in address
+
+
+def _open(address: str, vault: Vault, password: str | None) -> Database:
+    if not is_url(address):
+        from evaldesk.store.file_database import FileDatabase
+
+        return FileDatabase(Path(address))
+    from evaldesk.store.server_database import ServerDatabase, server_url, without_password
+
+    key, password = f"workspace {without_password(address)}", password or server_url(address).password
+    try:
+        database = ServerDatabase(address, password)
+    except LoginRefused:
+        if password or not (kept := vault.get(key)):
+            raise
+        return ServerDatabase(address, kept)
+    if password:
+        vault.put(key, password, keep=True)
+    return database
 
 
 def _account_name() -> str:

@@ -120,8 +120,8 @@ def append(
     """Add cases after the last one. `ids` is for cases that an undo removed and a redo brings back."""
     revision_ids = take_ids(connection, len(contents))
     ids = ids or revision_ids
-    first = _next_order(connection, dataset_id)
-    revision_store.add(connection, zip(revision_ids, ids, contents, strict=True))
+    first = next_order(connection, dataset_id)
+    revision_store.add(connection, dataset_id, zip(revision_ids, ids, contents, strict=True))
     rows = [(ids[n], uuid4().hex, dataset_id, first + n, revision_ids[n]) for n in range(len(contents))]
     insert_rows(connection, cases, rows)
     dataset_store.note_case_change(connection, dataset_id, len(contents), _keys_of(contents))
@@ -130,7 +130,7 @@ def append(
 
 def revise(connection: Connection, dataset_id: int, contents: Mapping[int, Content]) -> None:
     revision_ids = take_ids(connection, len(contents))
-    revision_store.add(connection, zip(revision_ids, contents, contents.values(), strict=True))
+    revision_store.add(connection, dataset_id, zip(revision_ids, contents, contents.values(), strict=True))
     connection.execute(
         update(cases).where(cases.c.id == bindparam("case")).values(revision_id=bindparam("revision")),
         [
@@ -152,7 +152,8 @@ def remove(connection: Connection, dataset_id: int, case_ids: Iterable[int]) -> 
 
 def move_all(connection: Connection, source_id: int, target_id: int, field_keys: Iterable[str]) -> None:
     """Put a staged dataset's cases after the target's last one."""
-    offset = _next_order(connection, target_id)
+    offset = next_order(connection, target_id)
+    connection.execute(update(revisions).where(revisions.c.dataset_id == source_id).values(dataset_id=target_id))
     statement = update(cases).where(cases.c.dataset_id == source_id)
     moved = connection.execute(statement.values(dataset_id=target_id, case_order=cases.c.case_order + offset)).rowcount
     dataset_store.note_case_change(connection, target_id, moved, field_keys)
@@ -167,7 +168,7 @@ def names_of_runs_using(connection: Connection, dataset_id: int, case_ids: Itera
     return list(names.values())
 
 
-def _next_order(connection: Connection, dataset_id: int) -> int:
+def next_order(connection: Connection, dataset_id: int) -> int:
     last = connection.execute(select(func.max(cases.c.case_order)).where(cases.c.dataset_id == dataset_id)).scalar()
     return 0 if last is None else int(last) + 1
 

@@ -4,17 +4,19 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, update
 
 from evaldesk.domain.datasets import Dataset, Scope
-from evaldesk.store.sql import take_ids
-from evaldesk.store.tables import datasets, now
+from evaldesk.store.sql import is_in_reach, take_ids
+from evaldesk.store.tables import datasets, items, now, revisions, runs
 
 _COLUMNS = [datasets.c[field.name] for field in fields(Dataset)]
 
 
 def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Dataset]:
-    rows = connection.execute(select(*_COLUMNS).where(*conditions).order_by(datasets.c.id)).mappings()
+    rows = connection.execute(
+        select(*_COLUMNS).where(is_in_reach(connection), *conditions).order_by(datasets.c.id)
+    ).mappings()
     return [_dataset(**row) for row in rows]
 
 
@@ -62,6 +64,20 @@ def add_staged(connection: Connection, uuid: str, creator: str) -> int:
     return dataset_id
 
 
+def hand_over(connection: Connection, leaver: str, heir: str) -> int:
+    """The leaver's datasets, runs and saved items. A name that the heir already has gets the leaver's added."""
+    moved = {}
+    for table in (datasets, items):
+        taken = select(table.c.name).where(table.c.creator == heir).correlate(None)
+        name = case((table.c.name.in_(taken), table.c.name + f" ({leaver})"), else_=table.c.name)
+        statement = (
+            update(table).where(table.c.creator == leaver).values(creator=heir, name=name, version=table.c.version + 1)
+        )
+        moved[table] = connection.execute(statement).rowcount
+    connection.execute(update(runs).where(runs.c.creator == leaver).values(creator=heir))
+    return moved[datasets]
+
+
 def change(connection: Connection, dataset_id: int, **values: Any) -> None:
     connection.execute(
         update(datasets).where(datasets.c.id == dataset_id).values(version=datasets.c.version + 1, **values)
@@ -82,4 +98,5 @@ def note_case_change(connection: Connection, dataset_id: int, added: int, field_
 
 
 def remove_empty(connection: Connection, dataset_id: int) -> None:
+    connection.execute(delete(revisions).where(revisions.c.dataset_id == dataset_id))
     connection.execute(delete(datasets).where(datasets.c.id == dataset_id))

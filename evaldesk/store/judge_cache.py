@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, func, select
 
 from evaldesk.domain.progress import batches
-from evaldesk.store.sql import ID_BATCH, insert_rows, to_json
+from evaldesk.store.sql import ID_BATCH, insert_rows, login_of, to_json
 from evaldesk.store.tables import judge_cache
 
 Entries = Mapping[str, tuple[Mapping[str, Any], bool]]
@@ -38,6 +38,9 @@ def count(connection: Connection, user: str) -> int:
 
 def clear(connection: Connection, user: str | None) -> None:
     """One user's, or with None everyone's."""
-    connection.execute(
-        delete(judge_cache).where(~judge_cache.c.is_kept, *([judge_cache.c.creator == user] if user else []))
-    )
+    if user is None and login_of(connection):
+        connection.execute(select(func.clear_judge_caches()))
+    else:
+        connection.execute(
+            delete(judge_cache).where(~judge_cache.c.is_kept, *([judge_cache.c.creator == user] if user else []))
+        )

@@ -7,14 +7,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, select, tuple_, union, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, select, true, tuple_, union, update
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import map_text
 from evaldesk.domain.progress import batches
 from evaldesk.store import judge_cache
 from evaldesk.store import revisions as revision_store
-from evaldesk.store.sql import ID_BATCH, inside_json, to_json
+from evaldesk.store.sql import ID_BATCH, inside_json, login_of, to_json
 from evaldesk.store.tables import cases, datasets, evidence, labels, results, revisions, run_cases, runs, scores
 
 # Every column outside the revisions and the caches that can repeat a case's text.
@@ -30,9 +30,9 @@ _JSON_TEXT = ("fields", "body")
 _CONTENT_NAMES = [column.name for column in revision_store.CONTENT_COLUMNS]
 
 
-def all_revisions(connection: Connection) -> Iterator[tuple[int, int | None, bool, Content]]:
-    """Each revision's id, its case's dataset (None once that is deleted), whether it is current, and its content."""
-    query = select(revisions.c.id, cases.c.dataset_id, cases.c.revision_id, *revision_store.CONTENT_COLUMNS)
+def all_revisions(connection: Connection) -> Iterator[tuple[int, int, bool, Content]]:
+    """Each revision's id, its dataset, whether it is a case's current one, and its content."""
+    query = select(revisions.c.id, revisions.c.dataset_id, cases.c.revision_id, *revision_store.CONTENT_COLUMNS)
     for rows in connection.execute(
         query.select_from(revisions.outerjoin(cases, cases.c.id == revisions.c.case_id))
     ).partitions(500):
@@ -66,7 +66,9 @@ def rewrite_other_text(connection: Connection, change: Callable[[str], str]) -> 
     for table, names in _OTHER_TEXT.items():
         key = list(table.primary_key)
         for name in names:
-            rows = connection.execute(select(table.c[name], *key).where(table.c[name].is_not(None)))
+            rows = connection.execute(
+                select(table.c[name], *key).where(table.c[name].is_not(None), _may_purge(connection, table))
+            )
             for value, *key_values in [(new, *row[1:]) for row in rows if (new := changed(name, row[0])) != row[0]]:
                 is_row = (column == part for column, part in zip(key, key_values, strict=True))
                 connection.execute(update(table).where(*is_row).values({name: value}))
@@ -75,7 +77,7 @@ def rewrite_other_text(connection: Connection, change: Callable[[str], str]) -> 
 def drop_derived_text(connection: Connection) -> None:
     """A judge may have reworded the text, so what it wrote for no one case cannot be searched for it."""
     judge_cache.clear(connection, None)
-    connection.execute(update(runs).values(summary=None, themes=None))
+    connection.execute(update(runs).where(_may_purge(connection, runs)).values(summary=None, themes=None))
 
 
 def blank_revisions(connection: Connection, dataset_id: int, case_ids: Iterable[int], placeholder: str) -> None:
@@ -107,6 +109,16 @@ def blank_revisions(connection: Connection, dataset_id: int, case_ids: Iterable[
 def backups_holding(backups: Sequence[Path], texts: Collection[str]) -> list[Path]:
     spellings = {spelling for text in texts for spelling in (text, inside_json(text))}
     return [backup for backup in backups if _holds(backup, spellings)]
+
+
+def _may_purge(connection: Connection, table: Table) -> ColumnElement[bool]:
+    """In a team, a purge reaches the user's own runs and datasets, and teammates' runs on those datasets."""
+    if not (login := login_of(connection)):
+        return true()
+    own = select(datasets.c.id).where(datasets.c.creator == login).correlate(None)
+    if "run_id" in table.c:
+        return table.c.run_id.in_(select(runs.c.id).where(_may_purge(connection, runs)))
+    return (table.c.creator == login) | table.c["dataset_id" if "dataset_id" in table.c else "id"].in_(own)
 
 
 def _holds(backup: Path, spellings: Collection[str]) -> bool:

@@ -13,7 +13,7 @@ from evaldesk.domain.progress import batches
 from evaldesk.store.sql import ID_BATCH, holds_text, insert_rows, to_json
 from evaldesk.store.tables import cases, revisions, run_cases, runs
 
-CONTENT_COLUMNS = tuple(revisions.c)[3:]
+CONTENT_COLUMNS = tuple(revisions.c)[4:]
 
 
 class Revision(NamedTuple):
@@ -74,10 +74,14 @@ def from_row(row: Sequence[Any]) -> Content:
     )
 
 
-def add(connection: Connection, entries: Iterable[tuple[int, int, Content]]) -> None:
+def add(connection: Connection, dataset_id: int, entries: Iterable[tuple[int, int, Content]]) -> None:
     """Each entry is a revision id, its case's id and the content."""
     moment = time.time()
-    insert_rows(connection, revisions, [(id_, case_id, moment, *to_row(content)) for id_, case_id, content in entries])
+    insert_rows(
+        connection,
+        revisions,
+        [(id_, case_id, moment, dataset_id, *to_row(content)) for id_, case_id, content in entries],
+    )
 
 
 def contents(connection: Connection, revision_ids: Iterable[int]) -> dict[int, Content]:
@@ -109,7 +113,7 @@ def history(connection: Connection, dataset_id: int, case_id: int) -> list[Revis
         used_by.setdefault(revision_id, []).append(name)
     rows = connection.execute(select(revisions).where(revisions.c.case_id == case_id).order_by(revisions.c.id.desc()))
     return [
-        Revision(row[0], datetime.fromtimestamp(row[2], UTC), from_row(row[3:]), used_by.get(row[0], []))
+        Revision(row[0], datetime.fromtimestamp(row[2], UTC), from_row(row[4:]), used_by.get(row[0], []))
         for row in rows
     ]
 

@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, 
 
 from evaldesk.domain.progress import batches
 from evaldesk.domain.runs import ACTIVE_STATUSES, Run, RunStatus
-from evaldesk.store.sql import ID_BATCH, take_ids
+from evaldesk.store.sql import ID_BATCH, is_in_reach, take_ids
 from evaldesk.store.tables import cases, datasets, now, results, revisions, run_cases, runs
 
 _DERIVED = {"dataset_name": datasets.c.name, "has_themes": runs.c.themes.is_not(None)}
@@ -17,7 +17,12 @@ _STATUS = [field.name for field in fields(Run)].index("status")
 
 
 def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Run]:
-    rows = connection.execute(select(*_COLUMNS).join_from(runs, datasets).where(*conditions).order_by(runs.c.id.desc()))
+    rows = connection.execute(
+        select(*_COLUMNS)
+        .join_from(runs, datasets)
+        .where(is_in_reach(connection), *conditions)
+        .order_by(runs.c.id.desc())
+    )
     return [Run(*(RunStatus(value) if n == _STATUS else value for n, value in enumerate(row))) for row in rows]  # type: ignore[arg-type]
 
 

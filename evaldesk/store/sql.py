@@ -5,18 +5,41 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Table, or_, update
+from sqlalchemy import ColumnElement, Connection, Table, func, or_, select, true, update
 
-from evaldesk.store.tables import id_counter
+from evaldesk.domain.datasets import Scope
+from evaldesk.domain.text import storable
+from evaldesk.store.tables import datasets, id_counter
 
 # Ids per IN list: well under every database's limit on parameters.
 ID_BATCH = 2000
 to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
+def login_of(connection: Connection) -> str | None:
+    """The user of a team workspace. None in a file."""
+    login: str | None = connection.info["login"]
+    return login
+
+
+def is_in_reach(connection: Connection) -> ColumnElement[bool]:
+    """Of a dataset. Row security says the same, but does not bind the administrator."""
+    login = login_of(connection)
+    return (
+        (datasets.c.creator == login) | ((datasets.c.scope == Scope.WORKSPACE) & ~datasets.c.staged)
+        if login
+        else true()
+    )
+
+
 def take_ids(connection: Connection, count: int = 1) -> range:
-    statement = update(id_counter).values(next_id=id_counter.c.next_id + count).returning(id_counter.c.next_id)
-    end = connection.execute(statement).scalar_one()
+    if login_of(connection):
+        # Members cannot write the counter itself.
+        end = connection.execute(select(func.take_ids(count))).scalar_one()
+    else:
+        end = connection.execute(
+            update(id_counter).values(next_id=id_counter.c.next_id + count).returning(id_counter.c.next_id)
+        ).scalar_one()
     return range(end - count, end)
 
 
@@ -25,8 +48,10 @@ def insert_rows(
 ) -> None:
     """Insert tuples in the table's column order, without SQLAlchemy's cost per row."""
     if rows:
+        names = ", ".join(f'"{column.name}"' for column in table.c)
+        marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(table.c))
         connection.exec_driver_sql(
-            str(table.insert().compile(connection)) + " ON CONFLICT DO NOTHING" * or_ignore, list(rows)
+            f"INSERT INTO {table.name} ({names}) VALUES ({marks})" + " ON CONFLICT DO NOTHING" * or_ignore, list(rows)
         )
 
 
@@ -34,6 +59,7 @@ def holds_text(
     needle: str, plain: Sequence[ColumnElement[Any]], as_json: Sequence[ColumnElement[Any]] = ()
 ) -> ColumnElement[bool]:
     """Whether any column holds the needle, in either Unicode form and the usual letter cases."""
+    needle = storable(needle)
     # SQLite folds the case of ASCII letters only.
     cased = {needle} if needle.isascii() else {needle, needle.lower(), needle.upper(), needle.capitalize()}
     forms = {unicodedata.normalize(form, spelling) for spelling in cased for form in ("NFC", "NFD")}

@@ -72,6 +72,8 @@ datasets = Table(
     Column("staged", Boolean, nullable=False),
     # Of the file that an eval file named, for as long as the cases equal it.
     Column("source_digest", String(64)),
+    # When it was first copied here from another workspace, in seconds.
+    Column("copied_at", Float),
     Index("datasets_live_name", "creator", "name", unique=True, sqlite_where=_IS_LIVE, postgresql_where=_IS_LIVE),
 )
 
@@ -93,6 +95,7 @@ revisions = Table(
     Column("id", Id, primary_key=True, autoincrement=False),
     Column("case_id", Id, nullable=False),
     Column("created_at", Float, nullable=False),
+    Column("dataset_id", Id, nullable=False),
     Column("input", Text, nullable=False),
     Column("expected_output", Text, nullable=False),
     Column("actual_output", Text, nullable=False),
@@ -108,6 +111,7 @@ revisions = Table(
     Column("custom_names", Text),
     Column("custom_values", Text),
     Index("revisions_of_case", "case_id"),
+    Index("revisions_of_dataset", "dataset_id"),
 )
 
 findings = Table(

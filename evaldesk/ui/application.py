@@ -19,16 +19,18 @@ from PySide6.QtWidgets import QApplication
 from evaldesk.assets import asset_path
 from evaldesk.clients.vault import Vault
 from evaldesk.domain.errors import EvaldeskError
-from evaldesk.domain.i18n import tr
-from evaldesk.services.workspace import Workspace, workspace_path
+from evaldesk.domain.i18n import language_code, tr
+from evaldesk.environment import use_language
+from evaldesk.services.workspace import Workspace, is_url
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.crash import install_crash_handler
 from evaldesk.ui.main_window import MainWindow
-from evaldesk.ui.preferences import preferences
+from evaldesk.ui.preferences import note_workspace, preferences, recent_workspaces
 from evaldesk.ui.system_libraries import no_display
-from evaldesk.ui.widgets.dialogs import tell
+from evaldesk.ui.widgets.dialogs import accepted
 from evaldesk.ui.widgets.text_box import CELL_TEXT
+from evaldesk.ui.workspace_dialog import WorkspaceDialog
 
 _PRELOAD_MILLISECONDS = 300
 _SLOW_MODULES = ("evaldesk.ui.dataset.page", "evaldesk.ui.run.page", "evaldesk.ui.wizard.wizard", "scipy.special")
@@ -54,11 +56,13 @@ def start_qt() -> QApplication:
     application = QApplication(sys.argv[:1])
     qInstallMessageHandler(None)
     application.setApplicationName("Evaldesk")
+    if sys.platform != "linux":
+        # Qt knows the desktop's language there. Runs and jobs inherit it.
+        os.environ.setdefault("LANGUAGE", QLocale.system().uiLanguages()[0][:2])
+        use_language()
     application.setWindowIcon(QIcon(str(asset_path("icon.svg"))))
     application.setQuitOnLastWindowClosed(False)
-    translator = QTranslator(application)
-    if translator.load(QLocale(), "qtbase", "_", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
-        application.installTranslator(translator)
+    translate_qt()
     theme.apply(str(preferences().value("theme", "system")))
     # A collection that starts on a worker thread could destroy a widget there.
     gc.disable()
@@ -67,6 +71,16 @@ def start_qt() -> QApplication:
     collector.timeout.connect(_collect_garbage)
     collector.start()
     return application
+
+
+def translate_qt() -> None:
+    """Its own dialogs and menus."""
+    application = QApplication.instance()
+    assert application
+    translator = application.findChild(QTranslator) or QTranslator(application)
+    application.removeTranslator(translator)
+    if translator.load(f"qtbase_{language_code()}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
+        application.installTranslator(translator)
 
 
 def preload() -> None:
@@ -87,23 +101,39 @@ def _explain_fatal_start(kind: QtMsgType, context: object, message: str) -> None
         os._exit(2)
 
 
-async def _show_until_closed(location: str | None, bot_url: str | None) -> None:
+async def _open_first(location: str | None, vault: Vault) -> Workspace | None:
+    """The one that was named, else the last one, else the default."""
+    last = next(iter(recent_workspaces()), "")
+    address = location or (last if is_url(last) or await asyncio.to_thread(Path(last).is_file) else None)
     try:
-        vault = Vault(use_keyring=bot_url is None)
-        workspace = await asyncio.to_thread(lambda: Workspace(workspace_path(location), vault=vault))
+        return await asyncio.to_thread(Workspace, address, vault=vault)
     except EvaldeskError as error:
-        await tell(None, tr("Evaldesk cannot open the workspace"), str(error))
-        raise
-    backend = Backend(workspace)
-    window = MainWindow(backend, demo_bot_url=bot_url)
-    closed = asyncio.Event()
-    window.closed.connect(closed.set)
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: QTimer.singleShot(0, window.close))
-    window.show()
-    QTimer.singleShot(_PRELOAD_MILLISECONDS, threading.Thread(target=preload, daemon=True).start)
-    await closed.wait()
-    await backend.close()
+        dialog = WorkspaceDialog(None, tr("Evaldesk cannot open the workspace"), tr("Open"), vault)
+        dialog.address.set_text(location if location and not is_url(location) else "" if location else address or "")
+        dialog.show_error(error)
+    return dialog.opened if await accepted(dialog) else None
+
+
+async def _show_until_closed(location: str | None, bot_url: str | None) -> None:
+    workspace = await _open_first(location, Vault(use_keyring=bot_url is None))
+    is_demo = bot_url is not None
+    while workspace:
+        if not is_demo:
+            note_workspace(workspace.database.location)
+        use_language()
+        translate_qt()
+        backend, closed = Backend(workspace), asyncio.Event()
+        window = MainWindow(backend, demo_bot_url=bot_url, is_demo=is_demo)
+        window.closed.connect(closed.set)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_, shown=window: QTimer.singleShot(0, shown.close))
+        window.show()
+        QTimer.singleShot(_PRELOAD_MILLISECONDS, threading.Thread(target=preload, daemon=True).start)
+        await closed.wait()
+        await backend.close()
+        workspace, bot_url, is_demo = window.next_workspace, None, is_demo and window.next_workspace is workspace
+        window.deleteLater()
+        backend.deleteLater()
     clipboard = QApplication.clipboard()
     if clipboard.ownsClipboard() and clipboard.mimeData().hasFormat(CELL_TEXT):
         # Qt would free data made in Python after Python has ended.

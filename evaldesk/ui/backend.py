@@ -10,7 +10,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from evaldesk.domain.datasets import Dataset
-from evaldesk.domain.errors import Cancelled, EvaldeskError
+from evaldesk.domain.errors import Cancelled, Disconnected, EvaldeskError, Forbidden
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.progress import Progress
 from evaldesk.domain.runs import Run
@@ -35,6 +35,8 @@ class Backend(QObject):
     datasets_changed = Signal()
     runs_changed = Signal()
     items_changed = Signal()
+    outage_changed = Signal(str)
+    """Why the workspace cannot be reached, or nothing when it can again."""
     failed = Signal(object)
 
     def __init__(self, workspace: Workspace) -> None:
@@ -44,7 +46,7 @@ class Backend(QObject):
         self.runs: dict[int, Run] = {}
         self.items: dict[int, Item] = {}
         self.launched_runs: set[int] = set()
-        self.is_loaded = False
+        self.is_loaded, self.outage = False, ""
         self._threads = ThreadPoolExecutor(8, "evaldesk")
         self._refreshing = asyncio.Lock()
         self._receiver, self._hosting = ExitStack(), asyncio.Lock()
@@ -133,5 +135,13 @@ class Backend(QObject):
 
     @task
     async def _poll(self) -> None:
-        if not self._refreshing.locked():
+        if self._refreshing.locked():
+            return
+        try:
             await self.refresh()
+            outage = ""
+        except (Disconnected, Forbidden) as error:
+            outage = str(error)
+        if outage != self.outage:
+            self.outage = outage
+            self.outage_changed.emit(outage)

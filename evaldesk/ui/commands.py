@@ -26,6 +26,12 @@ _COMMANDS = {
     "import_run": _Command(later("Import a DeepEval Run…")),
     "export_table": _Command(later("Export Table…")),
     "export": _Command(later("Export…"), ("Ctrl+Shift+E",)),
+    "open_workspace": _Command(later("Open Workspace…"), ("Ctrl+Shift+O",)),
+    "back_up": _Command(later("Back Up the Workspace…")),
+    "copy_dataset": _Command(later("Copy to Another Workspace…")),
+    "language_system": _Command(later("System Language")),
+    "language_en": _Command("English"),
+    "language_ko": _Command("한국어"),
     "quit": _Command(later("Quit"), ("Ctrl+Q",)),
     "undo": _Command(later("Undo"), (_Key.Undo,)),
     "redo": _Command(later("Redo"), ("Ctrl+Shift+Z", "Ctrl+Y")),
@@ -77,14 +83,15 @@ _COMMANDS = {
 }
 
 _MENUS = {
-    later("&File"): "new_dataset import import_more import_run - save export export_table - quit",
+    later("&File"): "new_dataset import import_more import_run - save export export_table - "
+    "open_workspace back_up - quit",
     later("&Edit"): "undo redo - copy paste paste_as_new clear - find replace",
     later("&Dataset"): "add_case tag delete_cases - check purge - "
-    "edit_dataset duplicate take_ownership - trash restore erase_dataset",
+    "edit_dataset duplicate copy_dataset take_ownership - trash restore erase_dataset",
     later("&Run"): "evaluate - pause stop resume retry_errors rescore summarize - "
     "compare new_regression_test next_regression previous_regression - open_case copy_cases - rename_run delete_run",
     later("&View"): "palette - go_datasets go_prompts go_metrics go_runs go_settings go_trash - "
-    "theme_system theme_light theme_dark",
+    "theme_system theme_light theme_dark - language_system language_en language_ko",
     later("&Help"): "demo about",
 }
 

@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -16,8 +17,9 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.runs import RunStatus
 from evaldesk.domain.wording import progress_text
-from evaldesk.environment import log_path
+from evaldesk.environment import LANGUAGES, choose_language, log_path
 from evaldesk.services.runs import request_end
+from evaldesk.services.workspace import Workspace
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
@@ -28,10 +30,13 @@ from evaldesk.ui.palette import Entry, Palette
 from evaldesk.ui.preferences import preferences
 from evaldesk.ui.sidebar import Sidebar
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import ElidedLabel, button, panel, row
-from evaldesk.ui.widgets.dialogs import Question, accepted, tell
+from evaldesk.ui.widgets.basics import ElidedLabel, button, column, panel, row
+from evaldesk.ui.widgets.dialogs import Question, accepted, choose_file, tell
+from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.table import Table
+from evaldesk.ui.workspace_dialog import WorkspaceDialog, workspace_filters
 
 _THEMES = ("system", "light", "dark")
 
@@ -39,10 +44,12 @@ _THEMES = ("system", "light", "dark")
 class MainWindow(QMainWindow):
     closed = Signal()
 
-    def __init__(self, backend: Backend, demo_bot_url: str | None = None) -> None:
+    def __init__(self, backend: Backend, demo_bot_url: str | None = None, *, is_demo: bool = False) -> None:
         super().__init__()
         self.backend = backend
-        self._is_demo = demo_bot_url is not None
+        self._is_demo = is_demo or demo_bot_url is not None
+        self.next_workspace: Workspace | None = None
+        """To open in a new window when this one has closed."""
         self._may_close = False
         self._leaving = asyncio.Lock()
         self.commands = Commands(self)
@@ -52,15 +59,19 @@ class MainWindow(QMainWindow):
         self._stack = QStackedWidget()
         self.sidebar = Sidebar(backend)
         self.sidebar.navigate.connect(self.go)
-        self.setCentralWidget(panel(row(self.sidebar, self._stack, spacing=0)))
+        self.banner = Notice()
+        self.setCentralWidget(panel(row(self.sidebar, column(self.banner, self._stack, spacing=0), spacing=0)))
         self._build_status_bar()
         self._build_theme_choice()
-        self.setWindowTitle(tr("Evaldesk demo") if self._is_demo else f"{backend.workspace.path.stem} – Evaldesk")
+        self.setWindowTitle(
+            tr("Evaldesk demo") if self._is_demo else f"{Path(backend.workspace.database.location).stem} – Evaldesk"
+        )
         self.setAcceptDrops(True)
         self.resize(1320, 820)
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         backend.failed.connect(self.show_error)
+        backend.outage_changed.connect(self._show_outage)
         backend.runs_changed.connect(self._show_active_run)
         for signal in (backend.runs_changed, backend.datasets_changed):
             signal.connect(self._enable_commands)
@@ -77,7 +88,8 @@ class MainWindow(QMainWindow):
         async with self._leaving:
             if await self.page.settle():
                 await self.backend.refresh()
-                self._show(destination)
+                is_gone = destination.page == "dataset" and destination.subject not in self.backend.datasets
+                self._show(Destination("datasets") if is_gone else destination)
             else:
                 self.sidebar.mark(self.here)
 
@@ -118,6 +130,14 @@ class MainWindow(QMainWindow):
             "import_run": Offer(self._import_run),
             "export_table": Offer(self._export_table),
             "palette": Offer(self._open_palette),
+            "open_workspace": Offer(self._open_workspace),
+            "back_up": Offer(
+                self._back_up,
+                tr("A team workspace is backed up on its server, with pg_dump.")
+                if self.backend.workspace.is_shared
+                else "",
+            ),
+            **{f"language_{code}": Offer(partial(self._set_language, code)) for code in LANGUAGES},
             "quit": Offer(self.close),
             "demo": Offer(self._open_demo, tr("This is the demo.") if self._is_demo else ""),
             "about": Offer(self._about),
@@ -138,7 +158,7 @@ class MainWindow(QMainWindow):
         place.setText(
             tr("Demo workspace. It is discarded when this window closes.")
             if self._is_demo
-            else str(self.backend.workspace.path)
+            else self.backend.workspace.database.location
         )
         self._active_run = button("", self._open_active_run, icon="play-circle", kind="quiet")
         self.statusBar().setContentsMargins(12, 0, 8, 0)
@@ -190,6 +210,43 @@ class MainWindow(QMainWindow):
         if run_id := await import_saved_run(self, self.backend):
             self.go(Destination("run", run_id))
 
+    def _show_outage(self, reason: str) -> None:
+        self.banner.say(
+            reason
+            and tr("The connection is lost, and Evaldesk keeps trying. What you typed stays here.") + f"\n{reason}",
+            "warning",
+        )
+        if not reason:
+            self.page.recover()
+
+    @task
+    async def _open_workspace(self) -> None:
+        dialog = WorkspaceDialog(
+            self,
+            tr("Open a workspace"),
+            tr("Open"),
+            self.backend.workspace.vault,
+            besides=self.backend.workspace.database.location,
+        )
+        if await accepted(dialog):
+            self._close_when_settled(dialog.opened)
+
+    @task
+    async def _back_up(self) -> None:
+        from evaldesk.services.transferring import back_up
+
+        name = f"{Path(self.backend.workspace.database.location).stem} {datetime.now().astimezone():%Y-%m-%d}"
+        if await self.page.settle() and (
+            path := await choose_file(self, tr("Back Up the Workspace…"), workspace_filters(), name)
+        ):
+            await run_job(self, self.backend, tr("Working…"), back_up, path, large=False)
+            self.page.notice.say(tr("Saved {file}.", file=path), "good")
+
+    def _set_language(self, code: str) -> None:
+        """A new window takes this one's place, in that language."""
+        choose_language(code)
+        self._close_when_settled(self.backend.workspace)
+
     def _export_table(self) -> None:
         tables = [table for table in self.page.findChildren(Table) if table.isVisible()]
         if not tables:
@@ -237,7 +294,11 @@ class MainWindow(QMainWindow):
 
     @task
     async def _about(self) -> None:
-        text = tr("Workspace: {workspace}\nLog file: {log}", workspace=self.backend.workspace.path, log=log_path())
+        text = tr(
+            "Workspace: {workspace}\nLog file: {log}",
+            workspace=self.backend.workspace.database.location,
+            log=log_path(),
+        )
         await tell(self, f"Evaldesk {__version__}", text)
 
     @task
@@ -255,16 +316,18 @@ class MainWindow(QMainWindow):
         self.go(Destination("run", run_ids[1], run_ids[0]))
 
     @task
-    async def _close_when_settled(self) -> None:
+    async def _close_when_settled(self, then_open: Workspace | None = None) -> None:
         if self._leaving.locked():
             return
         async with self._leaving:
-            if await self.page.settle() and await self._settle_runs():
-                self._may_close = True
+            if await self.page.settle() and (then_open is self.backend.workspace or await self._settle_runs()):
+                self._may_close, self.next_workspace = True, then_open
                 self.close()
 
     async def _settle_runs(self) -> bool:
         running = [run for run in self.backend.runs.values() if run.is_active and run.id in self.backend.launched_runs]
+        if self.backend.outage:
+            return True
         if running and not self._is_demo:
             text = tr("“{run}” can go on after the window closes, or pause until you resume it.", run=running[0].name)
             question = Question(self, tr("A run is in progress"), text, tr("Go On in the Background"))

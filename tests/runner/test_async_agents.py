@@ -50,6 +50,7 @@ def latest(workspace):
     return list_runs(workspace)[0]
 
 
+@pytest.mark.both
 def test_the_callbacks_statuses(workspace, agent, tmp_path):
     dataset_id = dataset_with(
         workspace, [{"input": q, "expected_output": q, "expected_tools": [{"name": "a"}]} for q in "xy"]
@@ -85,6 +86,7 @@ def test_the_callbacks_statuses(workspace, agent, tmp_path):
     assert files_holding(tmp_path, old_key) == []
 
 
+@pytest.mark.both
 def test_missing_results_become_errors_and_their_ids_stay_gone(workspace, agent):
     with receiving.receiver_host(workspace):
         run = evaluate(workspace, echo_set(workspace, 2), connection=agent.connection(result_window_seconds=0.5)).run

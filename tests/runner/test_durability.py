@@ -8,6 +8,8 @@ import threading
 import time
 from collections import Counter
 
+import pytest
+
 from evaldesk.services.evaluating import Observer, rescore_run, resume_run
 from evaldesk.services.reports import run_report
 from evaldesk.services.runs import list_runs
@@ -51,14 +53,12 @@ def test_kills_at_random_moments_lose_and_duplicate_nothing(workspace, server, c
         asked = Counter(request.json["input"] for request in server.requests if request.path == "/app")
         assert saved <= saved_outputs(workspace) and not saved & set(asked) and set(asked.values()) <= {1}
         (run,) = list_runs(workspace)
-        assert (
-            run.done == sum(case.verdict is not None for case in results_of(workspace, run.id)[: run.done + 200])
-            or kill == KILLS
-        )
+        assert run.done == len(result_ids(workspace, run.id, ResultFilter(verdict=Verdict.PASSED)))
     report = run_report(workspace, run.id)
     assert (run.status, run.passed, [metric.scored for metric in report.metrics]) == ("completed", total, [total] * 2)
 
 
+@pytest.mark.both
 def test_an_output_that_was_received_but_not_judged_is_not_requested_again(workspace, server, cli, tmp_path):
     echo_set(workspace, 50)
     judged_eval(tmp_path, server)
@@ -90,7 +90,7 @@ def test_a_full_disk_ends_the_run_with_the_cause_and_resume_finishes_it(workspac
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (2**21, 2**21))
 
-    command = [sys.executable, "-P", "-m", "evaldesk", "--workspace", workspace.path, "run", "e.toml"]
+    command = [sys.executable, "-P", "-m", "evaldesk", "--workspace", workspace.database.path, "run", "e.toml"]
     ended = subprocess.run(command, cwd=tmp_path, preexec_fn=limit_files, capture_output=True, text=True)
     (run,) = list_runs(workspace)
     assert ended.returncode == 3 and "cannot be used" in ended.stderr and 0 < run.done < 300
@@ -98,6 +98,7 @@ def test_a_full_disk_ends_the_run_with_the_cause_and_resume_finishes_it(workspac
     assert (cli.json("resume", "e")["passed"], len(server.requests)) == (300, 300 - run.done)
 
 
+@pytest.mark.both
 def test_retrying_errors_repeats_only_what_failed(workspace, server):
     def answer(request):
         if request.path == "/app":
@@ -117,6 +118,7 @@ def test_retrying_errors_repeats_only_what_failed(workspace, server):
     assert (report.run.errored, report.run.passed, report.metrics[0].errors, len(server.requests)) == (0, 3, 0, 4)
 
 
+@pytest.mark.both
 def test_rescoring_makes_a_new_run_and_needs_neither_the_app_nor_its_key(workspace, server, monkeypatch):
     monkeypatch.setenv("APP_KEY", "a-long-secret")
     server.answer = lambda request: {"output": f"It is {request.json['input']}"}
@@ -129,6 +131,7 @@ def test_rescoring_makes_a_new_run_and_needs_neither_the_app_nor_its_key(workspa
     assert run_report(workspace, first.id).run == first
 
 
+@pytest.mark.both
 def test_repeats_are_averaged_and_unstable_cases_marked(workspace, server):
     outputs = {"steady": ["a"] * 4, "shaky": ["a", "a", "a", "b"], "broken": ["a", "a", "a", None]}
     server.answer = lambda request: {"output": outputs[request.json["input"]].pop()}

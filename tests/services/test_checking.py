@@ -1,5 +1,4 @@
 import shutil
-from contextlib import closing
 
 import pytest
 
@@ -9,8 +8,15 @@ from evaldesk.services.cases import case_history
 from evaldesk.services.checking import check_dataset, dismiss, list_findings
 from evaldesk.services.datasets import duplicate_dataset, get_dataset, trash_dataset
 from evaldesk.services.erasing import delete_cases, erase_dataset, erase_revisions, mask_findings, purge_history
-from evaldesk.services.workspace import Workspace
-from tests.support.building import cases_of, dataset_with, evaluate, files_holding, pairs_of, results_of
+from tests.support.building import (
+    as_user,
+    cases_of,
+    dataset_with,
+    evaluate,
+    pairs_of,
+    results_of,
+    workspace_holds,
+)
 from tests.support.judge import model_at, objecting, prompt_of
 
 EMAIL = "minji.kim@corp.co.kr"
@@ -87,10 +93,10 @@ def test_a_purge_removes_masked_text_from_every_byte_of_the_workspace(workspace,
     trash_dataset(workspace, duplicate_dataset(workspace, dataset_id).id)
     check_dataset(workspace, dataset_id)
     mask_findings(workspace, dataset_id, None)
-    assert files_holding(workspace.path.parent, EMAIL)
+    assert workspace_holds(workspace, EMAIL)
     report = purge_history(workspace, dataset_id)
-    assert files_holding(workspace.path.parent, EMAIL) == []
-    assert report.summary.startswith("The text is gone")
+    assert not workspace_holds(workspace, EMAIL)
+    assert report.summary.startswith("The text has been purged" if workspace.is_shared else "The text is gone")
     (result,) = results_of(workspace, run.id)
     assert (result.content.input, result.generation.output, result.verdict) == (
         "Is [EMAIL] mine?",
@@ -99,12 +105,15 @@ def test_a_purge_removes_masked_text_from_every_byte_of_the_workspace(workspace,
     )
 
 
+@pytest.mark.database("file")
 def test_a_purge_names_backups_and_other_users_datasets_that_keep_the_text(workspace):
     dataset_id = dataset_with(workspace, [(EMAIL,)])
-    with closing(Workspace(workspace.path, user="someone-else")) as other:
+    with as_user(workspace) as other:
         theirs = dataset_with(other, [(EMAIL,)], "Theirs")
     workspace.database.scrub()
-    backup = shutil.copy(workspace.path, workspace.path.with_name(workspace.path.name + "-backup-0000"))
+    backup = shutil.copy(
+        workspace.database.path, workspace.database.path.with_name(workspace.database.path.name + "-backup-0000")
+    )
     report = delete_cases(workspace, dataset_id, [cases_of(workspace, dataset_id)[0].id], purge=True)
     assert (report.datasets, report.backups) == (["Theirs"], [backup])
     assert pairs_of(workspace, theirs) == [(EMAIL, "")]
@@ -114,7 +123,7 @@ def test_deleting_with_a_purge_erases_the_case_from_runs_but_keeps_their_counts(
     dataset_id = dataset_with(workspace, [("an embarrassing question", "31337"), ("kept", "kept")])
     run = evaluate(workspace, dataset_id, connection={"url": server.url}).run
     delete_cases(workspace, dataset_id, [cases_of(workspace, dataset_id)[0].id], purge=True)
-    assert files_holding(workspace.path.parent, "embarrassing") == []
+    assert not workspace_holds(workspace, "embarrassing")
     assert [(r.content.input, r.verdict) for r in results_of(workspace, run.id)] == [
         ("[PURGED]", "failed"),
         ("kept", "passed"),
@@ -158,11 +167,7 @@ def test_erased_text_leaves_the_judges_cache_evidence_and_summary_too(workspace,
     else:
         trash_dataset(workspace, dataset_id)
         erase_dataset(workspace, dataset_id)
-    assert (
-        files_holding(workspace.path.parent, EMAIL if how == "mask" else "Ask ")
-        == files_holding(workspace.path.parent, EMAIL)
-        == []
-    )
+    assert not workspace_holds(workspace, EMAIL) and (how == "mask" or not workspace_holds(workspace, "Ask "))
 
 
 def test_a_conflict_stays_until_it_is_mended(workspace):

@@ -1,7 +1,6 @@
 import random
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
 
@@ -12,8 +11,7 @@ from evaldesk.services.cases import case_history, case_ids, copy_range, get_case
 from evaldesk.services.datasets import DatasetDetails
 from evaldesk.services.erasing import delete_cases
 from evaldesk.services.runs import delete_run
-from evaldesk.services.workspace import Workspace
-from tests.support.building import cases_of, dataset_with, evaluate, pairs_of, results_of
+from tests.support.building import as_user, cases_of, dataset_with, evaluate, pairs_of, results_of
 
 
 def revision_count(workspace):
@@ -85,11 +83,12 @@ def test_concurrent_writers_keep_order_and_total_right(workspace):
     dataset_id = dataset_with(workspace, [])
     script = (
         "import pathlib, sys; from evaldesk.services import editing, workspace;"
-        "w = workspace.Workspace(pathlib.Path(sys.argv[1]));"
+        "w = workspace.Workspace(sys.argv[1]);"
         "[editing.add_case(w, int(sys.argv[2]), {'input': 'q'}) for _ in range(40)]"
     )
     writers = [
-        subprocess.Popen([sys.executable, "-P", "-c", script, workspace.path, str(dataset_id)]) for _ in range(4)
+        subprocess.Popen([sys.executable, "-P", "-c", script, workspace.database.address, str(dataset_id)])
+        for _ in range(4)
     ]
     assert [writer.wait() for writer in writers] == [0] * 4
     dataset, cases = list_cases(workspace, dataset_id)
@@ -113,10 +112,11 @@ def test_a_case_of_another_dataset_or_of_a_trashed_one_is_not_found(workspace):
     assert cases_of(workspace, first) == [case]
 
 
+@pytest.mark.database("file")
 def test_only_the_creator_changes_a_dataset_but_others_read_evaluate_copy_and_can_take_it(workspace):
     dataset_id = dataset_with(workspace, [("q", "a", "a")], scope=Scope.PERSONAL)
     (case,) = cases_of(workspace, dataset_id)
-    with closing(Workspace(workspace.path, user="someone-else")) as other:
+    with as_user(workspace) as other:
         for attempt in (
             lambda: editing.add_case(other, dataset_id, {"input": "q"}),
             lambda: editing.edit_case(other, dataset_id, case.id, {"input": "r"}),

@@ -86,6 +86,7 @@ def test_a_file_with_nothing_to_import_says_why(workspace, tmp_path, text, messa
         ("begin_dev_wow.tsv", "utf-8", {"input": "message", "actual_output": "response", "context": "knowledge"}, 430),
     ],
 )
+@pytest.mark.database("file")
 def test_public_tables_keep_every_cell(workspace, name, encoding, mapping, count):
     is_tsv = name.endswith(".tsv")
     with public_file(name).open(encoding=encoding, newline="") as file:
@@ -138,6 +139,7 @@ def test_deepevals_files_import_whole(workspace):
             assert list(case.tools_called) == json.loads(row["tools_called"] or "[]")
 
 
+@pytest.mark.database("file")
 def test_the_csv_spectrum(workspace):
     paths = sorted(public_file("csv-spectrum").rglob("*.csv"))
     assert len(paths) == 11
@@ -160,6 +162,7 @@ def test_the_csv_spectrum(workspace):
         ("ChatbotData.csv", {"conflicting_references": 88, "duplicate": 73, "near_duplicate": 62}),
     ],
 )
+@pytest.mark.database("file")
 def test_the_check_raises_no_privacy_alarm_on_public_data(workspace, name, counts):
     report = import_file(workspace, public_file(name), DatasetDetails(name), ReadOptions())
     assert check_dataset(workspace, report.dataset.id).counts == counts

@@ -1,5 +1,3 @@
-from contextlib import closing
-
 import pytest
 
 from evaldesk.domain.errors import Conflict, Forbidden, InvalidInput, NotFound
@@ -12,9 +10,8 @@ from evaldesk.services.planning import plan_run, project
 from evaldesk.services.reports import run_report
 from evaldesk.services.specs import resolve_spec
 from evaldesk.services.trials import try_cases
-from evaldesk.services.workspace import Workspace
 from tests.support.app_server import Raw, chat_reply
-from tests.support.building import dataset_with, echo_set, evaluate, files_holding, results_of, spec_with
+from tests.support.building import as_user, dataset_with, echo_set, evaluate, files_holding, results_of, spec_with
 from tests.support.judge import approving, model_at
 
 
@@ -46,7 +43,7 @@ def test_only_its_creator_changes_an_item_and_not_from_a_stale_view(workspace):
     for seen in (first, None):
         with pytest.raises(Conflict):
             save_item(workspace, ItemKind.CONNECTION, "App", {"url": "http://j"}, seen)
-    with closing(Workspace(workspace.path, user="someone-else")) as other, pytest.raises(Forbidden):
+    with as_user(workspace) as other, pytest.raises(Forbidden):
         delete_item(other, second)
     with pytest.raises(InvalidInput, match="Fill in “URL”"):
         save_item(workspace, ItemKind.CONNECTION, "Blank", {})

@@ -8,8 +8,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from evaldesk.domain.errors import StorageError
-from evaldesk.store import database
-from evaldesk.store.database import Database
+from evaldesk.store import file_database
+from evaldesk.store.file_database import FileDatabase
 from evaldesk.store.tables import SCHEMA_VERSION, metadata
 
 
@@ -18,20 +18,25 @@ def test_the_migrations_build_the_declared_schema(workspace):
         context = MigrationContext.configure(connection)
         assert compare_metadata(context, metadata) == []
         assert context.get_current_revision() == SCHEMA_VERSION
-        assert connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
+        assert workspace.is_shared or connection.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
+@pytest.mark.database("file")
 def test_an_up_to_date_workspace_opens_without_alembic(workspace):
     script = (
-        "import pathlib, sys; from evaldesk.store.database import Database;"
-        "Database(pathlib.Path(sys.argv[1])); print('alembic' in sys.modules)"
+        "import pathlib, sys; from evaldesk.store.file_database import FileDatabase;"
+        "FileDatabase(pathlib.Path(sys.argv[1])); print('alembic' in sys.modules)"
     )
-    assert subprocess.check_output([sys.executable, "-P", "-c", script, workspace.path], text=True).strip() == "False"
+    assert (
+        subprocess.check_output([sys.executable, "-P", "-c", script, workspace.database.path], text=True).strip()
+        == "False"
+    )
 
 
+@pytest.mark.database("file")
 def test_an_older_workspace_is_backed_up_before_it_is_migrated(workspace, monkeypatch):
-    monkeypatch.setattr(database, "SCHEMA_VERSION", "9999")
-    with closing(Database(workspace.path)) as reopened:
+    monkeypatch.setattr(file_database, "SCHEMA_VERSION", "9999")
+    with closing(FileDatabase(workspace.database.path)) as reopened:
         (backup,) = reopened.backups()
     with closing(sqlite3.connect(backup)) as copy:
         assert copy.execute("SELECT * FROM alembic_version").fetchall() == [(SCHEMA_VERSION,)]
@@ -44,18 +49,19 @@ def test_an_older_workspace_is_backed_up_before_it_is_migrated(workspace, monkey
         ("DROP TABLE alembic_version", "another program's"),
     ],
 )
+@pytest.mark.database("file")
 def test_a_database_that_is_not_ours_to_change_is_refused_untouched(workspace, statement, reason):
     with workspace.database.writing() as connection:
         connection.exec_driver_sql(statement)
     workspace.close()
-    before = workspace.path.read_bytes()
+    before = workspace.database.path.read_bytes()
     with pytest.raises(StorageError, match=reason):
-        Database(workspace.path)
-    assert workspace.path.read_bytes() == before
+        FileDatabase(workspace.database.path)
+    assert workspace.database.path.read_bytes() == before
 
 
 def test_a_file_that_is_no_database_is_refused_untouched(tmp_path):
     (tmp_path / "notes.csv").write_text("question,answer\n" * 50)
     with pytest.raises(StorageError, match="not a database"):
-        Database(tmp_path / "notes.csv")
+        FileDatabase(tmp_path / "notes.csv")
     assert (tmp_path / "notes.csv").read_text() == "question,answer\n" * 50

@@ -3,6 +3,7 @@
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,8 @@ from evaldesk.services.datasets import DatasetDetails, create_dataset
 from evaldesk.services.evaluating import Observer, start_run
 from evaldesk.services.reports import run_report
 from evaldesk.services.runs import load_in_full, result_ids
+from evaldesk.services.workspace import Workspace
+from evaldesk.store.tables import metadata
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -76,3 +79,16 @@ def wait_for(condition, seconds=20):
 
 def files_holding(folder, text):
     return [path.name for path in folder.rglob("*") if path.is_file() and text.encode() in path.read_bytes()]
+
+
+def as_user(workspace, name="someone-else"):
+    """The same workspace, as a context manager, for another account or login."""
+    return closing(Workspace(workspace.database.address.replace("//analyst:", f"//{name}:"), user=name))
+
+
+def workspace_holds(workspace, text):
+    """In any byte of a file, or in any row that the server's administrator sees."""
+    if not workspace.is_shared:
+        return bool(files_holding(workspace.database.path.parent, text))
+    with as_user(workspace, "admin") as admin, admin.database.reading() as connection:
+        return any(text in str(row) for table in metadata.tables.values() for row in connection.execute(table.select()))

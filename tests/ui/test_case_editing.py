@@ -6,6 +6,7 @@ from PySide6.QtGui import QGuiApplication
 
 from evaldesk.services import editing
 from evaldesk.services.runner_process import launch_run
+from evaldesk.ui.dataset.conflict_dialog import ConflictDialog
 from evaldesk.ui.widgets.dialogs import Question
 from tests.support.building import cases_of, dataset_with, pairs_of, spec_with
 from tests.support.window import CTRL
@@ -112,7 +113,10 @@ def test_a_change_made_elsewhere_is_overwritten_only_on_request(analyst, page, w
     analyst.press("Save")
     analyst.wait(lambda: "changed elsewhere" in page.editor.notice.text())
     assert pairs_of(workspace, dataset_id)[0][0] == "theirs"
-    analyst.press("Save Mine")
+    analyst.press("Compare…")
+    dialog = analyst.dialog(ConflictDialog)
+    assert "theirs" in dialog.theirs.text() and "mine" in dialog.mine.text()
+    analyst.press("Save Mine", dialog)
     analyst.wait(lambda: pairs_of(workspace, dataset_id)[0][0] == "mine")
 
 

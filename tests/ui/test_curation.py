@@ -1,17 +1,15 @@
 import json
-from contextlib import closing
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication
 
 from evaldesk.services.datasets import get_dataset
-from evaldesk.services.workspace import Workspace
 from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog, ReplaceDialog, TagDialog
 from evaldesk.ui.importing.dialog import ImportDialog
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
 from evaldesk.ui.widgets.dialogs import Question
-from tests.support.building import dataset_with, evaluate, files_holding, pairs_of
+from tests.support.building import as_user, dataset_with, evaluate, pairs_of, workspace_holds
 from tests.support.window import CTRL, SHIFT
 
 
@@ -115,7 +113,7 @@ def test_check_jump_mask_and_purge(analyst, page, workspace):
     analyst.press("Purge…")
     analyst.press("Purge", analyst.dialog(Question))
     analyst.wait(lambda: "gone from the workspace" in page.notice.text())
-    assert files_holding(workspace.path.parent, "010-2345-6789") == []
+    assert not workspace_holds(workspace, "010-2345-6789")
     assert not analyst.window.commands.actions["undo"].isEnabled()
 
 
@@ -150,7 +148,7 @@ def test_create_rename_duplicate_trash_and_restore(analyst, workspace):
 
 
 def test_another_accounts_dataset_is_read_only_until_taken(analyst, workspace):
-    with closing(Workspace(workspace.path, user="someone-else")) as other:
+    with as_user(workspace) as other:
         page = analyst.open_dataset(dataset_with(other, [("q",)]))
     assert page.editor.fields["input"].box.isReadOnly() and not analyst.window.commands.actions["add_case"].isEnabled()
     analyst.press("Take Ownership")

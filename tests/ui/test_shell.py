@@ -46,7 +46,10 @@ def test_every_string_on_screen_is_translatable(open_window, workspace, monkeypa
     texts += [column.title for table in children(QTableView) for column in table.rows.columns]
     outside_brackets = {re.sub(r"⟦.*⟧|http\S+|\{\{\w+\}\}", "", text, flags=re.S) for text in texts}
     assert len(texts) > 200
-    assert {text for text in outside_brackets if re.search("[A-Za-z]{2}", text)} == {"Evaldesk", str(workspace.path)}
+    assert {text for text in outside_brackets if re.search("[A-Za-z]{2}", text)} == {
+        "Evaldesk",
+        str(workspace.database.path),
+    }
 
 
 def test_an_unexpected_exception_gives_a_dialog_and_a_log(analyst, qt_loop, monkeypatch):

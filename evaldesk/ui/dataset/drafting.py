@@ -4,7 +4,7 @@ import asyncio
 
 from PySide6.QtCore import QObject, Signal
 
-from evaldesk.domain.datasets import Dataset
+from evaldesk.domain.cases import Content
 from evaldesk.domain.errors import EvaldeskError, NotFound, StaleEdit
 from evaldesk.domain.i18n import tr
 from evaldesk.services import editing
@@ -12,6 +12,7 @@ from evaldesk.services.cases import get_case
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.dataset.case_editor import CaseEditor
 from evaldesk.ui.dataset.case_table import CaseTable
+from evaldesk.ui.dataset.conflict_dialog import ConflictDialog
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import Question, accepted
 
@@ -31,8 +32,8 @@ class Drafting(QObject):
         table.cell_typed.connect(self._take_cell)
 
     @property
-    def _dataset(self) -> Dataset:
-        return self._backend.datasets[self._dataset_id]
+    def _field_keys(self) -> tuple[str, ...]:
+        return dataset.field_keys if (dataset := self._backend.datasets.get(self._dataset_id)) else ()
 
     def begin(self, dataset_id: int) -> None:
         self._dataset_id = dataset_id
@@ -55,7 +56,7 @@ class Drafting(QObject):
         if await self.settle():
             async with self._turn:
                 self._table.selectionModel().clear()
-                self._editor.open(None, self._dataset.field_keys, is_new=True)
+                self._editor.open(None, self._field_keys, is_new=True)
             self.opened.emit()
             self._editor.reveal("input").setFocus()
 
@@ -105,7 +106,7 @@ class Drafting(QObject):
         # Something may have been typed while the case was loading.
         if not await self._settle():
             return False
-        self._editor.open(case, self._dataset.field_keys)
+        self._editor.open(case, self._field_keys)
         self.opened.emit()
         return True
 
@@ -122,13 +123,13 @@ class Drafting(QObject):
             self._table.selectionModel().clear()
         return False
 
-    async def _try_saving(self, *, overwrite: bool = False) -> str | None:
+    async def _try_saving(self, *, seen: Content | None = None) -> str | None:
         """Returns why the draft could not be saved, which the editor also shows."""
         editor = self._editor
         try:
             changes = editor.changes()
             if editor.case and changes:
-                seen = None if overwrite else editor.stored
+                seen = seen or editor.stored
                 edit = await self._backend.call(editing.edit_case, self._dataset_id, editor.case.id, changes, seen)
                 case_id = editor.case.id
             elif editor.is_new:
@@ -139,7 +140,7 @@ class Drafting(QObject):
             was_new = editor.is_new
             editor.mark_saved(await self._backend.call(get_case, self._dataset_id, case_id), changes)
         except EvaldeskError as error:
-            overwriting = (tr("Save Mine"), self._overwrite) if isinstance(error, StaleEdit) else None
+            overwriting = (tr("Compare…"), self._resolve) if isinstance(error, StaleEdit) else None
             editor.notice.say(str(error), "bad", overwriting)
             return str(error)
         self.saved.emit(edit)
@@ -149,6 +150,15 @@ class Drafting(QObject):
         return None
 
     @task
-    async def _overwrite(self) -> None:
+    async def _resolve(self) -> None:
         async with self._turn:
-            await self._try_saving(overwrite=True)
+            if not (case := self._editor.case):
+                return
+            theirs = await self._backend.call(get_case, self._dataset_id, case.id)
+            dialog = ConflictDialog(self._editor, self._editor.changes(), theirs.content)
+            if not await accepted(dialog):
+                return
+            if dialog.takes_theirs:
+                self._editor.open(theirs, self._field_keys)
+            else:
+                await self._try_saving(seen=theirs.content)

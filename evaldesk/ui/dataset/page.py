@@ -33,6 +33,8 @@ from evaldesk.ui.widgets.page import Destination, Offer, Page, Splitter
 
 
 class DatasetPage(Page):
+    _last_seen: Dataset
+
     def __init__(self, backend: Backend, commands: Commands) -> None:
         super().__init__(backend, commands)
         self.dataset_id = 0
@@ -49,7 +51,14 @@ class DatasetPage(Page):
 
     @property
     def dataset(self) -> Dataset:
-        return self.backend.datasets[self.dataset_id]
+        """As last seen, if it has been erased or its creator has made it personal."""
+        self._last_seen = self.backend.datasets.get(self.dataset_id) or self._last_seen
+        return self._last_seen
+
+    def recover(self) -> None:
+        super().recover()
+        self._shown = None
+        self._follow_dataset()
 
     def arrive(self, destination: Destination) -> None:
         super().arrive(destination)
@@ -90,7 +99,7 @@ class DatasetPage(Page):
             "delete_cases": Offer(self.edits.delete, not_owner or unselected),
             "find": Offer(self.filters.search.setFocus),
             "replace": Offer(self.edits.replace, not_owner or no_cases),
-            "check": Offer(self._check, no_cases),
+            "check": Offer(self._check, (self.backend.workspace.is_shared and not_owner) or no_cases),
             "purge": Offer(self.edits.purge, not_owner),
         }
 
@@ -133,7 +142,16 @@ class DatasetPage(Page):
         self.tabs.setMinimumWidth(300)
         buttons = [
             self.more_button(
-                "export", "replace", "purge", "-", "edit_dataset", "duplicate", "take_ownership", "-", "trash"
+                "export",
+                "replace",
+                "purge",
+                "-",
+                "edit_dataset",
+                "duplicate",
+                "copy_dataset",
+                "take_ownership",
+                "-",
+                "trash",
             ),
             commands.button("import_more", tr("Import"), "upload-simple"),
             commands.button("check", tr("Check"), "shield-check"),
@@ -165,6 +183,8 @@ class DatasetPage(Page):
         self.check.mask_wanted.connect(self.edits.mask)
 
     def _follow_dataset(self) -> None:
+        if not self.isHidden() and self.dataset_id not in self.backend.datasets and not self.editor.is_edited():
+            self.navigate.emit(Destination("datasets"))
         if self.isHidden() or self.dataset == self._shown:
             return
         self._shown = dataset = self.dataset
@@ -184,9 +204,9 @@ class DatasetPage(Page):
         if self.isHidden():
             return
         if not_owner := self._actions.not_owner(self.dataset):
-            self.lock_notice.say(
-                not_owner, "muted", (tr("Take Ownership"), partial(self._actions.take_ownership, self.dataset))
-            )
+            take = tr("Take Ownership"), partial(self._actions.take_ownership, self.dataset)
+            duplicate = tr("Duplicate"), self.commands.actions["duplicate"].trigger
+            self.lock_notice.say(not_owner, "muted", duplicate if self.backend.workspace.is_shared else take)
         elif run := self.backend.active_run_on(self.dataset_id):
             text = tr(
                 "The run “{run}” is using this dataset, so changes cannot be saved until it ends.",

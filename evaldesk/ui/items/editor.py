@@ -1,16 +1,21 @@
 """The form for one saved item, on a page or in a dialog."""
 
+import asyncio
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
+from evaldesk.clients.secrets import outflows
 from evaldesk.domain.errors import EvaldeskError, InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item, ItemKind
+from evaldesk.domain.sections import CallSettings, parse
 from evaldesk.services.library import save_item
+from evaldesk.services.trust import missing_secrets, untrusted
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted
@@ -24,6 +29,8 @@ class ItemEditor(QWidget):
     new_title: ClassVar[str]
     purpose: ClassVar[str]
     """One sentence for when there is none yet."""
+    section: ClassVar[type[CallSettings] | None] = None
+    """Set if the body can refer to secrets."""
     dialog_size: ClassVar[tuple[int, int]] = (760, 640)
 
     def __init__(self, backend: Backend) -> None:
@@ -32,6 +39,7 @@ class ItemEditor(QWidget):
         self.item: Item | None = None
         self.name, self.notice = LineEdit(), Notice(closable=True)
         self._opened_as: object = None
+        self._opened_body: Mapping[str, Any] = {}
 
     def starting_points(self) -> list[tuple[str, dict[str, Any]]]:
         """Named bodies that a new item can begin from."""
@@ -53,7 +61,7 @@ class ItemEditor(QWidget):
     async def open(self, item: Item | None, draft: tuple[str, Mapping[str, Any]] | None = None) -> None:
         """A `draft` is a name and a body for a new item."""
         name, body = (item.name, await self.stored_body(item)) if item else draft or ("", {})
-        self.item = item
+        self.item, self._opened_body = item, body
         self.name.set_text(name)
         self.show_body(body)
         self.notice.hide()
@@ -71,8 +79,21 @@ class ItemEditor(QWidget):
         for box in self.findChildren(TextBox):
             box.finish_composition()
 
-    async def save(self) -> Item:
+    async def sendable_body(self) -> dict[str, Any]:
+        """What the user typed needs no consent, but a reference that came with the item may."""
         self.finish_typing()
+        body = self.body()
+        if self.section and self._opened_body:
+            inherited = await asyncio.to_thread(untrusted, [parse(self.section, self._opened_body)])
+            current = parse(self.section, body, by_title=True)
+            references = {outflow.reference for outflow in inherited}
+            missing = await self.backend.call(missing_secrets, [current])
+            if missing or any(outflow.reference in references for outflow in outflows(current)):
+                await obtain_consent(self, self.backend, [current])
+        return body
+
+    async def save(self) -> Item:
+        await self.sendable_body()
         name, body, state = self.name.text().strip() or self.suggested_name(), self.body(), self._state()
         item = await self.store(name, body)
         if self._state() == state:

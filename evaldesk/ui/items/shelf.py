@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QPushButton, QStackedWidget
 
-from evaldesk.domain.errors import EvaldeskError
+from evaldesk.domain.errors import Cancelled, EvaldeskError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
 from evaldesk.services.library import delete_item
@@ -64,6 +64,8 @@ class Shelf(QStackedWidget):
             return False
         try:
             await (self.editor.open(self.editor.item) if question.took_alternative else self.editor.save())
+        except Cancelled:
+            return False
         except EvaldeskError as error:
             self.show_error(error)
             return False

@@ -11,11 +11,13 @@ from evaldesk.services import datasets
 from evaldesk.services.cases import export_cases
 from evaldesk.ui.backend import MANY_CASES
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
+from evaldesk.ui.preferences import note_workspace
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import Question, accepted, choose_file
 from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.table import table_filters
+from evaldesk.ui.workspace_dialog import WorkspaceDialog
 
 
 def export_filters() -> list[str]:
@@ -39,6 +41,7 @@ class DatasetActions(QObject):
             return {}
         not_owner = self.not_owner(dataset)
         take = {"take_ownership": Offer(partial(self.take_ownership, dataset), "" if not_owner else tr("It is yours."))}
+        take = {} if self._backend.workspace.is_shared else take
         if dataset.deleted_at:
             return take | {
                 "restore": Offer(partial(self._restore, dataset), not_owner),
@@ -50,6 +53,7 @@ class DatasetActions(QObject):
             "export": Offer(partial(self._export, dataset), no_cases),
             "edit_dataset": Offer(partial(self._edit, dataset), not_owner),
             "duplicate": Offer(partial(self._duplicate, dataset)),
+            "copy_dataset": Offer(partial(self._copy, dataset)),
             "trash": Offer(partial(self._trash, dataset), not_owner),
         }
 
@@ -125,3 +129,33 @@ class DatasetActions(QObject):
                 large=dataset.total_cases > MANY_CASES,
             )
             await self._backend.refresh()
+
+    @task
+    async def _copy(self, dataset: Dataset) -> None:
+        from evaldesk.services.transferring import copy_dataset
+
+        here = self._backend.workspace
+        dialog = WorkspaceDialog(
+            self._page,
+            tr("Copy “{name}” and its runs to", name=dataset.name),
+            tr("Copy"),
+            here.vault,
+            besides=here.database.location,
+        )
+        if await self._page.settle() and await accepted(dialog) and (other := dialog.opened):
+            other.close()
+            note_workspace(other.database.location)
+            note_workspace(here.database.location)
+            large = dataset.total_cases > MANY_CASES
+            self._page.notice.say(
+                await run_job(
+                    self._page,
+                    self._backend,
+                    tr("Working…"),
+                    copy_dataset,
+                    dataset.id,
+                    other.database.address,
+                    large=large,
+                ),
+                "good",
+            )

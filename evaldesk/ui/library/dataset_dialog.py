@@ -32,6 +32,8 @@ class DatasetDialog(Dialog):
         self.allow_empty = QCheckBox(tr("Empty reference answers are acceptable"))
         self.allow_empty.setChecked(details.allow_empty_reference)
         scope_hint = tr("Only you can change it either way. Whoever holds this workspace file can read it.")
+        if backend.workspace.is_shared:
+            scope_hint = tr("Only you see a personal dataset. Every member can read and evaluate a workspace one.")
         self.arrange(
             captioned(tr("Name"), self.name),
             captioned(tr("Description"), self.description),
@@ -46,7 +48,9 @@ class DatasetDialog(Dialog):
             self.name.text(), self.description.text(), Scope(self.scope.currentData()), self.allow_empty.isChecked()
         )
         if self._dataset:
-            self.saved = await self._backend.call(update_dataset, self._dataset.id, details)
+            self.saved = await self._backend.call(
+                update_dataset, self._dataset.id, details, DatasetDetails.of(self._dataset)
+            )
         else:
             self.saved = await self._backend.call(create_dataset, details)
         await self._backend.refresh()

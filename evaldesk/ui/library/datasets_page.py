@@ -39,7 +39,7 @@ class DatasetsPage(Page):
                 commands.button("go_datasets", tr("Back to Datasets")),
             )
         else:
-            menu = ["evaluate", "export", "edit_dataset", "duplicate", "take_ownership", "trash"]
+            menu = ["evaluate", "export", "edit_dataset", "duplicate", "copy_dataset", "take_ownership", "trash"]
             buttons = [
                 commands.button("new_dataset", tr("New"), "plus"),
                 commands.button("import", tr("Import"), "upload-simple", "primary"),

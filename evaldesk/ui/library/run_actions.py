@@ -11,6 +11,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import Run, RunStatus
 from evaldesk.services import runs
 from evaldesk.ui.backend import MANY_CASES
+from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import Question, accepted, ask_for_text, choose_file
 from evaldesk.ui.widgets.job_dialog import run_job
@@ -86,9 +87,13 @@ class RunActions(QObject):
 
     @task
     async def _resume(self, run: Run, retry_errors: bool) -> None:
+        from evaldesk.services.evaluating import sections_to_resume
         from evaldesk.services.runner_process import launch_resume
 
         self._page.notice.hide()
+        await obtain_consent(
+            self._page, self._backend, await self._backend.call(sections_to_resume, run.id, retry_errors)
+        )
         self._backend.launched_runs.add(await self._backend.call(launch_resume, run.id, retry_errors))
         await self._backend.refresh()
 

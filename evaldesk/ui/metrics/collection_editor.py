@@ -15,6 +15,7 @@ from evaldesk.metrics.starters import STARTERS
 from evaldesk.services.cases import load_cases
 from evaldesk.services.specs import resolve_spec
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.metrics.metric_set import MetricSet
 from evaldesk.ui.run.result_pane import ResultPane
@@ -82,6 +83,7 @@ class CollectionEditor(ItemEditor):
         spec = await self.backend.call(
             resolve_spec, {"name": "-", "dataset": "-", "language": language_name(), **self.metrics.checked_body()}
         )
+        await obtain_consent(self, self.backend, spec.calling_sections())
         case = case._replace(content=case.content._replace(actual_output=self.output.text()))
         (tried,) = (await run_job(self, self.backend, tr("Scoring…"), try_contents, spec, [case], large=False)).cases
         self.notice.hide()

@@ -15,6 +15,7 @@ from evaldesk.domain.text import one_line
 from evaldesk.services import prompts
 from evaldesk.services.specs import resolve_spec
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.prompts.message_list import MessageList
 from evaldesk.ui.prompts.variable_map import VariableMap
@@ -186,6 +187,7 @@ class PromptEditor(ItemEditor):
         spec = await self.backend.call(
             resolve_spec, {"name": "-", "dataset": "-", "prompt": prompt, "metrics": [{"kind": "length"}]}
         )
+        await obtain_consent(self, self.backend, spec.calling_sections())
         trial = await run_job(
             self, self.backend, tr("Waiting for the answer…"), try_cases, dataset.id, spec, case_ids, large=False
         )

@@ -17,6 +17,7 @@ from evaldesk.services.runs import copy_to_dataset
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.tab import CompareTab
+from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.library.dataset_actions import DatasetActions
 from evaldesk.ui.library.run_actions import RunActions, result_filters
 from evaldesk.ui.run.cases_tab import CasesTab
@@ -273,6 +274,7 @@ class RunPage(Page):
             self, self.backend, self.report.spec.get("judge", {}).get("saved") if self.report else None
         )
         if await accepted(dialog) and (model := dialog.model.item):
+            await obtain_consent(self, self.backend, [parse(ModelSpec, model.body)])
             await run_job(
                 self,
                 self.backend,

@@ -61,7 +61,7 @@ class CurlDialog(Dialog):
 class ConnectionEditor(ItemEditor):
     kind, icon, new_title = ItemKind.CONNECTION, "link", later("New AI Connection")
     purpose = later("An AI connection sends each case to your app over HTTP, and reads the answer from its reply.")
-    dialog_size = (1040, 660)
+    section, dialog_size = ConnectionSpec, (1040, 660)
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(backend)
@@ -229,5 +229,7 @@ class ConnectionEditor(ItemEditor):
         self.notice.hide()
         case = Content(self.ping.question.text())
         self.ping.present(
-            await run_job(self, self.backend, tr("Waiting for the answer…"), ping, self.body(), case, large=False)
+            await run_job(
+                self, self.backend, tr("Waiting for the answer…"), ping, await self.sendable_body(), case, large=False
+            )
         )

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr, trn
+from evaldesk.environment import LANGUAGES, chosen_language
 from evaldesk.services.library import clear_cached_verdicts, count_cached_verdicts
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
@@ -17,11 +18,23 @@ class GeneralPanel(QWidget):
         self._backend, self._commands = backend, commands
         self.theme = combo(tr("Theme"), [(tr("As the system"), "system"), (tr("Light"), "light"), (tr("Dark"), "dark")])
         self.theme.activated.connect(self._set_theme)
+        self.language = combo(
+            tr("Language"), [(commands.actions[f"language_{code}"].text(), code) for code in LANGUAGES]
+        )
+        self.language.setCurrentIndex(LANGUAGES.index(chosen_language()))
+        self.language.activated.connect(self._set_language)
         self.cached = label(kind="muted", wrap=True)
         self.clear = button(tr("Clear the Cache"), self._clear_cache)
         cache = column(label(tr("The judge's cache"), "strong"), self.cached, row(self.clear, STRETCH), spacing=6)
         self.setLayout(
-            column(shared_row(panel(captioned(tr("Theme"), self.theme)), STRETCH, STRETCH), cache, STRETCH, spacing=24)
+            column(
+                shared_row(
+                    panel(captioned(tr("Theme"), self.theme)), panel(captioned(tr("Language"), self.language)), STRETCH
+                ),
+                cache,
+                STRETCH,
+                spacing=24,
+            )
         )
 
     @latest_task
@@ -34,6 +47,9 @@ class GeneralPanel(QWidget):
             + tr("An unchanged output costs nothing and keeps its verdict. Clearing the cache changes no run.")
         )
         self.clear.setEnabled(count > 0)
+
+    def _set_language(self) -> None:
+        self._commands.actions[f"language_{self.language.currentData()}"].trigger()
 
     def _set_theme(self) -> None:
         self._commands.actions[f"theme_{self.theme.currentData()}"].trigger()

@@ -58,7 +58,7 @@ class _ModelName(Control):
 class ModelEditor(ItemEditor):
     kind, icon, new_title = ItemKind.MODEL, "cpu", later("New Model")
     purpose = later("A model runs your prompts and judges outputs. It can be a provider's, or one on this computer.")
-    dialog_size = (720, 640)
+    section, dialog_size = ModelSpec, (720, 640)
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(backend)
@@ -154,7 +154,9 @@ class ModelEditor(ItemEditor):
     async def _list_models(self) -> None:
         from evaldesk.services.trials import model_names
 
-        names = await run_job(self, self.backend, tr("Asking the server…"), model_names, self.body(), large=False)
+        names = await run_job(
+            self, self.backend, tr("Asking the server…"), model_names, await self.sendable_body(), large=False
+        )
         typed = self.model.value()
         self.model.box.clear()
         self.model.box.addItems(names)
@@ -168,7 +170,9 @@ class ModelEditor(ItemEditor):
         from evaldesk.services.trials import greet_model
 
         self.notice.say(
-            await run_job(self, self.backend, tr("Waiting for the answer…"), greet_model, self.body(), large=False),
+            await run_job(
+                self, self.backend, tr("Waiting for the answer…"), greet_model, await self.sendable_body(), large=False
+            ),
             "good",
         )
 

@@ -58,6 +58,10 @@ class Page(QWidget):
     def arrive(self, destination: Destination) -> None:
         self.notice.hide()
 
+    def recover(self) -> None:
+        """The workspace can be reached again."""
+        self.notice.hide()
+
     async def settle(self) -> bool:
         """Save what is being typed. False if the user would rather stay."""
         return True

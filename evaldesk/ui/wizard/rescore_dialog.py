@@ -12,6 +12,7 @@ from evaldesk.domain.text import MAX_NAME_LENGTH
 from evaldesk.services.runner_process import launch_rescore
 from evaldesk.services.specs import resolve_spec
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import captioned, label
 from evaldesk.ui.widgets.controls import LineEdit
@@ -42,11 +43,11 @@ class RescoreDialog(Dialog):
             "dataset": "-",
             "cache": self.cache.isChecked(),
         }
+        spec = await self._backend.call(resolve_spec, written)
+        await obtain_consent(self, self._backend, spec.calling_sections())
         self.confirm.setEnabled(False)
         try:
-            self.run_id = await self._backend.call(
-                launch_rescore, self._run.id, await self._backend.call(resolve_spec, written)
-            )
+            self.run_id = await self._backend.call(launch_rescore, self._run.id, spec)
         finally:
             self.confirm.setEnabled(True)
         self._backend.launched_runs.add(self.run_id)

@@ -22,6 +22,7 @@ from evaldesk.services.runner_process import launch_run
 from evaldesk.services.specs import resolve_spec
 from evaldesk.services.trials import try_cases
 from evaldesk.ui.backend import MANY_CASES, Backend
+from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import STRETCH, button, label, row, set_tone
 from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted, choose_file
@@ -94,6 +95,7 @@ class Wizard(Dialog):
                 return
             if spec.source and spec.source.concurrency:
                 self.review.concurrency.setValue(spec.source.concurrency)
+            await obtain_consent(self, self._backend, spec.calling_sections())
             self.review.cache.setVisible(spec.judge is not None)
             self._plan()
         if step == _REVIEW:

@@ -28,6 +28,7 @@ def upgrade() -> None:
         sa.Column("deleted_at", sa.DateTime(), nullable=True),
         sa.Column("staged", sa.Boolean(), nullable=False),
         sa.Column("source_digest", sa.String(length=64), nullable=True),
+        sa.Column("copied_at", sa.Float(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("uuid"),
     )
@@ -67,6 +68,7 @@ def upgrade() -> None:
         sa.Column("id", Id, autoincrement=False, nullable=False),
         sa.Column("case_id", Id, nullable=False),
         sa.Column("created_at", sa.Float(), nullable=False),
+        sa.Column("dataset_id", Id, nullable=False),
         sa.Column("input", sa.Text(), nullable=False),
         sa.Column("expected_output", sa.Text(), nullable=False),
         sa.Column("actual_output", sa.Text(), nullable=False),
@@ -83,6 +85,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("revisions_of_case", "revisions", ["case_id"], unique=False)
+    op.create_index("revisions_of_dataset", "revisions", ["dataset_id"], unique=False)
     op.create_table(
         "settings",
         sa.Column("creator", sa.Text(), nullable=False),

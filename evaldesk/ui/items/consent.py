@@ -1,0 +1,47 @@
+"""Before a saved item is called: asks for secrets that this computer lacks, and for consent to send the user's own."""
+
+import asyncio
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QWidget
+
+from evaldesk.clients.secrets import origin
+from evaldesk.domain.errors import Cancelled
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.sections import CallSettings
+from evaldesk.services.trust import describe, missing_secrets, supply_secret, trust, untrusted
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.widgets.basics import label
+from evaldesk.ui.widgets.controls import LineEdit
+from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted
+
+
+class SecretDialog(Dialog):
+    def __init__(self, parent: QWidget, name: str, host: str) -> None:
+        super().__init__(parent, tr("Enter the secret “{name}”", name=name), tr("Continue"))
+        self.secret = LineEdit(is_secret=True)
+        self.secret.setAccessibleName(name)
+        self.arrange(
+            label(tr("It is not stored on this computer. It will be sent to {host} alone.", host=host), wrap=True),
+            self.secret,
+        )
+
+
+async def obtain_consent(parent: QWidget, backend: Backend, sections: Sequence[CallSettings]) -> None:
+    """Raises `Cancelled` if the user declines."""
+    for outflow in await backend.call(missing_secrets, sections):
+        dialog = SecretDialog(parent, outflow.name, origin(outflow.url))
+        if not await accepted(dialog) or not dialog.secret.text().strip():
+            raise Cancelled
+        await backend.call(supply_secret, outflow, dialog.secret.text())
+    if doubtful := await asyncio.to_thread(untrusted, sections):
+        text = "\n".join(
+            [
+                tr("This was made or changed by someone else, or on another computer."),
+                "",
+                *dict.fromkeys(map(describe, doubtful)),
+            ]
+        )
+        if not await accepted(Question(parent, tr("Send your secrets there?"), text, tr("Allow"), "danger")):
+            raise Cancelled
+        await asyncio.to_thread(trust, doubtful)

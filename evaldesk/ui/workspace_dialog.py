@@ -1,0 +1,90 @@
+"""Chooses a workspace: a file, a team's URL, or a recent one."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtWidgets import QListWidget, QWidget
+
+from evaldesk.clients.vault import Vault
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import tr
+from evaldesk.services.workspace import Workspace, default_workspace, is_url
+from evaldesk.ui.preferences import recent_workspaces
+from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.basics import button, captioned, panel
+from evaldesk.ui.widgets.controls import LineEdit
+from evaldesk.ui.widgets.dialogs import Dialog, choose_file
+
+
+def workspace_filters() -> list[str]:
+    return [tr("Workspace") + " (*.evaldesk)"]
+
+
+class WorkspaceDialog(Dialog):
+    """It closes only when the workspace has opened, which the caller then owns."""
+
+    def __init__(self, parent: QWidget | None, title: str, confirm: str, vault: Vault, *, besides: str = "") -> None:
+        super().__init__(parent, title, confirm)
+        self._vault, self._new_path = vault, ""
+        self.opened: Workspace | None = None
+        self.address, self.password, self.recent = (
+            LineEdit("postgresql://login@host/database"),
+            LineEdit(is_secret=True),
+            QListWidget(),
+        )
+        self.recent.setProperty("kind", "checklist")
+        self.recent.addItems(
+            [each for each in dict.fromkeys([*recent_workspaces(), str(default_workspace())]) if each != besides]
+        )
+        self.recent.currentTextChanged.connect(self.address.set_text)
+        self.recent.itemActivated.connect(self.submit)
+        self._password_part = panel(
+            captioned(
+                tr("Password"),
+                self.password,
+                tr("It goes to the system's keyring. Leave it empty if it is there already."),
+            )
+        )
+        self.address.textChanged.connect(self._follow_address)
+        files = [button(tr("Choose a File…"), self._choose_file), button(tr("New File…"), self._name_file)]
+        self.arrange(
+            captioned(tr("A workspace file, or a team's PostgreSQL URL"), self.address),
+            self._password_part,
+            captioned(tr("Recent"), self.recent),
+            beside_buttons=files,
+        )
+        self.resize(640, 440)
+        self._follow_address()
+
+    @task
+    async def submit(self) -> None:
+        address, password = self.address.text().strip(), self.password.text() or None
+        if not self.confirm.isEnabled():
+            return
+        is_new = address in (self._new_path, str(default_workspace()))
+        if not address or not (
+            is_url(address) or is_new or await asyncio.to_thread(lambda: Path(address).expanduser().is_file())
+        ):
+            raise InvalidInput(tr("“{path}” is not a file.", path=address))
+        self.confirm.setEnabled(False)
+        try:
+            self.opened = await asyncio.to_thread(Workspace, address, vault=self._vault, password=password)
+        finally:
+            self.confirm.setEnabled(True)
+        self.accept()
+
+    def _follow_address(self) -> None:
+        self._password_part.setVisible(is_url(self.address.text()))
+
+    @task
+    async def _choose_file(self) -> None:
+        if path := await choose_file(self, self.windowTitle(), [*workspace_filters(), tr("All files") + " (*)"]):
+            self.address.set_text(str(path))
+            self.submit()
+
+    @task
+    async def _name_file(self) -> None:
+        if path := await choose_file(self, tr("New File…"), workspace_filters(), tr("Workspace")):
+            self._new_path = str(path)
+            self.address.set_text(self._new_path)
+            self.submit()

@@ -1,0 +1,210 @@
+import subprocess
+import sys
+import threading
+import time
+from contextlib import closing
+
+import pytest
+
+from evaldesk.domain.datasets import Scope
+from evaldesk.domain.errors import Conflict, Forbidden, LoginRefused, NotFound, StorageError
+from evaldesk.domain.items import ItemKind
+from evaldesk.domain.runs import RunStatus
+from evaldesk.services import datasets, editing
+from evaldesk.services.cases import get_case, list_cases
+from evaldesk.services.erasing import delete_cases
+from evaldesk.services.library import save_item
+from evaldesk.services.reports import run_report
+from evaldesk.services.runner_process import launch_run
+from evaldesk.services.runs import delete_run, list_runs, request_end
+from evaldesk.services.workspace import Workspace
+from evaldesk.store.tables import metadata
+from tests.support.building import (
+    as_user,
+    cases_of,
+    dataset_with,
+    echo_set,
+    evaluate,
+    pairs_of,
+    spec_with,
+    wait_for,
+    workspace_holds,
+)
+from tests.support.judge import approving, model_at
+from tests.support.postgres import PASSWORD
+
+pytestmark = pytest.mark.database("server")
+
+
+@pytest.fixture
+def sql(postgres, workspace):
+    return lambda statement, login="someone-else": postgres.sql(
+        login, workspace.database.location.rpartition("/")[2], statement
+    )
+
+
+@pytest.mark.parametrize("login", ["someone-else", "admin"])
+def test_a_personal_dataset_does_not_exist_for_others(workspace, login):
+    dataset_id = dataset_with(workspace, [("q", "a", "a")])
+    run, (case,) = evaluate(workspace, dataset_id).run, cases_of(workspace, dataset_id)
+    with as_user(workspace, login) as other:
+        assert (datasets.list_datasets(other), list_runs(other)) == ([], [])
+        for attempt in (
+            lambda: get_case(other, dataset_id, case.id),
+            lambda: editing.add_case(other, dataset_id, {"input": "q"}),
+            lambda: run_report(other, run.id),
+            lambda: evaluate(other, dataset_id),
+        ):
+            with pytest.raises(NotFound):
+                attempt()
+
+
+def test_a_workspace_dataset_is_read_evaluated_and_duplicated_but_not_changed(workspace):
+    dataset_id = dataset_with(workspace, [("private words", "a", "a")], scope=Scope.WORKSPACE)
+    with as_user(workspace) as other:
+        run = evaluate(other, dataset_id).run
+        for attempt in (
+            lambda: editing.add_case(other, dataset_id, {"input": "q"}),
+            lambda: datasets.take_ownership(other, dataset_id),
+            lambda: delete_run(workspace, run.id),
+        ):
+            with pytest.raises(Forbidden):
+                attempt()
+        delete_cases(workspace, dataset_id, [cases_of(workspace, dataset_id)[0].id], purge=True)
+        assert not workspace_holds(workspace, "private words") and run_report(other, run.id).run.passed == 1
+        assert datasets.duplicate_dataset(other, dataset_id).creator == "someone-else"
+
+
+def test_direct_sql_can_do_no_more_than_the_window(workspace, server, sql):
+    psycopg = pytest.importorskip("psycopg")
+    server.answer = approving
+    personal = dataset_with(workspace, [("PERSONAL", "PERSONAL", "PERSONAL")], "PERSONAL")
+    shared = dataset_with(workspace, [("q", "a", "a")], scope=Scope.WORKSPACE)
+    _, run = (evaluate(workspace, each, metrics=["bias"], judge=model_at(server)).run for each in (personal, shared))
+    save_item(workspace, ItemKind.CONNECTION, "App", {"url": server.url})
+    tables = [name for name in metadata.tables if name != "id_counter"]
+    assert not any("PERSONAL" in str(sql(f"SELECT * FROM {table}")) for table in tables)
+    assert (sql("SELECT input FROM revisions"), sql("SELECT * FROM judge_cache")) == ([("q",)], [])
+    with as_user(workspace) as other:
+        own = dataset_with(other, [], "Own")
+    before = [sql(f"SELECT * FROM {table}", "admin") for table in metadata.tables]
+    changes = [f"DELETE FROM {table}" + f" WHERE id <> {own}" * (table == "datasets") for table in metadata.tables] + [
+        "UPDATE revisions SET input = 'x'",
+        "UPDATE cases SET case_order = 9",
+        f"UPDATE cases SET dataset_id = {own}",
+        f"UPDATE datasets SET scope = 'workspace' WHERE id <> {own}",
+        "UPDATE datasets SET creator = 'analyst'",
+        "UPDATE runs SET passed = 0",
+        "UPDATE scores SET value = 0",
+        "UPDATE results SET output = 'x'",
+        "UPDATE items SET body = '{}'",
+        "UPDATE id_counter SET next_id = 1",
+        "UPDATE alembic_version SET version_num = '9'",
+        "TRUNCATE scores",
+        "ALTER TABLE cases DISABLE ROW LEVEL SECURITY",
+        f"INSERT INTO cases VALUES (999, 'u', {shared}, 5, 1)",
+        f"INSERT INTO run_cases VALUES ({run.id}, 999, 5, 1)",
+        f"INSERT INTO revisions SELECT 999, case_id, 0, {own}, 'x', '', '', NULL, NULL, NULL, NULL, '', '' FROM "
+        "revisions",
+    ]
+    for statement in changes:
+        try:
+            assert sql(statement) == 0, statement
+        except psycopg.errors.InsufficientPrivilege:
+            continue
+    assert [sql(f"SELECT * FROM {table}", "admin") for table in metadata.tables] == before
+
+
+def test_a_datasets_creator_cannot_rewrite_a_teammates_result(workspace, sql):
+    with as_user(workspace) as other:
+        evaluate(workspace, dataset_with(other, [("q", "a", "a")], scope=Scope.WORKSPACE))
+    for statement in ("UPDATE runs SET passed = 0", "UPDATE runs SET name = 'x'", "UPDATE scores SET value = 0"):
+        with pytest.raises(pytest.importorskip("psycopg").errors.InsufficientPrivilege):
+            sql(statement)
+
+
+def test_only_the_administrator_manages_members_and_hands_over(workspace, cli, postgres):
+    dataset_with(workspace, [("mine",)])
+    admin = ("--workspace", workspace.database.address.replace("analyst", "admin"))
+    with as_user(workspace) as leaver:
+        dataset_with(leaver, [("theirs",)])
+        for command in (["init"], ["add-member", "outsider"], ["hand-over", "someone-else", "analyst"]):
+            assert "FORBIDDEN" in cli("workspace", *command, code=2).stderr
+        cli("workspace", "remove-member", "someone-else", *admin)
+        with pytest.raises(Forbidden):
+            datasets.list_datasets(leaver)
+    assert "no login" in cli("workspace", "add-member", 'x"; %s', *admin, code=2).stderr
+    cli("workspace", "hand-over", "someone-else", "analyst", *admin)
+    cli("workspace", "init", *admin)
+    assert cli.json("workspace", "members", *admin) == ["analyst"]
+    assert pairs_of(workspace, datasets.find_dataset(workspace, "Set (someone-else)").id) == [("theirs", "")]
+    with pytest.raises(LoginRefused) as refusal:
+        Workspace(workspace.database.location, password="wrong-one")
+    assert "wrong-one" not in str(refusal.value) and PASSWORD[:9] not in workspace.database.location
+    postgres.sql("root", "postgres", "CREATE DATABASE blank OWNER admin")
+    with pytest.raises(StorageError, match="workspace init"):
+        Workspace(postgres.url("analyst", "blank"))
+
+
+def test_a_teammates_run_blocks_edits_and_says_whose_it_is(workspace, server):
+    dataset_id, released = dataset_with(workspace, [("q", "q")], scope=Scope.WORKSPACE), threading.Event()
+    server.answer = lambda request: released.wait()
+    with as_user(workspace) as other:
+        run_id = launch_run(other, dataset_id, spec_with("nightly", connection={"url": server.url}))
+    with pytest.raises(Conflict, match=r"nightly \(someone-else\)"):
+        editing.add_case(workspace, dataset_id, {"input": "r"})
+    request_end(workspace, run_id, RunStatus.CANCELLED)
+    wait_for(lambda: list_runs(workspace)[0].status == "cancelled")
+    editing.add_case(workspace, dataset_id, {"input": "r"})
+    released.set()
+
+
+ADDER = """
+import sys, time
+from evaldesk.domain.errors import Conflict
+from evaldesk.services import editing, workspace
+opened, added = workspace.Workspace(sys.argv[1]), 0
+while added < 15:
+    try:
+        editing.add_case(opened, int(sys.argv[2]), {"input": "q", "expected_output": "a", "actual_output": "a"})
+        added += 1
+    except Conflict:
+        pass
+    time.sleep(0.02)
+"""
+
+
+@pytest.mark.database("file", "server")
+def test_eight_processes_add_cases_while_runs_start_and_stop(workspace):
+    dataset_id = dataset_with(workspace, [("q", "a", "a")], scope=Scope.WORKSPACE)
+    adders = [
+        subprocess.Popen([sys.executable, "-P", "-c", ADDER, workspace.database.address, str(dataset_id)])
+        for _ in range(8)
+    ]
+    with as_user(workspace) as other:
+        while any(adder.poll() is None for adder in adders):
+            run = evaluate(other, dataset_id).run
+            assert run.passed == run.total
+            time.sleep(0.05)
+    dataset, cases = list_cases(workspace, dataset_id)
+    assert (dataset.total_cases, [case.case_order for case in cases]) == (121, list(range(121)))
+    assert len({run.total for run in list_runs(workspace)}) > 2
+
+
+def test_a_server_restart_in_mid_run_pauses_it_and_loses_nothing(workspace, server, postgres, cli, tmp_path):
+    echo_set(workspace, 200)
+    server.answer = lambda request: time.sleep(0.02) or {"output": request.json["input"]}
+    (tmp_path / "e.toml").write_text(
+        f'dataset = "Set"\nconcurrency = 2\n[connection]\nurl = "{server.url}"\n[[metrics]]\nkind = "contains"'
+    )
+    with cli.start("run", "e.toml") as process:
+        wait_for(lambda: any(run.done > 20 for run in list_runs(workspace)))
+        committed = list_runs(workspace)[0].done
+        postgres.control("stop", "-m", "immediate")
+        postgres.start()
+        process.communicate()
+    with closing(Workspace(workspace.database.address)) as reopened:
+        (run,) = list_runs(reopened)
+    assert (process.returncode, run.status) == (3, "paused") and committed <= run.done < 200
+    server.requests.clear()
+    assert (cli.json("resume", "e")["passed"], len(server.requests)) == (200, 200 - run.done)

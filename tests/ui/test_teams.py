@@ -1,0 +1,73 @@
+import shutil
+
+import pytest
+
+from evaldesk.domain.datasets import Scope
+from evaldesk.domain.items import ItemKind
+from evaldesk.services.datasets import DatasetDetails, update_dataset
+from evaldesk.services.library import save_item
+from evaldesk.ui.items.consent import SecretDialog
+from evaldesk.ui.widgets.dialogs import Question
+from evaldesk.ui.workspace_dialog import WorkspaceDialog
+from tests.support.building import as_user, dataset_with, files_holding, pairs_of
+from tests.support.postgres import PASSWORD
+
+
+@pytest.mark.database("server")
+def test_a_dropped_connection_shows_a_banner_keeps_the_draft_and_recovers(analyst, workspace, postgres):
+    dataset_id = dataset_with(workspace, [("q", "a")])
+    page = analyst.open_dataset(dataset_id)
+    analyst.type(page.editor.fields["input"].box, "draft")
+    postgres.control("stop", "-m", "immediate")
+    try:
+        analyst.wait(lambda: "connection is lost" in analyst.window.banner.text())
+        analyst.press("Save")
+        analyst.wait(lambda: "cannot be reached" in page.editor.notice.text())
+    finally:
+        postgres.start()
+    analyst.wait(analyst.window.banner.isHidden)
+    analyst.press("Save")
+    analyst.wait(lambda: pairs_of(workspace, dataset_id) == [("draft", "a")])
+
+
+@pytest.mark.database("server")
+def test_a_dataset_that_becomes_personal_leaves_the_window(analyst, workspace):
+    with as_user(workspace) as other:
+        page = analyst.open_dataset(dataset_with(other, [("q",)], scope=Scope.WORKSPACE))
+        assert page.lock_notice.action.text() == "Duplicate"
+        update_dataset(other, page.dataset_id, DatasetDetails("Set"))
+    analyst.wait(lambda: analyst.window.here.page == "datasets")
+
+
+def test_opening_a_team_workspace(analyst, postgres, tmp_path):
+    analyst.command("open_workspace")
+    dialog = analyst.dialog(WorkspaceDialog)
+    analyst.type(dialog.address, f"postgresql://analyst@127.0.0.1:{postgres.port}/{postgres.new_workspace()}")
+    analyst.press("Open", dialog)
+    analyst.wait(lambda: "login or password" in dialog.notice.text())
+    analyst.type(dialog.password, PASSWORD)
+    analyst.press("Open", dialog)
+    analyst.wait(analyst.window.isHidden)
+    assert analyst.window.next_workspace.user == "analyst" and files_holding(tmp_path, PASSWORD[:9]) == []
+    analyst.window.next_workspace.close()
+
+
+def test_a_teammates_connection_asks_for_its_secret_and_for_consent(analyst, workspace, server, tmp_path):
+    with as_user(workspace) as other:
+        item = save_item(
+            other,
+            ItemKind.CONNECTION,
+            "App",
+            {"url": server.url, "headers": {"X-Api-Key": "their-key", "X-Note": "${LANGUAGE}"}},
+        )
+    shutil.rmtree(tmp_path / "home" / "trusted")
+    editor = analyst.open("settings", None, item.id).connections.editor
+    analyst.press("Ping")
+    dialog = analyst.dialog(SecretDialog)
+    analyst.type(dialog.secret, "my-own-key")
+    analyst.press("Continue", dialog)
+    question = analyst.dialog(Question)
+    assert "LANGUAGE would be sent to" in question.text.text() and server.requests == []
+    analyst.press("Allow", question)
+    analyst.wait(editor.ping.outcome.text)
+    assert (server.requests[0].headers["X-Api-Key"], server.requests[0].headers["X-Note"]) == ("my-own-key", "en")
