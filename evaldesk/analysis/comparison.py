@@ -112,7 +112,10 @@ class Comparison:
     conclusion_if_complete: Conclusion
     """From the decided pairs alone."""
     may_be_worse: bool
-    """If the cases that B did not decide count against it."""
+    """If the cases that B did not decide count against it, or it erred where A passed."""
+    shares_metrics: bool
+    scored_unevenly: list[int]
+    """The shared metrics that applied in one run and not in the other, to more cases than the margin."""
 
     @property
     def gap(self) -> float:
@@ -143,7 +146,7 @@ class Comparison:
         )
 
 
-def compare(pairing: Pairing, a: Side, b: Side) -> Comparison:
+def compare(pairing: Pairing, a: Side, b: Side, *, shares_metrics: bool = True) -> Comparison:
     apart = {
         Change.EDITED: pairing.edited,
         Change.ONLY_A: [(case_id, NO_CASE) for case_id in pairing.only_a],
@@ -181,6 +184,16 @@ def compare(pairing: Pairing, a: Side, b: Side) -> Comparison:
     as_is = _conclude(improved, regressed, decided)
     at_worst = _conclude(improved, regressed + could_regress, decided + could_regress)
     at_best = _conclude(improved + could_improve, regressed, decided + could_improve)
+    unevenly = [
+        position
+        for position, (in_a, in_b) in enumerate(scores)
+        if count(np.isnan(in_a) != np.isnan(in_b)) > decided * EQUIVALENCE_MARGIN
+    ]
+    b_broke, a_broke = (
+        count((one == PASSED) & (other == _ERRORED)) for one, other in ((before, after), (after, before))
+    )
+    winner_broke = {Conclusion.BETTER: b_broke, Conclusion.WORSE: a_broke}.get(as_is)
+    stands = as_is is at_worst is at_best and not winner_broke and not unevenly and shares_metrics
     return Comparison(
         case_ids=(np.array(ids[0], np.int64)[order], np.array(ids[1], np.int64)[order]),
         verdicts=(before[order], after[order]),
@@ -192,9 +205,11 @@ def compare(pairing: Pairing, a: Side, b: Side) -> Comparison:
         pass_to_fail=regressed,
         fail_to_pass=improved,
         lost_passes=count((before == PASSED) & (after != PASSED)),
-        conclusion=as_is if as_is is at_worst is at_best else Conclusion.INCONCLUSIVE,
+        conclusion=as_is if stands else Conclusion.INCONCLUSIVE,
         conclusion_if_complete=as_is,
-        may_be_worse=Conclusion.WORSE in (as_is, at_worst) or (could_regress > 0 and not decided),
+        may_be_worse=Conclusion.WORSE in (as_is, at_worst) or b_broke > 0 or (could_regress > 0 and not decided),
+        shares_metrics=shares_metrics,
+        scored_unevenly=unevenly,
         p_value=mcnemar_p(improved, regressed),
     )
 

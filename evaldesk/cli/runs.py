@@ -170,8 +170,8 @@ def _conclude(workspace: "Workspace", run_id: int, min_pass_rate: float | None, 
         )
     for message, count in report.errors:
         note(trn("{n} case erred with: {error}", "{n} cases erred with: {error}", count, error=message))
-    if ended.message:
-        note(ended.message)
+    for remark in filter(None, (report.unmeasured, ended.message)):
+        note(remark)
     if ended.status is not RunStatus.COMPLETED:
         note(
             tr(

@@ -1,5 +1,6 @@
 """Sorts what went wrong with a call: retry it, fail the case, or pause the run."""
 
+import json
 import re
 import time
 from collections.abc import Mapping
@@ -7,7 +8,7 @@ from email.utils import parsedate_to_datetime
 from enum import IntEnum
 
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text import one_line, storable
 
 _SPENT_QUOTA = re.compile(
     "insufficient_quota|credit_balance_exhausted|billing_not_active|usage_limit_exceeded|spend_limit|PerDay"
@@ -17,6 +18,7 @@ _ACCOUNT_PROBLEM = re.compile(
     "API_KEY_INVALID|API key not valid|valid API key|credit balance is too low|API usage limits"
 )
 _WAIT_IN_BODY = re.compile(r'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')
+_ESCAPED_LETTERS = re.compile(r"(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 
 
 class Reach(IntEnum):
@@ -52,7 +54,7 @@ def refusal(status: int, headers: Mapping[str, str], body: str, host: str) -> Ca
     if 300 <= status < 400:
         advice = tr("Redirects are not followed, so that a key reaches no other address. Use the final URL.")
         return CallFailed(f"{message} {advice}", Reach.MAYBE_ALL, status=status)
-    message = f"{message} {one_line(body, 300)}".strip()
+    message = f"{message} {quoted(body)}".strip()
     if status in (401, 402, 407) or (status == 429 and _SPENT_QUOTA.search(body)):
         return CallFailed(message, Reach.ALL, status=status)
     reach = Reach.MAYBE_ALL if status in (404, 405, 429, 502, 503, 504, 529) else Reach.THIS_CASE
@@ -62,6 +64,11 @@ def refusal(status: int, headers: Mapping[str, str], body: str, host: str) -> Ca
     return CallFailed(
         message, reach, temporary=temporary, wait_seconds=_requested_wait(headers, body), status=status, body=body
     )
+
+
+def quoted(body: str) -> str:
+    """The start of a reply for an error message, with Hangul and the like readable where JSON had escaped it."""
+    return one_line(storable(_ESCAPED_LETTERS.sub(lambda match: json.loads(f'"{match[0]}"'), body[:4000])), 300)
 
 
 def _requested_wait(headers: Mapping[str, str], body: str) -> float | None:

@@ -5,10 +5,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from evaldesk.clients.failures import CallFailed
+from evaldesk.clients.failures import CallFailed, quoted
 from evaldesk.domain.cells import WrittenNumber
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.text import one_line
 
 Redact = Callable[[str], str]
 _DECODER = json.JSONDecoder(parse_float=WrittenNumber, strict=False)
@@ -23,7 +22,7 @@ class Frame(NamedTuple):
 
 
 def excerpt(text: str, redact: Redact) -> str:
-    return one_line(redact(text), 300)
+    return quoted(redact(text))
 
 
 def parse_json(text: str, redact: Redact, *, exact_numbers: bool = True) -> Any:
@@ -43,16 +42,25 @@ def format_of(chosen: str, content_type: str) -> str:
 
 def frames(text: str, reply_format: str) -> list[Frame]:
     lines = _LINE_END.split(text)
-    if reply_format == "ndjson":
-        return [Frame("message", _value(line)) for line in lines if line.strip()]
-    return list(_events(lines))
+    raw = [("message", line) for line in lines if line.strip()] if reply_format == "ndjson" else list(_events(lines))
+    values = [_value(data) for _, data in raw]
+    is_plain = [value is data and bool(data.strip()) for value, (_, data) in zip(values, raw, strict=True)]
+    has_objects = any(isinstance(value, dict) for value in values)
+    if (has_objects or reply_format == "ndjson") and raw and is_plain[-1] and raw[-1][1].lstrip().startswith("{"):
+        raise CallFailed(tr("The stream ended in the middle of a frame."))
+    # Among frames of plain text, "yes" and [1] are text too, quotes and brackets included.
+    plain_events = {event for (event, _), plain in zip(raw, is_plain, strict=True) if plain}
+    return [
+        Frame(event, data if event in plain_events and not isinstance(value, dict) else value)
+        for (event, data), value in zip(raw, values, strict=True)
+    ]
 
 
 def count_of(value: Any) -> int | None:
     return value if type(value) is int and 0 <= value < 2**31 else None
 
 
-def _events(lines: list[str]) -> Iterator[Frame]:
+def _events(lines: list[str]) -> Iterator[tuple[str, str]]:
     event, data = "", list[str]()
     for line in [*lines, ""]:
         name, _, value = line.partition(":")
@@ -64,7 +72,7 @@ def _events(lines: list[str]) -> Iterator[Frame]:
             if data == ["[DONE]"]:
                 return
             if data:
-                yield Frame(event or "message", _value("\n".join(data)))
+                yield event or "message", "\n".join(data)
             event, data = "", []
 
 

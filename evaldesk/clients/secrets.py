@@ -29,6 +29,10 @@ _SENSITIVE_NAME = re.compile(
     r"auth(?!or(?!iz))|cookie|credential|pass(?:word|wd|phrase)|secret|signature|(?:token|key|jwt|\bsig|\bpwd|^code)$",
     re.I,
 )
+# Too loose for a payload, whose `key_phrase` or `token_type` is no secret.
+_SENSITIVE_HEADER = re.compile(r"bearer|session|api.?key|(?<![a-z])(?:token|key|jwt|pat)(?![a-z])", re.I)
+_SCHEME = re.compile(r"\s*(?:bearer|basic|token) +\S+\s*$", re.I)
+_KEY_LIKE = re.compile(r"\S*\d\S*|\S{20,}")
 _URL_PASSWORD = re.compile(r"(?<=://)([^/?#@:]*:)([^/?#]+)(?=@)")
 _URL_PARAMETER = re.compile(r"(?<=[?&])([^=&#]+=)([^&#]+)")
 
@@ -43,6 +47,8 @@ class _Place(NamedTuple):
 
     @property
     def is_sensitive(self) -> bool:
+        if self.part == "header" and _SENSITIVE_HEADER.search(self.name):
+            return True
         # "code" is a key in an Azure Function's URL, and anything at all elsewhere.
         return bool(_SENSITIVE_NAME.search(self.name)) and (
             self.name.lower() != "code" or self.part in ("url", "query")
@@ -60,7 +66,8 @@ def protect(section: S, vault: Vault, owner: str, *, keep: bool = False) -> S:
     """
 
     def hide(place: _Place, value: str) -> str:
-        if not value.strip() or _REFERENCE.search(value) or not place.is_sensitive:
+        is_secret = place.is_sensitive or (place.part == "header" and _SCHEME.match(value))
+        if not value.strip() or _REFERENCE.search(value) or not is_secret:
             return value
         secret_id = f"{owner}-{blake2b(f'{place.part} {place.name}'.encode(), digest_size=3).hexdigest()}"
         vault.put(_vault_key(place.url, secret_id), value.strip(), keep=keep)
@@ -110,15 +117,20 @@ class Secrets:
     def reveal(self, section: S) -> S:
         return _rewrite(section, self._reveal)
 
+    @property
+    def spellings(self) -> list[str]:
+        return self._longest_first
+
     def redact(self, text: str) -> str:
         for spelling in self._longest_first:
             text = text.replace(spelling, REDACTED)
         return text
 
     def remember(self, secret: str) -> None:
-        # A server may echo the token without its "Bearer", or escaped for JSON or a URL.
+        # A server may echo the token without its "Bearer", one cookie of several, or any of them escaped.
         spellings = set(self._longest_first)
-        for part in (secret, *secret.split()[-1:], unquote(secret)):
+        cookies = (pair.partition("=")[2].strip(' "') for pair in secret.split(";"))
+        for part in (secret, *secret.split()[-1:], unquote(secret), *cookies):
             if len(part) >= _SHORTEST_REDACTED:
                 escaped = json.dumps(part)[1:-1]
                 spellings |= {part, escaped, escaped.replace("/", r"\/"), quote(part, safe="")}
@@ -137,7 +149,8 @@ class Secrets:
                         host=origin(place.url),
                     )
                 )
-            if place.is_sensitive or _SENSITIVE_NAME.search(variable or ""):
+            looks_secret = place.part in ("header", "query") and _KEY_LIKE.fullmatch(value)
+            if not variable or place.is_sensitive or looks_secret or _SENSITIVE_NAME.search(variable):
                 self.remember(value)
             return value
 

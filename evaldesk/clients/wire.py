@@ -22,6 +22,7 @@ from evaldesk.domain.i18n import tr
 
 MAX_REPLY_BYTES = 16 * 1024 * 1024
 ACKNOWLEDGEMENT_SECONDS = 3.0
+_GATEWAY_TIMEOUTS = (504, 524)
 _CONNECT_SECONDS = 10.0
 # Under the five seconds after which many servers close an idle connection.
 _KEEP_ALIVE_SECONDS = 4
@@ -96,7 +97,8 @@ class Wire:
         except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
             if not is_sent and response is None:
                 raise self._timed_out() if isinstance(error, TimeoutError) else self._network_failure(error) from None
-        if response is not None:
+        # A gateway that gave up waiting does not show that the agent refused.
+        if response is not None and not (is_sent and response.status_code in _GATEWAY_TIMEOUTS):
             self._reply(response, text, None)
 
     async def close(self) -> None:

@@ -50,9 +50,39 @@ class RunComparison:
 
     @property
     def headline(self) -> str:
+        matched, most = self.result.matched, max(self.a.total, self.b.total)
+        if not matched:
+            has_edits = self.result.count(Change.EDITED)
+            return (
+                tr("Every case in common was edited between the runs.")
+                if has_edits
+                else tr("These runs have no cases in common.")
+            )
+        few = tr("Only {matched:,} of {total:,} cases can be compared.", matched=matched, total=most)
+        return f"{few} {self._verdict}" if matched * 2 < most else self._verdict
+
+    @property
+    def _unlike(self) -> str:
+        """Why the two pass rates measure different things, if they do."""
+        if not self.result.shares_metrics:
+            return tr("Cannot tell yet: the runs have no metric in common.")
+        names = ", ".join(metric_title(self.metrics[position].name) for position in self.result.scored_unevenly)
+        return names and tr(
+            "Cannot tell yet: these metrics applied in one run and not in the other: {metrics}.", metrics=names
+        )
+
+    @property
+    def _fallen_scores(self) -> str:
+        gaps = zip(self.metrics, self.result.score_gaps, strict=True)
+        return ", ".join(metric_title(metric.name) for metric, gap in gaps if gap and gap.is_real and gap.gap < 0)
+
+    @property
+    def _verdict(self) -> str:
         result, names = self.result, {"a": self.a.name, "b": self.b.name}
-        if not result.matched:
-            return tr("These runs have no cases in common.")
+        if self._unlike:
+            return self._unlike
+        if result.conclusion is Conclusion.EQUIVALENT and (fallen := self._fallen_scores):
+            return tr("“{b}” passes as often as “{a}”, but scores lower on: {metrics}.", metrics=fallen, **names)
         if result.conclusion is Conclusion.BETTER:
             return tr("“{b}” is better than “{a}”.", **names)
         if result.conclusion is Conclusion.WORSE:
@@ -112,10 +142,8 @@ class RunComparison:
                     errored,
                 )
             )
-        if result.conclusion is not Conclusion.WORSE:
-            gaps = zip(self.metrics, result.score_gaps, strict=True)
-            if fallen := [metric_title(metric.name) for metric, gap in gaps if gap and gap.is_real and gap.gap < 0]:
-                found.append(tr("These scores fell by more than chance: {metrics}.", metrics=", ".join(fallen)))
+        if result.conclusion in (Conclusion.BETTER, Conclusion.INCONCLUSIVE) and (fallen := self._fallen_scores):
+            found.append(tr("These scores fell by more than chance: {metrics}.", metrics=fallen))
         return found
 
     def remark_on(self, pair: Pair) -> str:
@@ -137,12 +165,14 @@ class RunComparison:
         return tr("Judge noise") if self.is_judged and not self.scored_differently else tr("Same output")
 
     def gate_failure(self, *, on_regression: bool, on_worse: bool) -> str | None:
-        if (on_regression or on_worse) and not self.result.matched:
+        if (on_regression or on_worse) and (not self.result.matched or self._unlike):
             return self.headline
         if on_regression and (lost := self.result.lost_passes):
             return trn("{n} case passed in A and does not in B.", "{n} cases passed in A and do not in B.", lost)
         if on_worse and self.result.may_be_worse:
-            return tr("B is worse, counting the cases that it did not finish against it.")
+            if self.result.conclusion is Conclusion.WORSE:
+                return self.headline
+            return tr("B is worse, or has an error or no result where A passed.")
         return tr("A run has not finished.") if (on_regression or on_worse) and not self.is_finished else None
 
 
@@ -171,7 +201,9 @@ def compare_runs(workspace: Workspace, a_id: int, b_id: int, progress: Progress 
         progress(0.6)
         side_a = _side(connection, a, cases_a, [metric.in_a for metric in shared])
         side_b = _side(connection, b, cases_b, [metric.in_b for metric in shared])
-        result = compare(pairing, side_a, side_b)
+        result = compare(
+            pairing, side_a, side_b, shares_metrics=bool({kind for _, kind in in_a} & {kind for _, kind in in_b})
+        )
         decided = result.is_decided()
         moves = (result.verdicts[0] == PASSED) + 2 * (result.verdicts[1] == PASSED)
         by_case = dict(zip(result.case_ids[1][decided].tolist(), moves[decided].tolist(), strict=True))

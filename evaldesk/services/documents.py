@@ -48,14 +48,14 @@ def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
         yield Paragraph(tr("95% interval {low:.1%} to {high:.1%}", low=low, high=high), "muted")
     else:
         yield Paragraph(f"{status_text(run.status)[0]}. {run.message}", "warning")
-    if corrected := review_of(workspace, run.id).corrected:
+    if corrected := (review := review_of(workspace, run.id)).corrected:
         text = tr(
             "Corrected for the judge's errors: {rate:.1%} (95% interval {low:.1%} to {high:.1%}).",
             rate=corrected.value,
             low=corrected.interval[0],
             high=corrected.interval[1],
         )
-        yield Paragraph(text)
+        yield Paragraph(f"{text} {review.trust[0]}".strip())
     tiles: list[tuple[str, Text]] = [
         (verdict_text(v)[0], (f"{getattr(run, v):,}", verdict_text(v)[1] if getattr(run, v) else "muted"))
         for v in Verdict
@@ -67,7 +67,7 @@ def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
         yield Heading(tr("Themes of the failures"))
         yield Paragraph(report.themes_credit, "muted")
         yield Grid(
-            [tr("Theme"), tr("Cases"), tr("Description")],
+            [tr("Failure theme"), tr("Cases"), tr("Description")],
             [[t["title"], str(len(t["case_ids"])), t["description"]] for t in report.themes["themes"]],
         )
     yield Heading(tr("Metrics"))

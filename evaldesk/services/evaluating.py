@@ -28,8 +28,9 @@ from evaldesk.runner.ledger import Ledger
 from evaldesk.runner.loop import RunLoop, run_to_end
 from evaldesk.services.access import readable_dataset, require_creator
 from evaldesk.services.datasets import find_dataset
+from evaldesk.services.echoes import forget_fingerprints, leave_fingerprints
 from evaldesk.services.importing import ImportReport, dataset_for_file
-from evaldesk.services.receiving import callback_url, frozen_run_spec, receiver_host, receiver_settings
+from evaldesk.services.receiving import awaited_notice, callback_url, frozen_run_spec, receiver_host, receiver_settings
 from evaldesk.services.reports import summarize_run
 from evaldesk.services.runs import existing_run
 from evaldesk.services.specs import chosen_case_ids, describe_source, frozen_spec, spec_from_file
@@ -199,11 +200,17 @@ class _Execution:
         loop = RunLoop(journal, self._evaluator, self._calls, self._ledger, self._spec.concurrency, observer.saved)
         try:
             with _pausing_on_signals(loop):
+                if self._agent:
+                    leave_fingerprints(journal.run.uuid, self._calls.secrets.spellings)
                 observer.started(journal.run)
                 status, message = run_to_end(loop.run())
                 with database.reading() as connection:
                     summary = summarize_run(connection, existing_run(connection, run_id), in_full=True)
                 journal.end(status, message, summary)
+            if self._agent and status is not RunStatus.PAUSED:
+                forget_fingerprints(journal.run.uuid)
+            elif self._agent and (notice := awaited_notice(self._workspace, run_id)):
+                observer.told(notice)
         except Exception as error:
             is_cut_off = isinstance(error, Disconnected | Conflict)
             reason = str(error) if isinstance(error, EvaldeskError) else tr("An unexpected error ended the run.")

@@ -13,15 +13,17 @@ from urllib.parse import urlsplit
 
 from evaldesk.clients.secrets import Secrets, protect_spec
 from evaldesk.domain.errors import EvaldeskError, InvalidInput
-from evaldesk.domain.i18n import tr
+from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.receiver_settings import CALLBACK_PATH, KEY_HEADER, ReceiverSettings, hash_of_key
 from evaldesk.domain.sections import parse
 from evaldesk.domain.spec import EvalSpec, parse_spec
+from evaldesk.services.echoes import fingerprint_redactor
 from evaldesk.services.library import remembered
 from evaldesk.services.specs import spec_from_file
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import items as item_store
 from evaldesk.store import runs as run_store
+from evaldesk.store import tickets as ticket_store
 
 if TYPE_CHECKING:
     from evaldesk.runner.receiver_host import ReceiverHost
@@ -102,6 +104,20 @@ def check_receiver(workspace: Workspace) -> None:
         host.require_answering()
 
 
+def awaited_notice(workspace: Workspace, run_id: int) -> str:
+    """What to tell someone who is about to leave a run whose agent is still at work. Empty if it is not."""
+    with workspace.database.reading() as connection:
+        awaited = ticket_store.count_awaited(connection, run_id)
+    text = trn(
+        "The agent still owes {n} result. It is received only while the window is open, the run is going, "
+        "or `evaldesk serve` runs.",
+        "The agent still owes {n} results. They are received only while the window is open, the run is going, "
+        "or `evaldesk serve` runs.",
+        awaited,
+    )
+    return text if awaited else ""
+
+
 def frozen_run_spec(workspace: Workspace, run_id: int) -> EvalSpec:
     """Also reads the run's eval file again, because the secrets that it spells out were never stored."""
     with workspace.database.reading() as connection:
@@ -115,9 +131,13 @@ def frozen_run_spec(workspace: Workspace, run_id: int) -> EvalSpec:
 def _redactor(workspace: Workspace, run_id: int, key: str) -> Callable[[str], str]:
     known = Secrets(workspace.vault)
     known.remember(key)
-    with suppress(EvaldeskError):
+    try:
         if connection := frozen_run_spec(workspace, run_id).connection:
             known.reveal(connection)
+    except EvaldeskError:
+        with workspace.database.reading() as reading:
+            by_fingerprint = fingerprint_redactor(run_store.detail(reading, run_id, "uuid"))
+        return lambda text: by_fingerprint(known.redact(text))
     return known.redact
 
 

@@ -49,13 +49,20 @@ class RunReport:
         run = self.run
         if run.done < run.total:
             return tr("{passed:,} of the {done:,} cases evaluated so far passed.", passed=run.passed, done=run.done)
-        return trn(
+        passes = trn(
             "{passed:,} of {n} case passed ({rate:.1%}).",
             "{passed:,} of {n} cases passed ({rate:.1%}).",
             run.total,
             passed=run.passed,
             rate=run.pass_rate,
         )
+        return f"{passes} {self.unmeasured}".strip()
+
+    @property
+    def unmeasured(self) -> str:
+        """Names the metrics that the pass rate says nothing about."""
+        names = ", ".join(metric_title(m.name) for m in self.metrics if m.not_applicable and not m.scored)
+        return names and tr("Not measured, for lack of a field: {metrics}.", metrics=names)
 
     @property
     def themes_credit(self) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 
 from evaldesk.analysis.calibration import Agreement, Estimate, corrected_pass_rate
 from evaldesk.analysis.pairing import identity_of
+from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter, Run, RunCase
 from evaldesk.domain.text import storable
@@ -21,6 +22,7 @@ from evaldesk.store import labels as label_store
 from evaldesk.store import results as result_store
 
 _MOST_SAMPLED = 2000
+_CLOSE_KAPPA, _FAIR_KAPPA = 0.8, 0.6
 
 
 class Label(StrEnum):
@@ -52,6 +54,18 @@ class Review:
         return Agreement(
             *(len(self.cell(label, passed)) for label in (Label.PASS, Label.FAIL) for passed in (True, False))
         )
+
+    @property
+    def trust(self) -> tuple[str, str]:
+        """Whether the judge can be trusted, and the tone to say it in."""
+        kappa = self.agreement.kappa
+        if not self.corrected or not kappa:
+            return "", ""
+        if kappa.value >= _CLOSE_KAPPA:
+            return tr("The judge agrees with you closely."), "good"
+        if kappa.value >= _FAIR_KAPPA:
+            return tr("The judge mostly agrees with you."), ""
+        return tr("The judge often disagrees with you: do not rely on its verdicts."), "bad"
 
     @property
     def corrected(self) -> Estimate | None:

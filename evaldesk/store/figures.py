@@ -1,8 +1,11 @@
 """What dashboards and comparisons add up over a whole run."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from heapq import nlargest
+from os.path import commonprefix
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, union_all
@@ -42,7 +45,10 @@ def cases_by_tally(connection: Connection, run_id: int, metric: int) -> list[tup
 
 
 def common_errors(connection: Connection, run_id: int, limit: int) -> list[tuple[str, int]]:
-    """Of the app and of the metrics, with the number of cases that each struck."""
+    """Of the app and of the metrics, with the number of cases that each struck.
+
+    Errors with the same first sentence count as one, under the beginning that they share.
+    """
     of_app = select(results.c.case_id, results.c.error.label("message")).where(
         results.c.run_id == run_id, results.c.error.is_not(None)
     )
@@ -51,10 +57,15 @@ def common_errors(connection: Connection, run_id: int, limit: int) -> list[tuple
         scores.c.state == ScoreState.ERROR,
         scores.c.case_id.not_in(of_app.with_only_columns(results.c.case_id)),
     )
-    errors = union_all(of_app, of_metrics).subquery()
-    struck = func.count(errors.c.case_id.distinct())
-    query = select(errors.c.message, struck).group_by(errors.c.message).order_by(struck.desc()).limit(limit)
-    return [(message, count) for message, count in connection.execute(query)]
+    shared: dict[str, str] = {}
+    struck: defaultdict[str, set[int]] = defaultdict(set)
+    for case_id, message in connection.execute(union_all(of_app, of_metrics)):
+        cause = "".join(message.partition(". ")[:2]).rstrip()
+        struck[cause].add(case_id)
+        if not message.startswith(known := shared.setdefault(cause, message)):
+            shared[cause] = max(commonprefix([known, message]).rpartition(" ")[0], cause, key=len)  # noqa: RUF071
+    commonest = nlargest(limit, struck, key=lambda cause: len(struck[cause]))
+    return [(shared[cause], len(struck[cause])) for cause in commonest]
 
 
 def latencies(connection: Connection, run_id: int) -> Sequence[float]:

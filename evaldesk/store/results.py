@@ -108,8 +108,12 @@ def _conditions(run_id: int, wanted: ResultFilter) -> Iterator[ColumnElement[boo
     if wanted.unstable:
         yield run_cases.c.is_unstable.is_(True)
     if wanted.error:
-        of_app = select(results.c.case_id).where(results.c.run_id == run_id, results.c.error == wanted.error)
-        of_metric = select(scores.c.case_id).where(scores.c.run_id == run_id, scores.c.reason == wanted.error)
+        of_app = select(results.c.case_id).where(
+            results.c.run_id == run_id, results.c.error.startswith(wanted.error, autoescape=True)
+        )
+        of_metric = select(scores.c.case_id).where(
+            scores.c.run_id == run_id, scores.c.reason.startswith(wanted.error, autoescape=True)
+        )
         yield run_cases.c.case_id.in_(of_app) | run_cases.c.case_id.in_(of_metric)
     if wanted.search:
         in_result = select(results.c.case_id).where(

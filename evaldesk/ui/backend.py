@@ -45,7 +45,6 @@ class Backend(QObject):
         self.datasets: dict[int, Dataset] = {}
         self.runs: dict[int, Run] = {}
         self.items: dict[int, Item] = {}
-        self.launched_runs: set[int] = set()
         self.is_loaded, self.outage = False, ""
         self._threads = ThreadPoolExecutor(8, "evaldesk")
         self._refreshing = asyncio.Lock()

@@ -311,7 +311,6 @@ class MainWindow(QMainWindow):
         self._show(Destination("dataset", dataset_id))
         self.page.notice.say(tr("Evaluating two versions of the sample FAQ bot…"))
         run_ids = [await self.backend.call(launch_run, dataset_id, spec) for spec in sample_specs(bot_url)]
-        self.backend.launched_runs.update(run_ids)
         await self.backend.until_ended(run_ids)
         self.go(Destination("run", run_ids[1], run_ids[0]))
 
@@ -325,17 +324,26 @@ class MainWindow(QMainWindow):
                 self.close()
 
     async def _settle_runs(self) -> bool:
-        running = [run for run in self.backend.runs.values() if run.is_active and run.id in self.backend.launched_runs]
+        from evaldesk.services.receiving import awaited_notice
+
         if self.backend.outage:
             return True
+        own = [run for run in self.backend.runs.values() if run.creator == self.backend.workspace.user]
+        running = [run for run in own if run.is_active]
         if running and not self._is_demo:
             text = tr("“{run}” can go on after the window closes, or pause until you resume it.", run=running[0].name)
+            text = f"{text} {await self.backend.call(awaited_notice, running[0].id)}".strip()
             question = Question(self, tr("A run is in progress"), text, tr("Go On in the Background"))
             question.offer(tr("Pause and Close"))
             if not await accepted(question):
                 return False
             if not question.took_alternative:
                 return True
+        for run in own:
+            if run.status is RunStatus.PAUSED and (notice := await self.backend.call(awaited_notice, run.id)):
+                if not await accepted(Question(self, run.name, notice, tr("Close Anyway"))):
+                    return False
+                break
         for run in running:
             await self.backend.call(request_end, run.id, RunStatus.PAUSED)
         await self.backend.until_ended([run.id for run in running])

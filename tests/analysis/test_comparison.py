@@ -79,3 +79,15 @@ def test_a_summary_agrees_with_the_scores(values):
     for index, counts in enumerate(zip(summary.passing_bins, summary.failing_bins, strict=True)):
         low, high = bin_range(index)
         assert sum(counts) == sum(low <= value < high for value in values)
+
+
+def test_a_run_that_errs_where_the_other_passed_never_wins():
+    moves = ["FP"] * 60 + ["PP"] * 40 + ["PE"]
+    better, mirrored = compared(moves), compared([move[::-1] for move in moves])
+    assert (better.conclusion, better.may_be_worse) == (Conclusion.INCONCLUSIVE, True)
+    assert (mirrored.conclusion, mirrored.may_be_worse) == (Conclusion.INCONCLUSIVE, True)
+
+
+def test_a_metric_that_stops_applying_makes_no_winner():
+    result = compared(["FP"] * 60, [dict.fromkeys(range(1, 61), 0.0)], [{}])
+    assert (result.conclusion, result.scored_unevenly) == (Conclusion.INCONCLUSIVE, [0])

@@ -7,6 +7,7 @@ import pytest
 import trustme
 
 from evaldesk.domain.cases import Content
+from evaldesk.services.runs import result_ids
 from evaldesk.services.trials import ping
 from tests.support.app_server import AppServer, Raw, free_port
 from tests.support.building import dataset_with, echo_set, evaluate, files_holding, results_of
@@ -153,3 +154,41 @@ def test_a_private_certificate_works_once_the_system_trusts_it(workspace, tmp_pa
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
         run = evaluate(workspace, dataset_id, connection=connection).run
     assert results_of(workspace, run.id)[0].verdict == "passed"
+
+
+def test_a_stream_of_plain_text_keeps_its_quotes_and_brackets(workspace, server):
+    body = "".join(f"data: {piece}\n\n" for piece in ("He said ", '"yes"', " see", " [1]", "."))
+    assert read(workspace, server, Raw(body.encode(), headers=SSE)).output == 'He said "yes" see [1].'
+
+
+def test_a_stream_that_ends_within_a_frame_is_an_error(workspace, server):
+    dataset_id = echo_set(workspace, 1)
+    server.answer = lambda request: Raw(b'{"output":"Hel"}\n{"output":"lo wor', headers=NDJSON)
+    report = evaluate(workspace, dataset_id, connection={"url": server.url, "output": "output"})
+    assert report.errors == [("The stream ended in the middle of a frame.", 1)]
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("X-Api-Key-V2", "SEKRETvalue33"),
+        ("X-Token-Id", "SEKRETvalue33"),
+        ("X-Caller", "Bearer SEKRETvalue33"),
+        ("X-Caller", "${MY_PAT}"),
+        ("Cookie", "sid=SEKRETvalue33; a=b"),
+    ],
+)
+def test_keys_under_unusual_names_are_secrets_too(workspace, server, tmp_path, monkeypatch, name, value):
+    monkeypatch.setenv("MY_PAT", "SEKRETvalue33")
+    server.answer = lambda request: {"output": "You sent SEKRETvalue33."}
+    report = evaluate(workspace, echo_set(workspace, 1), connection={"url": server.url, "headers": {name: value}})
+    assert results_of(workspace, report.run.id)[0].generation.output == "You sent [redacted]."
+    assert not files_holding(tmp_path, "SEKRETvalue33")
+
+
+def test_errors_that_differ_only_in_the_reply_count_as_one_and_show_hangul(workspace, server):
+    server.answer = lambda request: {"답": "환불 " + request.json["input"]}
+    report = evaluate(workspace, echo_set(workspace, 5), connection={"url": server.url, "output": "answer"})
+    ((message, count),) = report.errors
+    assert (message, count) == ('The reply has nothing at the key path “answer”. It was: {"답": "환불', 5)
+    assert len(result_ids(workspace, report.run.id, report.observations[0].cases)) == 5

@@ -33,6 +33,16 @@ def score(kind, output, reference, **settings):
         ("contains", "7일", "7일 이내", 0),
         ("numeric_match", "First 3, so $1,234.50.", "#### 1234.5", 1),
         ("numeric_match", "It is -5", "5", 0),
+        ("numeric_match", "5천 원", "5만 원", 0),
+        ("numeric_match", "15,000원입니다", "1만 5천 원", 1),
+        ("numeric_match", "1억 2천3백만 4500원", "123,004,500", 1),
+        ("numeric_match", "1.5만 명", "15000", 1),
+        ("numeric_match", "3만 5만", "50000", 1),
+        ("numeric_match", "제3조", "3", 1),
+        ("numeric_match", "3/2", "1/2", 0),
+        ("numeric_match", "1999-12-05", "2024-01-05", 0),
+        ("numeric_match", "2024년 1월 5일", "2024-01-05", 1),
+        ("token_f1", "배송이 필요합니다.", "환불이 가능합니다.", 0.2),
         ("numeric_match", "no idea", "5", 0),
         ("numeric_match", "9007199254740993", "9007199254740992", 0),
     ],
@@ -193,3 +203,20 @@ def test_latency():
         0,
         None,
     ]
+
+
+@pytest.mark.parametrize(
+    ("output", "reference", "value"),
+    [
+        ("15", "5", 0),
+        ("5.5", "5", 0),
+        ("-5", "5", 0),
+        ("15 or 5.", "5", 1),
+        ("I do Not know", "No", 0),
+        ("No.", "No", 1),
+        ("불가능합니다", "가능", 0),
+        ("환불 가능합니다", "가능", 1),
+    ],
+)
+def test_contains_as_whole_words(output, reference, value):
+    assert score("contains", output, reference, whole_words=True).value == value

@@ -179,3 +179,28 @@ def test_the_receiver_can_use_tls(workspace, agent, tmp_path):
     with httpx.Client(verify=context, trust_env=False) as agent.client:
         agent.server.answer = lambda request: agent.answer(request.json["testCaseId"], "q0") and Raw()
         assert evaluate(workspace, echo_set(workspace, 1), connection=agent.connection()).run.passed == 1
+
+
+def test_a_receiver_that_lacks_the_runs_key_still_removes_it(workspace, agent, tmp_path, monkeypatch):
+    monkeypatch.setenv("AGENT_KEY", "SEKRETagent777")
+    connection = agent.connection(headers={"Authorization": "Bearer ${AGENT_KEY}"})
+    run_id = launch_run(workspace, echo_set(workspace, 2), spec_with(connection=connection))
+    tickets = agent.tickets(2)
+    request_end(workspace, run_id, RunStatus.PAUSED)
+    wait_for(lambda: latest(workspace).status is RunStatus.PAUSED)
+    assert "still owes 2 results" in receiving.awaited_notice(workspace, run_id)
+    monkeypatch.delenv("AGENT_KEY")
+    with receiving.receiver_host(workspace) as host:
+        host.require_answering()
+        assert agent.answer(tickets["q0"], "echo key=SEKRETagent777.").status_code == 200
+    assert results_of(workspace, run_id)[0].generation.output == "echo key=[redacted]."
+    assert not files_holding(tmp_path, "SEKRETagent777")
+
+
+def test_a_gateway_timeout_is_no_refusal(workspace, agent, server):
+    server.answer = lambda request: Raw(status=504)
+    launch_run(workspace, echo_set(workspace, 1), spec_with(connection=agent.connection()))
+    wait_for(lambda: receiving.awaited_notice(workspace, latest(workspace).id))
+    assert agent.answer(agent.tickets(1)["q0"], "q0").status_code == 200
+    wait_for(lambda: latest(workspace).status is RunStatus.COMPLETED)
+    assert (latest(workspace).passed, len(server.requests)) == (1, 1)

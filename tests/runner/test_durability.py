@@ -10,9 +10,11 @@ from collections import Counter
 
 import pytest
 
+from evaldesk.domain.outcomes import Verdict
+from evaldesk.domain.runs import ResultFilter
 from evaldesk.services.evaluating import Observer, rescore_run, resume_run
 from evaldesk.services.reports import run_report
-from evaldesk.services.runs import list_runs
+from evaldesk.services.runs import list_runs, result_ids
 from tests.support.app_server import Raw
 from tests.support.building import dataset_with, echo_set, evaluate, results_of, spec_with, wait_for
 from tests.support.judge import approving, model_at, prompt_of

@@ -104,7 +104,7 @@ def test_a_collection_begins_from_a_starter_and_is_tried_on_one_case(analyst, se
     analyst.wait(lambda: editor.isVisible() and editor.output.text())
     analyst.menu(editor.metrics.add, "Faithfulness")
     analyst.press("Try on One Case")
-    analyst.wait(lambda: "Faithfulness  ✓ 0.50" in editor.results.text())
+    analyst.wait(lambda: "Faithfulness  ✕ 0.50" in editor.results.text())
     assert ("It is fast.", "bad") in editor.results.sections[1].text
     analyst.follow_link(editor.results, "Prompt and reply")
     dialog = analyst.dialog(Dialog)

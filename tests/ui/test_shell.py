@@ -6,15 +6,17 @@ import threading
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QAbstractButton, QLabel, QLineEdit, QTabBar, QTableView
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QTabBar, QTableView
 
 from evaldesk.domain import i18n
 from evaldesk.environment import log_path
+from evaldesk.formats.document import Grid
 from evaldesk.ui import system_libraries, theme
 from evaldesk.ui.crash import install_crash_handler
 from evaldesk.ui.palette import Palette
 from evaldesk.ui.theme.colors import DARK, LIGHT
 from evaldesk.ui.widgets.dialogs import Question
+from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.wizard.wizard import Wizard
 from tests.support.building import dataset_with, evaluate
 from tests.support.window import CTRL
@@ -92,3 +94,26 @@ def test_the_palette_reaches_commands_datasets_and_runs(open_window, workspace):
         analyst.type(palette.search, typed)
         analyst.key(palette.search, Qt.Key.Key_Return)
         analyst.wait(lambda: analyst.window.here[:2] == place)  # noqa: B023
+
+
+def test_every_page_fits_a_small_laptop(analyst, workspace):
+    dataset_id = dataset_with(workspace, [(f"q{n}", "a", "ab"[n % 2]) for n in range(9)])
+    a, b = (evaluate(workspace, dataset_id, name=kind, metrics=[kind]).run.id for kind in ("contains", "chrf"))
+    for place in (("dataset", dataset_id), ("runs",), ("prompts",), ("metrics",), ("settings",), ("run", b, a)):
+        page = analyst.open(*place)
+    analyst.wait(lambda: page.compare.comparison)
+    assert analyst.window.minimumSizeHint().width() <= 1280
+
+
+def test_a_tables_scroll_bars_come_to_rest_at_any_height(qtbot):
+    table, flips = Table("Cases"), []
+    qtbot.addWidget(table)
+    table.show_grid(Grid(["Question", "Score"], [["q", "1"]] * 3), (20, 6))
+    table.show()
+    table.horizontalHeader().sectionResized.connect(lambda *change: flips.append(change))
+    for height in range(100, 170):
+        table.resize(400, height)
+        for _ in range(4):
+            flips.clear()
+            QApplication.processEvents()
+        assert not flips and not table.horizontalScrollBar().isVisible()

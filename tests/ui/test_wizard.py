@@ -13,7 +13,7 @@ from evaldesk.ui.settings.receiver_panel import KeyDialog
 from evaldesk.ui.widgets.dialogs import Question
 from evaldesk.ui.wizard.wizard import Wizard
 from tests.support.app_server import Raw, chat_reply, free_port
-from tests.support.building import dataset_with, files_holding
+from tests.support.building import dataset_with, evaluate, files_holding
 
 
 @pytest.fixture
@@ -175,3 +175,21 @@ def test_closing_the_window_asks_about_its_run(analyst, wizard, server, workspac
     analyst.wait(analyst.window.isHidden)
     released.set()
     analyst.wait(lambda: list_runs(workspace)[0].status == status)
+
+
+def test_evaluate_again_starts_from_the_run_in_view(analyst, workspace, server):
+    dataset_id = dataset_with(workspace, [("q", "q", "q")])
+    for name in ("Another", "App"):
+        save_item(workspace, ItemKind.CONNECTION, name, {"url": server.url})
+    metrics = [{"kind": "chrf", "threshold": 0.25}]
+    run = evaluate(
+        workspace, dataset_id, metrics=metrics, connection={"url": server.url, "saved": "App"}, repeats=2
+    ).run
+    page = analyst.open("run", run.id)
+    analyst.wait(lambda: page.report)
+    analyst.press("Evaluate Again")
+    wizard = analyst.dialog(Wizard)
+    assert [(metric["kind"], metric["threshold"]) for metric in wizard.metrics.choices()["metrics"]] == [("chrf", 0.25)]
+    assert wizard.source.choices["connection"].isChecked() and wizard.source.connection.item.name == "App"
+    assert wizard.review.repeats.value() == 2
+    analyst.click(wizard.cancel)

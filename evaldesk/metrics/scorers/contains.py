@@ -1,11 +1,34 @@
+import re
+
+from pydantic import Field
+
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric
 from evaldesk.metrics.comparable import TextSettings, comparable
 
+# Korean particles attach after a word, so only what comes before it counts: 불가능 is not 가능.
+_JOINED_BEFORE = re.compile(r"\d[.,]?\|\d|-\|\d|[a-zà-ɏ]\|[a-zà-ɏ]|[가-힣]\|[가-힣]", re.I)
+_JOINED_AFTER = re.compile(r"\d\|[.,]?\d|[a-zà-ɏ]\|[a-zà-ɏ]", re.I)
 
-def score(attempt: Attempt, settings: TextSettings) -> Score:
-    if comparable(attempt.case.expected_output, settings) in comparable(attempt.output, settings):
+
+class ContainsSettings(TextSettings):
+    whole_words: bool = Field(default=False, title=later("Only as whole words and numbers"))
+
+
+def _stands_alone(wanted: str, text: str) -> bool:
+    start = -1
+    while (start := text.find(wanted, start + 1)) >= 0:
+        end = start + len(wanted)
+        before, after = f"{text[max(0, start - 2) : start]}|{wanted[:1]}", f"{wanted[-1:]}|{text[end : end + 2]}"
+        if not _JOINED_BEFORE.search(before) and not _JOINED_AFTER.search(after):
+            return True
+    return False
+
+
+def score(attempt: Attempt, settings: ContainsSettings) -> Score:
+    wanted, text = comparable(attempt.case.expected_output, settings), comparable(attempt.output, settings)
+    if _stands_alone(wanted, text) if settings.whole_words else wanted in text:
         return Score.of(1)
     return Score.of(0, tr("The reference answer does not appear in the output."))
 
@@ -19,6 +42,6 @@ METRIC = PlainMetric(
         REFERENCE,
     ),
     threshold=1.0,
-    settings=TextSettings,
+    settings=ContainsSettings,
     score=score,
 )

@@ -17,7 +17,7 @@ METRIC = ModelMetric(
         OUTPUT,
         "retrieval_context",
     ),
-    threshold=0.5,
+    threshold=1.0,
     settings=Settings,
     assess=assess,
 )

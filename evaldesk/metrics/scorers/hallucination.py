@@ -28,7 +28,7 @@ METRIC = ModelMetric(
         OUTPUT,
         "context",
     ),
-    threshold=0.5,
+    threshold=1.0,
     settings=Settings,
     assess=assess,
 )

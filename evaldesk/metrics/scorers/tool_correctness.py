@@ -79,7 +79,7 @@ METRIC = PlainMetric(
         "tools_called",
         "expected_tools",
     ),
-    threshold=0.5,
+    threshold=1.0,
     settings=ToolSettings,
     score=score,
 )

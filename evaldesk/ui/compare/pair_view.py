@@ -44,6 +44,7 @@ class PairView(QWidget):
             FilterChip(),
         )
         self.filters = panel(row(self.changes, self.narrowing))
+        self.filters.setMinimumWidth(1)
         self.changes.changed.connect(self._list)
         self.narrowing.clicked.connect(self._widen)
         self.table = Table(tr("Compared cases"), self._load_rows)
@@ -53,7 +54,7 @@ class PairView(QWidget):
         for pane in (self.side_a, self.side_b):
             pane.view.verticalScrollBar().valueChanged.connect(self._scroll_together)
         panes = panel(shared_row(self.question, self.side_a, self.side_b, shares=(2, 3, 3)))
-        self.setLayout(column(Splitter("compare", Qt.Orientation.Vertical, (self.table, 1), (panes, 1))))
+        self.setLayout(column(Splitter("compare", Qt.Orientation.Vertical, (self.table, 2), (panes, 3))))
 
     def present(self, comparison: RunComparison | None, reports: Sequence[RunReport] = ()) -> None:
         self._comparison, self._reports = comparison, reports
@@ -100,7 +101,7 @@ class PairView(QWidget):
         if comparison := self._comparison:
             columns = [
                 Column(tr("Change"), 14, is_badge=True),
-                Column("#", len(str(comparison.b.total)) + 1, alignment=RIGHT),
+                Column("#", max(len(str(comparison.b.total)), 5) + 1, alignment=RIGHT),
                 Column(field_label("input"), 30, grows=True),
                 Column("A", 7),
                 Column("B", 7),
@@ -135,15 +136,16 @@ class PairView(QWidget):
         remark = comparison.remark_on((a, b))
         noise = [Section(remark, tr("The output did not change, yet the verdict did."), "warning")] if remark else []
         self.question.present(noise + (question_sections(either) if (either := b or a) else []))
-        for letter, tone, pane, case, report, diff in zip(
-            "AB", ("bad", "good"), (self.side_a, self.side_b), (a, b), reports, diffs, strict=True
+        for letter, pane, case, report, diff in zip(
+            "AB", (self.side_a, self.side_b), (a, b), reports, diffs, strict=True
         ):
             verdict, verdict_tone = verdict_text(case.verdict) if case else (tr("Not in this run"), "muted")
             sections = [Section(f"{letter}: {report.run.name}  ·  {verdict}", tone=verdict_tone)]
             if case:
                 edited = ["input", "expected_output", "context", "expected_tools"] if change is Change.EDITED else []
+                # Neither red nor green: a changed word is not thereby wrong or right.
                 marked = (
-                    [(text, tone * is_changed) for text, is_changed in diff]
+                    [(text, "accent" * is_changed) for text, is_changed in diff]
                     if any(not changed for _, changed in diff)
                     else None
                 )

@@ -101,8 +101,8 @@ class CompareTab(QWidget):
             key=lambda other: (
                 other.uuid not in tested,
                 other.dataset_id != run.dataset_id,
+                other.done < other.total or not other.passed + other.failed,
                 other.id > run.id,
-                other.done < other.total,
             )
         )
         set_choices(self.baseline, [("A: " + run_choice(other, run), other.id) for other in others], self._baseline_id)
@@ -126,7 +126,7 @@ class CompareTab(QWidget):
 
     def _verdict_card(self, commands: Commands) -> QWidget:
         self.baseline = combo(tr("Baseline (A)"))
-        self.baseline.setMinimumContentsLength(22)
+        self.baseline.setMinimumContentsLength(28)
         self.baseline.activated.connect(self._choose_baseline)
         self.swap = icon_button("arrows-left-right", tr("Swap A and B"), self._swap, kind="")
         self.headline, self.evidence, self.warnings = (

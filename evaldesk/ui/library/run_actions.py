@@ -94,7 +94,7 @@ class RunActions(QObject):
         await obtain_consent(
             self._page, self._backend, await self._backend.call(sections_to_resume, run.id, retry_errors)
         )
-        self._backend.launched_runs.add(await self._backend.call(launch_resume, run.id, retry_errors))
+        await self._backend.call(launch_resume, run.id, retry_errors)
         await self._backend.refresh()
 
     @task

@@ -111,8 +111,10 @@ class RunPage(Page):
             offers["next_regression"] = Offer(partial(self.compare.step_to_regression, 1))
             offers["previous_regression"] = Offer(partial(self.compare.step_to_regression, -1))
             offers["export"] = Offer(self._export_comparison)
-        if evaluate := self._dataset_actions.offers(self.backend.datasets.get(run.dataset_id)).get("evaluate"):
-            offers |= {"evaluate": evaluate, "open_case": Offer(partial(self._open_case, run))}
+        dataset = self.backend.datasets.get(run.dataset_id)
+        if dataset and (evaluate := self._dataset_actions.offers(dataset).get("evaluate")):
+            again = partial(self._dataset_actions.evaluate, dataset, self.report.spec if self.report else None)
+            offers |= {"evaluate": Offer(again, evaluate.obstacle), "open_case": Offer(partial(self._open_case, run))}
         return offers
 
     def _connect(self) -> None:

@@ -8,7 +8,7 @@ from evaldesk.analysis.statistics import wilson_interval
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.runs import ResultFilter
 from evaldesk.services.reviewing import Label, Review
-from evaldesk.ui.widgets.basics import STRETCH, column, grid, label, shared_row
+from evaldesk.ui.widgets.basics import STRETCH, column, grid, label, set_tone, shared_row
 from evaldesk.ui.widgets.tile import Tile
 
 
@@ -56,8 +56,10 @@ class ReviewResults(QWidget):
         self._review = review
         agreement, corrected, run = review.agreement, review.corrected, review.run
         self.raw.present(f"{run.pass_rate:.1%}", tr("as scored"))
+        set_tone(self.headline, review.trust[1])
         if corrected:
-            self.headline.setText(tr("By your standard, about {rate:.0%} of the cases pass.", rate=corrected.value))
+            rate = tr("By your standard, about {rate:.0%} of the cases pass.", rate=corrected.value)
+            self.headline.setText(f"{review.trust[0]} {rate}".strip())
             self.corrected.present(
                 f"{corrected.value:.1%}", f"{corrected.interval[0]:.1%} – {corrected.interval[1]:.1%}"
             )
@@ -73,8 +75,8 @@ class ReviewResults(QWidget):
             self.corrected.present("–", tr("needs more labels"))
             self.advice.setText(
                 tr(
-                    "Label more: at least {needed}, with {each} passes and {each} fails. You have {good} passes "
-                    "and {bad} fails.",
+                    "Label more: at least {needed}, with {each} passes and {each} fails. So far: pass {good}, "
+                    "fail {bad}.",
                     needed=FEWEST_LABELS,
                     each=FEWEST_OF_A_CLASS,
                     good=agreement.good,

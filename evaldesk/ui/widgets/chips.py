@@ -27,6 +27,7 @@ class Chips(QWidget):
         group.buttonClicked.connect(self.changed)
         self.setLayout(row(*self.buttons.values(), spacing=6))
         self.choose(next(iter(titles)))
+        self.set_counts({})
 
     def value(self) -> Any:
         return next(value for value, chip in self.buttons.items() if chip.isChecked())

@@ -185,7 +185,7 @@ class Table(QTableView):
     def updateGeometries(self) -> None:
         """Called on each resize, and when a scroll bar comes or goes."""
         super().updateGeometries()
-        if not self._user_resized and self.viewport().width() != self._fitted_width:
+        if not self._user_resized and self._width_to_fill() != self._fitted_width:
             self._fit_columns()
             super().updateGeometries()
 
@@ -195,16 +195,22 @@ class Table(QTableView):
         self.sort_by, self.descending = sort_by, sort_by == self.sort_by and not self.descending
         self.sort_changed.emit()
 
+    def _width_to_fill(self) -> int:
+        """Not the viewport's, which depends on the scroll bars, as they do on the columns: they would flip forever."""
+        room, policy = self.maximumViewportSize(), self.verticalScrollBarPolicy()
+        scrolls = policy is not Qt.ScrollBarPolicy.ScrollBarAlwaysOff and self.verticalHeader().length() > room.height()
+        return room.width() - self.verticalScrollBar().sizeHint().width() * scrolls
+
     def _fit_columns(self) -> None:
-        metrics, columns, self._fitted_width = self.fontMetrics(), self.rows.columns, self.viewport().width()
+        metrics, columns, self._fitted_width = self.fontMetrics(), self.rows.columns, self._width_to_fill()
         widths = [
             max(column.width * metrics.horizontalAdvance("0"), min(200, metrics.horizontalAdvance(column.title) + 10))
             + 2 * _PADDING
             for column in columns
         ]
         shares = sum(column.width for column in columns if column.grows) or 1
-        # Growing columns also give way, by up to half, before a scroll bar appears.
-        spare = max(self.viewport().width() - sum(widths), -shares * metrics.horizontalAdvance("0") // 2)
+        # Growing columns also give way, by up to a third, before a scroll bar appears.
+        spare = max(self._fitted_width - sum(widths), -shares * metrics.horizontalAdvance("0") // 3)
         self._is_fitting = True
         for position, (column, width) in enumerate(zip(columns, widths, strict=True)):
             self.setColumnWidth(position, width + spare * column.width * column.grows // shares)

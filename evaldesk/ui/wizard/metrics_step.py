@@ -15,7 +15,7 @@ from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import button, column, combo, label, row, set_choices
 from evaldesk.ui.widgets.dialogs import ask_for_text
 
-_FIRST_CHOICE = {"metrics": [{"kind": "contains"}]}
+_FIRST_CHOICE = {"metrics": [{"kind": "contains", "whole_words": True}]}
 
 
 class MetricsStep(QWidget):

@@ -50,5 +50,4 @@ class RescoreDialog(Dialog):
             self.run_id = await self._backend.call(launch_rescore, self._run.id, spec)
         finally:
             self.confirm.setEnabled(True)
-        self._backend.launched_runs.add(self.run_id)
         self.accept()

@@ -13,6 +13,7 @@ from evaldesk.domain.sections import MAX_CONCURRENCY
 from evaldesk.domain.spec import MAX_REPEATS, EvalSpec
 from evaldesk.domain.text import one_line
 from evaldesk.domain.wording import case_count, cost_text, duration_text, verdict_text
+from evaldesk.metrics.base import REFERENCE
 from evaldesk.metrics.registry import metric_title, scorer_for
 from evaldesk.services.planning import Plan, project
 from evaldesk.services.specs import describe_source
@@ -141,7 +142,13 @@ class ReviewStep(QWidget):
                 gap.cases,
                 metrics=", ".join(map(metric_title, gap.metrics)),
             )
+            if spec.connection and gap.field in ("retrieval_context", "tools_called"):
+                text += " " + tr("If your app returns it, go back, edit the connection and set its key path.")
             sections.append(Section("⚠ " + field_label(gap.field), text, "warning"))
+        if spec.prompt and REFERENCE in spec.prompt.variables.values():
+            text = tr("The prompt holds the reference answer, so the model can copy it.")
+            sections.append(Section("⚠ " + field_label(REFERENCE), text, "warning"))
+        self.try_button.setVisible(not spec.is_async)
         self.summary.present(sections)
 
     def _show_scope(self) -> None:

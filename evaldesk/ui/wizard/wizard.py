@@ -11,6 +11,7 @@ from evaldesk.domain.cases import Case
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.items import ItemKind
 from evaldesk.domain.spec import EvalSpec
 from evaldesk.formats.eval_file import write_eval_file
 from evaldesk.services import receiving
@@ -36,17 +37,42 @@ _METRICS, _SOURCE, _REVIEW = range(3)
 _LAST_CHOICES = "wizard"
 
 
-async def evaluate_with_wizard(parent: QWidget, backend: Backend, dataset_id: int, shown: CaseFilter) -> int | None:
-    """Returns the id of the run that was started."""
+async def evaluate_with_wizard(
+    parent: QWidget, backend: Backend, dataset_id: int, shown: CaseFilter, like: Mapping[str, Any] | None = None
+) -> int | None:
+    """Returns the id of the run that was started. `like` is the spec of a run whose choices to start from."""
     dataset = await backend.call(get_dataset, dataset_id)
     # The last choices on this dataset, or failing that on any, without those that concern its cases.
     earlier = await backend.call(remembered, f"{_LAST_CHOICES} {dataset.uuid}")
+    earlier = _choices_behind(like, backend) | {"dataset": dataset.uuid} if like else earlier
     earlier = earlier or {
         key: value for key, value in (await backend.call(remembered, _LAST_CHOICES) or {}).items() if key != "cases"
     }
     tags = await backend.call(tag_counts, dataset_id) if "tags" in dataset.field_keys else {}
     wizard = Wizard(parent, backend, dataset, await backend.call(first_case, dataset_id), earlier, tags, shown)
     return wizard.run_id if await accepted(wizard) else None
+
+
+def _choices_behind(spec: Mapping[str, Any], backend: Backend) -> dict[str, Any]:
+    def uuid_of(kind: ItemKind, name: str | None) -> str | None:
+        return next((item.uuid for item in backend.items_of(kind) if item.name == name), None)
+
+    choices = {key: spec[key] for key in ("cases", "repeats", "concurrency") if key in spec}
+    # A metric that was given no name is stored under its kind.
+    choices["metrics"] = [
+        {key: value for key, value in metric.items() if (key, value) != ("name", metric["kind"])}
+        for metric in spec["metrics"]
+    ]
+    for key, kind in (("judge", ItemKind.MODEL), ("embeddings", ItemKind.MODEL), ("connection", ItemKind.CONNECTION)):
+        if key in spec:
+            choices[key] = uuid_of(kind, spec[key].get("saved"))
+    if prompt := spec.get("prompt"):
+        choices["prompt"] = {
+            "saved": uuid_of(ItemKind.PROMPT, prompt.get("saved", "").rpartition("@")[0]) or "",
+            "saved_model": uuid_of(ItemKind.MODEL, prompt.get("saved_model")),
+            "variables": prompt.get("variables", {}),
+        }
+    return choices
 
 
 class Wizard(Dialog):
@@ -67,6 +93,7 @@ class Wizard(Dialog):
         taken = {run.name for run in backend.runs.values()}
         name = next(name for n in count(len(taken) + 1) if (name := tr("Run {n}", n=n)) not in taken)
         self.metrics, self.source = MetricsStep(backend, earlier), SourceStep(backend, dataset, case, earlier)
+        self._plain_name = name
         self.review = ReviewStep(name, tags, earlier, shown)
         self.review.changed.connect(self._plan)
         self.review.try_button.clicked.connect(self._try)
@@ -96,6 +123,9 @@ class Wizard(Dialog):
             if spec.source and spec.source.concurrency:
                 self.review.concurrency.setValue(spec.source.concurrency)
             await obtain_consent(self, self._backend, spec.calling_sections())
+            if not self.review.name.isModified() and self.review.name.text().startswith(self._plain_name):
+                version = f" · {spec.prompt.saved}" if spec.prompt else ""
+                self.review.name.setText(self._plain_name + version)
             self.review.cache.setVisible(spec.judge is not None)
             self._plan()
         if step == _REVIEW:
@@ -141,7 +171,6 @@ class Wizard(Dialog):
             self.run_id = await self._backend.call(launch_run, self._dataset.id, await self._spec())
         finally:
             self._set_starting(False)
-        self._backend.launched_runs.add(self.run_id)
         self.accept()
 
     def _set_starting(self, is_starting: bool) -> None:
