@@ -1,4 +1,4 @@
-"""python -m benchmarks PART [--cases N]"""
+"""Times Evaldesk, and measures a judge against people's labels."""
 
 import argparse
 import importlib
@@ -7,10 +7,16 @@ import tempfile
 from pathlib import Path
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["window"])
-    parser.add_argument("--cases", type=int, default=100_000)
-    arguments = parser.parse_args()
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parts = parser.add_subparsers(dest="part", required=True)
+    for name in ("window", "commands", "start"):
+        parts.add_parser(name).add_argument("--cases", dest="count", type=int, default=100_000)
+    parts.add_parser("soak").add_argument("--minutes", type=float, default=30)
+    judge = parts.add_parser("judge")
+    judge.add_argument("eval_file", type=Path, help="names the labelled file, the judge and the metrics")
+    judge.add_argument("--label-column", required=True)
+    judge.add_argument("--good", required=True, help="the label of an answer that should pass")
+    arguments = vars(parser.parse_args())
     with tempfile.TemporaryDirectory() as folder:
         os.environ["EVALDESK_HOME"] = folder
-        importlib.import_module(f"benchmarks.{arguments.part}").measure(Path(folder), arguments.cases)
+        importlib.import_module(f"benchmarks.{arguments.pop('part')}").measure(Path(folder), **arguments)

@@ -22,3 +22,16 @@ def write_cases(path: Path, count: int, seed: int, wrong_share: float = 0.3) -> 
             output = " ".join(outputs.choices(words, k=20)) if outputs.random() < wrong_share else reference
             writer.writerow([question, reference, output, f"topic {number % 12}", ("app", "web", "call")[number % 3]])
     return path
+
+
+def write_long_outputs(path: Path, seed: int) -> Path:
+    """Ten outputs of 100,000 characters. Between two seeds, about one word in fifty differs."""
+    text, changes = random.Random(0), random.Random(seed)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["question", "reference", "output"])
+        for number in range(10):
+            words = ["".join(text.choices(_SYLLABLES if number % 2 else "etaoinshr", k=4)) for _ in range(20_000)]
+            output = " ".join("edit" if changes.random() < 0.01 else word for word in words)
+            writer.writerow([f"Question {number}", words[0], output])
+    return path

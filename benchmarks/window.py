@@ -10,14 +10,17 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from benchmarks.corpus import write_cases
+from benchmarks.corpus import write_cases, write_long_outputs
 from evaldesk.domain.spec import parse_spec
+from evaldesk.services.cases import export_cases
+from evaldesk.services.importing import dataset_for_file
 from evaldesk.services.runner_process import launch_run
 from evaldesk.services.workspace import Workspace
-from evaldesk.ui.application import start_qt
-from evaldesk.ui.backend import Backend
+from evaldesk.ui.application import preload, start_qt
+from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.importing.dialog import ImportDialog
 from evaldesk.ui.main_window import MainWindow
+from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.page import Destination
 
 _TICK_MILLISECONDS = 4
@@ -89,6 +92,10 @@ async def curate(meter, window, folder, count):
         await until(lambda: len(page.table.rows.keys) < count)
     page.filters.search.clear()
     await until(lambda: len(page.table.rows.keys) == count)
+    async with meter.timing("Export to CSV"):
+        await run_job(
+            page, window.backend, "", export_cases, dataset_id, folder / "out.csv", None, large=count > MANY_CASES
+        )
     async with meter.timing("Check"):
         window.commands.actions["check"].trigger()
         await until(page.check.isVisible)
@@ -122,20 +129,45 @@ async def review(meter, window, dataset_id):
         window.go(Destination("run", *reversed(run_ids)))
         await until(lambda: page.compare.comparison)
     async with meter.timing("Scroll A\\|B"):
-        await scroll(page.compare.table)
+        await scroll(page.compare.pairs.table)
 
 
-def measure(folder: Path, count: int) -> None:
-    async def session():
-        meter = StallMeter()
+async def review_long_outputs(meter, window, folder):
+    backend, run_ids = window.backend, []
+    for seed in (1, 2):
+        path = await asyncio.to_thread(write_long_outputs, folder / f"long {seed}.csv", seed)
+        dataset = (await backend.call(dataset_for_file, path, {})).dataset
+        spec = parse_spec({"name": path.stem, "dataset": path.stem, "metrics": [{"kind": "contains"}]})
+        run_ids.append(await backend.call(launch_run, dataset.id, spec))
+    await backend.until_ended(run_ids)
+    page = window.page
+    async with meter.timing("Step through ten A\\|B pairs of 100,000 characters"):
+        window.go(Destination("run", *run_ids))
+        await until(lambda: page.compare.comparison and page.compare.comparison.b.id == run_ids[0])
+        for position in range(10):
+            page.compare.pairs.table.select_position(position)
+            await asyncio.sleep(0.4)
+
+
+def in_window(folder, session):
+    async def with_window():
         window = MainWindow(Backend(Workspace(folder / "bench.evaldesk")))
         window.show()
-        print(
-            f"| Window, {count:,} cases | Seconds | 99% of stalls under (ms) | Longest stall (ms) |\n|---|---|---|---|"
-        )
-        await review(meter, window, await curate(meter, window, folder, count))
+        await asyncio.to_thread(preload)
+        await session(window)
         await window.backend.close()
 
     with qasync.QEventLoop(start_qt()) as loop:
         asyncio.set_event_loop(loop)
-        loop.run_until_complete(session())
+        loop.run_until_complete(with_window())
+
+
+def measure(folder: Path, count: int) -> None:
+    async def session(window):
+        meter = StallMeter()
+        print(f"| Window, {count:,} cases | Seconds | 99% of stalls under (ms) | Longest stall (ms) |")
+        print("|---|---|---|---|")
+        await review(meter, window, await curate(meter, window, folder, count))
+        await review_long_outputs(meter, window, folder)
+
+    in_window(folder, session)

@@ -1,9 +1,12 @@
-"""What every Evaldesk process sets up first: its language and its log file."""
+"""What every Evaldesk process sets up first: the interpreter, its language and its log file."""
 
+import atexit
+import gc
 import gettext
 import locale
 import logging
 import os
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +17,15 @@ from evaldesk.domain.i18n import use_catalogue
 
 _APP = "Evaldesk"
 LANGUAGES = ("system", "en", "ko")
+
+
+def prepare_process() -> None:
+    # At the default of 700, the collector walks every imported module again and again during start-up.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    # httpx loads its own command line, with Rich and Pygments, wherever it can.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    use_language()
 
 
 def data_folder() -> Path:

@@ -5,7 +5,7 @@ import sys
 
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
-from evaldesk.environment import log_crash, use_language
+from evaldesk.environment import log_crash, prepare_process
 
 GATE_FAILED, REFUSED, INCOMPLETE, CRASHED = 1, 2, 3, 70
 
@@ -15,7 +15,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A console that lacks a character must not end the command.
             stream.reconfigure(errors="backslashreplace")
-    use_language()
+    prepare_process()
     from evaldesk.cli.app import app
     from evaldesk.cli.output import note
 

@@ -9,7 +9,7 @@ import typer
 
 from evaldesk.cli.options import AsJson, Location, open_workspace
 from evaldesk.cli.output import note, print_json, say
-from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.i18n import tr
 
 app = typer.Typer(help="Set a workspace up, and look after it.", no_args_is_help=True)
 
@@ -87,7 +87,14 @@ def hand(context: typer.Context, leaver: str, heir: str, location: Location = No
     from evaldesk.services.administration import hand_over
 
     count = hand_over(open_workspace(context, location), leaver, heir)
-    note(trn("{login} now has {n} more dataset.", "{login} now has {n} more datasets.", count, login=heir))
+    note(
+        tr(
+            "{login} now has the runs, saved items and datasets of {leaver}. Datasets: {count:,}.",
+            login=heir,
+            leaver=leaver,
+            count=count,
+        )
+    )
 
 
 @app.command("back-up")

@@ -5,7 +5,8 @@ import ssl
 import time
 from base64 import b64encode
 from collections.abc import AsyncIterator, Callable, Mapping
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple, cast
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
@@ -113,16 +114,23 @@ class Wire:
             merged = merged.copy()
             merged.update(headers)
         method = "GET" if content is None else "POST"
+        # Given a stream, httpx leaves the framing headers to aiohttp, and does not work them out for each call.
+        body = None if stream else httpx.ByteStream(content or b"")
         request = httpx.Request(
-            method, self._url, headers=merged, content=stream or content, extensions=self._extensions
+            method, self._url, headers=merged, content=stream, stream=body, extensions=self._extensions
         )
+        if not stream:
+            request.read()
         self._record(lambda: (f"{method} {self._url}", request.headers, (content or b"").decode()))
         return request
 
     async def _read(self, response: httpx.Response) -> bytearray:
         body = bytearray()
         try:
-            async for chunk in response.aiter_bytes():
+            is_compressed = "content-encoding" in response.headers
+            async for chunk in (
+                response.aiter_bytes() if is_compressed else cast(httpx.AsyncByteStream, response.stream)
+            ):
                 body += chunk
                 if len(body) > MAX_REPLY_BYTES:
                     raise CallFailed(tr("The reply is larger than {limit} MB.", limit=MAX_REPLY_BYTES >> 20))
@@ -133,16 +141,15 @@ class Wire:
         return body
 
     def _reply(self, response: httpx.Response, body: bytearray, latency_ms: float | None) -> Reply:
-        encoding, status = response.encoding or "utf-8", response.status_code
+        content_type, status = response.headers.get("content-type", ""), response.status_code
+        encoding = _encoding_of(content_type)
         self._record(
             lambda: (f"HTTP {status} {response.reason_phrase}", response.headers, body.decode(encoding, "replace"))
         )
         if not 200 <= status < 300:
             raise refusal(status, response.headers, self._redact(body.decode(encoding, "replace")), self.host)
         try:
-            return Reply(
-                body.decode(encoding).removeprefix("\ufeff"), latency_ms, response.headers.get("content-type", "")
-            )
+            return Reply(body.decode(encoding).removeprefix("\ufeff"), latency_ms, content_type)
         except UnicodeDecodeError:
             raise CallFailed(tr("The reply is not valid {encoding} text.", encoding=encoding)) from None
 
@@ -172,6 +179,11 @@ class Wire:
             return CallFailed(message, Reach.MAYBE_ALL, temporary=True)
         message = tr("Cannot reach {host}. {reason}", host=self.host, reason=reason)
         return CallFailed(message, Reach.ALL, temporary=True)
+
+
+@lru_cache(maxsize=32)
+def _encoding_of(content_type: str) -> str:
+    return httpx.Response(200, headers={b"content-type": content_type.encode()}).encoding or "utf-8"
 
 
 def _transport(context: ssl.SSLContext, proxy: httpx.Proxy | None, **pooling: Any) -> AiohttpTransport:

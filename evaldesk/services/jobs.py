@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from evaldesk.domain.errors import Cancelled, EvaldeskError
 from evaldesk.domain.progress import Progress
-from evaldesk.environment import use_language
+from evaldesk.environment import prepare_process
 from evaldesk.services.workspace import Workspace
 
 T = TypeVar("T")
@@ -47,7 +47,7 @@ def call_in_process(workspace: Workspace, function: Callable[..., T], *arguments
 
 
 def _serve(pipe: Connection, address: str, user: str, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
-    use_language()
+    prepare_process()
 
     def progress(fraction: float) -> None:
         pipe.send(("progress", fraction))

@@ -15,7 +15,7 @@ from evaldesk.clients.vault import Vault
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.runs import Run
 from evaldesk.domain.spec import EvalSpec, parse_spec
-from evaldesk.environment import log_crash, use_language
+from evaldesk.environment import log_crash, prepare_process
 from evaldesk.services.evaluating import Observer, rescore_run, resume_run, start_run
 from evaldesk.services.workspace import Workspace
 
@@ -92,5 +92,5 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    use_language()
+    prepare_process()
     _serve()

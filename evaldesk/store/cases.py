@@ -15,7 +15,7 @@ from evaldesk.domain.progress import batches
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import revisions as revision_store
 from evaldesk.store.sql import ID_BATCH, insert_rows, inside_json, take_ids
-from evaldesk.store.tables import cases, findings, revisions, run_cases, runs
+from evaldesk.store.tables import cases, deleted_cases, findings, revisions, run_cases, runs
 
 _WITH_CONTENT = cases.join(revisions, revisions.c.id == cases.c.revision_id)
 _IN_ORDER = (cases.c.case_order, cases.c.id)
@@ -145,7 +145,9 @@ def remove(connection: Connection, dataset_id: int, case_ids: Iterable[int]) -> 
     """The ids must be this dataset's."""
     removed = 0
     for batch in batches(case_ids, ID_BATCH):
-        removed += connection.execute(delete(cases).where(cases.c.id.in_(batch))).rowcount
+        uuids = connection.execute(delete(cases).where(cases.c.id.in_(batch)).returning(cases.c.uuid)).scalars().all()
+        insert_rows(connection, deleted_cases, [(dataset_id, uuid) for uuid in uuids], or_ignore=True)
+        removed += len(uuids)
         revision_store.delete_unused(connection, dataset_id, batch)
     dataset_store.note_case_change(connection, dataset_id, -removed)
 

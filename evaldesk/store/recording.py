@@ -1,11 +1,13 @@
 """Writing a run's outputs, scores and verdicts."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, bindparam, delete, insert, literal, select, update
+from sqlalchemy import Connection, delete, insert, literal, select, update
 
 from evaldesk.domain.outcomes import Generation, Score, ScoreState, Verdict
-from evaldesk.store.sql import insert_rows, to_json
+from evaldesk.domain.progress import batches
+from evaldesk.store.sql import ID_BATCH, insert_rows, to_json
 from evaldesk.store.tables import evidence, results, run_cases, scores, tickets
 
 OutputRow = tuple[int, int, Generation]
@@ -14,12 +16,6 @@ ScoreRow = tuple[int, int, int, Score]
 """A case's id, the `repeat` of the scores table, the metric's position and the score."""
 VerdictRow = tuple[int, Verdict, bool | None]
 """A case's id, its verdict and whether it is unstable."""
-
-_SET_VERDICT = (
-    update(run_cases)
-    .where(run_cases.c.run_id == bindparam("run"), run_cases.c.case_id == bindparam("case"))
-    .values(verdict=bindparam("new_verdict"), is_unstable=bindparam("unstable"))
-)
 
 
 def save_outputs(connection: Connection, run_id: int, rows: Sequence[OutputRow]) -> None:
@@ -39,12 +35,13 @@ def save_scores(connection: Connection, run_id: int, rows: Sequence[ScoreRow]) -
 
 
 def save_verdicts(connection: Connection, run_id: int, rows: Sequence[VerdictRow]) -> None:
-    if rows:
-        values = [
-            {"run": run_id, "case": case, "new_verdict": verdict.value, "unstable": unstable}
-            for case, verdict, unstable in rows
-        ]
-        connection.execute(_SET_VERDICT, values)
+    alike: defaultdict[tuple[Verdict, bool | None], list[int]] = defaultdict(list)
+    for case_id, verdict, is_unstable in rows:
+        alike[verdict, is_unstable].append(case_id)
+    for (verdict, is_unstable), case_ids in alike.items():
+        for batch in batches(case_ids, ID_BATCH):
+            chosen = update(run_cases).where(run_cases.c.run_id == run_id, run_cases.c.case_id.in_(batch))
+            connection.execute(chosen.values(verdict=verdict.value, is_unstable=is_unstable))
 
 
 def copy_outputs(connection: Connection, source_id: int, run_id: int) -> None:

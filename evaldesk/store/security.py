@@ -20,6 +20,7 @@ _MY_REVISION = f"{_MY_DATASET} AND {_NOT_OTHERS_CASE}"
 _POLICIES: dict[str, tuple[str | None, ...]] = {
     "datasets": (f"{_MINE} OR (scope = 'workspace' AND NOT staged)", _MINE, _MINE, _MINE),
     "cases": (_SEEN_DATASET, _MY_DATASET, _MY_DATASET, _MY_DATASET),
+    "deleted_cases": (_SEEN_DATASET, _MY_DATASET, None, None),
     "revisions": (_SEEN_DATASET, _MY_REVISION, _MY_DATASET, _MY_DATASET),
     "findings": (_SEEN_DATASET, _MY_REVISION, _MY_DATASET, _MY_DATASET),
     "runs": (

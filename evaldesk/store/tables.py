@@ -72,8 +72,6 @@ datasets = Table(
     Column("staged", Boolean, nullable=False),
     # Of the file that an eval file named, for as long as the cases equal it.
     Column("source_digest", String(64)),
-    # When it was first copied here from another workspace, in seconds.
-    Column("copied_at", Float),
     Index("datasets_live_name", "creator", "name", unique=True, sqlite_where=_IS_LIVE, postgresql_where=_IS_LIVE),
 )
 
@@ -89,6 +87,13 @@ cases = Table(
 )
 
 # A revision outlives its case while a run uses it. Lists and objects are JSON text, or NULL when empty.
+# So that copying the dataset from another workspace does not bring them back.
+deleted_cases = Table(
+    "deleted_cases",
+    metadata,
+    Column("dataset_id", Id, ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
+    Column("uuid", String(32), primary_key=True),
+)
 revisions = Table(
     "revisions",
     metadata,

@@ -3,7 +3,6 @@
 A case is known by its UUID, and a revision by its case and the moment it was written.
 """
 
-import time
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +12,7 @@ from evaldesk.domain.runs import ACTIVE_STATUSES
 from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store.sql import insert_rows, take_ids
-from evaldesk.store.tables import cases, datasets, evidence, labels, results, revisions, run_cases, runs, scores
+from evaldesk.store.tables import cases, deleted_cases, evidence, labels, results, revisions, run_cases, runs, scores
 
 _ROWS_AT_ONCE = 2000
 
@@ -28,7 +27,7 @@ class _Side:
     """By case id: each revision's id, by its moment."""
     moments: dict[int, float]
     run_ids: dict[str, int]
-    copied_at: float
+    deleted: set[str]
 
     @classmethod
     def of(cls, connection: Connection, dataset_id: int) -> "_Side":
@@ -48,7 +47,11 @@ class _Side:
                     select(runs.c.uuid, runs.c.id).where(runs.c.dataset_id == dataset_id).order_by(runs.c.id)
                 ).all()
             ),
-            connection.execute(select(datasets.c.copied_at).where(datasets.c.id == dataset_id)).scalar() or 0.0,
+            set(
+                connection.execute(
+                    select(deleted_cases.c.uuid).where(deleted_cases.c.dataset_id == dataset_id)
+                ).scalars()
+            ),
         )
         for revision_id, case_id, moment in connection.execute(written.order_by(revisions.c.id)):
             side.history.setdefault(case_id, {})[moment] = revision_id
@@ -73,8 +76,7 @@ class Transfer:
         self._case_ids: dict[int, int] = {}
         for uuid, (case_id, revision_id) in ours.current.items():
             if uuid not in theirs.current:
-                # One that the last copy already had has been deleted over there.
-                if not theirs.history or min(ours.history[case_id]) > max(ours.copied_at, theirs.copied_at):
+                if uuid not in theirs.deleted:
                     self.added.append(uuid)
                 continue
             self._case_ids[case_id], their_revision = theirs.current[uuid]
@@ -131,8 +133,6 @@ class Transfer:
                 statement, [dict(zip(("case", "revision"), now_is[uuid], strict=True)) for uuid in self.updated]
             )
         dataset_store.note_case_change(self.target, self.target_id, len(self.added), field_keys)
-        if not self._theirs.history:
-            dataset_store.change(self.target, self.target_id, copied_at=time.time())
 
     def write_run(self, source_run_id: int, creator: str) -> None:
         (run_id,) = take_ids(self.target)

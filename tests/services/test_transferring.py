@@ -112,3 +112,14 @@ def test_a_connection_from_elsewhere_sends_no_variable_until_the_user_agrees(wor
     for command in (("run", "e.toml"), ("resume", "e")):
         assert "FORBIDDEN" in cli(*command, code=2, MY_KEY="k").stderr
     assert len(server.requests) == 2
+
+
+def test_a_case_that_a_later_copy_brought_stays_deleted(workspace, laptop):
+    dataset_id = dataset_with(workspace, [("first", "a")])
+    copy_id = taken_offline(workspace, dataset_id, laptop)
+    editing.add_case(workspace, dataset_id, {"input": "second"})
+    taken_offline(workspace, dataset_id, laptop)
+    delete_cases(laptop, copy_id, [cases_of(laptop, copy_id)[1].id])
+    editing.add_case(workspace, dataset_id, {"input": "third"})
+    taken_offline(workspace, dataset_id, laptop)
+    assert pairs_of(laptop, copy_id) == [("first", "a"), ("third", "")]

@@ -10,6 +10,8 @@ from evaldesk.domain.text import one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 
 _NUMBER = re.compile(
+    # The lookahead lets the search skip plain text quickly.
+    r"(?=[-−–－.\d])"
     # A hyphen that joins (10-20, COVID-19, (a)-3) is not a sign; one after Hangul (답은-3) is.
     r"(?P<minus>(?<![0-9A-Za-z)\]%-])[-−–－][$€£¥₩]?)?"
     r"(?P<digits>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.)\]])\.\d+)"

@@ -28,7 +28,6 @@ def upgrade() -> None:
         sa.Column("deleted_at", sa.DateTime(), nullable=True),
         sa.Column("staged", sa.Boolean(), nullable=False),
         sa.Column("source_digest", sa.String(length=64), nullable=True),
-        sa.Column("copied_at", sa.Float(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
         sa.UniqueConstraint("uuid"),
     )
@@ -107,6 +106,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("cases_in_order", "cases", ["dataset_id", "case_order"], unique=False)
+    op.create_table(
+        "deleted_cases",
+        sa.Column("dataset_id", Id, nullable=False),
+        sa.Column("uuid", sa.String(length=32), nullable=False),
+        sa.ForeignKeyConstraint(["dataset_id"], ["datasets.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("dataset_id", "uuid"),
+    )
     op.create_table(
         "labels",
         sa.Column("dataset_id", Id, nullable=False),

@@ -1,0 +1,58 @@
+"""Builds the self-contained app for this system into dist/Evaldesk. Needs the extra `bundle`."""
+
+import shutil
+import subprocess
+import sys
+from importlib.metadata import Distribution, distribution
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from PySide6.QtGui import QImage
+
+ROOT = Path(__file__).resolve().parents[1]
+_NOTICES = ("licen", "copying", "notice")
+
+
+def shipped() -> list[Distribution]:
+    """What Evaldesk requires, directly or not, with the extra for team workspaces."""
+    found: dict[str, Distribution] = {}
+    waiting = [Requirement("evaldesk[postgres]")]
+    while waiting:
+        wanted = waiting.pop()
+        package = distribution(wanted.name)
+        if package.name not in found or wanted.extras:
+            found[package.name] = package
+            waiting += [
+                needed
+                for needed in map(Requirement, package.requires or ())
+                if not needed.marker or any(needed.marker.evaluate({"extra": extra}) for extra in ("", *wanted.extras))
+            ]
+    return [found[name] for name in sorted(found, key=str.lower) if name != "evaldesk"]
+
+
+def licence_of(package: Distribution) -> str:
+    declared = package.metadata.get_all("License-Expression") or package.metadata.get_all("License") or [""]
+    texts = [
+        Path(str(file.locate())).read_text("utf-8", "replace")
+        for file in package.files or ()
+        if file.parts[0].endswith(".dist-info") and any(word in str(file).lower() for word in _NOTICES)
+    ]
+    return "\n\n".join([f"{'=' * 80}\n{package.name} {package.version}\n{declared[0]}", *texts])
+
+
+def main() -> None:
+    icon, app = ROOT / "build" / "evaldesk.png", ROOT / "dist" / "Evaldesk"
+    icon.parent.mkdir(exist_ok=True)
+    if not QImage(ROOT / "resources" / "icon.svg").save(str(icon)):
+        raise SystemExit("The icon could not be drawn.")
+    subprocess.run(
+        [sys.executable, "-m", "PyInstaller", "--noconfirm", "packaging/evaldesk.spec"], cwd=ROOT, check=True
+    )
+    (app / "THIRD-PARTY-LICENCES.txt").write_text("\n\n".join(map(licence_of, shipped())), "utf-8")
+    if sys.platform == "linux":
+        shutil.copy(ROOT / "packaging" / "evaldesk.desktop", app)
+        shutil.copy(ROOT / "resources" / "icon.svg", app / "evaldesk.svg")
+
+
+if __name__ == "__main__":
+    main()
