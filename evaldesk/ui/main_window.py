@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.runs import RunStatus
 from evaldesk.domain.wording import progress_text
-from evaldesk.environment import LANGUAGES, choose_language, log_path
+from evaldesk.environment import LANGUAGES, choose_language, chosen_language, log_path
 from evaldesk.services.runs import request_end
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui import theme
@@ -62,7 +62,8 @@ class MainWindow(QMainWindow):
         self.banner = Notice()
         self.setCentralWidget(panel(row(self.sidebar, column(self.banner, self._stack, spacing=0), spacing=0)))
         self._build_status_bar()
-        self._build_theme_choice()
+        self._build_choice("theme", _THEMES, preferences().value("theme", "system"))
+        self._build_choice("language", LANGUAGES, chosen_language())
         self.setWindowTitle(
             tr("Evaldesk demo") if self._is_demo else f"{Path(backend.workspace.database.location).stem} – Evaldesk"
         )
@@ -178,12 +179,12 @@ class MainWindow(QMainWindow):
         if run := next((run for run in self.backend.runs.values() if run.is_active), None):
             self.go(Destination("run", run.id))
 
-    def _build_theme_choice(self) -> None:
+    def _build_choice(self, prefix: str, values: Sequence[str], chosen: object) -> None:
         group = QActionGroup(self)
-        for mode in _THEMES:
-            action = group.addAction(self.commands.actions[f"theme_{mode}"])
+        for value in values:
+            action = group.addAction(self.commands.actions[f"{prefix}_{value}"])
             action.setCheckable(True)
-            action.setChecked(mode == preferences().value("theme", "system"))
+            action.setChecked(value == chosen)
 
     def _set_theme(self, mode: str) -> None:
         preferences().setValue("theme", mode)

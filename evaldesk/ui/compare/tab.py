@@ -1,6 +1,7 @@
 """The A|B Regression tab: the verdict first, and the cases, charts, slices and set-up behind it."""
 
 import asyncio
+from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, Signal
@@ -56,12 +57,12 @@ class CompareTab(QWidget):
         self._new_test: Item | None = None
         self.comparison: RunComparison | None = None
         self._reports: list[RunReport] = []
-        self.pairs, self.charts, self.saved = PairView(backend), ChartView(), SavedTests(backend)
+        self.pairs, self._chart_holder, self.saved = PairView(backend), panel(column()), SavedTests(backend)
         self.slices, self.setup = Table(tr("Slices")), ReadingPane(tr("Set-up"))
         self.views = Segments(
             {
                 tr("Cases"): self.pairs,
-                tr("Charts"): self.charts,
+                tr("Charts"): self._chart_holder,
                 tr("Slices"): self.slices,
                 tr("Set-up"): self.setup,
                 tr("Tests"): self.saved,
@@ -83,10 +84,18 @@ class CompareTab(QWidget):
         self._states.addWidget(self.empty)
         self.setLayout(below_tabs(self._states))
         self.views.stack.currentChanged.connect(self._present_view)
-        self.charts.rows_wanted.connect(self._show_rows)
         self.slices.clicked.connect(self._show_slice)
         self.slices.activated.connect(self._show_slice)
         self.saved.pair_chosen.connect(self.pair_chosen)
+
+    @cached_property
+    def charts(self) -> ChartView:
+        """Made when first shown, since its three plots would stall the opening of a run."""
+        charts, layout = ChartView(), self._chart_holder.layout()
+        assert layout
+        layout.addWidget(charts)
+        charts.rows_wanted.connect(self._show_rows)
+        return charts
 
     def set_baseline(self, run_id: int | None) -> None:
         self._baseline_id = run_id
@@ -187,7 +196,7 @@ class CompareTab(QWidget):
         self.pairs.filters.setVisible(view is self.pairs)
         if not comparison:
             return
-        if view is self.charts:
+        if view is self._chart_holder:
             self.charts.present(comparison)
         elif view is self.slices:
             self.slices.show_grid(slice_shift_table(comparison), (16, 8, 8, 8, 9, 16))

@@ -113,6 +113,8 @@ class Wizard(Dialog):
 
     @task
     async def submit(self) -> None:
+        if not self.cancel.isEnabled():
+            return  # The run is already starting.
         step = self.steps.currentIndex()
         self.metrics.choices()
         if step == _SOURCE:
