@@ -12,6 +12,7 @@ analysis = Analysis(
     # Metrics, pages and commands are imported by name.
     hiddenimports=[".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in sources]
     + collect_submodules("chardet")
+    + collect_submodules("sacrebleu.tokenizers")
     + collect_submodules("stdnum.kr"),
     datas=[
         (str(root / "resources"), "evaldesk/resources"),

@@ -39,6 +39,7 @@ class Chart(NamedTuple):
     title: str
     series: Sequence[tuple[str, str, Sequence[int]]]
     """Each with its name, its tone and the count in each bin from 0 to 1."""
+    threshold: float | None = None
 
 
 class Charts(NamedTuple):
@@ -140,19 +141,25 @@ def _html(block: Block) -> str:
 
 def _chart(chart: Chart) -> str:
     tallest = max(count for _, _, counts in chart.series for count in counts) or 1
-    shapes = []
+    shapes, step = [], 400 / len(chart.series[0][2])
     for position, (name, tone, counts) in enumerate(chart.series):
-        step = 400 / len(counts)
         width = (step - 6) / len(chart.series)
         for index, count in enumerate(counts):
-            x, height = 13 + index * step + position * width, count / tallest * 100
+            x, height = 13 + index * step + position * width, count / tallest * 92
             if count:
                 shapes.append(
                     f'<rect class="{tone}" x="{x:.1f}" y="{118 - height:.1f}" width="{width:.1f}" '
                     f'height="{height:.1f}">'
-                    f'<title>{escape(name)}: {count:,}</title></rect><text x="{x + width / 2:.1f}" '
-                    f'y="{114 - height:.1f}">{count:,}</text>'
+                    f"<title>{escape(name)}: {count:,}</title></rect>"
                 )
+    for index, in_bin in enumerate(zip(*(counts for _, _, counts in chart.series), strict=True)):
+        # One above the other, since side by side they would run together.
+        shown = [(tone, count) for (_, tone, _), count in zip(chart.series, in_bin, strict=True) if count]
+        for line, (tone, count) in enumerate(reversed(shown)):
+            x, y = 10 + (index + 0.5) * step, 114 - max(in_bin) / tallest * 92 - line * 10
+            shapes.append(f'<text class="{tone}" x="{x:.1f}" y="{y:.1f}">{count:,}</text>')
+    if chart.threshold is not None:
+        shapes.append(f'<path class="threshold" d="M{10 + chart.threshold * 400:.1f} 4v114"/>')
     shapes += [f'<text x="{10 + n * 80}" y="134">{n / 5:g}</text>' for n in range(6)]
     legend = " ".join(_tag("span", (f"■ {name}", tone)) for name, tone, _ in chart.series)
     return (

@@ -74,7 +74,11 @@ def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
     yield metric_table(report)
     yield Charts(
         [
-            Chart(metric_title(m.name), [(tr("Failed"), "bad", m.failing_bins), (tr("Passed"), "good", m.passing_bins)])
+            Chart(
+                metric_title(m.name),
+                [(tr("Failed"), "bad", m.failing_bins), (tr("Passed"), "good", m.passing_bins)],
+                m.threshold,
+            )
             for m in report.metrics
             if m.scored
         ]
@@ -206,9 +210,9 @@ def _pair_card(comparison: RunComparison, change: Change, pair: Pair, reports: S
             f"{letter}: {verdict_text(case.verdict)[0]}",
             case,
             report,
-            [(text, tone * is_changed) for text, is_changed in diff],
+            [(text, "accent" * is_changed) for text, is_changed in diff],
         )
-        for letter, tone, case, report, diff in zip("AB", ("bad", "good"), pair, reports, diffs, strict=True)
+        for letter, case, report, diff in zip("AB", pair, reports, diffs, strict=True)
         if case
     ]
     label, tone = change.toned

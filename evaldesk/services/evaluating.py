@@ -204,6 +204,8 @@ class _Execution:
                     leave_fingerprints(journal.run.uuid, self._calls.secrets.spellings)
                 observer.started(journal.run)
                 status, message = run_to_end(loop.run())
+                if self._agent and status is RunStatus.PAUSED and not message:
+                    message = tr("Results that arrive meanwhile are kept, and scored when the run resumes.")
                 with database.reading() as connection:
                     summary = summarize_run(connection, existing_run(connection, run_id), in_full=True)
                 journal.end(status, message, summary)

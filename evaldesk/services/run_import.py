@@ -29,7 +29,7 @@ def import_run(
         saved = read_saved_run(data, lower_was_better)
     except InvalidInput as error:
         raise type(error)(f"{path.name}: {error}") from None
-    name = checked_name(saved.name or one_line(storable(path.stem), 150))
+    name = checked_name(saved.name or one_line(storable(path.stem.lstrip(".") or path.name), 150))
     progress(0.5)
     skipped = saved.skipped_conversations
     with staged_dataset(workspace) as dataset_id, workspace.database.writing() as connection:

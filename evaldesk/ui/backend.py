@@ -105,6 +105,11 @@ class Backend(QObject):
             (item for item in self.items.values() if item.kind is kind), key=lambda item: item.name.casefold()
         )
 
+    def order_digits(self, run: Run) -> int:
+        """Of the highest case number that the run can hold, which for a sample exceeds its size."""
+        dataset = self.datasets.get(run.dataset_id)
+        return len(str(max(run.total, dataset.total_cases if dataset else 0)))
+
     def live_datasets(self) -> list[Dataset]:
         """Newest first."""
         return [dataset for dataset in reversed(self.datasets.values()) if not dataset.deleted_at]

@@ -69,7 +69,7 @@ def test_import_edit_evaluate_stop_read_and_compare(analyst, server, tmp_path):
     assert [tile.figure.text() for tile in run.overview.tiles.values()] == ["7", "3", "0", "0"]
 
     contains, numeric = run.overview.histograms
-    assert contains.figure.text() == numeric.figure.text() == "Mean 0.70"
+    assert contains.figure.text() == numeric.figure.text() == "◆ Mean 0.70"
     picture = numeric.plot.grab().toImage()
     failing_bar, passing_bar = (analyst.chart_point(numeric, x, 1) for x in (0.05, 0.95))
     assert (picture.pixelColor(failing_bar), picture.pixelColor(passing_bar)) == (

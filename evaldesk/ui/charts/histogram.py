@@ -30,7 +30,7 @@ class Histogram(Chart):
             self._totals = [good + bad for good, bad in zip(summary.passing_bins, summary.failing_bins, strict=True)]
             self.title.setText(metric_title(summary.name))
             self.figure.setText(
-                tr("Nothing scored") if summary.mean is None else tr("Mean {value:.2f}", value=summary.mean)
+                tr("Nothing scored") if summary.mean is None else "◆ " + tr("Mean {value:.2f}", value=summary.mean)
             )
             self.caption.setText("  ·  ".join(_facts(summary)))
             self.redraw()
@@ -105,7 +105,7 @@ def _facts(summary: MetricSummary) -> list[str]:
         )
     ]
     if summary.median is not None:
-        facts.append(tr("median {value:.2f}", value=summary.median))
+        facts.append("■ " + tr("median {value:.2f}", value=summary.median))
     if "corpus" in summary.overall:
         facts.append(tr("corpus {value:.3f}", value=summary.overall["corpus"]))
     if summary.errors:

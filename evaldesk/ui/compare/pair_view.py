@@ -101,7 +101,7 @@ class PairView(QWidget):
         if comparison := self._comparison:
             columns = [
                 Column(tr("Change"), 14, is_badge=True),
-                Column("#", max(len(str(comparison.b.total)), 5) + 1, alignment=RIGHT),
+                Column("#", self._backend.order_digits(comparison.b) + 1, alignment=RIGHT),
                 Column(field_label("input"), 30, grows=True),
                 Column("A", 7),
                 Column("B", 7),

@@ -135,7 +135,7 @@ class CompareTab(QWidget):
 
     def _verdict_card(self, commands: Commands) -> QWidget:
         self.baseline = combo(tr("Baseline (A)"))
-        self.baseline.setMinimumContentsLength(28)
+        self.baseline.setMinimumContentsLength(32)
         self.baseline.activated.connect(self._choose_baseline)
         self.swap = icon_button("arrows-left-right", tr("Swap A and B"), self._swap, kind="")
         self.headline, self.evidence, self.warnings = (

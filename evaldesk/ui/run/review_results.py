@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.analysis.calibration import FEWEST_LABELS, FEWEST_OF_A_CLASS
 from evaldesk.analysis.statistics import wilson_interval
-from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.runs import ResultFilter
 from evaldesk.services.reviewing import Label, Review
 from evaldesk.ui.widgets.basics import STRETCH, column, grid, label, set_tone, shared_row
@@ -94,28 +94,21 @@ class ReviewResults(QWidget):
 
 def _findings(review: Review) -> list[str]:
     agreement, lines = review.agreement, []
-    if agreement.bad:
-        low, high = wilson_interval(agreement.let_through, agreement.bad)
-        lines.append(
-            tr(
-                "It let through {count} of {total} bad answers ({low:.0%} to {high:.0%}).",
-                count=agreement.let_through,
-                total=agreement.bad,
-                low=low,
-                high=high,
-            )
-        )
-    if agreement.good:
-        low, high = wilson_interval(agreement.rejected_good, agreement.good)
-        lines.append(
-            tr(
-                "It rejected {count} of {total} good answers ({low:.0%} to {high:.0%}).",
-                count=agreement.rejected_good,
-                total=agreement.good,
-                low=low,
-                high=high,
-            )
-        )
+    for sentence, count, total in (
+        (
+            later("It let through {count} of {total} bad answers ({low:.0%} to {high:.0%})."),
+            agreement.let_through,
+            agreement.bad,
+        ),
+        (
+            later("It rejected {count} of {total} good answers ({low:.0%} to {high:.0%})."),
+            agreement.rejected_good,
+            agreement.good,
+        ),
+    ):
+        if total:
+            low, high = wilson_interval(count, total)
+            lines.append(tr(sentence, count=count, total=total, low=low, high=high))
     if agreement.labels:
         lines.append(
             tr(

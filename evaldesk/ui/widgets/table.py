@@ -86,6 +86,7 @@ class Table(QTableView):
             # A header that shares the selection looks at every selected cell each time it paints.
             header.setSelectionModel(QItemSelectionModel(self.rows, header))
         self.horizontalHeader().setSectionsClickable(False)
+        self.horizontalHeader().setMinimumSectionSize(2 * _PADDING)
         self.horizontalHeader().sectionResized.connect(self._note_resize)
         self.sort_by: str | None = None
         self.descending = False
