@@ -33,7 +33,13 @@ from evaldesk.ui.widgets.text_box import CELL_TEXT
 from evaldesk.ui.workspace_dialog import WorkspaceDialog
 
 _PRELOAD_MILLISECONDS = 300
-_SLOW_MODULES = ("evaldesk.ui.dataset.page", "evaldesk.ui.run.page", "evaldesk.ui.wizard.wizard", "scipy.special")
+_SLOW_MODULES = (
+    "evaldesk.ui.dataset.page",
+    "evaldesk.ui.importing.dialog",
+    "evaldesk.ui.run.page",
+    "evaldesk.ui.wizard.wizard",
+    "scipy.special",
+)
 
 
 def run_application(location: str | None, *, demo: bool) -> None:

@@ -15,7 +15,6 @@ from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.progress import Progress
 from evaldesk.domain.runs import Run
 from evaldesk.services.jobs import call_in_process
-from evaldesk.services.receiving import is_set_up, receiver_host
 from evaldesk.services.runs import overview
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui.tasks import task
@@ -23,6 +22,7 @@ from evaldesk.ui.tasks import task
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_HOSTING_MILLISECONDS = 300
 # Below these sizes a job ends sooner than a process starts.
 MANY_CASES = 3000
 MANY_BYTES = 500_000
@@ -54,7 +54,8 @@ class Backend(QObject):
         self._timer.timeout.connect(self._poll)
         self._timer.start()
         self._poll()
-        self._start_hosting()
+        # After the first paint, which its imports would delay.
+        QTimer.singleShot(_HOSTING_MILLISECONDS, self, self._start_hosting)
 
     async def call(self, service: Callable[Concatenate[Workspace, P], T], *arguments: P.args, **named: P.kwargs) -> T:
         if self._is_closed:
@@ -96,9 +97,14 @@ class Backend(QObject):
     async def host_receiver(self) -> None:
         """From when the receiver has a key, so that results are taken while a run is paused."""
         async with self._hosting:
-            if not self._is_hosting and await self.call(is_set_up):
-                await self.call(lambda workspace: self._receiver.enter_context(receiver_host(workspace)))
-                self._is_hosting = True
+            self._is_hosting = self._is_hosting or await self.call(self._start_receiver)
+
+    def _start_receiver(self, workspace: Workspace) -> bool:
+        from evaldesk.services.receiving import is_set_up, receiver_host
+
+        if has_key := is_set_up(workspace):
+            self._receiver.enter_context(receiver_host(workspace))
+        return has_key
 
     def items_of(self, kind: ItemKind) -> list[Item]:
         return sorted(
@@ -135,7 +141,8 @@ class Backend(QObject):
 
     @task
     async def _start_hosting(self) -> None:
-        await self.host_receiver()
+        if not self._is_closed:
+            await self.host_receiver()
 
     @task
     async def _poll(self) -> None:

@@ -23,7 +23,6 @@ from evaldesk.services.workspace import Workspace
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
-from evaldesk.ui.importing.dialog import import_with_dialog
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
 from evaldesk.ui.pages import SECTIONS, build_page
 from evaldesk.ui.palette import Entry, Palette
@@ -198,6 +197,8 @@ class MainWindow(QMainWindow):
 
     @task
     async def import_files(self, paths: list[Path | None]) -> None:
+        from evaldesk.ui.importing.dialog import import_with_dialog
+
         for path in paths:
             async with self._leaving:
                 if await self.page.settle() and (report := await import_with_dialog(self, self.backend, path)):
