@@ -26,9 +26,9 @@ def runs(context: typer.Context, as_json: AsJson = False, location: Location = N
         print_json([report_record(run_report(workspace, run.id)) for run in found])
     else:
         print_table(
-            [tr("Id"), tr("Name"), tr("Dataset"), tr("Status"), tr("Passed")],
+            [tr("Id"), tr("Name"), tr("Dataset"), tr("Status"), tr("Passed"), tr("Creator")],
             [
-                (r.uuid[:SHORT_ID_LENGTH], r.name, r.dataset_name, r.status, f"{r.passed:,} / {r.total:,}")
+                (r.uuid[:SHORT_ID_LENGTH], r.name, r.dataset_name, r.status, f"{r.passed:,} / {r.total:,}", r.creator)
                 for r in found
             ],
         )

@@ -69,7 +69,7 @@ def remove(context: typer.Context, login: str, location: Location = None) -> Non
     from evaldesk.services.administration import remove_member
 
     remove_member(open_workspace(context, location), login)
-    note(tr("“{login}” is not a member.", login=login))
+    note(tr("“{login}” has been removed.", login=login))
 
 
 @app.command()

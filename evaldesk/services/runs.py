@@ -46,12 +46,17 @@ def overview(workspace: Workspace) -> tuple[list[Dataset], list[Run], list[Item]
 
 
 def find_run(workspace: Workspace, reference: str) -> Run:
-    """By name (its latest run), by id, or by the id's first eight or more characters."""
+    """By name (the user's own latest, or else a teammate's), by id, or by the id's first eight or more characters."""
     runs = list_runs(workspace)
     named = [run for run in runs if run.name == composed(reference.strip())]
     by_id = [run for run in runs if len(reference) >= SHORT_ID_LENGTH and run.uuid.startswith(reference)]
     if not named and len(by_id) != 1:
         raise NotFound(tr("There is no run “{name}”.", name=reference))
+    named = [run for run in named if run.creator == workspace.user] or named
+    if len({run.creator for run in named}) > 1:
+        latest = {run.creator: run.uuid[:SHORT_ID_LENGTH] for run in reversed(named)}
+        choices = ", ".join(f"{short_id} ({creator})" for creator, short_id in latest.items())
+        raise Conflict(tr("Several people have a run “{name}”. Give its id: {ids}.", name=reference, ids=choices))
     return (named or by_id)[0]
 
 

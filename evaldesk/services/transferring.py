@@ -53,8 +53,9 @@ def copy_dataset(workspace: Workspace, dataset_id: int, address: str, progress: 
             transfer.write_labels(workspace.user, other.user)
     counts = {"added": len(transfer.added), "updated": len(transfer.updated), "runs": len(transfer.new_runs)}
     return tr(
-        "Copied to “{name}”. New cases: {added:,}. Edited cases: {updated:,}. New runs: {runs:,}.",
+        "Copied to “{name}” in {workspace}. New cases: {added:,}. Edited cases: {updated:,}. New runs: {runs:,}.",
         name=copy.name,
+        workspace=other.database.location,
         **counts,
     )
 

@@ -2,12 +2,15 @@
 
 import getpass
 import os
+import re
 from pathlib import Path
 
 from evaldesk.clients.vault import Vault
 from evaldesk.domain.errors import LoginRefused
 from evaldesk.environment import data_folder
 from evaldesk.store.database import Database
+
+_URL = re.compile(r"://|^\s*postgres\w*:|^[^/\\]+@[\w.-]+(?::\d+)?/\w+$", re.I)
 
 
 class Workspace:
@@ -39,7 +42,8 @@ def default_workspace() -> Path:
 
 
 def is_url(address: str) -> bool:
-    return "://" in address
+    """Also of a mistyped one, which as a path would quietly make a new file."""
+    return bool(_URL.search(address))
 
 
 def _open(address: str, vault: Vault, password: str | None) -> Database:

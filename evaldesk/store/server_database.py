@@ -79,16 +79,14 @@ class ServerDatabase(Database):
     def _refusal_for(self, error: DBAPIError) -> EvaldeskError | None:
         state, reason = (
             getattr(error.orig, "sqlstate", None) or "",
-            one_line(str(error.orig).rpartition("failed:")[2], 200),
+            one_line(str(error.orig).rpartition("failed:")[2].partition("\n")[0], 200),
         )
         if state == "42501":
-            return Forbidden(
-                tr(
-                    "The workspace's server refused this. Is {login} a member? {reason}",
-                    login=self.login,
-                    reason=reason,
-                )
+            text = tr(
+                "The workspace's server refused this. If {login} is not a member, ask its administrator.",
+                login=self.login,
             )
+            return Forbidden(f"{text} ({reason})")
         if state == "23505":
             return Conflict(tr("The workspace already holds this, where you cannot see it."))
         if not state and "password" in reason:

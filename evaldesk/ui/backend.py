@@ -11,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Cancelled, Disconnected, EvaldeskError, Forbidden
+from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.progress import Progress
 from evaldesk.domain.runs import Run
@@ -23,6 +24,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _HOSTING_MILLISECONDS = 300
+_SILENCE_MILLISECONDS = 4000
 # Below these sizes a job ends sooner than a process starts.
 MANY_CASES = 3000
 MANY_BYTES = 500_000
@@ -50,6 +52,7 @@ class Backend(QObject):
         self._refreshing = asyncio.Lock()
         self._receiver, self._hosting = ExitStack(), asyncio.Lock()
         self._is_closed = self._is_hosting = False
+        self._skipped_polls = 0
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
@@ -147,12 +150,25 @@ class Backend(QObject):
     @task
     async def _poll(self) -> None:
         if self._refreshing.locked():
+            self._skipped_polls += 1
+            if self.workspace.is_shared and self._skipped_polls * _POLL_MILLISECONDS > _SILENCE_MILLISECONDS:
+                self._note_outage(_keeps_trying(tr("The server is not answering.")))
             return
+        self._skipped_polls = 0
         try:
             await self.refresh()
-            outage = ""
-        except (Disconnected, Forbidden) as error:
-            outage = str(error)
+        except Disconnected as error:
+            self._note_outage(_keeps_trying(str(error)))
+        except Forbidden as error:
+            self._note_outage(str(error))
+        else:
+            self._note_outage("")
+
+    def _note_outage(self, outage: str) -> None:
         if outage != self.outage:
             self.outage = outage
             self.outage_changed.emit(outage)
+
+
+def _keeps_trying(reason: str) -> str:
+    return tr("The connection is lost, and Evaldesk keeps trying. What you typed stays here.") + f"\n{reason}"

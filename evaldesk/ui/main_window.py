@@ -213,11 +213,7 @@ class MainWindow(QMainWindow):
             self.go(Destination("run", run_id))
 
     def _show_outage(self, reason: str) -> None:
-        self.banner.say(
-            reason
-            and tr("The connection is lost, and Evaldesk keeps trying. What you typed stays here.") + f"\n{reason}",
-            "warning",
-        )
+        self.banner.say(reason, "warning")
         if not reason:
             self.page.recover()
 

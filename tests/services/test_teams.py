@@ -16,7 +16,7 @@ from evaldesk.services.erasing import delete_cases
 from evaldesk.services.library import save_item
 from evaldesk.services.reports import run_report
 from evaldesk.services.runner_process import launch_run
-from evaldesk.services.runs import delete_run, list_runs, request_end
+from evaldesk.services.runs import delete_run, find_run, list_runs, request_end
 from evaldesk.services.workspace import Workspace
 from evaldesk.store.tables import metadata
 from tests.support.building import (
@@ -208,3 +208,13 @@ def test_a_server_restart_in_mid_run_pauses_it_and_loses_nothing(workspace, serv
     assert (process.returncode, run.status) == (3, "paused") and committed <= run.done < 200
     server.requests.clear()
     assert (cli.json("resume", "e")["passed"], len(server.requests)) == (200, 200 - run.done)
+
+
+def test_a_runs_name_means_ones_own_first(workspace):
+    dataset_id = dataset_with(workspace, [("q", "a", "a")], scope=Scope.WORKSPACE)
+    own = evaluate(workspace, dataset_id, name="baseline").run
+    with as_user(workspace) as other, as_user(workspace, "admin") as third:
+        theirs = evaluate(other, dataset_id, name="baseline").run
+        assert (find_run(workspace, "baseline").id, find_run(other, "baseline").id) == (own.id, theirs.id)
+        with pytest.raises(Conflict, match=own.uuid[:8]):
+            find_run(third, "baseline")

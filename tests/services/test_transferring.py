@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from evaldesk.domain.datasets import Scope
-from evaldesk.domain.errors import Conflict, Forbidden
+from evaldesk.domain.errors import Conflict, Forbidden, InvalidInput
 from evaldesk.domain.items import ItemKind
 from evaldesk.services import editing
 from evaldesk.services.comparing import compare_runs
@@ -123,3 +123,12 @@ def test_a_case_that_a_later_copy_brought_stays_deleted(workspace, laptop):
     editing.add_case(workspace, dataset_id, {"input": "third"})
     taken_offline(workspace, dataset_id, laptop)
     assert pairs_of(laptop, copy_id) == [("first", "a"), ("third", "")]
+
+
+@pytest.mark.parametrize("address", ["postgresql:/omar:pw@127.0.0.1:1/evals", "omar@127.0.0.1:1/evals", "postgres:/x"])
+def test_a_mistyped_url_makes_no_file(address, tmp_path, monkeypatch):
+    (folder := tmp_path / "here").mkdir()
+    monkeypatch.chdir(folder)
+    with pytest.raises(InvalidInput, match="looks like postgresql://"):
+        Workspace(address)
+    assert not list(folder.iterdir())

@@ -117,3 +117,13 @@ def test_a_tables_scroll_bars_come_to_rest_at_any_height(qtbot):
             flips.clear()
             QApplication.processEvents()
         assert not flips and not table.horizontalScrollBar().isVisible()
+
+
+def test_two_windows_share_a_workspace(open_window, workspace):
+    dataset_id = dataset_with(workspace, [("first", "a")])
+    one, other = open_window(), open_window()
+    for analyst in (one, other):
+        analyst.open_dataset(dataset_id)
+    one.type(one.page.editor.fields["input"].box, "second")
+    one.command("save")
+    other.wait(lambda: other.column(other.page.table, "Question") == ["second"])

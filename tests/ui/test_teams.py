@@ -71,3 +71,11 @@ def test_a_teammates_connection_asks_for_its_secret_and_for_consent(analyst, wor
     analyst.press("Allow", question)
     analyst.wait(editor.ping.outcome.text)
     assert (server.requests[0].headers["X-Api-Key"], server.requests[0].headers["X-Note"]) == ("my-own-key", "en")
+
+
+@pytest.mark.database("server")
+def test_a_silent_server_shows_the_banner(analyst, workspace):
+    with as_user(workspace, "admin") as admin, admin.database.writing() as connection:
+        connection.exec_driver_sql("LOCK TABLE runs")
+        analyst.wait(lambda: "not answering" in analyst.window.banner.text())
+    analyst.wait(analyst.window.banner.isHidden)

@@ -14,7 +14,7 @@ from evaldesk.domain.items import Item
 from evaldesk.services.library import delete_item
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import STRETCH, button, column, panel, row, tooltip
+from evaldesk.ui.widgets.basics import ElidedLabel, button, column, panel, row, tooltip
 from evaldesk.ui.widgets.dialogs import Question, accepted
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.page import Offer
@@ -40,7 +40,10 @@ class Shelf(QStackedWidget):
         self.delete = button(tr("Delete…"), self._delete, icon="trash", kind="quiet")
         self.duplicate = button(tr("Duplicate"), self._duplicate, icon="copy", kind="quiet")
         self.save = button(tr("Save"), self._save, kind="primary")
-        right = column(editor, row(self.delete, self.duplicate, STRETCH, self.save), spacing=10)
+        self.owner = ElidedLabel("muted")
+        buttons = row(self.delete, self.duplicate, self.owner, self.save)
+        buttons.setStretch(2, 1)
+        right = column(editor, buttons, spacing=10)
         right.setStretch(0, 1)
         self._body = panel(row(column(self._new_button(tr("New"), ""), self.list), right, spacing=20))
         self.empty = EmptyState(
@@ -58,6 +61,10 @@ class Shelf(QStackedWidget):
         """False if the user would rather go on editing."""
         if not self._is_open or not self.editor.is_edited():
             return True
+        if reason := self._not_owner():
+            if discards := await accepted(Question(self, tr("Discard the changes?"), reason, tr("Discard"), "danger")):
+                await self.editor.open(self.editor.item)
+            return discards
         question = Question(self, tr("Save the changes?"), tr("What you typed here has not been saved."), tr("Save"))
         question.offer(tr("Discard Changes"))
         if not await accepted(question):
@@ -128,6 +135,7 @@ class Shelf(QStackedWidget):
         for control in (self.save, self.delete):
             control.setEnabled(not self._not_owner())
             control.setToolTip(tooltip(self._not_owner()))
+        self.owner.setText(self._not_owner())
         self.delete.setVisible(shown is not None)
         self.duplicate.setVisible(shown is not None)
         self.offers_changed.emit()

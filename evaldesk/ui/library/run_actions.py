@@ -82,6 +82,10 @@ class RunActions(QObject):
 
     @task
     async def _end(self, run: Run, status: RunStatus) -> None:
+        if run.creator != self._backend.workspace.user:
+            text = tr("“{run}” belongs to {creator}, who can resume it later.", run=run.name, creator=run.creator)
+            if not await accepted(Question(self._page, tr("End someone else's run?"), text, tr("Stop"), "danger")):
+                return
         await self._backend.call(runs.request_end, run.id, status)
         await self._backend.until_ended([run.id])
 

@@ -85,7 +85,9 @@ class RunsPage(Page):
             Column(tr("Cost"), 7, alignment=RIGHT),
             Column(tr("Started"), 16),
         ]
-        self.table.rows.show_rows(columns, {run.id: _row(run) for run in runs})
+        is_shared = self.backend.workspace.is_shared
+        columns += [Column(tr("Creator"), 8)] * is_shared
+        self.table.rows.show_rows(columns, {run.id: _row(run, is_shared) for run in runs})
         self.subtitle.setText(
             trn("{n} run. Select two to compare them.", "{n} runs. Select two to compare them.", len(runs))
         )
@@ -126,7 +128,7 @@ class RunsPage(Page):
         self.navigate.emit(Destination("run", newer, older))
 
 
-def _row(run: Run) -> TableRow:
+def _row(run: Run, with_creator: bool) -> TableRow:
     return TableRow(
         [
             run.name,
@@ -138,5 +140,6 @@ def _row(run: Run) -> TableRow:
             (duration_text(run.active_seconds), "muted"),
             (cost_text(run.cost + run.scoring_cost), "muted"),
             (moment_text(run.created_at), "muted"),
+            *[(run.creator, "muted")] * with_creator,
         ]
     )
