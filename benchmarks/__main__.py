@@ -11,6 +11,7 @@ if __name__ == "__main__":
     parts = parser.add_subparsers(dest="part", required=True)
     for name in ("window", "commands", "start"):
         parts.add_parser(name).add_argument("--cases", dest="count", type=int, default=100_000)
+    parts.add_parser("calls")
     parts.add_parser("soak").add_argument("--minutes", type=float, default=30)
     judge = parts.add_parser("judge")
     judge.add_argument("eval_file", type=Path, help="names the labelled file, the judge and the metrics")

@@ -20,7 +20,7 @@ def timed(*arguments, folder):
     ) as process:
         _, status, usage = os.wait4(process.pid, 0)
     # A check that finds something exits with 1.
-    if os.waitstatus_to_exitcode(status) > 1:
+    if os.waitstatus_to_exitcode(status) > ("check" in arguments):
         raise SystemExit(f"This failed: {arguments}")
     return time.perf_counter() - started, usage.ru_maxrss / 1024
 
