@@ -21,9 +21,16 @@ def readable_dataset(connection: Connection, dataset_id: int, *, or_trashed: boo
     return dataset
 
 
+def not_creator(workspace: Workspace, name: str, creator: str) -> str:
+    """Why the user may not change it. Empty if they may."""
+    if creator == workspace.user:
+        return ""
+    return tr("Only {creator}, who created “{name}”, can change it.", creator=creator, name=name)
+
+
 def require_creator(workspace: Workspace, name: str, creator: str) -> None:
-    if creator != workspace.user:
-        raise Forbidden(tr("Only {creator}, who created “{name}”, can change it.", creator=creator, name=name))
+    if reason := not_creator(workspace, name, creator):
+        raise Forbidden(reason)
 
 
 def require_no_active_run(workspace: Workspace, connection: Connection, dataset_id: int) -> None:

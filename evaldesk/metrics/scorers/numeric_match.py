@@ -22,6 +22,7 @@ _UNITS = re.compile(r"[십백천]?(?:만(?!큼)|억|조(?![각건항]))|[십백�
 # A fraction, date or time, whose last part alone says little.
 _JOINED = re.compile(r"(?<!\d)\d++(?:[/:-]\d++)+")
 _LONGEST_AMOUNT = 16
+_LONGEST_FIGURE = 30
 
 
 class NumberSettings(Settings):
@@ -35,10 +36,11 @@ def last_number(text: str) -> Decimal | None:
     if not recent:
         return None
     parts = [recent.pop()]
-    if not _unit_of(parts[0]) and not (recent and _continues(recent[-1], parts[0])):
-        return _figure(parts[0]).copy_negate() if parts[0]["minus"] else _figure(parts[0])
     while recent and _continues(recent[-1], parts[0]):
         parts.insert(0, recent.pop())
+    if len(parts) == 1 and not _unit_of(parts[0]):
+        # Arithmetic would round a long number.
+        return _figure(parts[0]).copy_negate() if parts[0]["minus"] else _figure(parts[0])
     total = group = Decimal(0)
     for part in parts:
         unit = _unit_of(part)
@@ -53,8 +55,10 @@ def _figure(match: re.Match[str]) -> Decimal:
 
 
 def _unit_of(match: re.Match[str]) -> str:
-    is_ordinal = match.string[: match.start()].endswith("제") or len(match[0]) > 30
-    return "" if is_ordinal or not (unit := _UNITS.match(match.string, match.end())) else unit[0]
+    is_ordinal = match.string.endswith("제", 0, match.start())
+    if is_ordinal or len(match[0]) > _LONGEST_FIGURE:
+        return ""
+    return unit[0] if (unit := _UNITS.match(match.string, match.end())) else ""
 
 
 def _continues(earlier: re.Match[str], following: re.Match[str]) -> bool:
@@ -64,7 +68,9 @@ def _continues(earlier: re.Match[str], following: re.Match[str]) -> bool:
     worth = (_SMALL_UNITS | _LARGE_UNITS)[unit[-1]]
     # In 1천 2백만 the large unit covers both parts.
     own_large = _LARGE_UNITS.get(own[-1:], 1) if unit[-1] in _LARGE_UNITS else 1
-    return len(following[0]) <= 30 and _figure(following) * _SMALL_UNITS.get(own[:1], 1) * own_large < worth
+    return (
+        len(following[0]) <= _LONGEST_FIGURE and _figure(following) * _SMALL_UNITS.get(own[:1], 1) * own_large < worth
+    )
 
 
 def _last_joined(text: str) -> list[str]:

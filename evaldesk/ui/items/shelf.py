@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QPushButton, 
 from evaldesk.domain.errors import Cancelled, EvaldeskError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
+from evaldesk.services.access import not_creator
 from evaldesk.services.library import delete_item
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.tasks import task
@@ -109,9 +110,7 @@ class Shelf(QStackedWidget):
 
     def _not_owner(self) -> str:
         item = self.editor.item
-        if item is None or item.creator == self._backend.workspace.user:
-            return ""
-        return tr("Only {creator}, who created “{name}”, can change it.", creator=item.creator, name=item.name)
+        return not_creator(self._backend.workspace, item.name, item.creator) if item else ""
 
     @task
     async def _follow_workspace(self) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.services import datasets
+from evaldesk.services.access import not_creator
 from evaldesk.services.cases import export_cases
 from evaldesk.ui.backend import MANY_CASES
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
@@ -33,9 +34,7 @@ class DatasetActions(QObject):
         self._page, self._backend = page, page.backend
 
     def not_owner(self, dataset: Dataset) -> str:
-        if dataset.creator == self._backend.workspace.user:
-            return ""
-        return tr("Only {creator}, who created “{name}”, can change it.", creator=dataset.creator, name=dataset.name)
+        return not_creator(self._backend.workspace, dataset.name, dataset.creator)
 
     def offers(self, dataset: Dataset | None) -> dict[str, Offer]:
         if dataset is None:

@@ -10,6 +10,7 @@ from PySide6.QtGui import QDesktopServices
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import Run, RunStatus
 from evaldesk.services import runs
+from evaldesk.services.access import not_creator
 from evaldesk.ui.backend import MANY_CASES
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task
@@ -30,8 +31,8 @@ class RunActions(QObject):
         self._page, self._backend = page, page.backend
 
     def obstacle_to_changing(self, run: Run) -> str:
-        if run.creator != self._backend.workspace.user:
-            return tr("Only {creator}, who created “{name}”, can change it.", creator=run.creator, name=run.name)
+        if reason := not_creator(self._backend.workspace, run.name, run.creator):
+            return reason
         return tr("The run “{run}” is still going. Stop it first.", run=run.name) if run.is_active else ""
 
     def offers(self, run: Run | None) -> dict[str, Offer]:
@@ -49,7 +50,7 @@ class RunActions(QObject):
             "rescore": Offer(partial(self._rescore, run), "" if run.done else tr("Not evaluated yet.")),
             "export": Offer(partial(self.export, run, None)),
             "rename_run": Offer(
-                partial(self._rename, run), "" if run.creator == self._backend.workspace.user else obstacle
+                partial(self._rename, run), not_creator(self._backend.workspace, run.name, run.creator)
             ),
             "delete_run": Offer(partial(self._delete, run), obstacle),
         }
