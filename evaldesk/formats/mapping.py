@@ -100,11 +100,7 @@ def find_column(columns: Sequence[str], wanted: str) -> str:
     if len(alike) == 1:
         return alike[0]
     raise InvalidInput(
-        tr(
-            "The file has no column “{column}”. Its columns: {columns}.",
-            column=wanted,
-            columns=listed(columns),
-        )
+        tr("The file has no column “{column}”. Its columns: {columns}.", column=wanted, columns=listed(columns))
     )
 
 

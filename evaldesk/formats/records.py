@@ -144,10 +144,7 @@ def _items(document: Any, options: ReadOptions, depth: int = 0) -> Sequence[Any]
     lists = [key for key, part in document.items() if isinstance(part, list) and part and isinstance(part[0], dict)]
     if len(lists) > 1:
         raise InvalidInput(
-            tr(
-                "The file holds several lists of records ({keys}). Save the wanted one alone.",
-                keys=", ".join(lists),
-            )
+            tr("The file holds several lists of records ({keys}). Save the wanted one alone.", keys=", ".join(lists))
         )
     if lists or (question and len(parts) == 1 and isinstance(parts[0], list)):
         return list(document[lists[0] if lists else question])

@@ -48,10 +48,8 @@ def read_workbook(data: bytes, options: ReadOptions) -> Table:
         merges, unsaved = _scan(sheets[name])
     table = table_from_grid(_with_merges_filled(grids[name], merges), options, heights[name], cells_can_spill=False)
     if unsaved:
-        rows, problem = (
-            table.rows,
-            tr("A formula has no saved value. Open the workbook in a spreadsheet, and save it again."),
-        )
+        rows = table.rows
+        problem = tr("A formula has no saved value. Open the workbook in a spreadsheet, and save it again.")
         table.rows = lambda: (row._replace(problem=problem) if row.number in unsaved else row for row in rows())
     table.sheets, table.sheet = list(sheets), name
     if len(sheets) > 1 and options.sheet is None:
@@ -65,8 +63,7 @@ def _likeliest_sheet(grids: dict[str, Grid], options: ReadOptions) -> str:
     if not heads:
         raise InvalidInput(tr("The file is empty."))
     return next(
-        (name for name, head in heads.items() if named_header_index(head, options) is not None),
-        next(iter(heads)),
+        (name for name, head in heads.items() if named_header_index(head, options) is not None), next(iter(heads))
     )
 
 

@@ -139,10 +139,8 @@ def comparison_document(workspace: Workspace, comparison: RunComparison) -> Iter
         )
     changed = len(result.changes) - result.count(Change.UNCHANGED)
     yield from _cases_heading(changed)
-    reports, located = (
-        [run_report(workspace, run.id) for run in (a, b)],
-        [result.pair(row) for row in range(min(changed, MOST_CASES))],
-    )
+    reports = [run_report(workspace, run.id) for run in (a, b)]
+    located = [result.pair(row) for row in range(min(changed, MOST_CASES))]
     for (change, _, _), pair in zip(
         located, load_pairs(workspace, a.id, b.id, [(x, y) for _, x, y in located]), strict=True
     ):

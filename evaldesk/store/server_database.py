@@ -77,10 +77,8 @@ class ServerDatabase(Database):
         return self._transaction(_BEGIN_WRITING)
 
     def _refusal_for(self, error: DBAPIError) -> EvaldeskError | None:
-        state, reason = (
-            getattr(error.orig, "sqlstate", None) or "",
-            one_line(str(error.orig).rpartition("failed:")[2].partition("\n")[0], 200),
-        )
+        state = getattr(error.orig, "sqlstate", None) or ""
+        reason = one_line(str(error.orig).rpartition("failed:")[2].partition("\n")[0], 200)
         if state == "42501":
             text = tr(
                 "The workspace's server refused this. If {login} is not a member, ask its administrator.",
@@ -123,10 +121,8 @@ class _AdvisoryLocks:
 
     @contextmanager
     def trying(self, name: str, seconds: float = 0) -> Iterator[bool]:
-        key, deadline = (
-            int.from_bytes(blake2b(name.encode(), digest_size=8).digest(), signed=True),
-            time.monotonic() + seconds,
-        )
+        key = int.from_bytes(blake2b(name.encode(), digest_size=8).digest(), signed=True)
+        deadline = time.monotonic() + seconds
         with self._connect() as connection:
             while not (is_held := bool(connection.execute(select(func.pg_try_advisory_lock(key))).scalar())):
                 if seconds >= 0 and time.monotonic() >= deadline:

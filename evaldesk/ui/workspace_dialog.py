@@ -27,11 +27,9 @@ class WorkspaceDialog(Dialog):
         super().__init__(parent, title, confirm)
         self._vault, self._new_path = vault, ""
         self.opened: Workspace | None = None
-        self.address, self.password, self.recent = (
-            LineEdit("postgresql://login@host/database"),
-            LineEdit(is_secret=True),
-            QListWidget(),
-        )
+        self.address = LineEdit("postgresql://login@host/database")
+        self.password = LineEdit(is_secret=True)
+        self.recent = QListWidget()
         self.recent.setProperty("kind", "checklist")
         self.recent.addItems(
             [each for each in dict.fromkeys([*recent_workspaces(), str(default_workspace())]) if each != besides]

@@ -72,12 +72,10 @@ def test_the_corrected_interval_covers_the_truth(labels):
 
 @pytest.mark.parametrize("cases", [20, 100, 500])
 def test_two_equal_systems_are_rarely_called_different(cases):
-    chance, alarms, ids, trials = (
-        np.random.default_rng(cases),
-        Counter(),
-        range(1, cases + 1),
-        600 if cases > 100 else 400,
-    )
+    chance = np.random.default_rng(cases)
+    alarms = Counter()
+    ids = range(1, cases + 1)
+    trials = 600 if cases > 100 else 400
     for _ in range(trials):
         difficulty, sides = chance.random(cases), []
         for _ in "AB":

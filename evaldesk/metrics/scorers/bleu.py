@@ -34,10 +34,7 @@ METRIC = PlainMetric(
     kind="bleu",
     title=later("BLEU"),
     summary=later("Shared phrases of up to four words, as translations are usually scored."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=0.3,
     settings=Settings,
     score=score,

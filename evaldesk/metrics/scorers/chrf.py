@@ -36,10 +36,7 @@ METRIC = PlainMetric(
     kind="chrf",
     title=later("chrF"),
     summary=later("Shared runs of up to six characters. Suits Korean and other languages with many endings."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=0.5,
     settings=Settings,
     score=score,

@@ -37,10 +37,7 @@ METRIC = PlainMetric(
     kind="contains",
     title=later("Contains"),
     summary=later("The reference answer appears somewhere in the output."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=1.0,
     settings=ContainsSettings,
     score=score,

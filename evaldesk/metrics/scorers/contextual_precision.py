@@ -33,10 +33,7 @@ METRIC = ModelMetric(
     kind="contextual_precision",
     title=later("Contextual precision"),
     summary=later("Useful passages are ranked above useless ones."),
-    needs=(
-        REFERENCE,
-        "retrieval_context",
-    ),
+    needs=(REFERENCE, "retrieval_context"),
     threshold=0.5,
     settings=Settings,
     assess=assess,

@@ -28,10 +28,7 @@ METRIC = ModelMetric(
     kind="contextual_recall",
     title=later("Contextual recall"),
     summary=later("The share of the reference answer's sentences that the retrieved passages cover."),
-    needs=(
-        REFERENCE,
-        "retrieval_context",
-    ),
+    needs=(REFERENCE, "retrieval_context"),
     threshold=0.5,
     settings=Settings,
     assess=assess,

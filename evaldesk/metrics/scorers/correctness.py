@@ -33,10 +33,7 @@ METRIC = ModelMetric(
     kind="correctness",
     title=later("Correctness"),
     summary=later("The output says what the reference answer says, in any words."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=0.7,
     settings=Settings,
     assess=assess,

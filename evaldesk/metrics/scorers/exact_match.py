@@ -14,10 +14,7 @@ METRIC = PlainMetric(
     kind="exact_match",
     title=later("Exact match"),
     summary=later("The output is the reference answer, apart from outer spaces."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=1.0,
     settings=TextSettings,
     score=score,

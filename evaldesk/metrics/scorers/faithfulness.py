@@ -13,10 +13,7 @@ METRIC = ModelMetric(
     kind="faithfulness",
     title=later("Faithfulness"),
     summary=later("The share of the output's claims that the retrieved passages support."),
-    needs=(
-        OUTPUT,
-        "retrieval_context",
-    ),
+    needs=(OUTPUT, "retrieval_context"),
     threshold=1.0,
     settings=Settings,
     assess=assess,

@@ -15,10 +15,7 @@ METRIC = PlainMetric(
     kind="fuzzy_similarity",
     title=later("Fuzzy similarity"),
     summary=later("How few characters must be added or removed to reach the reference answer."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=0.8,
     settings=TextSettings,
     score=score,

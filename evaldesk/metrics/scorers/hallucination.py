@@ -24,10 +24,7 @@ METRIC = ModelMetric(
     kind="hallucination",
     title=later("No hallucination"),
     summary=later("The share of the context's passages that the output does not contradict."),
-    needs=(
-        OUTPUT,
-        "context",
-    ),
+    needs=(OUTPUT, "context"),
     threshold=1.0,
     settings=Settings,
     assess=assess,

@@ -49,10 +49,7 @@ METRIC = PlainMetric(
     kind="label_match",
     title=later("Label match"),
     summary=later("The output is the reference label, whatever its case or punctuation. Gives a confusion matrix."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=1.0,
     settings=Settings,
     score=score,

@@ -104,10 +104,7 @@ METRIC = PlainMetric(
     kind="numeric_match",
     title=later("Numeric match"),
     summary=later("The output's last number equals the reference answer's last number."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=1.0,
     settings=NumberSettings,
     score=score,

@@ -12,10 +12,7 @@ METRIC = PlainMetric(
     kind="rouge_1",
     title=later("ROUGE-1"),
     summary=later("Shared words, as summaries are usually scored."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=0.5,
     settings=Settings,
     score=score,

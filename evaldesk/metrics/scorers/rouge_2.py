@@ -12,10 +12,7 @@ METRIC = PlainMetric(
     kind="rouge_2",
     title=later("ROUGE-2"),
     summary=later("Shared pairs of neighbouring words, as summaries are usually scored."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=0.3,
     settings=Settings,
     score=score,

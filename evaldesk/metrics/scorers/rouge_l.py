@@ -15,10 +15,7 @@ METRIC = PlainMetric(
     kind="rouge_l",
     title=later("ROUGE-L"),
     summary=later("The longest sequence of words that both texts have in the same order."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=0.5,
     settings=Settings,
     score=score,

@@ -17,10 +17,7 @@ METRIC = ModelMetric(
     kind="semantic_similarity",
     title=later("Semantic similarity"),
     summary=later("The output means much the same as the reference answer, by an embeddings model."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=0.8,
     settings=Settings,
     assess=assess,

@@ -23,10 +23,7 @@ METRIC = PlainMetric(
     kind="token_f1",
     title=later("Token F1"),
     summary=later("The words, or Korean syllables, that the output shares with the reference answer."),
-    needs=(
-        OUTPUT,
-        REFERENCE,
-    ),
+    needs=(OUTPUT, REFERENCE),
     threshold=0.5,
     settings=Settings,
     score=score,

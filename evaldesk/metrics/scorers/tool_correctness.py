@@ -75,10 +75,7 @@ METRIC = PlainMetric(
     kind="tool_correctness",
     title=later("Tool correctness"),
     summary=later("The app called the expected tools."),
-    needs=(
-        "tools_called",
-        "expected_tools",
-    ),
+    needs=("tools_called", "expected_tools"),
     threshold=1.0,
     settings=ToolSettings,
     score=score,

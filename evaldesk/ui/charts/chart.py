@@ -26,11 +26,9 @@ class Chart(QFrame):
     def __init__(self, lines_high: int = 10) -> None:
         super().__init__()
         self.setProperty("kind", "card")
-        self.title, self.figure, self.caption = (
-            ElidedLabel("heading"),
-            label(kind="heading"),
-            label(kind="muted", wrap=True),
-        )
+        self.title = ElidedLabel("heading")
+        self.figure = label(kind="heading")
+        self.caption = label(kind="muted", wrap=True)
         self.plot = pyqtgraph.PlotWidget(background=None, enableMenu=False)
         self.plot.setStyleSheet("background: transparent")
         self.plot.setFixedHeight(self.fontMetrics().height() * lines_high)

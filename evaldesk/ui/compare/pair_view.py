@@ -39,10 +39,8 @@ class PairView(QWidget):
         self._narrowed: Numbers | None = None
         self.rows: Numbers = np.empty(0, np.int64)
         """The comparison's rows that the table lists."""
-        self.changes, self.narrowing = (
-            Chips({None: tr("All"), **{change: change.toned[0] for change in Change}}),
-            FilterChip(),
-        )
+        self.changes = Chips({None: tr("All"), **{change: change.toned[0] for change in Change}})
+        self.narrowing = FilterChip()
         self.filters = panel(row(self.changes, self.narrowing))
         self.filters.setMinimumWidth(1)
         self.changes.changed.connect(self._list)

@@ -28,11 +28,9 @@ class RegressionTestDialog(Dialog):
         self._backend = backend
         self.saved: Item | None = None
         self._runs = sorted(backend.runs.values(), key=lambda other: other.dataset_id != run.dataset_id)
-        self.baseline, self.candidates, self.name = (
-            combo(tr("Baseline (A)")),
-            QListWidget(),
-            LineEdit(tr("Named after the runs")),
-        )
+        self.baseline = combo(tr("Baseline (A)"))
+        self.candidates = QListWidget()
+        self.name = LineEdit(tr("Named after the runs"))
         set_choices(self.baseline, [(run_choice(other, run), other.id) for other in self._runs], baseline_id)
         self.candidates.setProperty("kind", "checklist")
         for other in self._runs:

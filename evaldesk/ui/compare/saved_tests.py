@@ -25,10 +25,8 @@ class SavedTests(QWidget):
         self._baseline_id = 0
         self.tests, self.table = combo(tr("Regression test")), Table(tr("Regression test"))
         self.tests.setMinimumContentsLength(36)
-        self.delete, self._baseline = (
-            button(tr("Delete"), self._delete, icon="trash", kind="quiet"),
-            label(kind="muted"),
-        )
+        self.delete = button(tr("Delete"), self._delete, icon="trash", kind="quiet")
+        self._baseline = label(kind="muted")
         self.tests.activated.connect(self._fill)
         self.table.clicked.connect(self._open)
         self.table.activated.connect(self._open)
@@ -46,10 +44,8 @@ class SavedTests(QWidget):
 
     @latest_task
     async def _fill(self) -> None:
-        test, runs = (
-            self._backend.items.get(self.tests.currentData()),
-            {run.uuid: run for run in self._backend.runs.values()},
-        )
+        test = self._backend.items.get(self.tests.currentData())
+        runs = {run.uuid: run for run in self._backend.runs.values()}
         baseline = runs.get(test.body["baseline"]) if test else None
         self.delete.setEnabled(test is not None and test.creator == self._backend.workspace.user)
         self._baseline.setText(

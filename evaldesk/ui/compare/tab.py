@@ -138,11 +138,9 @@ class CompareTab(QWidget):
         self.baseline.setMinimumContentsLength(32)
         self.baseline.activated.connect(self._choose_baseline)
         self.swap = icon_button("arrows-left-right", tr("Swap A and B"), self._swap, kind="")
-        self.headline, self.evidence, self.warnings = (
-            label(kind="heading", wrap=True),
-            label(kind="muted", wrap=True),
-            label(wrap=True),
-        )
+        self.headline = label(kind="heading", wrap=True)
+        self.evidence = label(kind="muted", wrap=True)
+        self.warnings = label(wrap=True)
         set_tone(self.warnings, "warning")
         self.rescore = button(tr("Re-score A Like B…"), self._rescore, kind="link")
         words = column(self.headline, self.evidence, self.warnings, row(self.rescore, STRETCH), STRETCH, spacing=2)

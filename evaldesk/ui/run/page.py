@@ -39,11 +39,9 @@ class RunPage(Page):
         self._run_id = 0
         self.report: RunReport | None = None
         self._is_loading = False
-        self.progress_text, self.waiting, self.progress = (
-            label(kind="strong"),
-            ElidedLabel("muted"),
-            QProgressBar(textVisible=False),
-        )
+        self.progress_text = label(kind="strong")
+        self.waiting = ElidedLabel("muted")
+        self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName(tr("Progress"))
         words = row(self.progress_text, self.waiting, spacing=16)
         words.setStretch(1, 1)

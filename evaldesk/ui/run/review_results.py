@@ -18,11 +18,9 @@ class ReviewResults(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._review: Review | None = None
-        self.headline, self.advice, self.agreement = (
-            label(kind="heading", wrap=True),
-            label(kind="muted", wrap=True),
-            label(wrap=True),
-        )
+        self.headline = label(kind="heading", wrap=True)
+        self.advice = label(kind="muted", wrap=True)
+        self.agreement = label(wrap=True)
         self.raw, self.corrected = Tile(tr("Pass rate"), None), Tile(tr("Corrected pass rate"), None, "accent")
         captions = {
             (Label.PASS, True): (tr("Both pass"), "good"),

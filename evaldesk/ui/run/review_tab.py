@@ -58,10 +58,8 @@ class ReviewTab(QWidget):
             choice: button(f"{title} ({_KEYS[choice][0]})", partial(self._label, choice), icon=icon, kind="choice")
             for choice, (title, icon) in titles.items()
         }
-        self.back, self.forward = (
-            icon_button("caret-left", tr("Back"), partial(self._step, -1), ""),
-            icon_button("caret-right", tr("Next"), partial(self._step, 1), ""),
-        )
+        self.back = icon_button("caret-left", tr("Back"), partial(self._step, -1), "")
+        self.forward = icon_button("caret-right", tr("Next"), partial(self._step, 1), "")
         keys = row(*self.buttons.values(), STRETCH, self.back, self.forward)
         left = panel(column(self.place, self.pane, self.note, keys))
         shortcuts = {key: made.click for choice, made in self.buttons.items() for key in _KEYS[choice]}

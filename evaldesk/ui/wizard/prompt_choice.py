@@ -31,10 +31,8 @@ class PromptChoice(QWidget):
         super().__init__()
         self._backend, self._dataset, self._case, self._earlier = backend, dataset, case, earlier
         self._versions: list[SavedVersion] = []
-        self.prompt, self.model = (
-            ItemPicker(backend, ItemKind.PROMPT, tr("Prompt"), self._editor),
-            model_picker(backend, tr("Model")),
-        )
+        self.prompt = ItemPicker(backend, ItemKind.PROMPT, tr("Prompt"), self._editor)
+        self.model = model_picker(backend, tr("Model"))
         self.version, self.variables, self.preview = combo(tr("Version")), VariableMap(3), ReadingPane(tr("Preview"))
         self.variables.chosen = dict(earlier.get("variables", {}))
         parts = (

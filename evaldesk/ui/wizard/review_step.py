@@ -65,10 +65,8 @@ class ReviewStep(QWidget):
         self._sample = panel(
             shared_row(panel(captioned(tr("Size"), self.size_box)), panel(captioned(tr("Seed"), self.seed)))
         )
-        self.try_button, self.save_file = (
-            button(tr("Try 3 Cases"), icon="lightning"),
-            button(tr("Save as Eval File…"), icon="code"),
-        )
+        self.try_button = button(tr("Try 3 Cases"), icon="lightning")
+        self.save_file = button(tr("Save as Eval File…"), icon="code")
         self.summary = ReadingPane(tr("Summary"))
         numbers = shared_row(
             panel(captioned(tr("Repeats per case"), self.repeats)),
