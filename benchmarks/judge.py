@@ -8,7 +8,8 @@ from evaldesk.analysis.calibration import Agreement
 from evaldesk.analysis.statistics import wilson_interval
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter
-from evaldesk.services.evaluating import Observer, run_eval_file
+from evaldesk.services.evaluating import run_eval_file
+from evaldesk.services.execution import Observer
 from evaldesk.services.reports import run_report
 from evaldesk.services.runs import load_in_full, result_ids
 from evaldesk.services.workspace import Workspace

@@ -69,9 +69,10 @@ def compare(
 ) -> None:
     """Compare run B with run A."""
     from evaldesk.analysis.comparison import Change
-    from evaldesk.services.comparing import compare_runs, comparison_record
+    from evaldesk.services.comparing import compare_runs
     from evaldesk.services.exporting import export_comparison
     from evaldesk.services.figure_tables import gap_table
+    from evaldesk.services.run_comparison import comparison_record
     from evaldesk.services.runs import find_run
 
     workspace = open_workspace(context, location)

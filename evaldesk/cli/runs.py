@@ -19,7 +19,7 @@ from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.runs import Run, RunStatus
 
 if TYPE_CHECKING:
-    from evaldesk.services.evaluating import Observer
+    from evaldesk.services.execution import Observer
     from evaldesk.services.workspace import Workspace
 
 app = typer.Typer()
@@ -103,7 +103,7 @@ def _check_rate(rate: float | None) -> None:
 @contextmanager
 def _watching() -> Iterator["Observer"]:
     """Shows a progress bar when a person is looking."""
-    from evaldesk.services.evaluating import Observer
+    from evaldesk.services.execution import Observer
 
     if not sys.stderr.isatty():
         last_told = -inf

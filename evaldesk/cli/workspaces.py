@@ -39,7 +39,7 @@ def new_key(context: typer.Context, location: Location = None) -> None:
 @app.command("clear-cache")
 def clear_cache(context: typer.Context, location: Location = None) -> None:
     """Forget the judge's cached verdicts."""
-    from evaldesk.services.library import clear_cached_verdicts
+    from evaldesk.services.remembering import clear_cached_verdicts
 
     clear_cached_verdicts(open_workspace(context, location))
     note(tr("The cache is empty."))

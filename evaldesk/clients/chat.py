@@ -58,9 +58,8 @@ class Completion(NamedTuple):
 class ChatModel:
     def __init__(self, spec: ModelSpec, calls: Calls, defaults: Mapping[str, Any] | None = None) -> None:
         self._spec, self._calls = spec, calls
-        revealed = calls.secrets.reveal(spec)
-        self._provider = provider = provider_for(revealed)
-        self._endpoint = calls.endpoint(provider.url(provider.chat_path), provider.headers() | revealed.headers, spec)
+        self._provider = provider_for(spec, calls)
+        self._endpoint = self._provider.endpoint(self._provider.chat_path, calls)
         self._chosen = spec.model_dump(include=set(Sampling.model_fields), exclude_none=True)
         self._options = dict(defaults or {}) | self._chosen
         self._refused: set[str] = set()
@@ -129,9 +128,8 @@ class ChatModel:
 
 
 async def list_models(spec: ModelSpec, calls: Calls) -> list[str]:
-    revealed = calls.secrets.reveal(spec)
-    provider = provider_for(revealed)
-    reply = await calls.endpoint(provider.url(provider.models_path), provider.headers() | revealed.headers, spec).get()
+    provider = provider_for(spec, calls)
+    reply = await provider.endpoint(provider.models_path, calls).get()
     if not isinstance(names := provider.read_models(parse_json(reply.text, calls.secrets.redact)), list):
         raise CallFailed(tr("The server has no list of models. Type the model's name."))
     return sorted(str(name).removeprefix("models/") for name in names)

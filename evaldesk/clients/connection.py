@@ -1,7 +1,6 @@
 """Calls an AI connection, and reads the output and the other fields from its reply."""
 
 from collections.abc import Callable
-from math import isfinite
 from typing import Any
 from urllib.parse import urlencode
 from uuid import uuid4
@@ -9,7 +8,7 @@ from uuid import uuid4
 from evaldesk.clients.auth import open_auth
 from evaldesk.clients.calls import Calls
 from evaldesk.clients.failures import CallFailed
-from evaldesk.clients.replies import Frame, count_of, excerpt, format_of, frames, parse_json
+from evaldesk.clients.replies import Frame, cost_of, count_of, excerpt, format_of, frames, parse_json
 from evaldesk.clients.wire import Reply
 from evaldesk.domain.app_fields import app_field
 from evaldesk.domain.cases import Content
@@ -65,13 +64,12 @@ class ConnectionSource:
             fields = {key: app_field(key, found[key]) for key in EXTRA_PATHS[:2] if key in found}
         except InvalidInput as error:
             raise CallFailed(tr("The reply cannot be used: {problem}", problem=error)) from None
-        cost = found.get("cost")
         return Generation(
             as_text(output),
             latency_ms=reply.latency_ms,
             input_tokens=count_of(found.get("input_tokens")),
             output_tokens=count_of(found.get("output_tokens")),
-            cost=float(cost) if isinstance(cost, int | float) and 0 <= cost < 1e12 and isfinite(cost) else None,
+            cost=cost_of(found.get("cost")),
             fields=fields or None,
         )
 

@@ -21,13 +21,10 @@ _GATHERING_SECONDS = 0.02
 
 class Embedder:
     def __init__(self, spec: ModelSpec, calls: Calls) -> None:
-        revealed = calls.secrets.reveal(spec)
-        self._provider = provider = provider_for(revealed)
+        self._provider = provider = provider_for(spec, calls)
         if not provider.embeddings_path:
             raise InvalidInput(tr("This provider has no embeddings. Choose another model for semantic similarity."))
-        self._endpoint = calls.endpoint(
-            provider.url(provider.embeddings_path), provider.headers() | revealed.headers, spec
-        )
+        self._endpoint = provider.endpoint(provider.embeddings_path, calls)
         self._spec, self._calls = spec, calls
         self._gathering: _Batch = {}
         self._senders: set[asyncio.Task[None]] = set()

@@ -60,6 +60,10 @@ def count_of(value: Any) -> int | None:
     return value if type(value) is int and 0 <= value < 2**31 else None
 
 
+def cost_of(value: Any) -> float | None:
+    return float(value) if isinstance(value, int | float) and 0 <= value < 1e12 else None
+
+
 def _events(lines: list[str]) -> Iterator[tuple[str, str]]:
     event, data = "", list[str]()
     for line in [*lines, ""]:

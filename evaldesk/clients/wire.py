@@ -16,8 +16,8 @@ from httpx_aiohttp import AiohttpTransport
 
 from evaldesk import __version__
 from evaldesk.clients.failures import CallFailed, Reach, refusal
-from evaldesk.clients.secrets import Secrets, origin
-from evaldesk.domain.addresses import is_loopback
+from evaldesk.clients.secrets import Secrets
+from evaldesk.domain.addresses import is_loopback, origin
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 

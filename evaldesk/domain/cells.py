@@ -90,6 +90,18 @@ def texts_in(value: Any) -> list[str]:
     return found
 
 
+def json_document(text: str | bytes, **options: Any) -> Any:
+    """Raises `InvalidInput`. `options` are those of `json.loads`."""
+    try:
+        document = json.loads(text, strict=False, **options)
+    except RecursionError:
+        raise too_deep() from None
+    except ValueError as error:
+        raise InvalidInput(tr("This is not valid JSON: {reason}", reason=error)) from None
+    check_depth(document)
+    return document
+
+
 def check_depth(value: Any, depth: int = 1) -> None:
     if isinstance(value, dict | list):
         if depth > MAX_JSON_DEPTH:

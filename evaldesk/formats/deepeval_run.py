@@ -1,6 +1,5 @@
 """Reads a test run that DeepEval saved."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import isfinite
@@ -8,7 +7,7 @@ from typing import Any
 
 from evaldesk.domain.app_fields import app_field
 from evaldesk.domain.cases import Content, make_content
-from evaldesk.domain.cells import as_text, check_depth, too_deep
+from evaldesk.domain.cells import as_text, json_document
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, Score, Verdict
@@ -58,13 +57,7 @@ class SavedRun:
 
 def read_saved_run(data: bytes, lower_was_better: bool | None = None) -> SavedRun:
     """`lower_was_better` decides a metric's direction where no row does."""
-    try:
-        document = json.loads(decode(data).text, strict=False)
-    except RecursionError:
-        raise too_deep() from None
-    except ValueError as error:
-        raise InvalidInput(tr("This is not valid JSON: {reason}", reason=error)) from None
-    check_depth(document)
+    document = json_document(decode(data).text)
     document = document.get("testRunData", document) if isinstance(document, dict) else None
     if not isinstance(document, dict) or not (rows := _objects(document.get("testCases"))):
         raise InvalidInput(tr("The file holds no single-turn test cases of a DeepEval run."))

@@ -8,7 +8,7 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.text import composed, one_line
 from evaldesk.formats.mapping import header_key, is_known_header, is_question_header
-from evaldesk.formats.table import MAX_COLUMNS, ReadOptions, Row, Table
+from evaldesk.formats.table import ReadOptions, Row, Table, check_width
 
 GridRow = tuple[int, list[str]]
 Grid = Callable[[], Iterator[GridRow]]
@@ -66,8 +66,7 @@ def table_from_grid(grid: Grid, options: ReadOptions, expected_rows: int, *, cel
             header = header + [""] * (max(len(cells) for _, cells in head[index:]) - len(header))
     else:
         header_number, header = 0, [str(n + 1) for n in range(max(len(cells) for _, cells in head))]
-    if len(header) > MAX_COLUMNS:
-        raise InvalidInput(tr("The file has more than {limit:,} columns.", limit=MAX_COLUMNS))
+    check_width(header)
     names = _column_names(header)
     width = len(names)
     # A separator at the end of every line makes no column, so nothing may spill into it.

@@ -12,7 +12,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.text import composed
 from evaldesk.formats.grid import table_from_grid
 from evaldesk.formats.mapping import header_key, is_question_header
-from evaldesk.formats.table import MAX_COLUMNS, ReadOptions, Row, Table
+from evaldesk.formats.table import ReadOptions, Row, Table, check_width
 
 CUSTOM_COLUMNS_KEY = "custom_column_key_values"
 _KEPT_WHOLE = (
@@ -57,8 +57,7 @@ def read_records(text: str, options: ReadOptions) -> Table:
     paths = [column for column in options.mapping.values() if column]
     rows = [_row(number, value, paths) for number, value in values]
     columns = list(dict.fromkeys(column for row in rows for column in row.cells))
-    if len(columns) > MAX_COLUMNS:
-        raise InvalidInput(tr("The file has more than {limit:,} columns.", limit=MAX_COLUMNS))
+    check_width(columns)
     if not columns and rows and rows[0].problem:
         raise InvalidInput(tr("Row {row}: {problem}", row=rows[0].number, problem=rows[0].problem))
     return Table(columns, lambda: iter(rows), len(rows))

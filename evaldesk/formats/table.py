@@ -1,8 +1,11 @@
 """What every file reader produces: named columns and numbered rows."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sized
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import tr
 
 MAX_FILE_BYTES = 2 * 1024**3
 MAX_COLUMNS = 1000
@@ -35,3 +38,8 @@ class Table:
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None
     notes: list[str] = field(default_factory=list)
+
+
+def check_width(columns: Sized) -> None:
+    if len(columns) > MAX_COLUMNS:
+        raise InvalidInput(tr("The file has more than {limit:,} columns.", limit=MAX_COLUMNS))

@@ -1,11 +1,13 @@
 """The form in which the text-matching metrics compare an output with a reference."""
 
+import json
 import re
 import unicodedata
+from typing import Any
 
 from pydantic import Field
 
-from evaldesk.domain.i18n import later
+from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.text import composed
 from evaldesk.metrics.base import Settings
 
@@ -38,9 +40,14 @@ def comparable(text: str, settings: TextSettings) -> str:
     return text.casefold() if settings.ignore_case else text
 
 
-def json_text(output: str, settings: JsonSettings) -> str:
-    return match[1] if settings.allow_code_fence and (match := _FENCED.fullmatch(output)) else output
+def output_as_json(output: str, settings: JsonSettings) -> Any:
+    """Raises `ValueError` with the reason."""
+    text = match[1] if settings.allow_code_fence and (match := _FENCED.fullmatch(output)) else output
+    try:
+        return json.loads(text, parse_constant=_refuse_constant)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(tr("This is not valid JSON: {reason}", reason=error)) from None
 
 
-def refuse_constant(name: str) -> None:
+def _refuse_constant(name: str) -> None:
     raise ValueError(f"{name} is not JSON")

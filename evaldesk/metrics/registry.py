@@ -92,7 +92,7 @@ class Scorer:
 
     def _obstacle(self, generation: Generation, content: Content) -> Score | None:
         if generation.error is not None:
-            return Score.error(tr("There is no output to score."))
+            return Score.error(tr("Not scored, because the call went wrong."))
         left_empty = None
         for key in self.needs:
             value = generation.output if key == OUTPUT else content.field(key)

@@ -1,15 +1,14 @@
 """Decides what becomes of a result that an async agent posts. It keeps nothing outside the database."""
 
-import json
 import time
 from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from typing import Any
 
-from evaldesk.clients.replies import count_of
+from evaldesk.clients.replies import cost_of, count_of
 from evaldesk.domain.app_fields import app_field
 from evaldesk.domain.cases import FIELD_LABELS
-from evaldesk.domain.cells import check_depth, too_deep
+from evaldesk.domain.cells import json_document
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, cleaned
@@ -50,24 +49,17 @@ def accept(database: Database, token: str, body: bytes, redactor: Callable[[int]
 
 
 def _read(body: bytes) -> Generation:
-    try:
-        posted = json.loads(body, parse_constant=lambda name: None, strict=False)
-    except RecursionError:
-        raise too_deep() from None
-    except ValueError as error:
-        raise InvalidInput(tr("This is not valid JSON: {reason}", reason=error)) from None
-    check_depth(posted)
+    posted = json_document(body, parse_constant=lambda name: None)
     given: dict[str, Any] = (
         {header_key(key): value for key, value in posted.items()} if isinstance(posted, Mapping) else {}
     )
     if not isinstance(output := given.get("actualoutput"), str):
         raise InvalidInput(tr("The body must be a JSON object whose “actualOutput” is text."))
     fields = {key: app_field(key, given[name]) for name, key in _FIELDS.items() if given.get(name) is not None}
-    cost = given.get("tokencost")
     return Generation(
         output,
         input_tokens=count_of(given.get("inputtokencount")),
         output_tokens=count_of(given.get("outputtokencount")),
-        cost=float(cost) if isinstance(cost, int | float) and 0 <= cost < 1e12 else None,
+        cost=cost_of(given.get("tokencost")),
         fields=fields or None,
     )

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from evaldesk.domain.datasets import Dataset
-from evaldesk.domain.errors import Conflict, Forbidden, NotFound
+from evaldesk.domain.errors import Conflict, Forbidden, InvalidInput, NotFound
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import Run, RunStatus
 from evaldesk.services.workspace import Workspace
@@ -69,3 +70,8 @@ def live_runs(workspace: Workspace, connection: Connection) -> list[Run]:
 def is_abandoned(workspace: Workspace, run: Run) -> bool:
     with workspace.database.locks.trying(run.uuid) as was_free:
         return was_free
+
+
+def require_not_workspace(workspace: Workspace, path: Path) -> None:
+    if str(path.resolve()) == workspace.database.location:
+        raise InvalidInput(tr("That file is the workspace itself."))

@@ -7,12 +7,12 @@ from pathlib import Path
 from evaldesk.domain.cases import Case, Content
 from evaldesk.domain.cells import to_cell
 from evaldesk.domain.datasets import CaseFilter, Dataset
-from evaldesk.domain.errors import InvalidInput, NotFound
+from evaldesk.domain.errors import NotFound
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.formats import export
 from evaldesk.formats.clipboard import range_to_text
-from evaldesk.services.access import readable_dataset
+from evaldesk.services.access import readable_dataset, require_not_workspace
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import cases as case_store
 from evaldesk.store import revisions as revision_store
@@ -97,8 +97,7 @@ def export_cases(
     progress: Progress = ignore_progress,
 ) -> int:
     """Export the chosen cases, or all. Returns how many."""
-    if str(path.resolve()) == workspace.database.location:
-        raise InvalidInput(tr("That file is the workspace itself."))
+    require_not_workspace(workspace, path)
     with workspace.database.reading() as connection:
         dataset = readable_dataset(connection, dataset_id)
         total = dataset.total_cases if ids is None else len(ids)

@@ -24,10 +24,11 @@ from evaldesk.domain.wording import (
 )
 from evaldesk.formats.document import Block, CaseCard, Chart, Charts, Figures, Grid, Heading, Paragraph, Text, Toned
 from evaldesk.metrics.registry import metric_title
-from evaldesk.services.comparing import Pair, RunComparison, load_pairs
+from evaldesk.services.comparing import load_pairs
 from evaldesk.services.figure_tables import gap_table, metric_table, slice_shift_table, slice_table
 from evaldesk.services.reports import RunReport, run_report
 from evaldesk.services.reviewing import review_of
+from evaldesk.services.run_comparison import Pair, RunComparison
 from evaldesk.services.runs import load_results, result_ids
 from evaldesk.services.workspace import Workspace
 

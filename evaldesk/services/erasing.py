@@ -1,11 +1,11 @@
 """Deleting cases, masking sensitive text, and purging either from history and runs."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from evaldesk.analysis.case_checks import digest_of
+from evaldesk.analysis.eraser import Eraser
 from evaldesk.domain.cases import Case, Content
 from evaldesk.domain.cells import map_text, texts_in
 from evaldesk.domain.errors import Conflict, InvalidInput
@@ -17,7 +17,7 @@ from evaldesk.services.access import changing_cases, live_runs, readable_dataset
 from evaldesk.services.cases import existing_case, no_such_case
 from evaldesk.services.checking import refresh_findings
 from evaldesk.services.editing import Edit, write
-from evaldesk.services.library import remembered
+from evaldesk.services.remembering import remembered
 from evaldesk.services.staging import discard_abandoned
 from evaldesk.services.transferring import BACKUPS
 from evaldesk.services.workspace import Workspace
@@ -171,42 +171,6 @@ def _masked(case: Case, chosen: Collection[tuple[str, str]]) -> Content:
     return case.content.with_fields({key: mask_field(key) for key, _ in chosen})
 
 
-class _Eraser:
-    """Replaces many texts in one pass, whatever their number, by looking up each position's first characters."""
-
-    _KEY_LENGTH = 3
-
-    def __init__(self, markers: Mapping[str, str]) -> None:
-        self._markers = markers
-        self._lengths: dict[str, list[int]] = {}
-        for text in sorted(markers, key=len, reverse=True):
-            lengths = self._lengths.setdefault(text[: self._KEY_LENGTH], [])
-            if len(text) not in lengths:
-                lengths.append(len(text))
-        self._first_character = re.compile("|".join({re.escape(text[0]) for text in markers}) or "(?!)")
-
-    def __call__(self, text: str) -> str:
-        pieces, position = [], 0
-        for match in self._first_character.finditer(text):
-            start = match.start()
-            for length in self._lengths.get(text[start : start + self._KEY_LENGTH], ()) if start >= position else ():
-                if (marker := self._markers.get(text[start : start + length])) and not _is_within_a_word(
-                    text, start, start + length
-                ):
-                    pieces += [text[position:start], marker]
-                    position = start + length
-                    break
-        return "".join(pieces) + text[position:]
-
-
-def _is_within_a_word(text: str, start: int, end: int) -> bool:
-    """kim@corp.kr is not in jookim@corp.kr. Korean particles do follow with no space."""
-    return any(
-        len(pair) == 2 and pair.isascii() and pair.isalnum()
-        for pair in (text[max(0, start - 1) : start + 1][: 2 * bool(start)], text[end - 1 : end + 1])
-    )
-
-
 def _purge(
     workspace: Workspace,
     connection: Connection,
@@ -222,7 +186,7 @@ def _purge(
     for run in live_runs(workspace, connection):
         if not workspace.is_shared or run.creator == workspace.user:
             require_no_active_run(workspace, connection, run.dataset_id)
-    erase = _Eraser(markers)
+    erase = Eraser(markers)
     datasets = {dataset.id: dataset for dataset in dataset_store.published(connection)}
     holders: set[int] = set()
     rewritten: list[tuple[int, Content]] = []

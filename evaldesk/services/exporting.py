@@ -5,27 +5,25 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from evaldesk.domain.cells import to_cell
-from evaldesk.domain.errors import InvalidInput
-from evaldesk.domain.i18n import tr
-from evaldesk.domain.outcomes import Generation, Repeat, Score, Verdict
+from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.progress import Progress, batches, ignore_progress, reporting
 from evaldesk.domain.runs import ResultFilter, RunCase
-from evaldesk.domain.wording import score_text, shortened
-from evaldesk.formats.document import Block, as_html, as_markdown
-from evaldesk.formats.export import case_record
+from evaldesk.formats.document import Block
+from evaldesk.formats.html_page import as_html
 from evaldesk.formats.junit import Test, write_junit
+from evaldesk.formats.markdown import as_markdown
 from evaldesk.formats.output_file import replacing, require_suffix
 from evaldesk.formats.table_export import Cell, write_table
-from evaldesk.services.reports import RunReport, report_record, run_report
+from evaldesk.services.access import require_not_workspace
+from evaldesk.services.reports import report_record, run_report
+from evaldesk.services.result_rows import case_rows, junit_test, outcome_cells, outcome_headers, result_record
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import results as result_store
 
 if TYPE_CHECKING:
-    from evaldesk.services.comparing import Pair
+    from evaldesk.services.run_comparison import Pair
 
 RESULT_SUFFIXES = (".html", ".xlsx", ".csv", ".tsv", ".json", ".md", ".xml")
-_USAGE = ("latency_ms", "input_tokens", "output_tokens", "cost")
 _JUNIT_PROBLEMS = {Verdict.FAILED: "failure", Verdict.ERRORED: "error", Verdict.UNSCORED: "skipped", None: "error"}
 
 
@@ -57,7 +55,7 @@ def export_run(
 
         if suffix == ".json":
             head = report_record(report) | {"spec": report.spec, "ai_summary": report.themes}
-            _write_json(path, head, (_case_record(case, report) for case in cases(in_full=True)))
+            _write_json(path, head, (result_record(case, report) for case in cases(in_full=True)))
         elif suffix == ".xml":
             run = report.run
             problems = {"failure": run.failed, "error": run.errored + run.total - run.done, "skipped": run.unscored}
@@ -66,14 +64,14 @@ def export_run(
                 run.name,
                 run.total,
                 problems,
-                (_test(case, report, _JUNIT_PROBLEMS.get(case.verdict)) for case in cases(in_full=False)),
+                (junit_test(case, report, _JUNIT_PROBLEMS.get(case.verdict)) for case in cases(in_full=False)),
             )
         else:
-            headers = ["case_order", "input", "expected_output", "tags", "repeat", *_outcome_headers(report, "")]
+            headers = ["case_order", "input", "expected_output", "tags", "repeat", *outcome_headers(report, "")]
             write_table(
                 path,
                 headers,
-                lambda: (row for case in cases(in_full=report.run.repeats > 1) for row in _case_rows(case, report)),
+                lambda: (row for case in cases(in_full=report.run.repeats > 1) for row in case_rows(case, report)),
             )
 
 
@@ -87,8 +85,9 @@ def export_comparison(
 ) -> None:
     """`rows` limits a table or JSON to those rows of the comparison."""
     from evaldesk.analysis.comparison import Change
-    from evaldesk.services.comparing import compare_runs, comparison_record, load_pairs
+    from evaldesk.services.comparing import compare_runs, load_pairs
     from evaldesk.services.documents import comparison_document
+    from evaldesk.services.run_comparison import comparison_record
 
     suffix, comparison = _suffix_of(workspace, path), compare_runs(workspace, a_id, b_id)
     result, title = comparison.result, f"{comparison.a.name} | {comparison.b.name}"
@@ -105,7 +104,7 @@ def export_comparison(
 
     def table_rows() -> Iterator[list[Cell]]:
         for change, case, pair in pairs():
-            sides = (cell for side, report in zip(pair, reports, strict=True) for cell in _outcome_cells(side, report))
+            sides = (cell for side, report in zip(pair, reports, strict=True) for cell in outcome_cells(side, report))
             yield [change.value, comparison.remark_on(pair), case.case_order, *case.content[:2], *sides]
 
     def problem(change: Change, pair: "Pair") -> str | None:
@@ -119,8 +118,8 @@ def export_comparison(
         "case_order",
         "input",
         "expected_output",
-        *_outcome_headers(reports[0], "A "),
-        *_outcome_headers(reports[1], "B "),
+        *outcome_headers(reports[0], "A "),
+        *outcome_headers(reports[1], "B "),
     ]
     if suffix in (".html", ".md"):
         _write_document(path, title, comparison_document(workspace, comparison))
@@ -133,15 +132,14 @@ def export_comparison(
             title,
             len(chosen),
             problems,
-            (_test(case, reports[bool(pair[1])], problem(change, pair)) for change, case, pair in pairs()),
+            (junit_test(case, reports[bool(pair[1])], problem(change, pair)) for change, case, pair in pairs()),
         )
     else:
         write_table(path, headers, table_rows)
 
 
 def _suffix_of(workspace: Workspace, path: Path) -> str:
-    if str(path.resolve()) == workspace.database.location:
-        raise InvalidInput(tr("That file is the workspace itself."))
+    require_not_workspace(workspace, path)
     return require_suffix(path, RESULT_SUFFIXES)
 
 
@@ -163,75 +161,3 @@ def _write_json(path: Path, head: dict[str, Any], cases: Iterable[dict[str, Any]
 def _write_junit(path: Path, suite: str, total: int, problems: dict[str, int], tests: Iterable[Test]) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
         write_junit(file, suite, total, problems, tests)
-
-
-def _test(case: RunCase, report: RunReport, problem: str | None) -> Test:
-    generation = case.generation or Generation(None, error=tr("Not evaluated yet."))
-    scores = [
-        f"{m.name} {score_text(s, m.threshold)[0]} {s.reason}"
-        for n, m in enumerate(report.metrics)
-        if (s := case.scores.get(n))
-    ]
-    lines = [generation.error] if generation.error else [*scores, "", shortened(generation.output or "", 2000)]
-    return Test(
-        f"#{case.case_order} {case.content.input[:200]}", (generation.latency_ms or 0) / 1000, problem, "\n".join(lines)
-    )
-
-
-def _case_record(case: RunCase, report: RunReport) -> dict[str, Any]:
-    def scores(by_position: dict[int, Score]) -> dict[str, Any]:
-        return {
-            report.metrics[n].name: {"state": s.state, "score": s.value, "reason": s.reason, **(s.evidence or {})}
-            for n, s in by_position.items()
-        }
-
-    def attempt(repeat: Repeat) -> dict[str, Any]:
-        given = repeat.generation._asdict()
-        return {
-            "actual_output": given.pop("output"),
-            **(given.pop("fields") or {}),
-            **given,
-            "metrics": scores(dict(repeat.scores)),
-        }
-
-    record = {"id": case.case_id, "case_order": case.case_order, "status": case.verdict, **case_record(case.content)}
-    record |= attempt(case.repeats[0] if case.repeats else Repeat(Generation(None), {}))
-    if report.run.repeats > 1:
-        record |= {
-            "metrics": scores(case.scores),
-            "unstable": case.is_unstable,
-            "repeats": list(map(attempt, case.repeats)),
-        }
-    return record
-
-
-def _outcome_headers(report: RunReport, prefix: str) -> list[str]:
-    metrics = (f"{metric.name} {part}" for metric in report.metrics for part in ("score", "reason"))
-    return [prefix + name for name in ("status", "actual_output", "error", *_USAGE, *metrics)]
-
-
-def _outcome_cells(case: RunCase | None, report: RunReport) -> list[Cell]:
-    generation, scores = (case and case.generation) or Generation(None), case.scores if case else {}
-    scored = (cell for n in range(len(report.metrics)) for cell in (scores[n][1:3] if n in scores else (None, None)))
-    return [
-        case.verdict.value if case and case.verdict else None,
-        generation.output,
-        generation.error,
-        *(getattr(generation, key) for key in _USAGE),
-        *scored,
-    ]
-
-
-def _case_rows(case: RunCase, report: RunReport) -> Iterator[list[Cell]]:
-    """With repeats, a row for each, which carries the whole case's status."""
-    attempts = [case._replace(generation=repeat.generation, scores=dict(repeat.scores)) for repeat in case.repeats] or [
-        case
-    ]
-    for number, attempt in enumerate(attempts, 1):
-        yield [
-            case.case_order,
-            *case.content[:2],
-            to_cell("tags", case.content.tags),
-            number,
-            *_outcome_cells(attempt, report),
-        ]

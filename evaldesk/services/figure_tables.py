@@ -5,8 +5,8 @@ from evaldesk.analysis.statistics import wilson_interval
 from evaldesk.domain.i18n import tr
 from evaldesk.formats.document import Grid, Text
 from evaldesk.metrics.registry import metric_title
-from evaldesk.services.comparing import RunComparison, p_text
 from evaldesk.services.reports import RunReport, slice_name
+from evaldesk.services.run_comparison import RunComparison, p_text
 
 
 def metric_table(report: RunReport) -> Grid:

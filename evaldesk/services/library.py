@@ -18,7 +18,6 @@ from evaldesk.services.access import require_creator
 from evaldesk.services.trust import trust
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import items as item_store
-from evaldesk.store import judge_cache
 from evaldesk.store.database import Connection
 
 _MISSING = {
@@ -96,26 +95,6 @@ def own_item(workspace: Workspace, connection: Connection, seen: Item) -> Item:
     if item.version != seen.version:
         raise StaleEdit(tr("“{name}” has been changed elsewhere since you opened it.", name=item.name))
     return item
-
-
-def count_cached_verdicts(workspace: Workspace) -> int:
-    with workspace.database.reading() as connection:
-        return judge_cache.count(connection, workspace.user)
-
-
-def clear_cached_verdicts(workspace: Workspace) -> None:
-    with workspace.database.writing() as connection:
-        judge_cache.clear(connection, workspace.user)
-
-
-def remembered(workspace: Workspace, name: str) -> Any:
-    with workspace.database.reading() as connection:
-        return item_store.setting(connection, workspace.user, name)
-
-
-def remember(workspace: Workspace, name: str, value: Any) -> None:
-    with workspace.database.writing() as connection:
-        item_store.put_setting(connection, workspace.user, name, value)
 
 
 def _free_name(workspace: Workspace, connection: Connection, kind: ItemKind, name: str, seen: Item | None) -> str:

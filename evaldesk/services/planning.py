@@ -6,7 +6,7 @@ from math import ceil
 from statistics import fmean
 
 from evaldesk.analysis.case_checks import case_findings
-from evaldesk.clients.secrets import origin
+from evaldesk.domain.addresses import origin
 from evaldesk.domain.findings import SENSITIVE_KINDS
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.spec import EvalSpec

@@ -18,11 +18,11 @@ from evaldesk.domain.receiver_settings import CALLBACK_PATH, KEY_HEADER, Receive
 from evaldesk.domain.sections import parse
 from evaldesk.domain.spec import EvalSpec, parse_spec
 from evaldesk.services.echoes import fingerprint_redactor
-from evaldesk.services.library import remembered
+from evaldesk.services.remembering import remembered
 from evaldesk.services.specs import spec_from_file
 from evaldesk.services.workspace import Workspace
-from evaldesk.store import items as item_store
 from evaldesk.store import runs as run_store
+from evaldesk.store import settings as setting_store
 from evaldesk.store import tickets as ticket_store
 
 if TYPE_CHECKING:
@@ -143,9 +143,9 @@ def _redactor(workspace: Workspace, run_id: int, key: str) -> Callable[[str], st
 
 def _update(workspace: Workspace, changes: Mapping[str, Any]) -> dict[str, Any]:
     with workspace.database.writing() as connection:
-        stored = item_store.setting(connection, workspace.user, _SETTING) or {"port": _free_port()}
+        stored = setting_store.get(connection, workspace.user, _SETTING) or {"port": _free_port()}
         values = parse(ReceiverSettings, stored | dict(changes), by_title=True).model_dump()
-        item_store.put_setting(connection, workspace.user, _SETTING, values)
+        setting_store.put(connection, workspace.user, _SETTING, values)
     return values
 
 

@@ -16,7 +16,8 @@ from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.runs import Run
 from evaldesk.domain.spec import EvalSpec, parse_spec
 from evaldesk.environment import log_crash, prepare_process
-from evaldesk.services.evaluating import Observer, rescore_run, resume_run, start_run
+from evaldesk.services.evaluating import rescore_run, resume_run, start_run
+from evaldesk.services.execution import Observer
 from evaldesk.services.workspace import Workspace
 
 

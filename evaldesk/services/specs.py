@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from evaldesk.clients.secrets import origin, protect_spec
+from evaldesk.clients.secrets import protect_spec
 from evaldesk.clients.vault import Vault
+from evaldesk.domain.addresses import origin
 from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import InvalidInput, NotFound

@@ -11,7 +11,7 @@ from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.formats.output_file import replacing
 from evaldesk.services.access import readable_dataset, require_creator, require_no_active_run
 from evaldesk.services.datasets import DatasetDetails, numbered_name, publish
-from evaldesk.services.library import remember, remembered
+from evaldesk.services.remembering import remember, remembered
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store.file_database import FileDatabase

@@ -12,6 +12,7 @@ from evaldesk.clients.chat import ChatModel, list_models
 from evaldesk.clients.embeddings import Embedder
 from evaldesk.clients.failures import CallFailed
 from evaldesk.clients.replies import format_of, frames, parse_json
+from evaldesk.clients.secret_places import S
 from evaldesk.clients.secrets import protect
 from evaldesk.clients.vault import Vault
 from evaldesk.domain.cases import Case, Content
@@ -64,17 +65,13 @@ class Trial:
 
 
 def model_names(workspace: Workspace, body: Mapping[str, Any], progress: Progress = ignore_progress) -> list[str]:
-    vault = Vault(workspace.vault.held)
-    spec = protect(parse(ModelSpec, {**body, "model": body.get("model") or "-"}, by_title=True), vault, "trial")
-    calls = Calls(vault, is_patient=False)
+    spec, calls = _unsaved(workspace, ModelSpec, {**body, "model": body.get("model") or "-"})
     return until_done(calls, lambda: list_models(spec, calls), progress)
 
 
 def greet_model(workspace: Workspace, body: Mapping[str, Any], progress: Progress = ignore_progress) -> str:
     """What the model did with one short request."""
-    vault = Vault(workspace.vault.held)
-    spec = protect(parse(ModelSpec, body, by_title=True), vault, "trial")
-    calls = Calls(vault, is_patient=False)
+    spec, calls = _unsaved(workspace, ModelSpec, body)
 
     async def greet() -> str:
         try:
@@ -100,9 +97,8 @@ def greet_model(workspace: Workspace, body: Mapping[str, Any], progress: Progres
 def ping(workspace: Workspace, body: Mapping[str, Any], content: Content, progress: Progress = ignore_progress) -> Ping:
     from evaldesk.clients.connection import ConnectionSource
 
-    vault, transcript, values = Vault(workspace.vault.held), list[str](), list[tuple[str, Any]]()
-    spec = protect(parse(ConnectionSpec, body, by_title=True), vault, "trial")
-    calls = Calls(vault, is_patient=False, transcript=transcript)
+    transcript, values = list[str](), list[tuple[str, Any]]()
+    spec, calls = _unsaved(workspace, ConnectionSpec, body, transcript)
     source, redact = ConnectionSource(spec, calls), calls.secrets.redact
 
     async def call() -> Generation:
@@ -176,3 +172,12 @@ def until_done(calls: Calls, work: Callable[[], Awaitable[T]], progress: Progres
             await calls.close()
 
     return run_to_end(supervise())
+
+
+def _unsaved(
+    workspace: Workspace, section: type[S], body: Mapping[str, Any], transcript: list[str] | None = None
+) -> tuple[S, Calls]:
+    """A form's contents, with its typed secrets in a vault that lasts for this trial alone."""
+    vault = Vault(workspace.vault.held)
+    spec = protect(parse(section, body, by_title=True), vault, "trial")
+    return spec, Calls(vault, is_patient=False, transcript=transcript)

@@ -10,7 +10,8 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from evaldesk.clients.secrets import Outflow, origin, outflows
+from evaldesk.clients.secrets import Outflow, outflows
+from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import Forbidden
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.sections import CallSettings

@@ -1,4 +1,4 @@
-"""Queries on saved models, connections, prompts, collections and comparisons, and on a user's settings."""
+"""Queries on saved models, connections, prompts, collections and comparisons."""
 
 from datetime import datetime
 from typing import Any
@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.store.sql import take_ids
-from evaldesk.store.tables import items, now, prompt_versions, settings
+from evaldesk.store.tables import items, now, prompt_versions
 
 
 def every(connection: Connection) -> list[Item]:
@@ -46,14 +46,3 @@ def add_version(connection: Connection, item_id: int, body: dict[str, Any]) -> i
     number = int(last or 0) + 1
     connection.execute(insert(prompt_versions).values(item_id=item_id, number=number, body=body, created_at=now()))
     return number
-
-
-def setting(connection: Connection, user: str, name: str) -> Any:
-    return connection.execute(
-        select(settings.c.value).where(settings.c.creator == user, settings.c.name == name)
-    ).scalar()
-
-
-def put_setting(connection: Connection, user: str, name: str, value: Any) -> None:
-    connection.execute(delete(settings).where(settings.c.creator == user, settings.c.name == name))
-    connection.execute(insert(settings).values(creator=user, name=name, value=value))

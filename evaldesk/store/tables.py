@@ -86,7 +86,6 @@ cases = Table(
     Index("cases_in_order", "dataset_id", "case_order"),
 )
 
-# A revision outlives its case while a run uses it. Lists and objects are JSON text, or NULL when empty.
 # So that copying the dataset from another workspace does not bring them back.
 deleted_cases = Table(
     "deleted_cases",
@@ -94,6 +93,7 @@ deleted_cases = Table(
     Column("dataset_id", Id, ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
     Column("uuid", String(32), primary_key=True),
 )
+# A revision outlives its case while a run uses it. Lists and objects are JSON text, or NULL when empty.
 revisions = Table(
     "revisions",
     metadata,

@@ -21,6 +21,10 @@ class _Command(NamedTuple):
 
 _COMMANDS = {
     "new_dataset": _Command(later("New Dataset…"), ("Ctrl+Shift+N",)),
+    "new_prompt": _Command(later("New Prompt")),
+    "new_collection": _Command(later("New Collection")),
+    "new_model": _Command(later("New Model")),
+    "new_connection": _Command(later("New AI Connection")),
     "import": _Command(later("Import as New Dataset…"), ("Ctrl+O",)),
     "import_more": _Command(later("Import into This Dataset…"), ("Ctrl+I",)),
     "import_run": _Command(later("Import a DeepEval Run…")),
@@ -75,6 +79,9 @@ _COMMANDS = {
     "go_runs": _Command(later("Runs"), ("Ctrl+4",)),
     "go_settings": _Command(later("Settings"), ("Ctrl+5", "Ctrl+,")),
     "go_trash": _Command(later("Trash"), ("Ctrl+6",)),
+    "go_models": _Command(later("Models")),
+    "go_connections": _Command(later("AI Connections")),
+    "go_receiver": _Command(later("Result Receiver")),
     "theme_system": _Command(later("System Theme")),
     "theme_light": _Command(later("Light Theme")),
     "theme_dark": _Command(later("Dark Theme")),
@@ -83,15 +90,16 @@ _COMMANDS = {
 }
 
 _MENUS = {
-    later("&File"): "new_dataset import import_more import_run - save export export_table - "
-    "open_workspace back_up - quit",
+    later("&File"): "new_dataset new_prompt new_collection new_model new_connection - "
+    "import import_more import_run - save export export_table - open_workspace back_up - quit",
     later("&Edit"): "undo redo - copy paste paste_as_new clear - find replace",
     later("&Dataset"): "add_case tag delete_cases - check purge - "
     "edit_dataset duplicate copy_dataset take_ownership - trash restore erase_dataset",
     later("&Run"): "evaluate - pause stop resume retry_errors rescore summarize - "
     "compare new_regression_test next_regression previous_regression - open_case copy_cases - rename_run delete_run",
     later("&View"): "palette - go_datasets go_prompts go_metrics go_runs go_settings go_trash - "
-    "theme_system theme_light theme_dark - language_system language_en language_ko",
+    "go_models go_connections go_receiver - theme_system theme_light theme_dark - language_system language_en "
+    "language_ko",
     later("&Help"): "demo about",
 }
 
@@ -102,6 +110,7 @@ class Commands(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.actions: dict[str, QAction] = {}
+        self.obstacles: dict[str, str] = {}
         self._buttons: list[tuple[str, QPushButton]] = []
         for command_id, command in _COMMANDS.items():
             action = self.actions[command_id] = QAction(tr(command.title), self)
@@ -130,15 +139,15 @@ class Commands(QObject):
 
     def set_obstacles(self, obstacles: dict[str, str]) -> None:
         """Enable the commands listed with no obstacle. A disabled one says why in its tooltip."""
+        self.obstacles = dict.fromkeys(self.actions, tr("Not available on this page.")) | obstacles
         for command_id, action in self.actions.items():
-            obstacle = obstacles.get(command_id)
-            action.setEnabled(obstacle == "")
-            action.setToolTip(tooltip(obstacle or ""))
+            action.setEnabled(not self.obstacles[command_id])
+            action.setToolTip(tooltip(self.obstacles[command_id]))
         for command_id, made in self._buttons:
             action = self.actions[command_id]
             made.setEnabled(action.isEnabled())
             keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-            made.setToolTip(tooltip(obstacles.get(command_id) or keys))
+            made.setToolTip(tooltip(self.obstacles[command_id] or keys))
 
     def _relay(self) -> None:
         self.triggered.emit(self.sender().objectName())

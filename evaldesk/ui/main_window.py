@@ -2,38 +2,38 @@
 
 import asyncio
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from PySide6.QtCore import QByteArray, QProcess, Signal
+from PySide6.QtCore import QByteArray, QProcess, QTimer, Signal
 from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from evaldesk import __version__
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.items import ItemKind
-from evaldesk.domain.runs import RunStatus
-from evaldesk.domain.wording import progress_text
 from evaldesk.environment import LANGUAGES, choose_language, chosen_language, log_path
-from evaldesk.services.runs import request_end
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.closing import settle_runs
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
-from evaldesk.ui.pages import SECTIONS, build_page
-from evaldesk.ui.palette import Entry, Palette
-from evaldesk.ui.preferences import preferences
+from evaldesk.ui.pages import SECTIONS, SHORTCUTS, build_page
+from evaldesk.ui.palette import Palette, palette_entries
+from evaldesk.ui.preferences import last_place, note_place, preferences
 from evaldesk.ui.sidebar import Sidebar
+from evaldesk.ui.status_bar import StatusBar
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import ElidedLabel, button, column, panel, row
-from evaldesk.ui.widgets.dialogs import Question, accepted, choose_file, tell
+from evaldesk.ui.widgets.dialogs import accepted, choose_file, tell
 from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.layouts import column, fit_on_screen, panel, row
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.page import Destination, Offer, Page
+from evaldesk.ui.widgets.tab_order import step_focus
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.workspace_dialog import WorkspaceDialog, workspace_filters
 
@@ -45,7 +45,7 @@ class MainWindow(QMainWindow):
 
     def __init__(self, backend: Backend, demo_bot_url: str | None = None, *, is_demo: bool = False) -> None:
         super().__init__()
-        self.backend = backend
+        self.backend, self._location = backend, backend.workspace.database.location
         self._is_demo = is_demo or demo_bot_url is not None
         self.next_workspace: Workspace | None = None
         """To open in a new window when this one has closed."""
@@ -60,24 +60,28 @@ class MainWindow(QMainWindow):
         self.sidebar.navigate.connect(self.go)
         self.banner = Notice()
         self.setCentralWidget(panel(row(self.sidebar, column(self.banner, self._stack, spacing=0), spacing=0)))
-        self._build_status_bar()
+        self.status = StatusBar(
+            backend,
+            tr("Demo workspace. It is discarded when this window closes.") if self._is_demo else self._location,
+        )
+        self.status.navigate.connect(self.go)
+        self.setStatusBar(self.status)
         self._build_choice("theme", _THEMES, preferences().value("theme", "system"))
         self._build_choice("language", LANGUAGES, chosen_language())
-        self.setWindowTitle(
-            tr("Evaldesk demo") if self._is_demo else f"{Path(backend.workspace.database.location).stem} – Evaldesk"
-        )
+        self.setWindowTitle(tr("Evaldesk demo") if self._is_demo else f"{Path(self._location).stem} – Evaldesk")
         self.setAcceptDrops(True)
-        self.resize(1320, 820)
+        fit_on_screen(self, 1320, 820)
         if isinstance(geometry := preferences().value("geometry"), QByteArray):
             self.restoreGeometry(geometry)
         backend.failed.connect(self.show_error)
         backend.outage_changed.connect(self._show_outage)
-        backend.runs_changed.connect(self._show_active_run)
         for signal in (backend.runs_changed, backend.datasets_changed):
             signal.connect(self._enable_commands)
         self._show(Destination("datasets"))
         if demo_bot_url:
             self._run_demo(demo_bot_url)
+        else:
+            self._return_to(last_place(self._location))
 
     @property
     def page(self) -> Page:
@@ -99,10 +103,14 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._may_close:
             preferences().setValue("geometry", self.saveGeometry())
+            note_place(self._location, self.page.place(self.here))
             self.closed.emit()
         else:
             event.ignore()
             self._close_when_settled()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return step_focus(self, forward)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -123,6 +131,17 @@ class MainWindow(QMainWindow):
         self.sidebar.mark(destination)
         self._enable_commands()
 
+    @task
+    async def _return_to(self, place: list[Any] | None) -> None:
+        if not place:
+            return
+        await self.backend.refresh()
+        destination = Destination(*place)
+        subjects = self.backend.runs if destination.page == "run" else [d.id for d in self.backend.live_datasets()]
+        exists = destination.page in SECTIONS or destination.subject in subjects
+        if exists and self.here == Destination("datasets") and not self._leaving.locked():
+            self.go(destination)
+
     def _offers(self) -> dict[str, Offer]:
         own = {
             "new_dataset": Offer(self._new_dataset),
@@ -142,6 +161,7 @@ class MainWindow(QMainWindow):
             "demo": Offer(self._open_demo, tr("This is the demo.") if self._is_demo else ""),
             "about": Offer(self._about),
             **{f"go_{page}": Offer(partial(self.go, Destination(page))) for page in SECTIONS},
+            **{command_id: Offer(partial(self.go, destination)) for command_id, destination in SHORTCUTS.items()},
             **{f"theme_{mode}": Offer(partial(self._set_theme, mode)) for mode in _THEMES},
         }
         return own | self.page.offers()
@@ -152,31 +172,6 @@ class MainWindow(QMainWindow):
     def _dispatch(self, command_id: str) -> None:
         if (offer := self._offers().get(command_id)) and not offer.obstacle:
             offer.run()
-
-    def _build_status_bar(self) -> None:
-        place = ElidedLabel("muted")
-        place.setText(
-            tr("Demo workspace. It is discarded when this window closes.")
-            if self._is_demo
-            else self.backend.workspace.database.location
-        )
-        self._active_run = button("", self._open_active_run, icon="play-circle", kind="quiet")
-        self.statusBar().setContentsMargins(12, 0, 8, 0)
-        self.statusBar().setSizeGripEnabled(False)
-        self.statusBar().setFixedHeight(self._active_run.sizeHint().height() + 4)
-        self.statusBar().addWidget(place, 1)
-        self.statusBar().addPermanentWidget(self._active_run)
-        self._active_run.hide()
-
-    def _show_active_run(self) -> None:
-        run = next((run for run in self.backend.runs.values() if run.is_active), None)
-        self._active_run.setVisible(run is not None)
-        if run:
-            self._active_run.setText(f"{run.name[:40]}: {progress_text(run)}".replace("&", "&&"))
-
-    def _open_active_run(self) -> None:
-        if run := next((run for run in self.backend.runs.values() if run.is_active), None):
-            self.go(Destination("run", run.id))
 
     def _build_choice(self, prefix: str, values: Sequence[str], chosen: object) -> None:
         group = QActionGroup(self)
@@ -224,7 +219,7 @@ class MainWindow(QMainWindow):
             tr("Open a workspace"),
             tr("Open"),
             self.backend.workspace.vault,
-            besides=self.backend.workspace.database.location,
+            besides=self._location,
         )
         if await accepted(dialog):
             self._close_when_settled(dialog.opened)
@@ -233,11 +228,11 @@ class MainWindow(QMainWindow):
     async def _back_up(self) -> None:
         from evaldesk.services.transferring import back_up
 
-        name = f"{Path(self.backend.workspace.database.location).stem} {datetime.now().astimezone():%Y-%m-%d}"
+        name = f"{Path(self._location).stem} {datetime.now().astimezone():%Y-%m-%d}"
         if await self.page.settle() and (
             path := await choose_file(self, tr("Back Up the Workspace…"), workspace_filters(), name)
         ):
-            await run_job(self, self.backend, tr("Working…"), back_up, path, large=False)
+            await run_job(self, self.backend, tr("Working…"), back_up, path)
             self.page.notice.say(tr("Saved {file}.", file=path), "good")
 
     def _set_language(self, code: str) -> None:
@@ -254,38 +249,10 @@ class MainWindow(QMainWindow):
 
     @task
     async def _open_palette(self) -> None:
-        def going(page: str, subject: int | None = None, detail: int | None = None) -> Callable[[], None]:
-            return partial(self.go, Destination(page, subject, detail))
-
-        pages = {
-            ItemKind.PROMPT: "prompts",
-            ItemKind.COLLECTION: "metrics",
-            ItemKind.MODEL: "settings",
-            ItemKind.CONNECTION: "settings",
-        }
-        entries = [
-            *(
-                Entry(a.text(), a.shortcut().toString(), a.trigger)
-                for key, a in self.commands.actions.items()
-                if a.isEnabled() and key != "palette"
-            ),
-            *(
-                Entry(dataset.name, tr("Dataset"), going("dataset", dataset.id))
-                for dataset in self.backend.live_datasets()
-            ),
-            *(
-                Entry(run.name, f"{tr('Run')}  ·  {run.dataset_name}", going("run", run.id))
-                for run in self.backend.runs.values()
-            ),
-            *(
-                Entry(item.name, tr(SECTIONS[page][0]), going(page, None, item.id))
-                for item in self.backend.items.values()
-                if (page := pages.get(item.kind))
-            ),
-        ]
-        dialog = Palette(self, entries)
-        if await accepted(dialog) and dialog.chosen:
-            dialog.chosen.run()
+        dialog = Palette(self, palette_entries(self.page, self.go))
+        if await accepted(dialog) and (chosen := dialog.chosen):
+            # Outside this task, since a button's menu may run an event loop of its own.
+            QTimer.singleShot(0, self, chosen.run)
 
     def _open_demo(self) -> None:
         QProcess.startDetached(sys.executable, ["-P", "-m", "evaldesk", "demo"])
@@ -294,7 +261,7 @@ class MainWindow(QMainWindow):
     async def _about(self) -> None:
         text = tr(
             "Workspace: {workspace}\nLog file: {log}",
-            workspace=self.backend.workspace.database.location,
+            workspace=self._location,
             log=log_path(),
         )
         await tell(self, f"Evaldesk {__version__}", text)
@@ -317,32 +284,8 @@ class MainWindow(QMainWindow):
         if self._leaving.locked():
             return
         async with self._leaving:
-            if await self.page.settle() and (then_open is self.backend.workspace or await self._settle_runs()):
+            if await self.page.settle() and (
+                then_open is self.backend.workspace or await settle_runs(self, self.backend, is_demo=self._is_demo)
+            ):
                 self._may_close, self.next_workspace = True, then_open
                 self.close()
-
-    async def _settle_runs(self) -> bool:
-        from evaldesk.services.receiving import awaited_notice
-
-        if self.backend.outage:
-            return True
-        own = [run for run in self.backend.runs.values() if run.creator == self.backend.workspace.user]
-        running = [run for run in own if run.is_active]
-        if running and not self._is_demo:
-            text = tr("“{run}” can go on after the window closes, or pause until you resume it.", run=running[0].name)
-            text = f"{text} {await self.backend.call(awaited_notice, running[0].id)}".strip()
-            question = Question(self, tr("A run is in progress"), text, tr("Go On in the Background"))
-            question.offer(tr("Pause and Close"))
-            if not await accepted(question):
-                return False
-            if not question.took_alternative:
-                return True
-        for run in own:
-            if run.status is RunStatus.PAUSED and (notice := await self.backend.call(awaited_notice, run.id)):
-                if not await accepted(Question(self, run.name, notice, tr("Close Anyway"))):
-                    return False
-                break
-        for run in running:
-            await self.backend.call(request_end, run.id, RunStatus.PAUSED)
-        await self.backend.until_ended([run.id for run in running])
-        return True

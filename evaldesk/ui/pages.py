@@ -4,7 +4,7 @@ from evaldesk.domain.i18n import later, tr
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.datasets_page import DatasetsPage
-from evaldesk.ui.widgets.page import Page
+from evaldesk.ui.widgets.page import NEW, Destination, Page
 
 SECTIONS = {
     "datasets": (later("Datasets"), "stack"),
@@ -15,6 +15,18 @@ SECTIONS = {
     "trash": (later("Trash"), "trash"),
 }
 """Each with its title and icon."""
+
+
+SHORTCUTS = {
+    "new_prompt": Destination("prompts", detail=NEW),
+    "new_collection": Destination("metrics", detail=NEW),
+    "new_model": Destination("settings", detail=NEW, tab=0),
+    "new_connection": Destination("settings", detail=NEW, tab=1),
+    "go_models": Destination("settings", tab=0),
+    "go_connections": Destination("settings", tab=1),
+    "go_receiver": Destination("settings", tab=2),
+}
+"""The commands that lead to a place within a section."""
 
 
 def build_page(name: str, backend: Backend, commands: Commands) -> Page:

@@ -1,26 +1,73 @@
-"""The command palette: every command, dataset, run and saved item, by typing part of its name."""
+"""The command palette: every command, button, dataset, run and saved item, by typing part of its name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QDialog, QWidget
+from PySide6.QtWidgets import QApplication, QDialog, QPushButton, QTabWidget, QWidget
 
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.items import ItemKind
 from evaldesk.domain.text import composed
-from evaldesk.ui.widgets.basics import column
+from evaldesk.ui.pages import SECTIONS
 from evaldesk.ui.widgets.controls import LineEdit
+from evaldesk.ui.widgets.layouts import column, fit_on_screen
+from evaldesk.ui.widgets.page import Destination, Page
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
 _MOVING_KEYS = (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown)
+_SECTION_OF = {
+    ItemKind.PROMPT: "prompts",
+    ItemKind.COLLECTION: "metrics",
+    ItemKind.MODEL: "settings",
+    ItemKind.CONNECTION: "settings",
+}
 
 
 class Entry(NamedTuple):
     title: str
     detail: str
     run: Callable[[], object]
+    obstacle: str = ""
+
+
+def palette_entries(page: Page, go: Callable[[Destination], object]) -> list[Entry]:
+    backend, commands = page.backend, page.commands
+    return [
+        *(
+            Entry(action.text(), action.shortcut().toString(), action.trigger, commands.obstacles[command_id])
+            for command_id, action in commands.actions.items()
+            if command_id != "palette"
+        ),
+        *_page_entries(page),
+        *(
+            Entry(dataset.name, tr("Dataset"), partial(go, Destination("dataset", dataset.id)))
+            for dataset in backend.live_datasets()
+        ),
+        *(
+            Entry(run.name, f"{tr('Run')}  ·  {run.dataset_name}", partial(go, Destination("run", run.id)))
+            for run in backend.runs.values()
+        ),
+        *(
+            Entry(item.name, tr(SECTIONS[section][0]), partial(go, Destination(section, detail=item.id)))
+            for item in backend.items.values()
+            if (section := _SECTION_OF.get(item.kind))
+        ),
+    ]
+
+
+def _page_entries(page: Page) -> Iterator[Entry]:
+    """The tabs in view, and the buttons that stand for no command."""
+    here = tr("On this page")
+    for tabs in filter(QWidget.isVisible, page.findChildren(QTabWidget)):
+        for position in filter(tabs.isTabVisible, range(tabs.count())):
+            yield Entry(tabs.tabText(position), here, partial(tabs.setCurrentIndex, position))
+    for made in filter(QWidget.isVisible, page.findChildren(QPushButton)):
+        if made.text() and made.isEnabled() and made.objectName() not in page.commands.actions:
+            yield Entry(made.text().replace("&&", "&"), here, made.click)
 
 
 class Palette(QDialog):
@@ -32,12 +79,13 @@ class Palette(QDialog):
         self.search.setAccessibleName(self.search.placeholderText())
         self.search.installEventFilter(self)
         self.search.textChanged.connect(self._list)
-        self.search.returnPressed.connect(self.accept)
-        self.table.clicked.connect(self.accept)
+        self.search.returnPressed.connect(self._choose)
+        self.table.clicked.connect(self._choose)
         self.table.horizontalHeader().hide()
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setLayout(column(self.search, self.table, margin=12))
-        self.resize(620, 440)
+        self.table.set_empty_text(tr("Nothing matches."))
+        fit_on_screen(self, 620, 440)
         self._list()
 
     @property
@@ -49,6 +97,10 @@ class Palette(QDialog):
             return QApplication.sendEvent(self.table, event)
         return False
 
+    def _choose(self) -> None:
+        if self.chosen and not self.chosen.obstacle:
+            self.accept()
+
     def _list(self) -> None:
         words = composed(self.search.text()).casefold().split()
         found = [
@@ -56,8 +108,14 @@ class Palette(QDialog):
             for n, entry in enumerate(self._entries)
             if all(word in f"{entry.title} {entry.detail}".casefold() for word in words)
         ]
-        found.sort(key=lambda pair: not pair[1].title.casefold().startswith(" ".join(words)))
-        columns = [Column("", 30, grows=True), Column(" ", 20, alignment=RIGHT)]
-        self.table.rows.show_rows(columns, {n: TableRow([entry.title, (entry.detail, "muted")]) for n, entry in found})
+        found.sort(key=lambda pair: (bool(pair[1].obstacle), not pair[1].title.casefold().startswith(" ".join(words))))
+        columns = [Column("", 24, grows=True), Column(" ", 24, grows=True, alignment=RIGHT)]
+        self.table.rows.show_rows(columns, {n: _row(entry) for n, entry in found})
         if found:
             self.table.select_position(0)
+
+
+def _row(entry: Entry) -> TableRow:
+    if entry.obstacle:
+        return TableRow([(entry.title, "faint"), (entry.obstacle, "faint")])
+    return TableRow([entry.title, (entry.detail, "muted")])

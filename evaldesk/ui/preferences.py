@@ -1,6 +1,8 @@
-"""What the window remembers between launches: theme, sizes and folders."""
+"""What the window remembers between launches: theme, sizes, folders and the last page."""
 
 import json
+from collections.abc import Sequence
+from typing import Any
 
 from PySide6.QtCore import QSettings
 
@@ -18,3 +20,13 @@ def recent_workspaces() -> list[str]:
 
 def note_workspace(location: str) -> None:
     preferences().setValue("recent", json.dumps(list(dict.fromkeys([location, *recent_workspaces()]))[:10]))
+
+
+def last_place(location: str) -> list[Any] | None:
+    """The page that was open when this workspace's window last closed."""
+    place = json.loads(str(preferences().value("place", "{}")))
+    return list(place[location]) if location in place else None
+
+
+def note_place(location: str, destination: Sequence[Any]) -> None:
+    preferences().setValue("place", json.dumps({location: destination}))

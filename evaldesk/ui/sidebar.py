@@ -9,7 +9,8 @@ from evaldesk.domain.i18n import tr
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.pages import SECTIONS
-from evaldesk.ui.widgets.basics import STRETCH, column, label, row, tooltip
+from evaldesk.ui.widgets.basics import label, tooltip
+from evaldesk.ui.widgets.layouts import STRETCH, column, row
 from evaldesk.ui.widgets.page import Destination
 
 _RECENT = 4

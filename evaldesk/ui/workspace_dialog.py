@@ -11,9 +11,10 @@ from evaldesk.domain.i18n import tr
 from evaldesk.services.workspace import Workspace, default_workspace, is_url
 from evaldesk.ui.preferences import recent_workspaces
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import button, captioned, panel
+from evaldesk.ui.widgets.basics import button
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog, choose_file
+from evaldesk.ui.widgets.layouts import captioned, fit_on_screen, panel
 
 
 def workspace_filters() -> list[str]:
@@ -51,7 +52,7 @@ class WorkspaceDialog(Dialog):
             captioned(tr("Recent"), self.recent),
             beside_buttons=files,
         )
-        self.resize(640, 440)
+        fit_on_screen(self, 640, 440)
         self._follow_address()
 
     @task

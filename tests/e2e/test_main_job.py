@@ -94,6 +94,7 @@ def test_import_edit_evaluate_stop_read_and_compare(analyst, server, tmp_path):
     analyst.wait(
         lambda: "모르겠습니다" in run.compare.pairs.side_a.text() and "답은 3입니다" in run.compare.pairs.side_b.text()
     )
+    table.scrollToTop()
     picture = table.viewport().grab().toImage()
     tints = [picture.pixelColor(table.visualRect(table.rows.index(row, 2)).topRight()) for row in (0, 1)]
     assert tints == [theme.color("bad_soft"), theme.color("good_soft")]

@@ -7,7 +7,7 @@ import pytest
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.metrics.base import ModelMetric
 from evaldesk.metrics.registry import all_metrics
-from evaldesk.services.library import clear_cached_verdicts
+from evaldesk.services.remembering import clear_cached_verdicts
 from tests.support.app_server import Raw, chat_reply
 from tests.support.building import dataset_with, evaluate, results_of
 from tests.support.judge import approving, model_at, prompt_of, verdicts

@@ -12,7 +12,8 @@ import pytest
 
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter
-from evaldesk.services.evaluating import Observer, rescore_run, resume_run
+from evaldesk.services.evaluating import rescore_run, resume_run
+from evaldesk.services.execution import Observer
 from evaldesk.services.reports import run_report
 from evaldesk.services.runs import list_runs, result_ids
 from tests.support.app_server import Raw

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from evaldesk.services.evaluating import Observer, resume_run, start_run
+from evaldesk.services.evaluating import resume_run, start_run
+from evaldesk.services.execution import Observer
 from evaldesk.services.reports import run_report
 from evaldesk.services.runs import list_runs
 from tests.support.app_server import Raw

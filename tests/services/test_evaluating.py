@@ -10,10 +10,12 @@ from evaldesk.domain.runs import RunStatus
 from evaldesk.runner.batch import Batch
 from evaldesk.runner.journal import Journal
 from evaldesk.services import editing
-from evaldesk.services.comparing import compare_runs, comparison_record
+from evaldesk.services.comparing import compare_runs
 from evaldesk.services.erasing import delete_cases
-from evaldesk.services.evaluating import Observer, resume_run
+from evaldesk.services.evaluating import resume_run
+from evaldesk.services.execution import Observer
 from evaldesk.services.reports import run_report
+from evaldesk.services.run_comparison import comparison_record
 from tests.support.app_server import AppServer, Raw, chat_reply, free_port
 from tests.support.building import cases_of, dataset_with, echo_set, evaluate, files_holding, results_of
 

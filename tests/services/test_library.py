@@ -4,7 +4,8 @@ from evaldesk.domain.errors import Conflict, Forbidden, InvalidInput, NotFound
 from evaldesk.domain.items import ItemKind
 from evaldesk.formats.eval_file import write_eval_file
 from evaldesk.services import prompts
-from evaldesk.services.evaluating import Observer, resume_run, start_run
+from evaldesk.services.evaluating import resume_run, start_run
+from evaldesk.services.execution import Observer
 from evaldesk.services.library import delete_item, save_item
 from evaldesk.services.planning import plan_run, project
 from evaldesk.services.reports import run_report

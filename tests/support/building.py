@@ -15,7 +15,8 @@ from evaldesk.services import editing
 from evaldesk.services.access import changing_cases
 from evaldesk.services.cases import list_cases
 from evaldesk.services.datasets import DatasetDetails, create_dataset
-from evaldesk.services.evaluating import Observer, start_run
+from evaldesk.services.evaluating import start_run
+from evaldesk.services.execution import Observer
 from evaldesk.services.reports import run_report
 from evaldesk.services.runs import load_in_full, result_ids
 from evaldesk.services.workspace import Workspace

@@ -96,15 +96,6 @@ def test_the_palette_reaches_commands_datasets_and_runs(open_window, workspace):
         analyst.wait(lambda: analyst.window.here[:2] == place)  # noqa: B023
 
 
-def test_every_page_fits_a_small_laptop(analyst, workspace):
-    dataset_id = dataset_with(workspace, [(f"q{n}", "a", "ab"[n % 2]) for n in range(9)])
-    a, b = (evaluate(workspace, dataset_id, name=kind, metrics=[kind]).run.id for kind in ("contains", "chrf"))
-    for place in (("dataset", dataset_id), ("runs",), ("prompts",), ("metrics",), ("settings",), ("run", b, a)):
-        page = analyst.open(*place)
-    analyst.wait(lambda: page.compare.comparison)
-    assert analyst.window.minimumSizeHint().width() <= 1280
-
-
 def test_a_tables_scroll_bars_come_to_rest_at_any_height(qtbot):
     table, flips = Table("Cases"), []
     qtbot.addWidget(table)

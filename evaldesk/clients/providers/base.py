@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from evaldesk.clients.calls import Calls
 from evaldesk.domain.model_spec import ModelSpec
+
+if TYPE_CHECKING:
+    from evaldesk.clients.endpoint import Endpoint
 
 
 class Request(NamedTuple):
@@ -37,6 +41,9 @@ class Provider:
 
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
+
+    def endpoint(self, path: str, calls: Calls) -> "Endpoint":
+        return calls.endpoint(self.url(path), self.headers() | self.spec.headers, self.spec)
 
     def url(self, path: str) -> str:
         address, mark, query = self.spec.base_url.partition("?")

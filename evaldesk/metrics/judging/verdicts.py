@@ -8,6 +8,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text import one_line
 from evaldesk.domain.tokens import sentences
+from evaldesk.metrics.base import OUTPUT, Attempt
 from evaldesk.metrics.judging.inquiry import TEXT, Data, Inquiry, Reading, Unusable, list_schema, object_schema
 
 # Judges lose count on longer lists.
@@ -60,6 +61,11 @@ def ask_about_each(
 
     schema = object_schema(verdicts=list_schema(entry, len(things), len(things)))
     return Inquiry(f"{task}\n{explained(labels)}\n{form}", data, schema, read)
+
+
+def ask_about_sentences(task: str, labels: Sequence[Label], attempt: Attempt) -> Inquiry:
+    data: Data = {"question": attempt.case.input, "answer": sentences_of(attempt.output)}
+    return ask_about_each(task, labels, data, OUTPUT)
 
 
 def label_schema(labels: Sequence[Label]) -> dict[str, Any]:

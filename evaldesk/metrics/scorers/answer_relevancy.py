@@ -1,8 +1,7 @@
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, ask_about_each, sentences_of
+from evaldesk.metrics.judging.verdicts import Label, ask_about_sentences
 from evaldesk.metrics.models import Models
 
 _TASK = (
@@ -15,8 +14,7 @@ _LABELS = (
 
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
-    data: Data = {"question": attempt.case.input, "answer": sentences_of(attempt.output)}
-    return await models.judge.score(ask_about_each(_TASK, _LABELS, data, OUTPUT))
+    return await models.judge.score(ask_about_sentences(_TASK, _LABELS, attempt))
 
 
 METRIC = ModelMetric(

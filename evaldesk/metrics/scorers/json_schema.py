@@ -1,4 +1,3 @@
-import json
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Self
@@ -10,7 +9,7 @@ from evaldesk.domain.outcomes import Score
 from evaldesk.domain.sections import JsonObject
 from evaldesk.domain.text import one_line
 from evaldesk.metrics.base import OUTPUT, Attempt, PlainMetric
-from evaldesk.metrics.comparable import JsonSettings, json_text, refuse_constant
+from evaldesk.metrics.comparable import JsonSettings, output_as_json
 
 
 class SchemaSettings(JsonSettings):
@@ -52,9 +51,9 @@ def score(attempt: Attempt, settings: SchemaSettings) -> Score:
     from evaldesk.metrics.patterns import too_slow
 
     try:
-        value = json.loads(json_text(attempt.output, settings), parse_constant=refuse_constant)
-    except (ValueError, RecursionError) as error:
-        return Score.of(0, tr("This is not valid JSON: {reason}", reason=error))
+        value = output_as_json(attempt.output, settings)
+    except ValueError as error:
+        return Score.of(0, str(error))
     try:
         problem = next(settings.validator.iter_errors(value), None)
     except TimeoutError:

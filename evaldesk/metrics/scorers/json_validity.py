@@ -1,16 +1,14 @@
-import json
-
-from evaldesk.domain.i18n import later, tr
+from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, PlainMetric
-from evaldesk.metrics.comparable import JsonSettings, json_text, refuse_constant
+from evaldesk.metrics.comparable import JsonSettings, output_as_json
 
 
 def score(attempt: Attempt, settings: JsonSettings) -> Score:
     try:
-        json.loads(json_text(attempt.output, settings), parse_constant=refuse_constant)
-    except (ValueError, RecursionError) as error:
-        return Score.of(0, tr("This is not valid JSON: {reason}", reason=error))
+        output_as_json(attempt.output, settings)
+    except ValueError as error:
+        return Score.of(0, str(error))
     return Score.of(1)
 
 

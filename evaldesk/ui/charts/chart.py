@@ -13,8 +13,9 @@ from evaldesk.domain.errors import StorageError
 from evaldesk.domain.i18n import tr
 from evaldesk.ui import theme
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import ElidedLabel, column, icon_button, label, row, tooltip
+from evaldesk.ui.widgets.basics import ElidedLabel, icon_button, label, tooltip
 from evaldesk.ui.widgets.dialogs import choose_file
+from evaldesk.ui.widgets.layouts import column, filled_row
 
 Hit = tuple[str, Any]
 """What to say about the thing under the pointer, and what a click on it reports."""
@@ -43,8 +44,7 @@ class Chart(QFrame):
         self.more.setMenu(menu := QMenu(self.more))
         menu.addAction(tr("Copy Image")).triggered.connect(self.copy_image)
         menu.addAction(tr("Save as PNG…")).triggered.connect(self.save_image)
-        heading = row(self.title, self.figure, self.more)
-        heading.setStretch(0, 1)
+        heading = filled_row(self.title, self.figure, self.more)
         layout = column(heading, self.caption, self.plot, spacing=2)
         layout.setStretch(1, 1)
         layout.setContentsMargins(16, 10, 12, 10)

@@ -5,10 +5,11 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
 from evaldesk.metrics.registry import metric_title
-from evaldesk.services.comparing import RunComparison
 from evaldesk.services.figure_tables import gap_table
+from evaldesk.services.run_comparison import RunComparison
 from evaldesk.ui.charts.paired import Gaps, Overlay, Scatter
-from evaldesk.ui.widgets.basics import STRETCH, column, combo, label, panel, row, scrolling, set_choices, shared_row
+from evaldesk.ui.widgets.basics import combo, label, set_choices
+from evaldesk.ui.widgets.layouts import STRETCH, column, panel, row, scrolling, shared_row
 from evaldesk.ui.widgets.table import Table
 
 

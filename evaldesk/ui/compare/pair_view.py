@@ -15,17 +15,18 @@ from evaldesk.domain.runs import RunCase
 from evaldesk.domain.text import one_line
 from evaldesk.domain.wording import verdict_text
 from evaldesk.metrics.registry import metric_title
-from evaldesk.services.comparing import Pair, RunComparison, load_pairs
+from evaldesk.services.comparing import load_pairs
 from evaldesk.services.reports import RunReport
+from evaldesk.services.run_comparison import Pair, RunComparison
 from evaldesk.services.runs import load_in_full
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.run.result_pane import ResultPane
 from evaldesk.ui.run.result_sections import field_sections, question_sections
 from evaldesk.ui.tasks import latest_task
-from evaldesk.ui.widgets.basics import column, panel, row, shared_row
 from evaldesk.ui.widgets.chips import Chips, FilterChip
-from evaldesk.ui.widgets.page import Splitter
+from evaldesk.ui.widgets.layouts import column, panel, row, shared_row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
+from evaldesk.ui.widgets.splitter import Splitter
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 

@@ -12,9 +12,10 @@ from evaldesk.domain.wording import moment_text
 from evaldesk.services.library import save_item
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import captioned, combo, set_choices
+from evaldesk.ui.widgets.basics import combo, set_choices
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog
+from evaldesk.ui.widgets.layouts import captioned, fit_on_screen
 
 
 def run_choice(other: Run, run: Run) -> str:
@@ -43,7 +44,7 @@ class RegressionTestDialog(Dialog):
             captioned(tr("Runs to set against it (B)"), self.candidates),
             captioned(tr("Name"), self.name),
         )
-        self.resize(620, 520)
+        fit_on_screen(self, 620, 520)
 
     @task
     async def submit(self) -> None:

@@ -10,7 +10,8 @@ from evaldesk.services.comparing import compare_runs, is_large
 from evaldesk.services.library import delete_item
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import latest_task, task
-from evaldesk.ui.widgets.basics import STRETCH, button, column, combo, label, row, set_choices
+from evaldesk.ui.widgets.basics import button, combo, label, set_choices
+from evaldesk.ui.widgets.layouts import STRETCH, column, row
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
@@ -24,6 +25,7 @@ class SavedTests(QWidget):
         self._backend = backend
         self._baseline_id = 0
         self.tests, self.table = combo(tr("Regression test")), Table(tr("Regression test"))
+        self.table.set_empty_text(tr("A regression test sets several runs against one baseline."))
         self.tests.setMinimumContentsLength(36)
         self.delete = button(tr("Delete"), self._delete, icon="trash", kind="quiet")
         self._baseline = label(kind="muted")

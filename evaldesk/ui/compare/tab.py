@@ -11,9 +11,10 @@ from evaldesk.analysis.comparison import Numbers
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
 from evaldesk.domain.runs import ResultFilter, Run
-from evaldesk.services.comparing import RunComparison, compare_runs, is_large
+from evaldesk.services.comparing import compare_runs, is_large
 from evaldesk.services.figure_tables import slice_shift_table
 from evaldesk.services.reports import RunReport, run_report, slice_name
+from evaldesk.services.run_comparison import RunComparison
 from evaldesk.services.runs import result_ids
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
@@ -22,23 +23,12 @@ from evaldesk.ui.compare.pair_view import PairView
 from evaldesk.ui.compare.regression_dialog import RegressionTestDialog, run_choice
 from evaldesk.ui.compare.saved_tests import SavedTests
 from evaldesk.ui.tasks import latest_task, task
-from evaldesk.ui.widgets.basics import (
-    STRETCH,
-    below_tabs,
-    button,
-    column,
-    combo,
-    icon_button,
-    label,
-    panel,
-    row,
-    set_choices,
-    set_tone,
-)
+from evaldesk.ui.widgets.basics import button, combo, icon_button, label, set_choices, set_tone
 from evaldesk.ui.widgets.chips import Segments
 from evaldesk.ui.widgets.dialogs import accepted
 from evaldesk.ui.widgets.diffs import merged_diff
 from evaldesk.ui.widgets.empty_state import EmptyState
+from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, column, panel, row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.wizard.rescore_dialog import RescoreDialog
@@ -59,6 +49,9 @@ class CompareTab(QWidget):
         self._reports: list[RunReport] = []
         self.pairs, self._chart_holder, self.saved = PairView(backend), panel(column()), SavedTests(backend)
         self.slices, self.setup = Table(tr("Slices")), ReadingPane(tr("Set-up"))
+        self.slices.set_empty_text(
+            tr("Tag the cases, or add a column of categories, to see which kinds of case moved.")
+        )
         self.views = Segments(
             {
                 tr("Cases"): self.pairs,

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from evaldesk.domain.cases import checked_field, field_label
 from evaldesk.domain.cells import from_cell
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.ui.widgets.basics import button, captioned, combo, label
+from evaldesk.ui.widgets.basics import button, combo, label
 from evaldesk.ui.widgets.dialogs import Dialog
+from evaldesk.ui.widgets.layouts import captioned
 
 
 class TagDialog(Dialog):

@@ -20,7 +20,6 @@ from evaldesk.ui.dataset.undo_history import UndoHistory
 from evaldesk.ui.library.dataset_actions import export_filters
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import Question, accepted, choose_file
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.text_box import CELL_TEXT
 
 if TYPE_CHECKING:
@@ -55,9 +54,8 @@ class BulkEdits(QObject):
             if not source:
                 return
             try:
-                large = len(source[-1].case_ids) > MANY_CASES
-                inverse = await run_job(
-                    self._page, self._backend, tr("Working…"), editing.revert, source[-1], large=large
+                inverse = await self._page.work(
+                    tr("Working…"), editing.revert, source[-1], cases=len(source[-1].case_ids)
                 )
             except StaleEdit:
                 # It can never apply again, and would block the edits before it.
@@ -79,16 +77,8 @@ class BulkEdits(QObject):
                 copied.setData(CELL_TEXT, text_to_range(text)[0][0].encode())
             QGuiApplication.clipboard().setMimeData(copied)
 
-    @task
-    async def export_listed(self) -> None:
-        ids = self._table.rows.keys
-        if await self._page.settle() and (
-            path := await choose_file(self._page, tr("Export"), export_filters(), self._page.dataset.name)
-        ):
-            count = await self._job(cases.export_cases, path, ids, size=len(ids))
-            self._page.notice.say(
-                trn("Exported {n} case to {file}", "Exported {n} cases to {file}", count, file=path), "good"
-            )
+    def export_listed(self) -> None:
+        self._page.dataset_actions.export(self._page.dataset, self._table.rows.keys)
 
     @task
     async def erase_revisions(self) -> None:
@@ -216,7 +206,7 @@ class BulkEdits(QObject):
 
     async def _job(self, service: Callable[..., T], *arguments: Any, size: int) -> T:
         arguments = (self._page.dataset_id, *arguments)
-        return await run_job(self._page, self._backend, tr("Working…"), service, *arguments, large=size > MANY_CASES)
+        return await self._page.work(tr("Working…"), service, *arguments, cases=size)
 
     async def _report_erased(self, text: str, report: erasing.PurgeReport | None) -> None:
         if report:

@@ -1,10 +1,8 @@
 """The form for one case. It holds a draft; its page decides when to save it."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
 from evaldesk.domain.cases import CUSTOM_PREFIX, FIELD_LABELS, Case, Content, field_label
@@ -13,10 +11,11 @@ from evaldesk.domain.text import checked_name
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.dataset.field_editors import FieldEditor, editor_for
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import STRETCH, ElidedLabel, button, column, row, scrolling
+from evaldesk.ui.widgets.basics import ElidedLabel, button
 from evaldesk.ui.widgets.dialogs import ask_for_text
+from evaldesk.ui.widgets.layouts import STRETCH, column, filled_row, row, scrolling
 from evaldesk.ui.widgets.notice import Notice
-from evaldesk.ui.widgets.text_box import TextBox
+from evaldesk.ui.widgets.text_box import TextBox, finish_typing
 
 _ALWAYS_SHOWN = ("input", "expected_output", "tags")
 _BLANK = Content("")
@@ -39,8 +38,7 @@ class CaseEditor(QWidget):
         self.state = ElidedLabel("muted")
         self.discard = button(tr("Discard"), self.revert, kind="quiet")
         self.save = commands.button("save", tr("Save"))
-        footer = row(self.state, self.discard, self.save)
-        footer.setStretch(0, 1)
+        footer = filled_row(self.state, self.discard, self.save)
         form = column(self._form, row(self.add_field, STRETCH), STRETCH)
         form.setContentsMargins(0, 12, 2, 0)
         self._scroll = scrolling(form)
@@ -108,9 +106,7 @@ class CaseEditor(QWidget):
 
     def changes(self) -> dict[str, Any]:
         """Only the fields that were edited. Raises `InvalidInput` for one that cannot be read."""
-        QGuiApplication.inputMethod().commit()
-        for box in self.findChildren(TextBox):
-            box.finish_composition()
+        finish_typing(self)
         return {key: editor.value() for key, editor in self.fields.items() if editor.is_edited()}
 
     def _is_composing(self) -> bool:
@@ -125,19 +121,7 @@ class CaseEditor(QWidget):
             order = [*FIELD_LABELS, *self.fields]
             self._form.insertWidget(sorted(self.fields, key=order.index).index(key), editor)
             editor.hide()
-            self._chain_tab_order()
         return self.fields[key]
-
-    def _chain_tab_order(self) -> None:
-        order = [*FIELD_LABELS, *self.fields]
-        stops = [
-            *(self.fields[key] for key in sorted(self.fields, key=order.index)),
-            self.add_field,
-            self.discard,
-            self.save,
-        ]
-        for first, second in pairwise(stops):
-            QWidget.setTabOrder(first, second)
 
     def _describe(self) -> None:
         if self._is_loading:

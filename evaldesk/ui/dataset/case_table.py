@@ -17,7 +17,8 @@ from evaldesk.domain.text import one_line
 from evaldesk.services.cases import load_cases
 from evaldesk.services.checking import flagged_kinds
 from evaldesk.ui.backend import Backend
-from evaldesk.ui.widgets.table import CellPainter, Table
+from evaldesk.ui.widgets.cell_painter import CellPainter
+from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, Index, TableRow
 from evaldesk.ui.widgets.text_box import TextBox
 
@@ -29,7 +30,7 @@ _PROBLEM_KEY = "problem"
 
 class _CellEditing(CellPainter):
     def __init__(self, table: "CaseTable") -> None:
-        super().__init__(table)
+        super().__init__(table, table.rows)
         self._table = table
         self.box: TextBox | None = None
         self._target: tuple[int, str, str] = (0, "", "")
@@ -102,6 +103,7 @@ class CaseTable(Table):
         self.setSelectionBehavior(Table.SelectionBehavior.SelectItems)
         self.setSelectionMode(Table.SelectionMode.ExtendedSelection)
         self.allow_sorting()
+        self.set_empty_text(tr("Loading…"))
 
     def present(self, dataset: Dataset, ids: Sequence[int], *, is_editable: bool) -> None:
         keys = [key for key in FIELD_LABELS if key in ("input", "expected_output") or key in dataset.field_keys]
@@ -186,7 +188,7 @@ class CaseTable(Table):
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self.delete_pressed.emit()
         elif event.key() in _ENTER_KEYS and not self.editing.box:
-            self.edit(self.currentIndex())
+            self.edit(self.currentIndex(), Table.EditTrigger.AllEditTriggers, event)
         else:
             self._starts_by_typing(super().keyPressEvent, event)
 

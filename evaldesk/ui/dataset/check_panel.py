@@ -12,8 +12,9 @@ from evaldesk.domain.i18n import tr, trn
 from evaldesk.services import checking
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.tasks import latest_task, task
-from evaldesk.ui.widgets.basics import STRETCH, button, column, combo, icon_button, label, row, set_choices
+from evaldesk.ui.widgets.basics import button, combo, icon_button, label, set_choices
 from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.layouts import STRETCH, column, row
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 

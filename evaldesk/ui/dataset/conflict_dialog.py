@@ -9,8 +9,9 @@ from evaldesk.analysis.text_diff import text_diff
 from evaldesk.domain.cases import Content, field_label
 from evaldesk.domain.cells import to_cell
 from evaldesk.domain.i18n import tr
-from evaldesk.ui.widgets.basics import button, shared_row
+from evaldesk.ui.widgets.basics import button
 from evaldesk.ui.widgets.dialogs import Dialog
+from evaldesk.ui.widgets.layouts import fit_on_screen, shared_row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 
 
@@ -28,7 +29,7 @@ class ConflictDialog(Dialog):
             )
             pane.present([Section(titles[side], tone="accent_text"), *fields])
         self.arrange(shared_row(*panes), beside_buttons=[button(tr("Discard Mine"), self._take_theirs)])
-        self.resize(820, 480)
+        fit_on_screen(self, 820, 480)
 
     def _take_theirs(self) -> None:
         self.takes_theirs = True

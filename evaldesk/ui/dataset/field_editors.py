@@ -13,7 +13,8 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.text import INVISIBLE
 from evaldesk.ui.dataset.marked_text_box import MarkedTextBox
-from evaldesk.ui.widgets.basics import ElidedLabel, button, clear, column, icon_button, label, panel, row, set_tone
+from evaldesk.ui.widgets.basics import ElidedLabel, button, icon_button, label, set_tone
+from evaldesk.ui.widgets.layouts import clear, column, filled_row, panel, row
 from evaldesk.ui.widgets.text_box import TextBox
 
 _COUNTED_FIELDS = ("input", "expected_output")
@@ -86,8 +87,7 @@ class TextEditor(FieldEditor):
         self.box.textChanged.connect(self.changed)
         self.box.marked.connect(self.validate)
         self.counter = label(kind="muted")
-        heading = row(self.caption, self.counter)
-        heading.setStretch(0, 1)
+        heading = filled_row(self.caption, self.counter)
         self.setFocusProxy(self.box)
         self.setLayout(column(heading, self.box, self.remark, spacing=4))
 
@@ -183,8 +183,7 @@ class ListEditor(FieldEditor):
         self.entries: list[_Passage | _ToolCall] = []
         self._rows = column(spacing=6)
         self.add = button(tr("Add"), self._add_blank, icon="plus", kind="quiet")
-        heading = row(self.caption, self.add)
-        heading.setStretch(0, 1)
+        heading = filled_row(self.caption, self.add)
         self.setFocusProxy(self.add)
         self.setLayout(column(heading, self._rows, self.remark, spacing=4))
 

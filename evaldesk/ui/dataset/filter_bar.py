@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.domain.datasets import ANY_PROBLEM, CaseFilter
 from evaldesk.domain.findings import FindingKind
 from evaldesk.domain.i18n import tr
-from evaldesk.ui.widgets.basics import SearchBox, combo, row, set_choices
+from evaldesk.ui.widgets.basics import SearchBox, combo, set_choices
+from evaldesk.ui.widgets.layouts import filled_row
 
 
 class FilterBar(QWidget):
@@ -20,8 +21,7 @@ class FilterBar(QWidget):
         self.search.settled.connect(self.changed)
         for box in (self.tag, self.problem):
             box.activated.connect(self.changed)
-        layout = row(self.search, self.tag, self.problem)
-        layout.setStretch(0, 1)
+        layout = filled_row(self.search, self.tag, self.problem)
         self.setLayout(layout)
         self.offer({}, {})
 

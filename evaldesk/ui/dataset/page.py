@@ -26,10 +26,12 @@ from evaldesk.ui.dataset.history_pane import HistoryPane
 from evaldesk.ui.importing.dialog import import_with_dialog
 from evaldesk.ui.library.dataset_actions import DatasetActions
 from evaldesk.ui.tasks import latest_task, task
-from evaldesk.ui.widgets.basics import button, column, panel, row
+from evaldesk.ui.widgets.basics import button
 from evaldesk.ui.widgets.empty_state import EmptyState
+from evaldesk.ui.widgets.layouts import column, filled_row, panel
 from evaldesk.ui.widgets.notice import Notice
-from evaldesk.ui.widgets.page import Destination, Offer, Page, Splitter
+from evaldesk.ui.widgets.page import Destination, Offer, Page
+from evaldesk.ui.widgets.splitter import Splitter
 
 
 class DatasetPage(Page):
@@ -41,7 +43,7 @@ class DatasetPage(Page):
         self._shown: Dataset | None = None
         self._wanted_case: tuple[int, str] | None = None
         self.filters, self.table = FilterBar(), CaseTable(backend)
-        self._actions = DatasetActions(self, self.filters.wanted)
+        self.dataset_actions = DatasetActions(self, self.filters.wanted)
         self.editor, self.history, self.check = CaseEditor(commands), HistoryPane(backend), CheckPanel(backend)
         self.drafting = Drafting(self, backend, self.table, self.editor)
         self.edits = BulkEdits(self)
@@ -66,6 +68,7 @@ class DatasetPage(Page):
             self.dataset_id = destination.subject or 0
             self.table.sort_by, self.table.descending = None, False
             self.table.present(self.dataset, [], is_editable=False)
+            self._views.setCurrentWidget(self.table)
             self.drafting.begin(self.dataset_id)
             self.filters.reset()
             self.filters.offer({}, {})
@@ -79,11 +82,11 @@ class DatasetPage(Page):
 
     def offers(self) -> dict[str, Offer]:
         dataset = self.dataset
-        not_owner = self._actions.not_owner(dataset)
+        not_owner = self.dataset_actions.not_owner(dataset)
         unselected = "" if self.table.selectionModel().hasSelection() else tr("Select some cases first.")
         no_cases = "" if dataset.total_cases else tr("Add a case first.")
         history = self.edits.history
-        return self._actions.offers(dataset) | {
+        return self.dataset_actions.offers(dataset) | {
             "import_more": Offer(self._import_more, not_owner),
             "add_case": Offer(self.drafting.start_new, not_owner),
             "save": Offer(
@@ -130,8 +133,7 @@ class DatasetPage(Page):
         self.table.exporter = self.edits.export_listed
         menu = ("copy", "paste", "paste_as_new", "clear", "tag", "delete_cases")
         self.table.addActions([commands.actions[command_id] for command_id in menu])
-        tools = row(self.filters, commands.button("add_case", tr("Add Case"), "plus"))
-        tools.setStretch(0, 1)
+        tools = filled_row(self.filters, commands.button("add_case", tr("Add Case"), "plus"))
         cases = column(tools, Splitter("check", Qt.Orientation.Vertical, (self._views, 4), (self.check, 5)), spacing=10)
         cases.setStretch(1, 1)
         self.tabs = QTabWidget()
@@ -191,7 +193,7 @@ class DatasetPage(Page):
         if dataset.deleted_at and not self.editor.is_edited():
             self.navigate.emit(Destination("datasets", detail=dataset.id))
             return
-        can_change = not self._actions.not_owner(dataset)
+        can_change = not self.dataset_actions.not_owner(dataset)
         self.title.setText(dataset.name)
         self.editor.set_read_only(not can_change)
         self.check.present(dataset, can_change=can_change)
@@ -203,8 +205,8 @@ class DatasetPage(Page):
     def _explain_lock(self) -> None:
         if self.isHidden():
             return
-        if not_owner := self._actions.not_owner(self.dataset):
-            take = tr("Take Ownership"), partial(self._actions.take_ownership, self.dataset)
+        if not_owner := self.dataset_actions.not_owner(self.dataset):
+            take = tr("Take Ownership"), partial(self.dataset_actions.take_ownership, self.dataset)
             duplicate = tr("Duplicate"), self.commands.actions["duplicate"].trigger
             self.lock_notice.say(not_owner, "muted", duplicate if self.backend.workspace.is_shared else take)
         elif run := self.backend.active_run_on(self.dataset_id):
@@ -225,7 +227,7 @@ class DatasetPage(Page):
         wanted = replace(filtered, sort_by=self.table.sort_by, descending=self.table.descending)
         ids = await self.backend.call(case_ids, dataset.id, wanted)
         position = self.table.currentIndex().row()
-        self.table.present(dataset, ids, is_editable=not self._actions.not_owner(dataset))
+        self.table.present(dataset, ids, is_editable=not self.dataset_actions.not_owner(dataset))
         self._views.setCurrentWidget(self.table if ids else self.no_match if dataset.total_cases else self.empty)
         if self.editor.is_new:
             # Another case has been begun since the wanted one was added.

@@ -15,9 +15,10 @@ from evaldesk.services.datasets import DatasetDetails, suggest_name
 from evaldesk.services.importing import BadRows, ImportReport, Preview, import_file, preview_file
 from evaldesk.ui.backend import MANY_BYTES, Backend
 from evaldesk.ui.tasks import latest_task, task
-from evaldesk.ui.widgets.basics import STRETCH, ElidedLabel, button, captioned, combo, grid, panel, row, set_choices
+from evaldesk.ui.widgets.basics import ElidedLabel, button, combo, set_choices
 from evaldesk.ui.widgets.dialogs import Dialog, accepted, choose_file
 from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.layouts import STRETCH, captioned, fit_on_screen, grid, panel, row
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
@@ -85,7 +86,7 @@ class ImportDialog(Dialog):
         self.arrange(
             source, self._fields, options, self.table, self.reading, self.problems, beside_buttons=[self.skip_bad]
         )
-        self.resize(940, 660)
+        fit_on_screen(self, 940, 660)
         self._sheet_part.hide()
         self._lay_out_fields()
         self._follow_target()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from evaldesk.clients.secrets import origin
+from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import Cancelled
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.sections import CallSettings

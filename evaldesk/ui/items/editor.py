@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Mapping
 from typing import Any, ClassVar
 
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.clients.secrets import outflows
@@ -19,8 +18,9 @@ from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted
+from evaldesk.ui.widgets.layouts import fit_on_screen
 from evaldesk.ui.widgets.notice import Notice
-from evaldesk.ui.widgets.text_box import TextBox
+from evaldesk.ui.widgets.text_box import finish_typing
 
 
 class ItemEditor(QWidget):
@@ -71,17 +71,16 @@ class ItemEditor(QWidget):
         return item.body
 
     def is_edited(self) -> bool:
-        self.finish_typing()
+        finish_typing(self)
         return self._state() != self._opened_as
 
-    def finish_typing(self) -> None:
-        QGuiApplication.inputMethod().commit()
-        for box in self.findChildren(TextBox):
-            box.finish_composition()
+    async def may_discard(self) -> bool:
+        words = tr("Discard the changes?"), tr("What you typed here has not been saved."), tr("Discard")
+        return not self.is_edited() or await accepted(Question(self, *words, "danger"))
 
     async def sendable_body(self) -> dict[str, Any]:
         """What the user typed needs no consent, but a reference that came with the item may."""
-        self.finish_typing()
+        finish_typing(self)
         body = self.body()
         if self.section and self._opened_body:
             inherited = await asyncio.to_thread(untrusted, [parse(self.section, self._opened_body)])
@@ -122,7 +121,7 @@ class ItemDialog(Dialog):
         super().__init__(parent, title, tr("Save"))
         self.editor = editor
         self.arrange(editor)
-        self.resize(*editor.dialog_size)
+        fit_on_screen(self, *editor.dialog_size)
 
     @task
     async def submit(self) -> None:
@@ -131,8 +130,7 @@ class ItemDialog(Dialog):
 
     @task
     async def _ask_before_closing(self) -> None:
-        words = tr("Discard the changes?"), tr("What you typed here has not been saved."), tr("Discard")
-        if not self.editor.is_edited() or await accepted(Question(self, *words, "danger")):
+        if await self.editor.may_discard():
             super().reject()
 
     def reject(self) -> None:

@@ -17,8 +17,7 @@ class ShelfPage(Page):
 
     def arrive(self, destination: Destination) -> None:
         super().arrive(destination)
-        if item := self.backend.items.get(destination.detail or 0):
-            self.shelf.open(item)
+        self.shelf.arrive(destination.detail)
 
     async def settle(self) -> bool:
         return await self.shelf.settle()

@@ -8,8 +8,9 @@ from evaldesk.domain.items import Item, ItemKind
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.editor import ItemEditor, edit_in_dialog
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import button, combo, icon_button, row, set_choices
+from evaldesk.ui.widgets.basics import button, combo, icon_button, set_choices
 from evaldesk.ui.widgets.controls import Control
+from evaldesk.ui.widgets.layouts import filled_row
 
 
 class ItemPicker(Control):
@@ -23,8 +24,7 @@ class ItemPicker(Control):
         self.box.activated.connect(self._follow)
         self.edit = icon_button("pencil-simple", tr("Edit"), self._edit, kind="")
         self.new = button(tr("New…"), self._create, icon="plus")
-        layout = row(self.box, self.edit, self.new, spacing=6)
-        layout.setStretch(0, 1)
+        layout = filled_row(self.box, self.edit, self.new, spacing=6)
         self.setLayout(layout)
         self.setFocusProxy(self.box)
         backend.items_changed.connect(self._list)

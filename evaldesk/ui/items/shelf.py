@@ -15,10 +15,11 @@ from evaldesk.services.access import not_creator
 from evaldesk.services.library import delete_item
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import ElidedLabel, button, column, panel, row, tooltip
+from evaldesk.ui.widgets.basics import ElidedLabel, button, tooltip
 from evaldesk.ui.widgets.dialogs import Question, accepted
 from evaldesk.ui.widgets.empty_state import EmptyState
-from evaldesk.ui.widgets.page import Offer
+from evaldesk.ui.widgets.layouts import column, filled_row, panel, row
+from evaldesk.ui.widgets.page import NEW, Offer
 
 _Draft = tuple[str, Mapping[str, Any]]
 
@@ -42,8 +43,7 @@ class Shelf(QStackedWidget):
         self.duplicate = button(tr("Duplicate"), self._duplicate, icon="copy", kind="quiet")
         self.save = button(tr("Save"), self._save, kind="primary")
         self.owner = ElidedLabel("muted")
-        buttons = row(self.delete, self.duplicate, self.owner, self.save)
-        buttons.setStretch(2, 1)
+        buttons = filled_row(self.delete, self.duplicate, self.owner, self.save, fill=2)
         right = column(editor, buttons, spacing=10)
         right.setStretch(0, 1)
         self._body = panel(row(column(self._new_button(tr("New"), ""), self.list), right, spacing=20))
@@ -54,6 +54,12 @@ class Shelf(QStackedWidget):
         self.addWidget(self._body)
         self._backend.items_changed.connect(self._follow_workspace)
         self._follow_workspace()
+
+    def arrive(self, item_id: int | None) -> None:
+        if (item := self._backend.items.get(item_id or 0)) or item_id == NEW:
+            self.open(item)
+        elif self._is_open:
+            self.list.setFocus()
 
     def offers(self) -> dict[str, Offer]:
         return {"save": Offer(self._save, self._not_owner() if self._is_open else tr("Nothing is open."))}
@@ -85,9 +91,9 @@ class Shelf(QStackedWidget):
             if await self.settle():
                 await self.editor.open(item, draft)
                 self._is_open = True
-                if not item:
-                    self.editor.name.setFocus()
             self._show()
+            if not self.editor.item:
+                self.editor.name.setFocus()
 
     def show_error(self, error: EvaldeskError) -> None:
         self.editor.show_error(error)

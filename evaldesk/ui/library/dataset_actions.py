@@ -1,6 +1,6 @@
 """The commands on a whole dataset, which its own page and the list both offer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,12 +11,10 @@ from evaldesk.domain.i18n import tr, trn
 from evaldesk.services import datasets
 from evaldesk.services.access import not_creator
 from evaldesk.services.cases import export_cases
-from evaldesk.ui.backend import MANY_CASES
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
 from evaldesk.ui.preferences import note_workspace
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import Question, accepted, choose_file
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.table import table_filters
 from evaldesk.ui.workspace_dialog import WorkspaceDialog
@@ -50,7 +48,7 @@ class DatasetActions(QObject):
         no_cases = "" if dataset.total_cases else tr("Add a case first.")
         return take | {
             "evaluate": Offer(partial(self.evaluate, dataset), no_cases),
-            "export": Offer(partial(self._export, dataset), no_cases),
+            "export": Offer(partial(self.export, dataset), no_cases),
             "edit_dataset": Offer(partial(self._edit, dataset), not_owner),
             "duplicate": Offer(partial(self._duplicate, dataset)),
             "copy_dataset": Offer(partial(self._copy, dataset)),
@@ -72,13 +70,12 @@ class DatasetActions(QObject):
             self._page.navigate.emit(Destination("run", run_id))
 
     @task
-    async def _export(self, dataset: Dataset) -> None:
+    async def export(self, dataset: Dataset, ids: Sequence[int] | None = None) -> None:
         if await self._page.settle() and (
             path := await choose_file(self._page, tr("Export"), export_filters(), dataset.name)
         ):
-            large = dataset.total_cases > MANY_CASES
-            count = await run_job(
-                self._page, self._backend, tr("Exporting…"), export_cases, dataset.id, path, None, large=large
+            count = await self._page.work(
+                tr("Exporting…"), export_cases, dataset.id, path, ids, cases=len(ids) if ids else dataset.total_cases
             )
             self._page.notice.say(
                 trn("Exported {n} case to {file}", "Exported {n} cases to {file}", count, file=path), "good"
@@ -91,9 +88,8 @@ class DatasetActions(QObject):
     @task
     async def _duplicate(self, dataset: Dataset) -> None:
         if await self._page.settle():
-            large = dataset.total_cases > MANY_CASES
-            copy = await run_job(
-                self._page, self._backend, tr("Duplicating…"), datasets.duplicate_dataset, dataset.id, large=large
+            copy = await self._page.work(
+                tr("Duplicating…"), datasets.duplicate_dataset, dataset.id, cases=dataset.total_cases
             )
             self._page.navigate.emit(Destination("dataset", copy.id))
 
@@ -120,13 +116,11 @@ class DatasetActions(QObject):
             name=dataset.name,
         )
         if await accepted(Question(self._page, tr("Delete it?"), text, tr("Delete"), "danger")):
-            await run_job(
-                self._page,
-                self._backend,
+            await self._page.work(
                 tr("Working…"),
                 erase_dataset,
                 dataset.id,
-                large=dataset.total_cases > MANY_CASES,
+                cases=dataset.total_cases,
             )
             await self._backend.refresh()
 
@@ -146,16 +140,13 @@ class DatasetActions(QObject):
             other.close()
             note_workspace(other.database.location)
             note_workspace(here.database.location)
-            large = dataset.total_cases > MANY_CASES
             self._page.notice.say(
-                await run_job(
-                    self._page,
-                    self._backend,
+                await self._page.work(
                     tr("Working…"),
                     copy_dataset,
                     dataset.id,
                     other.database.address,
-                    large=large,
+                    cases=dataset.total_cases,
                 ),
                 "good",
             )

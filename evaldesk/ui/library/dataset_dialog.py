@@ -7,8 +7,9 @@ from evaldesk.domain.i18n import tr
 from evaldesk.services.datasets import DatasetDetails, create_dataset, update_dataset
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import captioned, combo
+from evaldesk.ui.widgets.basics import combo
 from evaldesk.ui.widgets.dialogs import Dialog
+from evaldesk.ui.widgets.layouts import captioned
 from evaldesk.ui.widgets.text_box import TextBox
 
 

@@ -23,6 +23,7 @@ class DatasetsPage(Page):
         self._actions = DatasetActions(self)
         self.title.setText(tr("Trash") if shows_trash else tr("Datasets"))
         self.table = Table(self.title.text())
+        self.table.set_empty_text(tr("Loading…"))
         self.table.activated.connect(self._open)
         self.table.selection_changed.connect(self.offers_changed)
         buttons: list[QWidget]

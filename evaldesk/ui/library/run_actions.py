@@ -7,15 +7,15 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QDesktopServices
 
-from evaldesk.domain.i18n import tr
+from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.runs import Run, RunStatus
 from evaldesk.services import runs
 from evaldesk.services.access import not_creator
-from evaldesk.ui.backend import MANY_CASES
+from evaldesk.services.datasets import DatasetDetails, create_dataset, suggest_name
+from evaldesk.services.runs import copy_to_dataset
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import Question, accepted, ask_for_text, choose_file
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.table import table_filters
 
@@ -62,19 +62,51 @@ class RunActions(QObject):
         if path := await choose_file(
             self._page, tr("Export"), result_filters(only_tables=case_ids is not None), run.name
         ):
-            await run_job(
-                self._page,
-                self._backend,
+            await self._page.work(
                 tr("Exporting…"),
                 export_run,
                 run.id,
                 path,
                 case_ids,
-                large=run.total > MANY_CASES,
+                cases=run.total,
             )
-            self.report_export(path)
+            self._report_export(path)
 
-    def report_export(self, path: Path) -> None:
+    @task
+    async def export_comparison(self, a: Run, b: Run, rows: Sequence[int] | None) -> None:
+        from evaldesk.services.exporting import export_comparison
+
+        filters = result_filters(only_tables=rows is not None)
+        if path := await choose_file(self._page, tr("Export"), filters, f"{a.name} - {b.name}"):
+            await self._page.work(tr("Exporting…"), export_comparison, a.id, b.id, path, rows, cases=b.total)
+            self._report_export(path)
+
+    @task
+    async def copy_cases(self, run: Run, case_ids: Sequence[int]) -> None:
+        from evaldesk.ui.run.run_dialogs import CopyDialog
+
+        dialog = CopyDialog(self._page, self._backend, len(case_ids))
+        dialog.name.setText(await self._backend.call(suggest_name, run.dataset_name))
+        if await accepted(dialog):
+            target = (
+                dialog.target.currentData()
+                or (await self._backend.call(create_dataset, DatasetDetails(dialog.name.text()))).id
+            )
+            count = await self._page.work(
+                tr("Working…"),
+                copy_to_dataset,
+                run.id,
+                case_ids,
+                target,
+                cases=len(case_ids),
+            )
+            self._page.notice.say(
+                trn("Copied {n} case.", "Copied {n} cases.", count),
+                "good",
+                (tr("Open"), partial(self._page.navigate.emit, Destination("dataset", target))),
+            )
+
+    def _report_export(self, path: Path) -> None:
         self._page.notice.say(
             tr("Saved {file}.", file=path),
             "good",

@@ -11,8 +11,9 @@ from evaldesk.domain.wording import cost_text, duration_text, moment_text, sourc
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.run_actions import RunActions
-from evaldesk.ui.widgets.basics import SearchBox, column, panel
+from evaldesk.ui.widgets.basics import SearchBox
 from evaldesk.ui.widgets.empty_state import EmptyState
+from evaldesk.ui.widgets.layouts import column, panel
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
@@ -30,6 +31,7 @@ class RunsPage(Page):
         self.search.settled.connect(self._list)
         self.table = Table(tr("Runs"))
         self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.table.set_empty_text(tr("Nothing matches."))
         self.trend: Trend | None = None
         self._listing = column(self.table, spacing=12)
         self._listing.setStretch(0, 1)

@@ -20,12 +20,13 @@ from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.metrics.metric_set import MetricSet
 from evaldesk.ui.run.result_pane import ResultPane
 from evaldesk.ui.tasks import latest_task, task
-from evaldesk.ui.widgets.basics import STRETCH, button, captioned, column, label, panel, row
+from evaldesk.ui.widgets.basics import button, label
 from evaldesk.ui.widgets.case_picker import CasePicker
 from evaldesk.ui.widgets.job_dialog import run_job
-from evaldesk.ui.widgets.page import Splitter
+from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, row
 from evaldesk.ui.widgets.reading_pane import Section
-from evaldesk.ui.widgets.text_box import TextBox
+from evaldesk.ui.widgets.splitter import Splitter
+from evaldesk.ui.widgets.text_box import TextBox, finish_typing
 
 
 class CollectionEditor(ItemEditor):
@@ -77,7 +78,7 @@ class CollectionEditor(ItemEditor):
     async def _try(self) -> None:
         from evaldesk.services.trials import try_contents
 
-        self.finish_typing()
+        finish_typing(self)
         if not (case := self._case):
             raise InvalidInput(tr("Choose a case to try the metrics on."))
         spec = await self.backend.call(
@@ -85,7 +86,7 @@ class CollectionEditor(ItemEditor):
         )
         await obtain_consent(self, self.backend, spec.calling_sections())
         case = case._replace(content=case.content._replace(actual_output=self.output.text()))
-        (tried,) = (await run_job(self, self.backend, tr("Scoring…"), try_contents, spec, [case], large=False)).cases
+        (tried,) = (await run_job(self, self.backend, tr("Scoring…"), try_contents, spec, [case])).cases
         self.notice.hide()
         verdict, tone = verdict_text(tried.verdict)
         metrics = [(scorer.name, scorer.threshold) for scorer in map(scorer_for, spec.metrics)]

@@ -11,9 +11,10 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.progress import batches
 from evaldesk.domain.spec import MetricSpec
 from evaldesk.metrics.base import OUTPUT, Metric, ModelMetric
-from evaldesk.ui.widgets.basics import STRETCH, ElidedLabel, column, icon_button, label, panel, row, shared_row
+from evaldesk.ui.widgets.basics import ElidedLabel, icon_button, label
 from evaldesk.ui.widgets.controls import Choice, Number, Switch
 from evaldesk.ui.widgets.form import Form
+from evaldesk.ui.widgets.layouts import STRETCH, column, filled_row, panel, row, shared_row
 
 
 class MetricCard(QFrame):
@@ -40,7 +41,7 @@ class MetricCard(QFrame):
         )
         self._details.setContentsMargins(0, 8, 0, 0)
         self.options.toggled.connect(self._details.setVisible)
-        head = row(
+        head = filled_row(
             self._title,
             label(tr("Passes from"), "muted"),
             self.threshold,
@@ -48,7 +49,6 @@ class MetricCard(QFrame):
             icon_button("x", tr("Remove"), self.removed.emit),
             spacing=6,
         )
-        head.setStretch(0, 1)
         layout = column(
             head,
             label(f"{tr(metric.summary)} {_needs_text(metric)}".strip(), "muted", wrap=True),

@@ -15,19 +15,8 @@ from evaldesk.metrics.registry import all_metrics, metric_of, scorer_for
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.metrics.metric_card import MetricCard
 from evaldesk.ui.settings.model_editor import model_picker
-from evaldesk.ui.widgets.basics import (
-    STRETCH,
-    button,
-    captioned,
-    clear,
-    column,
-    label,
-    panel,
-    row,
-    scrolling,
-    shared_row,
-    tooltip,
-)
+from evaldesk.ui.widgets.basics import button, label, tooltip
+from evaldesk.ui.widgets.layouts import STRETCH, captioned, clear, column, filled_row, panel, scrolling, shared_row
 
 
 class MetricSet(QWidget):
@@ -42,8 +31,7 @@ class MetricSet(QWidget):
         self.add.setMenu(self._menu())
         rule = label(tr("A case passes only when every metric reaches its threshold."), "muted", wrap=True)
         self._scroll = scrolling(column(self._cards, STRETCH))
-        foot = row(self.add, rule, spacing=12)
-        foot.setStretch(1, 1)
+        foot = filled_row(self.add, rule, spacing=12, fill=1)
         self.setLayout(column(self._scroll, foot, shared_row(*self._model_parts.values()), spacing=10))
 
     def body(self) -> dict[str, Any]:

@@ -23,25 +23,16 @@ from evaldesk.ui.prompts.versions_panel import VersionsPanel
 from evaldesk.ui.run.result_sections import generation_sections
 from evaldesk.ui.settings.model_editor import model_picker
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import (
-    STRETCH,
-    below_tabs,
-    button,
-    captioned,
-    column,
-    label,
-    panel,
-    row,
-    scrolling,
-    shared_row,
-)
+from evaldesk.ui.widgets.basics import button, label
 from evaldesk.ui.widgets.case_picker import CasePicker
-from evaldesk.ui.widgets.dialogs import Question, accepted, ask_for_text
+from evaldesk.ui.widgets.dialogs import ask_for_text
 from evaldesk.ui.widgets.form import Form
 from evaldesk.ui.widgets.job_dialog import run_job
-from evaldesk.ui.widgets.page import Splitter
+from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, captioned, column, panel, row, scrolling, shared_row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section, content_sections
+from evaldesk.ui.widgets.splitter import Splitter
 from evaldesk.ui.widgets.table import Table
+from evaldesk.ui.widgets.text_box import finish_typing
 
 _MOST_PLAYED = 10
 
@@ -166,10 +157,7 @@ class PromptEditor(ItemEditor):
 
     @task
     async def _restore(self) -> None:
-        words = tr("Discard the changes?"), tr("What you typed here has not been saved."), tr("Discard")
-        if (version := self.versions.current) and (
-            not self.is_edited() or await accepted(Question(self, *words, "danger"))
-        ):
+        if (version := self.versions.current) and await self.may_discard():
             self.show_body(version.body)
             self.tabs.setCurrentIndex(0)
 
@@ -177,7 +165,7 @@ class PromptEditor(ItemEditor):
     async def _play(self) -> None:
         from evaldesk.services.trials import try_cases
 
-        self.finish_typing()
+        finish_typing(self)
         dataset, case_ids = self.cases.dataset, self.cases.table.selected_keys()
         if not self.model.value():
             raise InvalidInput(tr("Choose the model that runs the prompt."))
@@ -188,9 +176,7 @@ class PromptEditor(ItemEditor):
             resolve_spec, {"name": "-", "dataset": "-", "prompt": prompt, "metrics": [{"kind": "length"}]}
         )
         await obtain_consent(self, self.backend, spec.calling_sections())
-        trial = await run_job(
-            self, self.backend, tr("Waiting for the answer…"), try_cases, dataset.id, spec, case_ids, large=False
-        )
+        trial = await run_job(self, self.backend, tr("Waiting for the answer…"), try_cases, dataset.id, spec, case_ids)
         self.notice.say(" ".join(trial.notes), "warning")
         self.results.present(
             [

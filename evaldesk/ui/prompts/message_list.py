@@ -9,7 +9,8 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.templates import VARIABLE_STYLES
 from evaldesk.ui import theme
-from evaldesk.ui.widgets.basics import STRETCH, button, clear, column, combo, icon_button, row
+from evaldesk.ui.widgets.basics import button, combo, icon_button
+from evaldesk.ui.widgets.layouts import STRETCH, clear, column, row
 from evaldesk.ui.widgets.text_box import TextBox, utf16_positions
 
 

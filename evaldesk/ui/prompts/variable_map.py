@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QComboBox, QWidget
 from evaldesk.domain.cases import CUSTOM_PREFIX, field_label
 from evaldesk.domain.i18n import tr
 from evaldesk.formats.mapping import header_key, resolve_mapping
-from evaldesk.ui.widgets.basics import captioned, clear, combo, grid, panel, set_choices
+from evaldesk.ui.widgets.basics import combo, set_choices
+from evaldesk.ui.widgets.layouts import captioned, clear, grid, panel
 
 
 class VariableMap(QWidget):

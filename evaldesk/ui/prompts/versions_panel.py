@@ -10,8 +10,9 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind, SavedVersion
 from evaldesk.domain.wording import moment_text
 from evaldesk.ui.backend import Backend
-from evaldesk.ui.widgets.basics import STRETCH, below_tabs, button, combo, row, set_choices
+from evaldesk.ui.widgets.basics import button, combo, set_choices
 from evaldesk.ui.widgets.diffs import merged_diff
+from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import Column, TableRow

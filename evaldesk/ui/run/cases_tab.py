@@ -19,10 +19,10 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.run.result_pane import ResultPane
 from evaldesk.ui.run.result_sections import objections, other_sections, question_sections
 from evaldesk.ui.tasks import latest_task
-from evaldesk.ui.widgets.basics import STRETCH, SearchBox, below_tabs, row
+from evaldesk.ui.widgets.basics import SearchBox
 from evaldesk.ui.widgets.chips import Chips, FilterChip
-from evaldesk.ui.widgets.page import Splitter
-from evaldesk.ui.widgets.reading_pane import Section
+from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, row
+from evaldesk.ui.widgets.splitter import Splitter
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
@@ -40,6 +40,7 @@ class CasesTab(QWidget):
         self.table, self.detail = Table(tr("Cases"), self._load_rows), ResultPane(tr("Case"))
         self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
         self.table.allow_sorting()
+        self.table.set_empty_text(tr("No case matches.") + " " + tr("Clear the search, or choose All."))
         self.table.current_changed.connect(self._show_current)
         self.narrowing.clicked.connect(self._widen)
         for signal in (self.verdicts.changed, self.search.settled, self.table.sort_changed):
@@ -113,7 +114,7 @@ class CasesTab(QWidget):
     async def _show_current(self) -> None:
         report, case_id = self._report, self.table.current_key()
         if not (report and case_id and (case := await self._backend.call(load_in_full, report.run.id, case_id))):
-            self.detail.present([Section(tr("No case matches."), tr("Clear the search, or choose All."))])
+            self.detail.present([])
             return
         points = objections(case.repeats[0].scores.values()) if case.repeats else ()
         self.detail.present(

@@ -11,7 +11,8 @@ from evaldesk.metrics.registry import metric_title
 from evaldesk.services.runs import cases_with_labels
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import column, label
+from evaldesk.ui.widgets.basics import label
+from evaldesk.ui.widgets.layouts import column
 from evaldesk.ui.widgets.table import Table
 
 _FIGURES = ("precision", "recall", "f1")
@@ -27,6 +28,7 @@ class ConfusionCard(QWidget):
         self._title, self.table = label(kind="heading"), Table(tr("Confusion matrix"))
         self.table.setSelectionBehavior(Table.SelectionBehavior.SelectItems)
         self.table.clicked.connect(self._show_cases)
+        self.table.activated.connect(self._show_cases)
         hint = label(
             tr("Each row is a reference label, and each column after F1 a label in the output."), "muted", wrap=True
         )

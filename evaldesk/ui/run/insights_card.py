@@ -8,7 +8,8 @@ from evaldesk.domain.runs import ResultFilter
 from evaldesk.domain.text import one_line
 from evaldesk.services.reports import RunReport
 from evaldesk.ui.commands import Commands
-from evaldesk.ui.widgets.basics import STRETCH, button, clear, column, label, row, set_tone
+from evaldesk.ui.widgets.basics import button, label, set_tone
+from evaldesk.ui.widgets.layouts import STRETCH, clear, column, filled_row, row
 
 
 class InsightsCard(QFrame):
@@ -65,8 +66,7 @@ class InsightsCard(QFrame):
             *([label(detail, wrap=True)] if detail else []),
             spacing=0,
         )
-        line = row(dot, words, show)
-        line.setStretch(1, 1)
+        line = filled_row(dot, words, show, fill=1)
         for part in (dot, show):
             line.setAlignment(part, Qt.AlignmentFlag.AlignTop)
         return line

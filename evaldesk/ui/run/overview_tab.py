@@ -16,7 +16,8 @@ from evaldesk.ui.charts.histogram import Histogram
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.run.confusion_card import ConfusionCard
 from evaldesk.ui.run.insights_card import InsightsCard
-from evaldesk.ui.widgets.basics import STRETCH, below_tabs, clear, column, grid, label, panel, scrolling, shared_row
+from evaldesk.ui.widgets.basics import label
+from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, clear, column, grid, panel, scrolling, shared_row
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.tile import Tile
 

@@ -2,32 +2,26 @@
 
 from functools import partial
 
-from PySide6.QtWidgets import QProgressBar, QTabWidget
+from PySide6.QtWidgets import QProgressBar, QStackedWidget, QTabWidget
 
-from evaldesk.domain.errors import NotFound
-from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.model_spec import ModelSpec
+from evaldesk.domain.errors import NotFound, StorageError
+from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import ResultFilter, Run, RunStatus
-from evaldesk.domain.sections import parse
 from evaldesk.domain.wording import case_count, duration_text, moment_text, progress_text, source_text, status_text
-from evaldesk.services.datasets import DatasetDetails, create_dataset, suggest_name
-from evaldesk.services.exporting import export_comparison
 from evaldesk.services.reports import RunReport, run_report
-from evaldesk.services.runs import copy_to_dataset
-from evaldesk.ui.backend import MANY_CASES, Backend
+from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.tab import CompareTab
-from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.library.dataset_actions import DatasetActions
-from evaldesk.ui.library.run_actions import RunActions, result_filters
+from evaldesk.ui.library.run_actions import RunActions
 from evaldesk.ui.run.cases_tab import CasesTab
 from evaldesk.ui.run.overview_tab import OverviewTab
 from evaldesk.ui.run.review_tab import ReviewTab
-from evaldesk.ui.run.run_dialogs import CopyDialog, SummaryDialog
+from evaldesk.ui.run.run_dialogs import sum_up_with_dialog
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import ElidedLabel, column, label, panel, row
-from evaldesk.ui.widgets.dialogs import accepted, choose_file
-from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.basics import ElidedLabel, button, label
+from evaldesk.ui.widgets.empty_state import EmptyState
+from evaldesk.ui.widgets.layouts import column, filled_row, panel
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 
@@ -43,8 +37,7 @@ class RunPage(Page):
         self.waiting = ElidedLabel("muted")
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName(tr("Progress"))
-        words = row(self.progress_text, self.waiting, spacing=16)
-        words.setStretch(1, 1)
+        words = filled_row(self.progress_text, self.waiting, spacing=16, fill=1)
         self._progress_card, self.state = panel(column(words, self.progress, margin=14), "card"), Notice()
         self.overview, self.cases = OverviewTab(backend, commands), CasesTab(backend)
         self.compare, self.review = CompareTab(backend, commands), ReviewTab(backend)
@@ -56,6 +49,13 @@ class RunPage(Page):
             (self.review, tr("Review")),
         ):
             self.tabs.addTab(tab, title)
+        self.loading = EmptyState("hourglass", tr("Loading…"), "")
+        self.failed = EmptyState(
+            "warning", tr("The run could not be read"), "", button(tr("Try Again"), self._follow_run)
+        )
+        self._views = QStackedWidget()
+        for view in (self.tabs, self.loading, self.failed):
+            self._views.addWidget(view)
         self.buttons = {
             "retry_errors": commands.button("retry_errors", tr("Retry Errors"), "arrow-clockwise"),
             "pause": commands.button("pause", tr("Pause"), "pause"),
@@ -68,7 +68,7 @@ class RunPage(Page):
             [more, commands.button("export", tr("Export"), "export"), *self.buttons.values()],
             self._progress_card,
             self.state,
-            self.tabs,
+            self._views,
         )
         self._connect()
 
@@ -77,10 +77,19 @@ class RunPage(Page):
         self._run_id, self.report = destination.subject or 0, None
         self.cases.set_filter(ResultFilter())
         self.compare.set_baseline(destination.detail)
-        self.tabs.setCurrentWidget(self.compare if destination.detail else self.overview)
+        self._views.setCurrentWidget(self.loading)
+        self.tabs.setCurrentIndex(self.tabs.indexOf(self.compare) if destination.detail else destination.tab or 0)
         self.overview.scroll_area.verticalScrollBar().setValue(0)
         self._follow_run()
-        (self.compare.pairs.table if destination.detail else self.tabs).setFocus()
+
+    def place(self, arrived_at: Destination) -> Destination:
+        is_comparing = self.tabs.currentWidget() is self.compare
+        baseline_id = self.compare.baseline.currentData() if is_comparing else None
+        return Destination("run", self._run_id, baseline_id, self.tabs.currentIndex())
+
+    def recover(self) -> None:
+        super().recover()
+        self._follow_run()
 
     async def settle(self) -> bool:
         await self.review.settle()
@@ -177,10 +186,20 @@ class RunPage(Page):
                 if run.id == self._run_id:
                     self.report = report
                     self._present_tab()
+                    self._reveal()
         except NotFound:
             pass  # The next look at the workspace leaves this page.
+        except StorageError as error:
+            if not self.report:
+                self.failed.text.setText(str(error))
+                self._views.setCurrentWidget(self.failed)
         finally:
             self._is_loading = False
+
+    def _reveal(self) -> None:
+        if self._views.currentWidget() is not self.tabs:
+            self._views.setCurrentWidget(self.tabs)
+            (self.compare.pairs.table if self.tabs.currentWidget() is self.compare else self.tabs).setFocus()
 
     def _present_tab(self) -> None:
         tab = self.tabs.currentWidget()
@@ -219,70 +238,16 @@ class RunPage(Page):
     def _export_listed(self) -> None:
         self._run_actions.export(self.backend.runs[self._run_id], self.cases.table.rows.keys)
 
-    @task
-    async def _export_comparison(self, only_listed: bool = False) -> None:
-        if not (comparison := self.compare.comparison):
-            return
-        a, b, rows = comparison.a, comparison.b, self.compare.pairs.rows.tolist() if only_listed else None
-        if path := await choose_file(
-            self, tr("Export"), result_filters(only_tables=only_listed), f"{a.name} - {b.name}"
-        ):
-            await run_job(
-                self,
-                self.backend,
-                tr("Exporting…"),
-                export_comparison,
-                a.id,
-                b.id,
-                path,
-                rows,
-                large=b.total > MANY_CASES,
-            )
-            self._run_actions.report_export(path)
+    def _export_comparison(self, only_listed: bool = False) -> None:
+        if comparison := self.compare.comparison:
+            rows = self.compare.pairs.rows.tolist() if only_listed else None
+            self._run_actions.export_comparison(comparison.a, comparison.b, rows)
 
-    @task
-    async def _copy_cases(self, run: Run) -> None:
-        case_ids = self.cases.table.selected_keys()
-        dialog = CopyDialog(self, self.backend, len(case_ids))
-        dialog.name.setText(await self.backend.call(suggest_name, run.dataset_name))
-        if await accepted(dialog):
-            target = (
-                dialog.target.currentData()
-                or (await self.backend.call(create_dataset, DatasetDetails(dialog.name.text()))).id
-            )
-            count = await run_job(
-                self,
-                self.backend,
-                tr("Working…"),
-                copy_to_dataset,
-                run.id,
-                case_ids,
-                target,
-                large=len(case_ids) > MANY_CASES,
-            )
-            self.notice.say(
-                trn("Copied {n} case.", "Copied {n} cases.", count),
-                "good",
-                (tr("Open"), partial(self.navigate.emit, Destination("dataset", target))),
-            )
+    def _copy_cases(self, run: Run) -> None:
+        self._run_actions.copy_cases(run, self.cases.table.selected_keys())
 
     @task
     async def _summarize(self, run: Run) -> None:
-        from evaldesk.services.themes import summarize_failures
-
-        dialog = SummaryDialog(
-            self, self.backend, self.report.spec.get("judge", {}).get("saved") if self.report else None
-        )
-        if await accepted(dialog) and (model := dialog.model.item):
-            await obtain_consent(self, self.backend, [parse(ModelSpec, model.body)])
-            await run_job(
-                self,
-                self.backend,
-                tr("Waiting for the answer…"),
-                summarize_failures,
-                run.id,
-                parse(ModelSpec, model.body),
-                large=False,
-            )
+        if await sum_up_with_dialog(self, self.backend, run, self.report.spec if self.report else {}):
             self.report = None
             self._follow_run()

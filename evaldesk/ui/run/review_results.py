@@ -8,7 +8,8 @@ from evaldesk.analysis.statistics import wilson_interval
 from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.runs import ResultFilter
 from evaldesk.services.reviewing import Label, Review
-from evaldesk.ui.widgets.basics import STRETCH, column, grid, label, set_tone, shared_row
+from evaldesk.ui.widgets.basics import label, set_tone
+from evaldesk.ui.widgets.layouts import STRETCH, column, grid, shared_row
 from evaldesk.ui.widgets.tile import Tile
 
 

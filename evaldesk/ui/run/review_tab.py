@@ -17,21 +17,12 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.run.result_sections import field_sections, other_sections
 from evaldesk.ui.run.review_results import ReviewResults
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import (
-    STRETCH,
-    ElidedLabel,
-    below_tabs,
-    button,
-    column,
-    icon_button,
-    panel,
-    row,
-    scrolling,
-)
+from evaldesk.ui.widgets.basics import ElidedLabel, button, icon_button
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.empty_state import EmptyState
-from evaldesk.ui.widgets.page import Splitter
+from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, column, panel, row, scrolling
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
+from evaldesk.ui.widgets.splitter import Splitter
 
 # The letters also as they come from a Korean keyboard.
 _KEYS = {Label.PASS: "1Pㅔ", Label.FAIL: "2Fㄹ", Label.UNSURE: "3Uㅕ"}

@@ -1,15 +1,24 @@
 """The questions that a run's page asks."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.items import ItemKind
+from evaldesk.domain.model_spec import ModelSpec
+from evaldesk.domain.runs import Run
+from evaldesk.domain.sections import parse
 from evaldesk.metrics.judging.themes import SAMPLE_SIZE
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.settings.model_editor import model_picker
-from evaldesk.ui.widgets.basics import captioned, combo, label, panel
+from evaldesk.ui.widgets.basics import combo, label
 from evaldesk.ui.widgets.controls import LineEdit
-from evaldesk.ui.widgets.dialogs import Dialog
+from evaldesk.ui.widgets.dialogs import Dialog, accepted
+from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.layouts import captioned, panel
 
 
 class CopyDialog(Dialog):
@@ -34,12 +43,22 @@ class SummaryDialog(Dialog):
         super().__init__(parent, tr("Sum up the failures"), tr("Sum Up"))
         self.model = model_picker(backend, tr("Model"))
         self.model.changed.connect(self._enable)
-        self.model.set_value(
-            next((item.uuid for item in backend.items_of(ItemKind.MODEL) if item.name == judge_name), None)
-        )
+        self.model.set_value(backend.uuid_of(ItemKind.MODEL, judge_name))
         text = tr("Excerpts of up to {count} failed cases are sent to the model, in one call.", count=SAMPLE_SIZE)
         self.arrange(label(text, "muted", wrap=True), captioned(tr("Model"), self.model))
         self._enable()
 
     def _enable(self) -> None:
         self.confirm.setEnabled(bool(self.model.value()))
+
+
+async def sum_up_with_dialog(parent: QWidget, backend: Backend, run: Run, spec: Mapping[str, Any]) -> bool:
+    from evaldesk.services.themes import summarize_failures
+
+    dialog = SummaryDialog(parent, backend, spec.get("judge", {}).get("saved"))
+    if not await accepted(dialog) or not (item := dialog.model.item):
+        return False
+    model = parse(ModelSpec, item.body)
+    await obtain_consent(parent, backend, [model])
+    await run_job(parent, backend, tr("Waiting for the answer…"), summarize_failures, run.id, model)
+    return True

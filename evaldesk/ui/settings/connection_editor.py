@@ -1,13 +1,12 @@
 """The form for an AI connection."""
 
-import asyncio
 from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QMenu, QTabWidget
 
-from evaldesk.clients.secrets import origin
+from evaldesk.domain.addresses import origin
 from evaldesk.domain.cases import FIELD_LABELS, Content, field_label
 from evaldesk.domain.connection_spec import AUTH_FIELDS, AuthSpec, ConnectionSpec
 from evaldesk.domain.i18n import later, tr
@@ -16,27 +15,18 @@ from evaldesk.domain.key_paths import Steps
 from evaldesk.formats.curl import read_curl
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.editor import ItemEditor
-from evaldesk.ui.settings.call_limits import limit_rows, where_secrets_go
+from evaldesk.ui.settings.call_limits import limit_rows
 from evaldesk.ui.settings.ping_panel import PingPanel
+from evaldesk.ui.settings.secrets_note import SecretsNote
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import (
-    STRETCH,
-    below_tabs,
-    button,
-    captioned,
-    column,
-    label,
-    panel,
-    row,
-    scrolling,
-    shared_row,
-)
+from evaldesk.ui.widgets.basics import button, label
 from evaldesk.ui.widgets.controls import Choice, KeyPathLine, Text
 from evaldesk.ui.widgets.dialogs import Dialog, accepted
 from evaldesk.ui.widgets.form import Form
 from evaldesk.ui.widgets.job_dialog import run_job
-from evaldesk.ui.widgets.page import Splitter
-from evaldesk.ui.widgets.text_box import TextBox
+from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, captioned, column, panel, row, scrolling, shared_row
+from evaldesk.ui.widgets.splitter import Splitter
+from evaldesk.ui.widgets.text_box import TextBox, finish_typing
 
 _PATHS = ("output", "retrieval_context", "tools_called", "input_tokens", "output_tokens", "cost")
 
@@ -68,7 +58,6 @@ class ConnectionEditor(ItemEditor):
         self.form, self.auth = Form(self, ConnectionSpec), Form(self, AuthSpec)
         self.name.setPlaceholderText(tr("The URL's host"))
         self.payload = Text(tr("Request body"), 8, code=True)
-        self._secrets_note = label(kind="muted", wrap=True)
         self.tabs = QTabWidget()
         for title, layout in (
             (tr("General"), self._general()),
@@ -86,7 +75,6 @@ class ConnectionEditor(ItemEditor):
         )
         self.form.changed.connect(self._show_what_applies)
         self.auth.changed.connect(self._show_what_applies)
-        self._explain_secrets()
 
     def body(self) -> dict[str, Any]:
         auth = self.auth.values()
@@ -154,7 +142,7 @@ class ConnectionEditor(ItemEditor):
         variables = label(
             tr("In any value, {token} reads an environment variable.", token="${NAME}"), "muted", wrap=True
         )
-        return below_tabs(*parts, self._secrets_note, variables, STRETCH)
+        return below_tabs(*parts, SecretsNote(), variables, STRETCH)
 
     def _reply(self) -> QLayout:
         form = self.form
@@ -209,10 +197,6 @@ class ConnectionEditor(ItemEditor):
         self.ping.outcome.say(tr("The key path is set. Ping again to check it."))
 
     @task
-    async def _explain_secrets(self) -> None:
-        self._secrets_note.setText(await asyncio.to_thread(where_secrets_go))
-
-    @task
     async def _paste_curl(self) -> None:
         dialog = CurlDialog(self)
         if await accepted(dialog):
@@ -225,11 +209,9 @@ class ConnectionEditor(ItemEditor):
     async def _ping(self) -> None:
         from evaldesk.services.trials import ping
 
-        self.finish_typing()
+        finish_typing(self)
         self.notice.hide()
         case = Content(self.ping.question.text())
         self.ping.present(
-            await run_job(
-                self, self.backend, tr("Waiting for the answer…"), ping, await self.sendable_body(), case, large=False
-            )
+            await run_job(self, self.backend, tr("Waiting for the answer…"), ping, await self.sendable_body(), case)
         )

@@ -4,12 +4,13 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.environment import LANGUAGES, chosen_language
-from evaldesk.services.library import clear_cached_verdicts, count_cached_verdicts
+from evaldesk.services.remembering import clear_cached_verdicts, count_cached_verdicts
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.preferences import preferences
 from evaldesk.ui.tasks import latest_task, task
-from evaldesk.ui.widgets.basics import STRETCH, button, captioned, column, combo, label, panel, row, shared_row
+from evaldesk.ui.widgets.basics import button, combo, label
+from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, row, shared_row
 
 
 class GeneralPanel(QWidget):

@@ -1,6 +1,5 @@
 """The form for a model."""
 
-import asyncio
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,24 +13,23 @@ from evaldesk.domain.model_spec import ModelSpec
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.items.picker import ItemPicker
-from evaldesk.ui.settings.call_limits import limit_rows, where_secrets_go
+from evaldesk.ui.settings.call_limits import limit_rows
+from evaldesk.ui.settings.secrets_note import SecretsNote
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import (
-    STRETCH,
-    below_tabs,
-    button,
-    captioned,
-    column,
-    combo,
-    label,
-    panel,
-    row,
-    scrolling,
-    shared_row,
-)
+from evaldesk.ui.widgets.basics import button, combo
 from evaldesk.ui.widgets.controls import Control
 from evaldesk.ui.widgets.form import Form
 from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.layouts import (
+    STRETCH,
+    below_tabs,
+    captioned,
+    column,
+    filled_row,
+    panel,
+    scrolling,
+    shared_row,
+)
 
 
 class _ModelName(Control):
@@ -43,8 +41,7 @@ class _ModelName(Control):
         # Completing inline would turn gpt-4o into gpt-4o-mini.
         self.box.setCompleter(QCompleter(self))
         self.list = button(tr("List Models"), icon="list")
-        layout = row(self.box, self.list, spacing=6)
-        layout.setStretch(0, 1)
+        layout = filled_row(self.box, self.list, spacing=6)
         self.setLayout(layout)
 
     def value(self) -> str | None:
@@ -68,7 +65,7 @@ class ModelEditor(ItemEditor):
         form = self.form = Form(self, ModelSpec)
         self.model = _ModelName()
         self.model.list.clicked.connect(self._list_models)
-        self._secrets_note, default = label(kind="muted", wrap=True), tr("The server's default")
+        default = tr("The server's default")
         general = below_tabs(
             shared_row(
                 form.part("base_url", placeholder="http://127.0.0.1:8080/v1"),
@@ -76,7 +73,7 @@ class ModelEditor(ItemEditor):
                 shares=(3, 1),
             ),
             shared_row(form.part("api_key", placeholder=tr("If the server needs one")), form.part("api_key_env")),
-            self._secrets_note,
+            SecretsNote(),
             form.part("model", control=self.model),
             shared_row(
                 form.part("input_price", placeholder=tr("Optional")),
@@ -106,7 +103,6 @@ class ModelEditor(ItemEditor):
         )
         head.setAlignment(self.test, Qt.AlignmentFlag.AlignBottom)
         self.setLayout(column(head, tabs, self.notice, spacing=10))
-        self._explain_secrets()
 
     def body(self) -> dict[str, Any]:
         values = self.form.values() | {"provider": self._provider}
@@ -147,16 +143,10 @@ class ModelEditor(ItemEditor):
         self.form.parts["context_length"].setVisible(self._provider == "ollama")
 
     @task
-    async def _explain_secrets(self) -> None:
-        self._secrets_note.setText(await asyncio.to_thread(where_secrets_go))
-
-    @task
     async def _list_models(self) -> None:
         from evaldesk.services.trials import model_names
 
-        names = await run_job(
-            self, self.backend, tr("Asking the server…"), model_names, await self.sendable_body(), large=False
-        )
+        names = await run_job(self, self.backend, tr("Asking the server…"), model_names, await self.sendable_body())
         typed = self.model.value()
         self.model.box.clear()
         self.model.box.addItems(names)
@@ -170,9 +160,7 @@ class ModelEditor(ItemEditor):
         from evaldesk.services.trials import greet_model
 
         self.notice.say(
-            await run_job(
-                self, self.backend, tr("Waiting for the answer…"), greet_model, await self.sendable_body(), large=False
-            ),
+            await run_job(self, self.backend, tr("Waiting for the answer…"), greet_model, await self.sendable_body()),
             "good",
         )
 

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QTabWidget
 
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.items import ItemKind
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.items.shelf import Shelf
@@ -10,7 +11,7 @@ from evaldesk.ui.settings.connection_editor import ConnectionEditor
 from evaldesk.ui.settings.general_panel import GeneralPanel
 from evaldesk.ui.settings.model_editor import ModelEditor
 from evaldesk.ui.settings.receiver_panel import ReceiverPanel
-from evaldesk.ui.widgets.basics import below_tabs, panel
+from evaldesk.ui.widgets.layouts import below_tabs, panel
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 
 
@@ -35,11 +36,16 @@ class SettingsPage(Page):
     def arrive(self, destination: Destination) -> None:
         super().arrive(destination)
         item = self.backend.items.get(destination.detail or 0)
-        for position, shelf in enumerate((self.models, self.connections)):
-            if item and item.kind is shelf.editor.kind:
-                self.tabs.setCurrentIndex(position)
-                shelf.open(item)
+        tab = int(item.kind is ItemKind.CONNECTION) if item else destination.tab
+        if tab is not None:
+            self.tabs.setCurrentIndex(tab)
+        self.tabs.setFocus()
+        if isinstance(shown := self._panels[self.tabs.currentIndex()], Shelf):
+            shown.arrive(destination.detail)
         self._follow_tab()
+
+    def place(self, arrived_at: Destination) -> Destination:
+        return Destination("settings", tab=self.tabs.currentIndex())
 
     async def settle(self) -> bool:
         for position, shelf in enumerate((self.models, self.connections)):

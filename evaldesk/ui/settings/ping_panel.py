@@ -11,8 +11,9 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import Steps
 from evaldesk.domain.text import one_line
 from evaldesk.domain.wording import latency_text
-from evaldesk.ui.widgets.basics import below_tabs, button, column, combo, label, panel, row
+from evaldesk.ui.widgets.basics import button, combo, label
 from evaldesk.ui.widgets.controls import LineEdit
+from evaldesk.ui.widgets.layouts import below_tabs, column, filled_row, panel, row
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 
@@ -51,8 +52,7 @@ class PingPanel(QWidget):
         self.tree.itemActivated.connect(self._pick)
         self._places: list[tuple[Steps, str]] = []
         self.transcript = ReadingPane(tr("Request and reply"))
-        chooser = row(label(tr("Clicking a value sets"), "muted"), self.target)
-        chooser.setStretch(1, 1)
+        chooser = filled_row(label(tr("Clicking a value sets"), "muted"), self.target, fill=1)
         self.tabs = QTabWidget()
         self.tabs.addTab(panel(below_tabs(chooser, self.tree, spacing=8)), tr("Values"))
         self.tabs.addTab(panel(below_tabs(self.transcript)), tr("Request and reply"))

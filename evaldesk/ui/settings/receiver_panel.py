@@ -9,9 +9,10 @@ from evaldesk.domain.receiver_settings import KEY_HEADER, ReceiverSettings
 from evaldesk.services import receiving
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import latest_task, task
-from evaldesk.ui.widgets.basics import STRETCH, button, column, label, row, scrolling, shared_row
+from evaldesk.ui.widgets.basics import button, label
 from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted
 from evaldesk.ui.widgets.form import Form
+from evaldesk.ui.widgets.layouts import STRETCH, column, row, scrolling, shared_row
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.text_box import TextBox
 

@@ -26,13 +26,14 @@ _PALETTE = {
     "border": (_Role.Mid, _Role.Midlight, _Role.Dark, _Role.Light),
 }
 
-_colors = LIGHT
+_colors, _mode = LIGHT, "system"
 _icons_in_use: WeakKeyDictionary[QAbstractButton, tuple[str, str]] = WeakKeyDictionary()
 
 
 def apply(mode: str) -> None:
     """`mode` is light, dark or system."""
-    global _colors
+    global _colors, _mode
+    _mode = mode
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     hints = application.styleHints()
@@ -41,6 +42,7 @@ def apply(mode: str) -> None:
     color.cache_clear()
     icon.cache_clear()
     if not application.styleSheet():
+        hints.colorSchemeChanged.connect(_follow_system, Qt.ConnectionType.QueuedConnection)
         application.setStyle("Fusion")
         font = application.font()
         if sys.platform == "linux":
@@ -74,6 +76,11 @@ def set_icon(button: QAbstractButton, name: str, tone: str = "muted") -> None:
     """The icon follows later changes of theme."""
     _icons_in_use[button] = name, tone
     button.setIcon(icon(name, tone))
+
+
+def _follow_system(scheme: Qt.ColorScheme) -> None:
+    if _mode == "system" and (scheme is Qt.ColorScheme.Dark) != (_colors is DARK):
+        apply(_mode)
 
 
 def _palette() -> QPalette:

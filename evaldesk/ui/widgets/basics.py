@@ -1,32 +1,20 @@
-"""Small widgets and layouts. Labels and tooltips here never treat text as HTML."""
+"""Small widgets. Labels and tooltips here never treat text as HTML."""
 
 import html
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
-    QBoxLayout,
     QComboBox,
-    QFrame,
-    QGridLayout,
-    QHBoxLayout,
     QLabel,
-    QLayout,
     QLineEdit,
     QPushButton,
-    QScrollArea,
-    QSizePolicy,
-    QVBoxLayout,
     QWidget,
 )
 
 from evaldesk.ui import theme
-
-STRETCH = None
-Item = QWidget | QLayout | None
-Box = TypeVar("Box", bound=QBoxLayout)
 
 
 def label(text: str = "", kind: str = "", *, wrap: bool = False) -> QLabel:
@@ -51,10 +39,23 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
+class Button(QPushButton):
+    """Enter presses the button that has the focus, and not the dialog's default one."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__(text, autoDefault=False)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.click()
+        else:
+            super().keyPressEvent(event)
+
+
 def button(text: str, on_click: Callable[..., object] | None = None, *, icon: str = "", kind: str = "") -> QPushButton:
-    made = QPushButton(text.replace("&", "&&"), autoDefault=False)
+    made = Button(text.replace("&", "&&"))
     made.setProperty("kind", kind)
-    made.setCursor(Qt.CursorShape.PointingHandCursor)
     if icon:
         theme.set_icon(made, icon, "on_accent" if kind == "primary" else "muted")
         # Qt leaves a fixed four pixels after an icon, and centres the icon in any spare width.
@@ -102,82 +103,6 @@ def set_tone(widget: QWidget, tone: str) -> None:
     if widget.property("tone") != tone:
         widget.setProperty("tone", tone)
         widget.style().polish(widget)
-
-
-def row(*items: Item, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
-    return _fill(QHBoxLayout(), items, spacing, margin)
-
-
-def shared_row(*items: Item, shares: Sequence[int] = (), spacing: int = 12) -> QHBoxLayout:
-    """The items divide the width, equally unless `shares` says otherwise."""
-    layout = row(*items, spacing=spacing)
-    for position, share in enumerate(shares or [1] * len(items)):
-        layout.setStretch(position, share)
-        if share and (item := layout.itemAt(position)) and (widget := item.widget()):
-            widget.setSizePolicy(QSizePolicy.Policy.Ignored, widget.sizePolicy().verticalPolicy())
-    return layout
-
-
-def below_tabs(*items: Item, spacing: int = 12, fill: int | None = None) -> QVBoxLayout:
-    """A tab's content. The item at `fill` takes the spare height."""
-    layout = column(*items, spacing=spacing)
-    layout.setContentsMargins(0, 14, 0, 0)
-    if fill is not None:
-        layout.setStretch(fill, 1)
-    return layout
-
-
-def column(*items: Item, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
-    return _fill(QVBoxLayout(), items, spacing, margin)
-
-
-def grid(spacing: int = 12) -> QGridLayout:
-    layout = QGridLayout()
-    layout.setSpacing(spacing)
-    layout.setContentsMargins(0, 0, 0, 0)
-    return layout
-
-
-def _fill(layout: Box, items: Iterable[Item], spacing: int, margin: int) -> Box:
-    layout.setSpacing(spacing)
-    layout.setContentsMargins(margin, margin, margin, margin)
-    for item in items:
-        if item is STRETCH:
-            layout.addStretch(1)
-        elif isinstance(item, QLayout):
-            layout.addLayout(item)
-        elif item:
-            layout.addWidget(item)
-    return layout
-
-
-def panel(layout: QLayout, kind: str = "") -> QFrame:
-    made = QFrame()
-    made.setProperty("kind", kind)
-    made.setLayout(layout)
-    return made
-
-
-def captioned(caption: str, control: QWidget, hint: str = "") -> QVBoxLayout:
-    control.setAccessibleName(caption)
-    return column(label(caption, "strong"), control, *([label(hint, "muted", wrap=True)] if hint else []), spacing=4)
-
-
-def scrolling(layout: QLayout) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setWidget(panel(layout))
-    return area
-
-
-def clear(layout: QLayout) -> None:
-    while item := layout.takeAt(0):
-        if widget := item.widget():
-            widget.hide()
-            widget.deleteLater()
-        elif inner := item.layout():
-            clear(inner)
 
 
 class SearchBox(QLineEdit):

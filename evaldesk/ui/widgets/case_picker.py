@@ -12,7 +12,8 @@ from evaldesk.domain.text import one_line
 from evaldesk.services.cases import case_ids, load_cases
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import latest_task
-from evaldesk.ui.widgets.basics import SearchBox, column, combo, set_choices, shared_row
+from evaldesk.ui.widgets.basics import SearchBox, combo, set_choices
+from evaldesk.ui.widgets.layouts import column, shared_row
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
@@ -48,6 +49,7 @@ class CasePicker(QWidget):
     async def _list(self) -> None:
         dataset = self.dataset
         ids = await self._backend.call(case_ids, dataset.id, CaseFilter(self.search.text().strip())) if dataset else []
+        self.table.set_empty_text(tr("No case matches.") if dataset else tr("Import a dataset to try this on."))
         width = len(str(dataset.total_cases if dataset else 0)) + 1
         self.table.rows.show([Column("#", width, alignment=RIGHT), Column(field_label("input"), 20, grows=True)], ids)
         if ids and self.table.current_key() is None:

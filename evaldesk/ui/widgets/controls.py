@@ -12,7 +12,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import spelled
-from evaldesk.ui.widgets.basics import STRETCH, button, clear, column, combo, grid, icon_button, panel, row
+from evaldesk.ui.widgets.basics import button, combo, icon_button
+from evaldesk.ui.widgets.layouts import STRETCH, clear, column, grid, panel, row
 from evaldesk.ui.widgets.text_box import TextBox
 
 _LONGEST_LINE = 1_000_000

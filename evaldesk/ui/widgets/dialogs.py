@@ -11,9 +11,11 @@ from shiboken6 import isValid
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
 from evaldesk.ui.preferences import preferences
-from evaldesk.ui.widgets.basics import STRETCH, Item, button, column, label, row
+from evaldesk.ui.widgets.basics import button, label
+from evaldesk.ui.widgets.layouts import STRETCH, Item, column, fit_on_screen, row
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
+from evaldesk.ui.widgets.tab_order import step_focus
 
 
 async def accepted(dialog: QDialog) -> bool:
@@ -44,6 +46,9 @@ class Dialog(QDialog):
     def arrange(self, *items: Item, beside_buttons: Sequence[QWidget] = ()) -> None:
         buttons = row(*beside_buttons, STRETCH, self.cancel, self.confirm)
         self.setLayout(column(self.heading, *items, self.notice, buttons, spacing=14, margin=20))
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return step_focus(self, forward)
 
     def submit(self) -> None:
         self.accept()
@@ -117,5 +122,5 @@ async def show_sections(parent: QWidget, title: str, sections: Sequence[Section]
     pane.present(sections)
     dialog.arrange(pane)
     dialog.cancel.hide()
-    dialog.resize(820, 620)
+    fit_on_screen(dialog, 820, 620)
     await accepted(dialog)

@@ -4,7 +4,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QFrame, QLabel, QPushButton
 
 from evaldesk.ui import theme
-from evaldesk.ui.widgets.basics import STRETCH, column, label, row
+from evaldesk.ui.widgets.basics import label
+from evaldesk.ui.widgets.layouts import STRETCH, column, row
 
 
 class EmptyState(QFrame):

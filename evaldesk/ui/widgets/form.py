@@ -11,8 +11,9 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.cases import FIELD_LABELS
 from evaldesk.domain.i18n import later, tr
-from evaldesk.ui.widgets.basics import captioned, column, label, panel
+from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.controls import Choice, Choices, Control, Line, Lines, Number, Pairs, Switch, Text
+from evaldesk.ui.widgets.layouts import captioned, column, panel
 
 _SECRETS = ("api_key", "token", "client_secret", "secret")
 # Spaces matter in these.

@@ -52,7 +52,7 @@ class JobDialog(Dialog):
 
 
 async def run_job(
-    parent: QWidget, backend: Backend, title: str, service: Callable[..., T], *arguments: Any, large: bool
+    parent: QWidget, backend: Backend, title: str, service: Callable[..., T], *arguments: Any, large: bool = False
 ) -> T:
     dialog = JobDialog(parent, title)
     try:

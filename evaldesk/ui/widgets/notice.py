@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from evaldesk.domain.i18n import tr
-from evaldesk.ui.widgets.basics import button, icon_button, label, row, set_tone
+from evaldesk.ui.widgets.basics import button, icon_button, label, set_tone
+from evaldesk.ui.widgets.layouts import filled_row
 
 _LONGEST = 1500
 
@@ -19,8 +20,7 @@ class Notice(QFrame):
         self._text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self._on_action: Callable[[], object] | None = None
         self.action = button("", self._act)
-        layout = row(self._text, self.action, *([icon_button("x", tr("Close"), self.hide)] if closable else []))
-        layout.setStretch(0, 1)
+        layout = filled_row(self._text, self.action, *([icon_button("x", tr("Close"), self.hide)] if closable else []))
         layout.setContentsMargins(12, 8, 8, 8)
         self.setLayout(layout)
         self.hide()

@@ -1,18 +1,22 @@
 """What the window's pages have in common."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from PySide6.QtCore import QByteArray, Qt, Signal
-from PySide6.QtWidgets import QMenu, QPushButton, QSplitter, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
-from evaldesk.ui.backend import Backend
+from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.commands import Commands
-from evaldesk.ui.preferences import preferences
-from evaldesk.ui.widgets.basics import ElidedLabel, Item, column, icon_button, row
+from evaldesk.ui.widgets.basics import ElidedLabel, icon_button
+from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.layouts import Item, column, filled_row
 from evaldesk.ui.widgets.notice import Notice
+
+T = TypeVar("T")
+NEW = -1
 
 
 class Destination(NamedTuple):
@@ -20,7 +24,8 @@ class Destination(NamedTuple):
     subject: int | None = None
     """A dataset's or a run's id."""
     detail: int | None = None
-    """The case to select, or the run to compare with."""
+    """The case to select, the run to compare with, or the saved item to open, which may be `NEW`."""
+    tab: int | None = None
 
 
 class Offer(NamedTuple):
@@ -43,8 +48,7 @@ class Page(QWidget):
         self.notice = Notice(closable=True)
 
     def arrange(self, buttons: list[QWidget], *items: Item) -> None:
-        header = row(column(self.title, self.subtitle, spacing=2), *buttons)
-        header.setStretch(0, 1)
+        header = filled_row(column(self.title, self.subtitle, spacing=2), *buttons)
         layout = column(header, self.notice, *items, spacing=12)
         layout.setStretch(layout.count() - 1, 1)
         layout.setContentsMargins(24, 18, 24, 16)
@@ -55,8 +59,16 @@ class Page(QWidget):
         more.setMenu(self.commands.fill(QMenu(more), command_ids))
         return more
 
+    async def work(self, title: str, service: Callable[..., T], *arguments: Any, cases: int) -> T:
+        """A job on this many cases."""
+        return await run_job(self, self.backend, title, service, *arguments, large=cases > MANY_CASES)
+
     def arrive(self, destination: Destination) -> None:
         self.notice.hide()
+
+    def place(self, arrived_at: Destination) -> Destination:
+        """Where to come back to in the next window."""
+        return Destination(arrived_at.page, arrived_at.subject)
 
     def recover(self) -> None:
         """The workspace can be reached again."""
@@ -71,23 +83,3 @@ class Page(QWidget):
 
     def show_error(self, error: EvaldeskError) -> None:
         self.notice.say(str(error), "bad")
-
-
-class Splitter(QSplitter):
-    """Remembers where it was dragged."""
-
-    def __init__(self, name: str, orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> None:
-        super().__init__(
-            orientation, childrenCollapsible=False, handleWidth=16 if orientation is Qt.Orientation.Horizontal else 12
-        )
-        self._key = f"splitters/{name}"
-        for position, (part, share) in enumerate(parts):
-            self.addWidget(part)
-            self.setStretchFactor(position, share)
-        self.setSizes([share * 1000 for _, share in parts])
-        if isinstance(state := preferences().value(self._key), QByteArray):
-            self.restoreState(state)
-        self.splitterMoved.connect(self._remember)
-
-    def _remember(self) -> None:
-        preferences().setValue(self._key, self.saveState())

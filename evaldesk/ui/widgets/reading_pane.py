@@ -11,7 +11,7 @@ from evaldesk.domain.cases import CONTEXT_FIELDS, Content, field_label
 from evaldesk.domain.cells import to_cell
 from evaldesk.domain.wording import gap_text, shortened
 from evaldesk.ui import theme
-from evaldesk.ui.widgets.basics import column
+from evaldesk.ui.widgets.layouts import column
 from evaldesk.ui.widgets.text_box import wrap_mode
 
 # Laying out more than this at once would stall the window.

@@ -3,62 +3,21 @@
 import asyncio
 from array import array
 from collections.abc import Callable, Sequence
+from functools import partial
 
-from PySide6.QtCore import QItemSelectionModel, QItemSelectionRange, QModelIndex, QRect, Qt, Signal
-from PySide6.QtGui import QAction, QPainter
-from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+from PySide6.QtCore import QItemSelectionModel, QItemSelectionRange, QModelIndex, Qt, Signal
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
 from evaldesk.domain.i18n import tr
 from evaldesk.formats.document import Grid
 from evaldesk.formats.table_export import write_table
 from evaldesk.ui import theme
 from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.cell_painter import PADDING, CellPainter
+from evaldesk.ui.widgets.column_widths import ColumnWidths
 from evaldesk.ui.widgets.dialogs import choose_file
-from evaldesk.ui.widgets.table_model import LEFT, RIGHT, Column, Index, Loader, TableModel, TableRow
-
-_PADDING = 10
-_SELECTED, _FOCUSED = QStyle.StateFlag.State_Selected, QStyle.StateFlag.State_HasFocus
-_ELIDE, _CENTER = Qt.TextElideMode.ElideRight, Qt.AlignmentFlag.AlignCenter
-
-
-class CellPainter(QStyledItemDelegate):
-    """Paints a cell in one call; the stock delegate asks the model seven times."""
-
-    def __init__(self, table: "Table") -> None:
-        super().__init__(table)
-        self._rows = table.rows
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        area, state = option.rect, option.state
-        row, column = self._rows.row_at(index.row()), self._rows.columns[index.column()]
-        if state & _SELECTED:
-            painter.fillRect(area, theme.color("selection"))
-        elif row and row.tint:
-            painter.fillRect(area, theme.color(f"{row.tint}_soft"))
-        painter.fillRect(area.x(), area.bottom(), area.width(), 1, theme.color("line"))
-        if column.is_editable and state & _FOCUSED:
-            painter.setPen(theme.color("accent"))
-            painter.drawRect(area.adjusted(0, 0, -1, -1))
-        if not row or not (cell := row.cell(index.column())):
-            return
-        text, tone = (cell, "text") if isinstance(cell, str) else cell
-        metrics = painter.fontMetrics()
-        inner = area.adjusted(_PADDING, 0, -_PADDING, 0)
-        painter.setPen(theme.color("accent_text" if tone == "accent" else tone))
-        if column.is_badge:
-            text = metrics.elidedText(text, _ELIDE, inner.width() - 12)
-            badge = QRect(inner.x() - 2, area.y() + 5, metrics.horizontalAdvance(text) + 16, area.height() - 11)
-            painter.save()
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.color(f"{tone}_soft"))
-            painter.drawRoundedRect(badge, badge.height() / 2, badge.height() / 2)
-            painter.restore()
-            painter.drawText(badge, _CENTER, text)
-        else:
-            painter.drawText(
-                inner, column.alignment, metrics.elidedText(text[: inner.width() // 3], _ELIDE, inner.width())
-            )
+from evaldesk.ui.widgets.table_model import LEFT, RIGHT, Column, Loader, TableModel, TableRow
 
 
 class Table(QTableView):
@@ -68,12 +27,11 @@ class Table(QTableView):
 
     def __init__(self, name: str, load: Loader | None = None) -> None:
         super().__init__()
-        self._is_fitting = self._user_resized = False
-        self._fitted_width = 0
+        self.widths, self.empty_text = ColumnWidths(self), ""
         self.setAccessibleName(name)
         self.rows = TableModel(self, load)
         self.setModel(self.rows)
-        self.setItemDelegate(CellPainter(self))
+        self.setItemDelegate(CellPainter(self, self.rows))
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -86,16 +44,13 @@ class Table(QTableView):
             # A header that shares the selection looks at every selected cell each time it paints.
             header.setSelectionModel(QItemSelectionModel(self.rows, header))
         self.horizontalHeader().setSectionsClickable(False)
-        self.horizontalHeader().setMinimumSectionSize(2 * _PADDING)
-        self.horizontalHeader().sectionResized.connect(self._note_resize)
         self.sort_by: str | None = None
         self.descending = False
-        self._fitted: Sequence[Column] = ()
         self._place: tuple[int | None, str, int] = (None, "", 0)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.export = QAction(tr("Export Table…"), self)
         self.export.triggered.connect(self._export)
-        self.addAction(self.export)
+        self.addActions([self.export, self.widths.reset])
         self.exporter: Callable[[], object] | None = None
         """Takes the export over, where the cells on screen are shortened."""
         self.rows.modelAboutToBeReset.connect(self._remember_place)
@@ -110,6 +65,14 @@ class Table(QTableView):
         header.sectionPressed.disconnect()
         header.sectionEntered.disconnect()
         header.sectionClicked.connect(self._sort)
+        self.sort_menu = QMenu(tr("Sort By"), self)
+        self.sort_menu.aboutToShow.connect(self._list_sortable_columns)
+        self.addAction(self.sort_menu.menuAction())
+
+    def set_empty_text(self, text: str) -> None:
+        """What stands in the table while it has no rows."""
+        self.empty_text = text
+        self.viewport().update()
 
     def show_sort_order(self) -> None:
         self.horizontalHeader().setSortIndicatorShown(bool(self.sort_by or self.descending))
@@ -186,39 +149,28 @@ class Table(QTableView):
     def updateGeometries(self) -> None:
         """Called on each resize, and when a scroll bar comes or goes."""
         super().updateGeometries()
-        if not self._user_resized and self._width_to_fill() != self._fitted_width:
-            self._fit_columns()
+        if self.widths.follow_width():
             super().updateGeometries()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self.rows.keys:
+            with QPainter(self.viewport()) as painter:
+                painter.setPen(theme.color("muted"))
+                area = self.viewport().rect().adjusted(PADDING, 0, -PADDING, 0)
+                painter.drawText(area, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap, self.empty_text)
+
+    def _list_sortable_columns(self) -> None:
+        self.sort_menu.clear()
+        for position, column in enumerate(self.rows.columns):
+            if column.is_sortable:
+                self.sort_menu.addAction(column.title.replace("&", "&&"), partial(self._sort, position))
 
     def _sort(self, position: int) -> None:
         column = self.rows.columns[position]
         sort_by = (column.key or None) if column.is_sortable else None
         self.sort_by, self.descending = sort_by, sort_by == self.sort_by and not self.descending
         self.sort_changed.emit()
-
-    def _width_to_fill(self) -> int:
-        """Not the viewport's, which depends on the scroll bars, as they do on the columns: they would flip forever."""
-        room, policy = self.maximumViewportSize(), self.verticalScrollBarPolicy()
-        scrolls = policy is not Qt.ScrollBarPolicy.ScrollBarAlwaysOff and self.verticalHeader().length() > room.height()
-        return room.width() - self.verticalScrollBar().sizeHint().width() * scrolls
-
-    def _fit_columns(self) -> None:
-        metrics, columns, self._fitted_width = self.fontMetrics(), self.rows.columns, self._width_to_fill()
-        widths = [
-            max(column.width * metrics.horizontalAdvance("0"), min(200, metrics.horizontalAdvance(column.title) + 10))
-            + 2 * _PADDING
-            for column in columns
-        ]
-        shares = sum(column.width for column in columns if column.grows) or 1
-        # Growing columns also give way, by up to a third, before a scroll bar appears.
-        spare = max(self._fitted_width - sum(widths), -shares * metrics.horizontalAdvance("0") // 3)
-        self._is_fitting = True
-        for position, (column, width) in enumerate(zip(columns, widths, strict=True)):
-            self.setColumnWidth(position, width + spare * column.width * column.grows // shares)
-        self._is_fitting = False
-
-    def _note_resize(self) -> None:
-        self._user_resized |= not self._is_fitting and self.horizontalHeader().underMouse()
 
     def _remember_place(self) -> None:
         index = self.currentIndex()
@@ -227,10 +179,7 @@ class Table(QTableView):
         self._place = self.current_key(), column, self.verticalScrollBar().value()
 
     def _return_to_place(self) -> None:
-        if self.rows.columns != self._fitted:
-            self._fitted, self._user_resized = self.rows.columns, False
-        if not self._user_resized:
-            self._fit_columns()
+        self.widths.show(self.rows.columns)
         key, column, scroll = self._place
         if self.select_key(key, next((n for n, each in enumerate(self.rows.columns) if _identity(each) == column), 0)):
             self.updateGeometries()

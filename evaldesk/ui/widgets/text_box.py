@@ -6,7 +6,7 @@ from math import ceil
 
 from PySide6.QtCore import QMimeData, QSize, Qt
 from PySide6.QtGui import QFontDatabase, QGuiApplication, QInputMethodEvent, QTextOption
-from PySide6.QtWidgets import QApplication, QPlainTextEdit, QSizePolicy
+from PySide6.QtWidgets import QApplication, QPlainTextEdit, QSizePolicy, QWidget
 
 CELL_TEXT = "application/x-evaldesk-cell"
 _LONGEST_WORD = 5000
@@ -93,3 +93,10 @@ def utf16_positions(text: str, positions: list[int]) -> list[int]:
     """Qt counts an emoji as two."""
     astral = [match.start() for match in _ASTRAL.finditer(text)]
     return [position + bisect_left(astral, position) for position in positions]
+
+
+def finish_typing(form: QWidget) -> None:
+    """Make a half-typed Korean syllable part of its field's text."""
+    QGuiApplication.inputMethod().commit()
+    for box in form.findChildren(TextBox):
+        box.finish_composition()

@@ -1,18 +1,18 @@
 """A figure that leads to the cases behind it."""
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QPushButton, QSizePolicy
+from PySide6.QtCore import QSize, Signal
+from PySide6.QtWidgets import QSizePolicy
 
-from evaldesk.ui.widgets.basics import ElidedLabel, column, set_tone, tooltip
+from evaldesk.ui.widgets.basics import Button, ElidedLabel, set_tone, tooltip
+from evaldesk.ui.widgets.layouts import column
 
 
-class Tile(QPushButton):
+class Tile(Button):
     chosen = Signal(object)
 
     def __init__(self, caption: str, target: object, tone: str = "", kind: str = "figure") -> None:
         super().__init__()
         self.setProperty("kind", "tile")
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self._target, self._tone = target, tone
         self.caption, self.figure, self.detail = ElidedLabel("muted"), ElidedLabel(kind), ElidedLabel("muted")

@@ -12,8 +12,9 @@ from evaldesk.services.library import save_item
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.metrics.metric_set import MetricSet
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import button, column, combo, label, row, set_choices
+from evaldesk.ui.widgets.basics import button, combo, label, set_choices
 from evaldesk.ui.widgets.dialogs import ask_for_text
+from evaldesk.ui.widgets.layouts import column, filled_row
 
 _FIRST_CHOICE = {"metrics": [{"kind": "contains", "whole_words": True}]}
 
@@ -25,13 +26,13 @@ class MetricsStep(QWidget):
         self.collection, self.set = combo(tr("Metric collection")), MetricSet(backend)
         self.collection.activated.connect(self._load)
         self._as_loaded: dict[str, Any] | None = None
-        head = row(
+        head = filled_row(
             label(tr("Metric collection"), "strong"),
             self.collection,
             button(tr("Save as Collection…"), self._save),
             spacing=10,
+            fill=1,
         )
-        head.setStretch(1, 1)
         self.setLayout(column(head, self.set, spacing=12))
         self.set.show_body(earlier if earlier.get("metrics") else _FIRST_CHOICE)
         self._list(earlier.get("collection"))

@@ -22,7 +22,8 @@ from evaldesk.ui.prompts.variable_map import VariableMap
 from evaldesk.ui.prompts.versions_panel import version_title
 from evaldesk.ui.settings.model_editor import model_picker
 from evaldesk.ui.tasks import latest_task
-from evaldesk.ui.widgets.basics import captioned, column, combo, panel, set_choices, shared_row
+from evaldesk.ui.widgets.basics import combo, set_choices
+from evaldesk.ui.widgets.layouts import captioned, column, panel, shared_row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 
 

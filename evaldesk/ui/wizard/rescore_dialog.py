@@ -14,9 +14,10 @@ from evaldesk.services.specs import resolve_spec
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import captioned, label
+from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog
+from evaldesk.ui.widgets.layouts import captioned, fit_on_screen
 from evaldesk.ui.wizard.metrics_step import MetricsStep
 
 
@@ -26,15 +27,16 @@ class RescoreDialog(Dialog):
         super().__init__(parent, tr("Re-score “{name}”", name=run.name), tr("Start Run"))
         self._backend, self._run = backend, run
         self.run_id: int | None = None
-        models = {item.name: item.uuid for item in backend.items_of(ItemKind.MODEL)}
-        earlier = {use: models.get(like.get(use, {}).get("saved")) for use in ("judge", "embeddings")}
+        earlier = {
+            use: backend.uuid_of(ItemKind.MODEL, like.get(use, {}).get("saved")) for use in ("judge", "embeddings")
+        }
         self.metrics, self.name = MetricsStep(backend, earlier | {"metrics": like["metrics"]}), LineEdit()
         self.name.setText(tr("{name}, re-scored", name=run.name[: MAX_NAME_LENGTH - 20]))
         self.cache = QCheckBox(tr("Use the judge's cached verdicts"))
         self.cache.setChecked(True)
         intro = label(tr("The same outputs are scored again as a new run. The app is not called."), "muted", wrap=True)
         self.arrange(intro, captioned(tr("Run name"), self.name), self.metrics, beside_buttons=[self.cache])
-        self.resize(820, 640)
+        fit_on_screen(self, 820, 640)
 
     @task
     async def submit(self) -> None:

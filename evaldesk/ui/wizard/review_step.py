@@ -18,19 +18,9 @@ from evaldesk.metrics.registry import metric_title, scorer_for
 from evaldesk.services.planning import Plan, project
 from evaldesk.services.specs import describe_source
 from evaldesk.services.trials import Trial
-from evaldesk.ui.widgets.basics import (
-    STRETCH,
-    SearchBox,
-    button,
-    captioned,
-    column,
-    combo,
-    panel,
-    row,
-    set_choices,
-    shared_row,
-)
+from evaldesk.ui.widgets.basics import SearchBox, button, combo, set_choices
 from evaldesk.ui.widgets.controls import LineEdit
+from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, row, shared_row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QButtonGroup, QRadioButton, QStackedWidget, QWidget
 
-from evaldesk.clients.secrets import origin
+from evaldesk.domain.addresses import origin
 from evaldesk.domain.cases import Case
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import InvalidInput
@@ -16,7 +16,8 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.picker import ItemPicker
 from evaldesk.ui.settings.connection_editor import ConnectionEditor
 from evaldesk.ui.settings.receiver_panel import CallbackCard
-from evaldesk.ui.widgets.basics import STRETCH, captioned, column, label, panel, shared_row
+from evaldesk.ui.widgets.basics import label
+from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, shared_row
 from evaldesk.ui.wizard.prompt_choice import PromptChoice
 
 

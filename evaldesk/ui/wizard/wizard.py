@@ -17,17 +17,18 @@ from evaldesk.formats.eval_file import write_eval_file
 from evaldesk.services import receiving
 from evaldesk.services.cases import first_case, tag_counts
 from evaldesk.services.datasets import get_dataset
-from evaldesk.services.library import remember, remembered
 from evaldesk.services.planning import Plan, plan_run
+from evaldesk.services.remembering import remember, remembered
 from evaldesk.services.runner_process import launch_run
 from evaldesk.services.specs import resolve_spec
 from evaldesk.services.trials import try_cases
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import latest_task, task
-from evaldesk.ui.widgets.basics import STRETCH, button, label, row, set_tone
+from evaldesk.ui.widgets.basics import button, label, set_tone
 from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted, choose_file
 from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.layouts import STRETCH, fit_on_screen, row
 from evaldesk.ui.widgets.reading_pane import Section
 from evaldesk.ui.wizard.metrics_step import MetricsStep
 from evaldesk.ui.wizard.review_step import ReviewStep
@@ -54,8 +55,6 @@ async def evaluate_with_wizard(
 
 
 def _choices_behind(spec: Mapping[str, Any], backend: Backend) -> dict[str, Any]:
-    def uuid_of(kind: ItemKind, name: str | None) -> str | None:
-        return next((item.uuid for item in backend.items_of(kind) if item.name == name), None)
 
     choices = {key: spec[key] for key in ("cases", "repeats", "concurrency") if key in spec}
     # A metric that was given no name is stored under its kind.
@@ -65,11 +64,11 @@ def _choices_behind(spec: Mapping[str, Any], backend: Backend) -> dict[str, Any]
     ]
     for key, kind in (("judge", ItemKind.MODEL), ("embeddings", ItemKind.MODEL), ("connection", ItemKind.CONNECTION)):
         if key in spec:
-            choices[key] = uuid_of(kind, spec[key].get("saved"))
+            choices[key] = backend.uuid_of(kind, spec[key].get("saved"))
     if prompt := spec.get("prompt"):
         choices["prompt"] = {
-            "saved": uuid_of(ItemKind.PROMPT, prompt.get("saved", "").rpartition("@")[0]) or "",
-            "saved_model": uuid_of(ItemKind.MODEL, prompt.get("saved_model")),
+            "saved": backend.uuid_of(ItemKind.PROMPT, prompt.get("saved", "").rpartition("@")[0]) or "",
+            "saved_model": backend.uuid_of(ItemKind.MODEL, prompt.get("saved_model")),
             "variables": prompt.get("variables", {}),
         }
     return choices
@@ -108,7 +107,7 @@ class Wizard(Dialog):
         self.back = button(tr("Back"), self._go_back)
         trail = row(first, label("›", "muted"), second, label("›", "muted"), third, STRETCH, spacing=14)
         self.arrange(trail, self.steps, beside_buttons=[self.back])
-        self.resize(880, 650)
+        fit_on_screen(self, 880, 650)
         self._go_to(_METRICS)
 
     @task
@@ -214,7 +213,7 @@ class Wizard(Dialog):
             self.notice.hide()
             spec = await self._spec()
             trial = await run_job(
-                self, self._backend, tr("Trying…"), try_cases, self._dataset.id, spec, plan.cases_to_try, large=False
+                self, self._backend, tr("Trying…"), try_cases, self._dataset.id, spec, plan.cases_to_try
             )
             self.review.present(spec, plan, trial)
 

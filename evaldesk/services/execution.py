@@ -1,0 +1,123 @@
+"""One start of a run: its receiver, its loop, and the status that it ends in."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+
+from evaldesk.clients.calls import Calls
+from evaldesk.domain.errors import Conflict, Disconnected, EvaldeskError, StorageError
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.model_spec import ModelSpec
+from evaldesk.domain.runs import Run, RunStatus
+from evaldesk.domain.spec import EvalSpec
+from evaldesk.runner.evaluation import Evaluator
+from evaldesk.runner.journal import Journal
+from evaldesk.runner.ledger import Ledger
+from evaldesk.runner.loop import RunLoop, run_to_end
+from evaldesk.services.echoes import forget_fingerprints, leave_fingerprints
+from evaldesk.services.importing import ImportReport
+from evaldesk.services.receiving import awaited_notice, callback_url, receiver_host, receiver_settings
+from evaldesk.services.reports import summarize_run
+from evaldesk.services.runs import existing_run
+from evaldesk.services.trust import clear_to_send
+from evaldesk.services.workspace import Workspace
+
+_RECONNECT_SECONDS = 30
+_FEWEST_FAILURES_TO_SUM_UP = 3
+
+
+@dataclass(frozen=True)
+class Observer:
+    imported: Callable[[ImportReport], None] = lambda report: None
+    started: Callable[[Run], None] = lambda run: None
+    saved: Callable[[int, str], None] = lambda count, reason_for_waiting: None
+    told: Callable[[str], None] = lambda message: None
+    """Something that the run itself cannot record."""
+
+
+class Execution:
+    """Making one checks the spec and looks up its secrets, and sends nothing."""
+
+    def __init__(
+        self, workspace: Workspace, spec: EvalSpec, *, generates: bool = True, is_stored: bool = False
+    ) -> None:
+        clear_to_send(workspace, spec.calling_sections(with_source=generates), is_stored=is_stored)
+        self._workspace, self._spec = workspace, spec
+        self._agent = spec.connection if spec.is_async and generates else None
+        self._calls, self._ledger = Calls(workspace.vault), Ledger(workspace.database, workspace.user)
+        self._evaluator = Evaluator(spec, self._calls, self._ledger, generates=generates)
+
+    @contextmanager
+    def receiving(self, observer: Observer) -> Iterator[None]:
+        with ExitStack() as stack:
+            if self._agent:
+                stack.enter_context(receiver_host(self._workspace)).require_answering()
+                settings = receiver_settings(self._workspace)
+                observer.told(tr("The agent posts its results to {url}", url=callback_url(settings)))
+                if settings.is_out_of_reach_for(self._agent.url):
+                    observer.told(tr("The agent is on another host, but the receiver listens only on this computer."))
+            yield
+
+    def run(self, run_id: int, observer: Observer) -> None:
+        database = self._workspace.database
+        journal = Journal(database, run_id, self._agent.result_window_seconds if self._agent else None)
+        loop = RunLoop(journal, self._evaluator, self._calls, self._ledger, self._spec.concurrency, observer.saved)
+        try:
+            with _pausing_on_signals(loop):
+                if self._agent:
+                    leave_fingerprints(journal.run.uuid, self._calls.secrets.spellings)
+                observer.started(journal.run)
+                status, message = run_to_end(loop.run())
+                if self._agent and status is RunStatus.PAUSED and not message:
+                    message = tr("Results that arrive meanwhile are kept, and scored when the run resumes.")
+                with database.reading() as connection:
+                    summary = summarize_run(connection, existing_run(connection, run_id), in_full=True)
+                journal.end(status, message, summary)
+            if self._agent and status is not RunStatus.PAUSED:
+                forget_fingerprints(journal.run.uuid)
+            elif self._agent and (notice := awaited_notice(self._workspace, run_id)):
+                observer.told(notice)
+        except Exception as error:
+            is_cut_off = isinstance(error, Disconnected | Conflict)
+            reason = str(error) if isinstance(error, EvaldeskError) else tr("An unexpected error ended the run.")
+            _end_when_reachable(journal, RunStatus.PAUSED if is_cut_off else RunStatus.FAILED, reason)
+            if not isinstance(error, StorageError | Conflict):
+                raise
+            observer.told(reason)
+            return
+        if self._spec.judge and self._spec.summary and status is RunStatus.COMPLETED:
+            self._sum_up(run_id, self._spec.judge)
+
+    def _sum_up(self, run_id: int, judge: ModelSpec) -> None:
+        from evaldesk.services.themes import summarize_failures
+
+        with suppress(EvaldeskError, KeyboardInterrupt):
+            with self._workspace.database.reading() as connection:
+                failed = existing_run(connection, run_id).failed
+            if failed >= _FEWEST_FAILURES_TO_SUM_UP:
+                summarize_failures(self._workspace, run_id, judge)
+
+
+def _end_when_reachable(journal: Journal, status: RunStatus, reason: str) -> None:
+    """If that cannot be stored, the run shows as interrupted, which resumes just as well."""
+    deadline = time.monotonic() + _RECONNECT_SECONDS
+    with suppress(EvaldeskError, KeyboardInterrupt):
+        while time.monotonic() < deadline:
+            with suppress(Disconnected):
+                journal.end(status, reason, None)
+                return
+            time.sleep(0.5)
+
+
+@contextmanager
+def _pausing_on_signals(loop: RunLoop) -> Iterator[None]:
+    handled = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+    previous = {number: signal.signal(number, lambda *_: loop.pause()) for number in handled}
+    try:
+        yield
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,28 @@
+"""Says where a typed key is kept."""
+
+import asyncio
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel
+
+from evaldesk.clients.vault import has_keyring
+from evaldesk.domain.i18n import tr
+from evaldesk.ui.tasks import task
+
+
+class SecretsNote(QLabel):
+    def __init__(self) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText, wordWrap=True)
+        self.setProperty("kind", "muted")
+        self._explain()
+
+    @task
+    async def _explain(self) -> None:
+        self.setText(
+            tr("Keys go to the system's keyring, never into the workspace.")
+            if await asyncio.to_thread(has_keyring)
+            else tr(
+                "This computer has no keyring, so a typed key lasts until Evaldesk closes. An environment "
+                "variable lasts."
+            )
+        )

@@ -1,0 +1,112 @@
+"""Layouts on one grid of spacings."""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QGridLayout,
+    QHBoxLayout,
+    QLayout,
+    QScrollArea,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from evaldesk.ui.widgets.basics import label
+
+STRETCH = None
+_TITLE_BAR = 32
+Item = QWidget | QLayout | None
+Box = TypeVar("Box", bound=QBoxLayout)
+
+
+def row(*items: Item, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
+    return _fill(QHBoxLayout(), items, spacing, margin)
+
+
+def shared_row(*items: Item, shares: Sequence[int] = (), spacing: int = 12) -> QHBoxLayout:
+    """The items divide the width, equally unless `shares` says otherwise."""
+    layout = row(*items, spacing=spacing)
+    for position, share in enumerate(shares or [1] * len(items)):
+        layout.setStretch(position, share)
+        if share and (item := layout.itemAt(position)) and (widget := item.widget()):
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, widget.sizePolicy().verticalPolicy())
+    return layout
+
+
+def below_tabs(*items: Item, spacing: int = 12, fill: int | None = None) -> QVBoxLayout:
+    """A tab's content. The item at `fill` takes the spare height."""
+    layout = column(*items, spacing=spacing)
+    layout.setContentsMargins(0, 14, 0, 0)
+    if fill is not None:
+        layout.setStretch(fill, 1)
+    return layout
+
+
+def column(*items: Item, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
+    return _fill(QVBoxLayout(), items, spacing, margin)
+
+
+def grid(spacing: int = 12) -> QGridLayout:
+    layout = QGridLayout()
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(0, 0, 0, 0)
+    return layout
+
+
+def _fill(layout: Box, items: Iterable[Item], spacing: int, margin: int) -> Box:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(margin, margin, margin, margin)
+    for item in items:
+        if item is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item)
+        elif item:
+            layout.addWidget(item)
+    return layout
+
+
+def panel(layout: QLayout, kind: str = "") -> QFrame:
+    made = QFrame()
+    made.setProperty("kind", kind)
+    made.setLayout(layout)
+    return made
+
+
+def captioned(caption: str, control: QWidget, hint: str = "") -> QVBoxLayout:
+    control.setAccessibleName(caption)
+    return column(label(caption, "strong"), control, *([label(hint, "muted", wrap=True)] if hint else []), spacing=4)
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(panel(layout))
+    return area
+
+
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+        elif inner := item.layout():
+            clear(inner)
+
+
+def filled_row(*items: Item, fill: int = 0, spacing: int = 8) -> QHBoxLayout:
+    """The item at `fill` takes the spare width."""
+    layout = row(*items, spacing=spacing)
+    layout.setStretch(fill, 1)
+    return layout
+
+
+def fit_on_screen(window: QWidget, width: int, height: int) -> None:
+    """The wanted size, or as much of it as leaves room for the title bar."""
+    window.resize(QSize(width, height).boundedTo(window.screen().availableSize() - QSize(0, _TITLE_BAR)))
