@@ -1,8 +1,11 @@
 """Builds the self-contained app for this system into dist/Evaldesk. Needs the extra `bundle`."""
 
+import ast
+import platform
 import shutil
 import subprocess
 import sys
+import sysconfig
 from importlib.metadata import Distribution, distribution
 from pathlib import Path
 
@@ -40,6 +43,31 @@ def licence_of(package: Distribution) -> str:
     return "\n\n".join([f"{'=' * 80}\n{package.name} {package.version}\n{declared[0]}", *texts])
 
 
+def system_licences() -> list[str]:
+    """Of Python, and of the system's libraries that PyInstaller copied. Only Debian's packages say where theirs are."""
+    python = Path(sysconfig.get_path("stdlib")) / "LICENSE.txt"
+    python = python if python.exists() else Path(sys.base_prefix) / "LICENSE.txt"
+    notices = {f"Python {platform.python_version()}": python}
+    if shutil.which("dpkg-query"):
+        (copied,) = ast.literal_eval((ROOT / "build" / "evaldesk" / "COLLECT-00.toc").read_text("utf-8"))
+        patterns = [
+            f"*/{Path(source).name}"
+            for _, source, kind in copied
+            if kind == "BINARY" and source.startswith(("/lib", "/usr/lib"))
+        ]
+        owners = subprocess.run(["dpkg-query", "--search", *patterns], capture_output=True, text=True).stdout
+        for package in sorted(
+            {line.partition(":")[0] for line in owners.splitlines() if not line.startswith("diversion")}
+        ):
+            notices[package] = Path("/usr/share/doc", package, "copyright")
+        notices |= {
+            f"Common licence {path.name}": path for path in sorted(Path("/usr/share/common-licenses").iterdir())
+        }
+    return [
+        f"{'=' * 80}\n{name}\n\n{path.read_text('utf-8', 'replace')}" for name, path in notices.items() if path.exists()
+    ]
+
+
 def main() -> None:
     icon, app = ROOT / "build" / "evaldesk.png", ROOT / "dist" / "Evaldesk"
     icon.parent.mkdir(exist_ok=True)
@@ -48,7 +76,9 @@ def main() -> None:
     subprocess.run(
         [sys.executable, "-m", "PyInstaller", "--noconfirm", "packaging/evaldesk.spec"], cwd=ROOT, check=True
     )
-    (app / "THIRD-PARTY-LICENCES.txt").write_text("\n\n".join(map(licence_of, shipped())), "utf-8")
+    (app / "THIRD-PARTY-LICENCES.txt").write_text(
+        "\n\n".join([*map(licence_of, shipped()), *system_licences()]), "utf-8"
+    )
     if sys.platform == "linux":
         shutil.copy(ROOT / "packaging" / "evaldesk.desktop", app)
         shutil.copy(ROOT / "resources" / "icon.svg", app / "evaldesk.svg")

@@ -122,6 +122,11 @@ class Comparison:
         return (self.fail_to_pass - self.pass_to_fail) / self.decided if self.decided else 0.0
 
     @property
+    def pass_rates(self) -> list[float]:
+        """Of A and B, on the decided pairs."""
+        return [int((side[self.is_decided()] == PASSED).sum()) / max(self.decided, 1) for side in self.verdicts]
+
+    @property
     def interval(self) -> Interval:
         return paired_interval(self.fail_to_pass, self.pass_to_fail, self.decided)
 

@@ -4,11 +4,16 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from evaldesk.domain.cells import as_text
+from evaldesk.domain.connection_spec import ConnectionSpec
+from evaldesk.domain.i18n import later, tr
+from evaldesk.domain.model_spec import ROLE_TITLES, ModelSpec, PromptSpec
+from evaldesk.domain.sections import CallSettings
 
-_BESIDE_THE_POINT = ("name", "columns", "summary", "cache")
+_BESIDE_THE_POINT = ("name", "columns", "summary", "cache", "collection")
 # They change how fast a judge answers, not what it says.
 _JUDGE_PACING = (
     "saved",
+    "saved_id",
     "api_key",
     "headers",
     "timeout_seconds",
@@ -18,12 +23,45 @@ _JUDGE_PACING = (
     "input_price",
     "output_price",
 )
+_SECTIONS: dict[str, type[CallSettings]] = {
+    "connection": ConnectionSpec,
+    "prompt": PromptSpec,
+    "judge": ModelSpec,
+    "embeddings": ModelSpec,
+}
+_TITLES = {
+    "dataset": later("Dataset"),
+    "concurrency": later("Cases at once"),
+    "repeats": later("Repeats per case"),
+    "cases": later("Cases"),
+    "search": later("Search"),
+    "tag": later("Tag"),
+    "sample": later("Size"),
+    "seed": later("Seed"),
+    "connection": later("AI connection"),
+    "prompt": later("Prompt"),
+    "judge": later("Judge model"),
+    "embeddings": later("Embeddings model"),
+    "metrics": later("Metrics"),
+    "language": later("Language"),
+    "saved": later("Name"),
+    "saved_model": later("Saved model"),
+    "provider": later("Provider"),
+    "auth": later("Authentication"),
+    "template": later("Text"),
+    "messages": later("Text"),
+    "variables": later("Variables"),
+}
 
 
 class Difference(NamedTuple):
     key: str
     a: str
     b: str
+
+    @property
+    def title(self) -> str:
+        return setting_title(self.key)
 
 
 def setup_differences(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[Difference]:
@@ -45,6 +83,17 @@ def scoring_differences(a: Mapping[str, Any], b: Mapping[str, Any], models_in_us
     return differing
 
 
+def setting_title(key: str) -> str:
+    """A key of the spec, such as `judge.base_url`, in the words of the forms."""
+    section, _, inner = key.partition(".")
+    model = _SECTIONS.get(section)
+    field = model.model_fields.get(inner) if model else None
+    names = (_TITLES.get(section), (field and field.title) or _TITLES.get(inner))
+    return ": ".join(
+        dict.fromkeys(tr(title) if title else raw for title, raw in zip(names, (section, inner), strict=True) if raw)
+    )
+
+
 def _flattened(spec: Mapping[str, Any]) -> dict[str, str]:
     flat: dict[str, str] = {}
     for key, value in spec.items():
@@ -54,7 +103,11 @@ def _flattened(spec: Mapping[str, Any]) -> dict[str, str]:
                 for m in value
             }
         elif isinstance(value, Mapping):
-            flat |= {f"{key}.{inner}": _text(inner, item) for inner, item in value.items() if item not in ({}, [])}
+            flat |= {
+                f"{key}.{inner}": _text(inner, item)
+                for inner, item in value.items()
+                if item not in ({}, []) and inner != "saved_id"
+            }
         elif key not in _BESIDE_THE_POINT:
             flat[key] = as_text(value)
     return flat
@@ -62,5 +115,7 @@ def _flattened(spec: Mapping[str, Any]) -> dict[str, str]:
 
 def _text(key: str, value: Any) -> str:
     return (
-        "\n\n".join(f"[{turn['role']}]\n{turn['content']}" for turn in value) if key == "messages" else as_text(value)
+        "\n\n".join(f"[{tr(ROLE_TITLES[turn['role']])}]\n{turn['content']}" for turn in value)
+        if key == "messages"
+        else as_text(value)
     )

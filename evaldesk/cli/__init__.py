@@ -1,13 +1,14 @@
 """The command line."""
 
 import io
+import os
 import sys
 
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
 from evaldesk.environment import log_crash, prepare_process
 
-GATE_FAILED, REFUSED, INCOMPLETE, CRASHED = 1, 2, 3, 70
+GATE_FAILED, REFUSED, INCOMPLETE, CRASHED, BROKEN_PIPE = 1, 2, 3, 70, 141
 
 
 def main() -> None:
@@ -20,10 +21,18 @@ def main() -> None:
     from evaldesk.cli.output import note
 
     try:
-        app(prog_name="evaldesk")
+        try:
+            app(prog_name="evaldesk")
+        finally:
+            if sys.stdout:
+                sys.stdout.flush()
     except EvaldeskError as error:
         note(f"{error.code}: {error}")
         sys.exit(REFUSED)
+    except BrokenPipeError:
+        # A reader such as `head` has had enough. Python would complain again as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(BROKEN_PIPE)
     except Exception as error:
         if (log := log_crash(error)) is None:
             raise

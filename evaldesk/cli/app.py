@@ -6,6 +6,7 @@ import typer
 
 from evaldesk import __version__
 from evaldesk.cli import cases, datasets, results, runs, window, workspaces
+from evaldesk.domain.i18n import tr
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(datasets.app, name="dataset")
@@ -13,20 +14,21 @@ app.add_typer(cases.app, name="case")
 app.add_typer(workspaces.app, name="workspace")
 app.add_typer(runs.app)
 app.add_typer(results.app)
-app.command()(workspaces.serve)
-app.command()(window.demo)
+app.command(help=tr("Receive async agents' results until Ctrl-C."))(workspaces.serve)
+app.command(help=tr("Open the window on a sample workspace."))(window.demo)
 
 
-@app.callback(invoke_without_command=True)
+@app.callback(invoke_without_command=True, help=tr("Evaluate AI apps with no code. With no command, opens the window."))
 def root(
     context: typer.Context,
     workspace: Annotated[
         str | None,
-        typer.Option(envvar="EVALDESK_WORKSPACE", metavar="FILE|URL", help="A workspace file, or a PostgreSQL URL."),
+        typer.Option(
+            envvar="EVALDESK_WORKSPACE", metavar="FILE|URL", help=tr("A workspace file, or a PostgreSQL URL.")
+        ),
     ] = None,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    version: Annotated[bool, typer.Option("--version", help=tr("Print the version."))] = False,
 ) -> None:
-    """Evaluate AI apps with no code. With no command, opens the window."""
     context.obj = workspace
     if version:
         print(__version__)

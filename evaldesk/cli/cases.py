@@ -10,15 +10,14 @@ from evaldesk.domain.cases import Case
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 
-app = typer.Typer(help="List, add, edit and delete a dataset's cases.", no_args_is_help=True)
+app = typer.Typer(help=tr("List, add, edit and delete a dataset's cases."), no_args_is_help=True)
 
 CaseId = Annotated[str, typer.Argument(metavar="ID")]
-Reference = Annotated[str | None, typer.Option(help="The reference answer.")]
+Reference = Annotated[str | None, typer.Option(help=tr("The reference answer."))]
 
 
-@app.command("list")
+@app.command("list", help=tr("List the cases in order."))
 def list_(context: typer.Context, dataset: str, as_json: AsJson = False, location: Location = None) -> None:
-    """List the cases in order."""
     from evaldesk.services.cases import list_cases
     from evaldesk.services.datasets import find_dataset
 
@@ -31,16 +30,15 @@ def list_(context: typer.Context, dataset: str, as_json: AsJson = False, locatio
         print_table(["#", tr("Id"), tr("Question"), tr("Reference answer")], rows)
 
 
-@app.command()
+@app.command(help=tr("Add a case after the last one."))
 def add(
     context: typer.Context,
     dataset: str,
-    question: Annotated[str, typer.Option("--input", help="The question.")],
+    question: Annotated[str, typer.Option("--input", help=tr("The question."))],
     expected_output: Reference = None,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    """Add a case after the last one."""
     from evaldesk.services.cases import get_case
     from evaldesk.services.datasets import find_dataset
     from evaldesk.services.editing import add_case
@@ -53,17 +51,16 @@ def add(
         print_json(_record(get_case(workspace, dataset_id, case_id)))
 
 
-@app.command()
+@app.command(help=tr("Change the fields given, and no others."))
 def edit(
     context: typer.Context,
     dataset: str,
     case_id: CaseId,
-    question: Annotated[str | None, typer.Option("--input", help="The question.")] = None,
+    question: Annotated[str | None, typer.Option("--input", help=tr("The question."))] = None,
     expected_output: Reference = None,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    """Change the fields given, and no others."""
     from evaldesk.services.cases import get_case, parse_case_id
     from evaldesk.services.datasets import find_dataset
     from evaldesk.services.editing import edit_case
@@ -77,17 +74,16 @@ def edit(
         print_json(_record(get_case(workspace, dataset_id, number)))
 
 
-@app.command()
+@app.command(help=tr("Delete a case for good."))
 def delete(
     context: typer.Context,
     dataset: str,
     case_id: CaseId,
-    yes: Annotated[bool, typer.Option("--yes", help="Confirm: this cannot be undone.")] = False,
-    purge: Annotated[bool, typer.Option("--purge", help="Also erase the case's text from past runs.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help=tr("Confirm: this cannot be undone."))] = False,
+    purge: Annotated[bool, typer.Option("--purge", help=tr("Also erase the case's text from past runs."))] = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    """Delete a case for good."""
     from evaldesk.services.cases import get_case, parse_case_id, runs_keeping
     from evaldesk.services.datasets import find_dataset
     from evaldesk.services.erasing import delete_cases

@@ -15,27 +15,26 @@ from evaldesk.domain.i18n import tr, trn
 if TYPE_CHECKING:
     from evaldesk.services.importing import ImportReport
 
-app = typer.Typer(help="Import, export, check and manage datasets.", no_args_is_help=True)
+app = typer.Typer(help=tr("Import, export, check and manage datasets."), no_args_is_help=True)
 
 
-@app.command("import")
+@app.command("import", help=tr("Import a CSV, TSV, XLSX, JSON or JSONL file."))
 def import_(
     context: typer.Context,
     file: Path,
-    name: Annotated[str, typer.Option(help="The dataset's name.")],
+    name: Annotated[str, typer.Option(help=tr("The dataset's name."))],
     map_: Annotated[
-        list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help="Read a field from a column.")
+        list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN", help=tr("Read a field from a column."))
     ] = None,
-    no_header: Annotated[bool, typer.Option("--no-header", help="Columns are numbered from 1.")] = False,
-    encoding: Annotated[str | None, typer.Option(help="Instead of the detected one, such as cp949.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="The sheet of a workbook.")] = None,
-    skip_invalid: Annotated[bool, typer.Option("--skip-invalid", help="Leave bad rows out.")] = False,
-    append: Annotated[bool, typer.Option("--append", help="Add to the existing dataset of that name.")] = False,
+    no_header: Annotated[bool, typer.Option("--no-header", help=tr("Columns are numbered from 1."))] = False,
+    encoding: Annotated[str | None, typer.Option(help=tr("Instead of the detected one, such as cp949."))] = None,
+    sheet: Annotated[str | None, typer.Option(help=tr("The sheet of a workbook."))] = None,
+    skip_invalid: Annotated[bool, typer.Option("--skip-invalid", help=tr("Leave bad rows out."))] = False,
+    append: Annotated[bool, typer.Option("--append", help=tr("Add to the existing dataset of that name."))] = False,
     scope: Scope = Scope.PERSONAL,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    """Import a CSV, TSV, XLSX, JSON or JSONL file."""
     from evaldesk.formats.table import ReadOptions
     from evaldesk.services.datasets import DatasetDetails, find_dataset
     from evaldesk.services.importing import import_file
@@ -60,9 +59,8 @@ def import_(
         )
 
 
-@app.command()
+@app.command(help=tr("Export to .csv, .tsv, .xlsx, .json or .jsonl."))
 def export(context: typer.Context, name: str, file: Path, as_json: AsJson = False, location: Location = None) -> None:
-    """Export to .csv, .tsv, .xlsx, .json or .jsonl."""
     from evaldesk.services.cases import export_cases
     from evaldesk.services.datasets import find_dataset
 
@@ -73,14 +71,13 @@ def export(context: typer.Context, name: str, file: Path, as_json: AsJson = Fals
         print_json({"file": str(file), "exported": count})
 
 
-@app.command("list")
+@app.command("list", help=tr("List the datasets."))
 def list_(
     context: typer.Context,
-    trash: Annotated[bool, typer.Option("--trash", help="List the trash instead.")] = False,
+    trash: Annotated[bool, typer.Option("--trash", help=tr("List the trash instead."))] = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    """List the datasets."""
     from evaldesk.services.datasets import list_datasets
 
     datasets = list_datasets(open_workspace(context, location), trashed=trash)
@@ -91,9 +88,10 @@ def list_(
         print_table([tr("Name"), tr("Cases"), tr("Scope"), tr("Creator")], rows)
 
 
-@app.command()
+@app.command(
+    help=tr("Look for personal data, secrets, duplicates and other problems. The flagged text is not printed.")
+)
 def check(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
-    """Look for personal data, secrets, duplicates and other problems. The flagged text is not printed."""
     from evaldesk.services.checking import check_dataset, list_findings
     from evaldesk.services.datasets import find_dataset
 
@@ -120,9 +118,8 @@ def check(context: typer.Context, name: str, as_json: AsJson = False, location: 
     say(trn("{n} finding.", "{n} findings.", len(details)) + " " + report.summary)
 
 
-@app.command()
+@app.command(help=tr("Move a dataset to the trash."))
 def delete(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
-    """Move a dataset to the trash."""
     from evaldesk.services.datasets import find_dataset, trash_dataset
 
     workspace = open_workspace(context, location)
@@ -131,9 +128,8 @@ def delete(context: typer.Context, name: str, as_json: AsJson = False, location:
     _report(dataset, tr("Moved “{name}” to the trash.", name=dataset.name), as_json)
 
 
-@app.command()
+@app.command(help=tr("Bring a dataset back from the trash."))
 def restore(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
-    """Bring a dataset back from the trash."""
     from evaldesk.services.datasets import find_dataset, restore_dataset
 
     workspace = open_workspace(context, location)
@@ -141,15 +137,14 @@ def restore(context: typer.Context, name: str, as_json: AsJson = False, location
     _report(dataset, tr("Restored “{name}”.", name=dataset.name), as_json)
 
 
-@app.command()
+@app.command(help=tr("Delete a dataset in the trash for good, with its runs."))
 def erase(
     context: typer.Context,
     name: str,
-    yes: Annotated[bool, typer.Option("--yes", help="Confirm: this cannot be undone.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help=tr("Confirm: this cannot be undone."))] = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    """Delete a dataset in the trash for good, with its runs."""
     from evaldesk.services.datasets import find_dataset
     from evaldesk.services.erasing import erase_dataset
 
@@ -161,14 +156,13 @@ def erase(
     _report(dataset, tr("Deleted “{name}” for good.", name=dataset.name), as_json)
 
 
-@app.command()
+@app.command(help=tr("Copy a dataset with its runs to another workspace, or bring the copy there up to date."))
 def copy(
     context: typer.Context,
     name: str,
     target: Annotated[str, typer.Argument(metavar="WORKSPACE")],
     location: Location = None,
 ) -> None:
-    """Copy a dataset with its runs to another workspace, or bring the copy there up to date."""
     from evaldesk.services.datasets import find_dataset
     from evaldesk.services.transferring import copy_dataset
 
@@ -176,9 +170,8 @@ def copy(
     note(copy_dataset(workspace, find_dataset(workspace, name).id, target))
 
 
-@app.command("take-ownership")
+@app.command("take-ownership", help=tr("Become the creator of a dataset that another account made."))
 def take(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
-    """Become the creator of a dataset that another account made."""
     from evaldesk.services.datasets import find_dataset, take_ownership
 
     workspace = open_workspace(context, location)

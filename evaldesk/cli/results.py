@@ -14,9 +14,8 @@ from evaldesk.domain.i18n import tr, trn
 app = typer.Typer()
 
 
-@app.command()
+@app.command(help=tr("List the runs, newest first."))
 def runs(context: typer.Context, as_json: AsJson = False, location: Location = None) -> None:
-    """List the runs, newest first."""
     from evaldesk.services.reports import report_record, run_report
     from evaldesk.services.runs import SHORT_ID_LENGTH, list_runs
 
@@ -34,11 +33,10 @@ def runs(context: typer.Context, as_json: AsJson = False, location: Location = N
         )
 
 
-@app.command()
+@app.command(help=tr("Write a run's results to .json, .csv or .xlsx, a report to .html or .md, or JUnit to .xml."))
 def export(
     context: typer.Context, name: RunName, file: Path, as_json: AsJson = False, location: Location = None
 ) -> None:
-    """Write a run's results to .json, .csv or .xlsx, a report to .html or .md, or JUnit to .xml."""
     from evaldesk.services.exporting import export_run
     from evaldesk.services.runs import find_run
 
@@ -50,24 +48,24 @@ def export(
         print_json({"file": str(file), "exported": found.total})
 
 
-@app.command()
+@app.command(help=tr("Compare run B with run A."))
 def compare(
     context: typer.Context,
-    a: Annotated[str, typer.Argument(help="The baseline run.")],
-    b: Annotated[str, typer.Argument(help="The candidate run.")],
+    a: Annotated[str, typer.Argument(help=tr("The baseline run."))],
+    b: Annotated[str, typer.Argument(help=tr("The candidate run."))],
     on_regression: Annotated[
-        bool, typer.Option("--fail-on-regression", help="Exit with 1 if a case passed in A and does not in B.")
+        bool, typer.Option("--fail-on-regression", help=tr("Exit with 1 if a case passed in A and does not in B."))
     ] = False,
     on_worse: Annotated[
-        bool, typer.Option("--fail-on-worse", help="Exit with 1 if B is worse by more than chance.")
+        bool, typer.Option("--fail-on-worse", help=tr("Exit with 1 if B is worse by more than chance."))
     ] = False,
     files: Annotated[
-        list[Path] | None, typer.Option("--export", metavar="FILE", help="Also write it to a file, as `export` does.")
+        list[Path] | None,
+        typer.Option("--export", metavar="FILE", help=tr("Also write it to a file, as `export` does.")),
     ] = None,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    """Compare run B with run A."""
     from evaldesk.analysis.comparison import Change
     from evaldesk.services.comparing import compare_runs
     from evaldesk.services.exporting import export_comparison
@@ -96,7 +94,7 @@ def compare(
         raise typer.Exit(GATE_FAILED)
 
 
-@app.command("import-run")
+@app.command("import-run", help=tr("Import a test run that DeepEval saved."))
 def import_(
     context: typer.Context,
     file: Path,
@@ -104,13 +102,12 @@ def import_(
         bool | None,
         typer.Option(
             "--lower-was-better/--higher-was-better",
-            help="For bias, toxicity and the like, if the file does not show it.",
+            help=tr("For bias, toxicity and the like, if the file does not show it."),
         ),
     ] = None,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    """Import a test run that DeepEval saved."""
     from evaldesk.formats.deepeval_run import DirectionUnknown
     from evaldesk.services.reports import report_record, run_report
     from evaldesk.services.run_import import import_run

@@ -16,7 +16,7 @@ from evaldesk.cli.options import AsJson, Location, RunName, Trust, open_workspac
 from evaldesk.cli.output import note, plain, print_json, print_table, say
 from evaldesk.domain.errors import Disconnected, InvalidInput
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.runs import Run, RunStatus
+from evaldesk.domain.runs import Missing, Run, RunStatus
 
 if TYPE_CHECKING:
     from evaldesk.services.execution import Observer
@@ -25,52 +25,63 @@ if TYPE_CHECKING:
 app = typer.Typer()
 _QUIET_SECONDS = 30
 
-MinPassRate = Annotated[float | None, typer.Option(help="Exit with 1 below this pass rate, from 0 to 1.")]
+
+def _checked_rate(rate: float | None) -> float | None:
+    if rate is not None and not 0 <= rate <= 1:
+        raise InvalidInput(tr("--min-pass-rate is a share from 0 to 1, such as 0.9."))
+    return rate
 
 
-@app.command()
+MinPassRate = Annotated[
+    float | None, typer.Option(help=tr("Exit with 1 below this pass rate, from 0 to 1."), callback=_checked_rate)
+]
+
+
+@app.command(help=tr("Run an eval file. Ctrl-C pauses the run."))
 def run(
     context: typer.Context,
     eval_file: Path,
     min_pass_rate: MinPassRate = None,
-    no_cache: Annotated[bool, typer.Option("--no-cache", help="Ask the judge again for every verdict.")] = False,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help=tr("Ask the judge again for every verdict."))] = False,
     trust: Trust = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    """Run an eval file. Ctrl-C pauses the run."""
     from evaldesk.services.evaluating import run_eval_file
 
-    _check_rate(min_pass_rate)
     workspace = open_workspace(context, location, trust)
     with _watching() as observer:
         run_id = run_eval_file(workspace, eval_file, observer, use_cache=not no_cache)
     _conclude(workspace, run_id, min_pass_rate, as_json)
 
 
-@app.command()
+@app.command(help=tr("Evaluate the cases that a run has not finished."))
 def resume(
     context: typer.Context,
     name: RunName,
-    retry_errors: Annotated[bool, typer.Option("--retry-errors", help="Also try the errored cases again.")] = False,
+    retry_errors: Annotated[bool, typer.Option("--retry-errors", help=tr("Also try the errored cases again."))] = False,
+    missing: Annotated[
+        Missing, typer.Option(help=tr("What to do about results that an async agent owes."))
+    ] = Missing.WAIT,
     min_pass_rate: MinPassRate = None,
     trust: Trust = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    """Evaluate the cases that a run has not finished."""
+    from evaldesk.services.drift import changes_since_start, drift_text
     from evaldesk.services.evaluating import resume_run
     from evaldesk.services.runs import find_run
 
-    _check_rate(min_pass_rate)
     workspace = open_workspace(context, location, trust)
     run_id = find_run(workspace, name).id
+    if changes := changes_since_start(workspace, run_id):
+        note(drift_text(changes))
     with _watching() as observer:
-        resume_run(workspace, run_id, observer, retry_errors=retry_errors)
+        resume_run(workspace, run_id, observer, retry_errors=retry_errors, missing=missing)
     _conclude(workspace, run_id, min_pass_rate, as_json)
 
 
-@app.command()
+@app.command(help=tr("Score a run's outputs as a new run, with an eval file's name, metrics and judge."))
 def rescore(
     context: typer.Context,
     name: RunName,
@@ -80,12 +91,10 @@ def rescore(
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    """Score a run's outputs as a new run, with an eval file's name, metrics and judge."""
     from evaldesk.services.evaluating import rescore_run
     from evaldesk.services.runs import find_run
     from evaldesk.services.specs import spec_from_file
 
-    _check_rate(min_pass_rate)
     workspace = open_workspace(context, location, trust)
     source = find_run(workspace, name)
     with _watching() as observer:
@@ -93,11 +102,6 @@ def rescore(
             workspace, source.id, spec_from_file(workspace, eval_file, dataset=source.dataset_name), observer
         )
     _conclude(workspace, run_id, min_pass_rate, as_json)
-
-
-def _check_rate(rate: float | None) -> None:
-    if rate is not None and not 0 <= rate <= 1:
-        raise InvalidInput(tr("--min-pass-rate is a share from 0 to 1, such as 0.9."))
 
 
 @contextmanager

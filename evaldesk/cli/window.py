@@ -8,7 +8,6 @@ def open_window(location: str | None) -> None:
 
 
 def demo() -> None:
-    """Open the window on a sample workspace, and compare two versions of a sample FAQ bot."""
     from evaldesk.ui.launch import launch
 
     launch(None, demo=True)

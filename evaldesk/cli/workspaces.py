@@ -11,11 +11,10 @@ from evaldesk.cli.options import AsJson, Location, open_workspace
 from evaldesk.cli.output import note, print_json, say
 from evaldesk.domain.i18n import tr
 
-app = typer.Typer(help="Set a workspace up, and look after it.", no_args_is_help=True)
+app = typer.Typer(help=tr("Set a workspace up, and look after it."), no_args_is_help=True)
 
 
 def serve(context: typer.Context, location: Location = None) -> None:
-    """Receive async agents' results until Ctrl-C."""
     from evaldesk.services.receiving import callback_url, receiver_host, receiver_settings
 
     workspace = open_workspace(context, location)
@@ -27,63 +26,56 @@ def serve(context: typer.Context, location: Location = None) -> None:
             time.sleep(3600)
 
 
-@app.command("new-key")
+@app.command("new-key", help=tr("Make a new API key for the result receiver. The old one stops working."))
 def new_key(context: typer.Context, location: Location = None) -> None:
-    """Make a new API key for the result receiver. The old one stops working."""
     from evaldesk.services.receiving import rotate_key
 
     say(rotate_key(open_workspace(context, location)))
     note(tr("Copy the key now. Only its hash is kept."))
 
 
-@app.command("clear-cache")
+@app.command("clear-cache", help=tr("Forget the judge's cached verdicts."))
 def clear_cache(context: typer.Context, location: Location = None) -> None:
-    """Forget the judge's cached verdicts."""
     from evaldesk.services.remembering import clear_cached_verdicts
 
     clear_cached_verdicts(open_workspace(context, location))
     note(tr("The cache is empty."))
 
 
-@app.command()
+@app.command(help=tr("As the administrator, set a PostgreSQL database up, or migrate it after an update."))
 def init(context: typer.Context, location: Location = None) -> None:
-    """As the administrator, set a PostgreSQL database up, or migrate it after an update."""
     from evaldesk.services.administration import initialize
 
     initialize(location or context.obj)
     note(tr("The workspace is ready."))
 
 
-@app.command("add-member")
+@app.command("add-member", help=tr("Let a database login use the workspace."))
 def add(context: typer.Context, login: str, location: Location = None) -> None:
-    """Let a database login use the workspace."""
     from evaldesk.services.administration import add_member
 
     add_member(open_workspace(context, location), login)
     note(tr("“{login}” is a member.", login=login))
 
 
-@app.command("remove-member")
+@app.command("remove-member", help=tr("Take a login's access away. Their datasets stay."))
 def remove(context: typer.Context, login: str, location: Location = None) -> None:
-    """Take a login's access away. Their datasets stay."""
     from evaldesk.services.administration import remove_member
 
     remove_member(open_workspace(context, location), login)
     note(tr("“{login}” has been removed.", login=login))
 
 
-@app.command()
+@app.command(help=tr("List the members."))
 def members(context: typer.Context, as_json: AsJson = False, location: Location = None) -> None:
-    """List the members."""
     from evaldesk.services.administration import list_members
 
     logins = list_members(open_workspace(context, location))
     print_json(logins) if as_json else say("\n".join(logins))
 
 
-@app.command("hand-over")
+@app.command("hand-over", help=tr("Give a leaver's datasets, runs and saved items to another member."))
 def hand(context: typer.Context, leaver: str, heir: str, location: Location = None) -> None:
-    """Give a leaver's datasets, runs and saved items to another member."""
     from evaldesk.services.administration import hand_over
 
     count = hand_over(open_workspace(context, location), leaver, heir)
@@ -97,9 +89,8 @@ def hand(context: typer.Context, leaver: str, heir: str, location: Location = No
     )
 
 
-@app.command("back-up")
+@app.command("back-up", help=tr("Copy a workspace file, even while it is in use."))
 def backup(context: typer.Context, file: Path, location: Location = None) -> None:
-    """Copy a workspace file, even while it is in use."""
     from evaldesk.services.transferring import back_up
 
     back_up(open_workspace(context, location), file)

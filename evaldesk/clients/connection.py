@@ -16,11 +16,17 @@ from evaldesk.domain.cells import as_text
 from evaldesk.domain.connection_spec import ConnectionSpec
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.key_paths import ABSENT, follow, steps_of
+from evaldesk.domain.key_paths import ABSENT, Steps, follow, steps_of
 from evaldesk.domain.outcomes import Generation
 from evaldesk.domain.payloads import render_payload
 
 EXTRA_PATHS = ("retrieval_context", "tools_called", "input_tokens", "output_tokens", "cost")
+
+
+class NothingAtPath(CallFailed):
+    def __init__(self, message: str, field: str) -> None:
+        super().__init__(message)
+        self.field = field
 
 
 class ConnectionSource:
@@ -56,9 +62,9 @@ class ConnectionSource:
             found = {name: self._last_in(stream, name) for name in self._paths}
         # An app that only calls tools may have nothing to say.
         if output is None and found.get("tools_called") in (None, ABSENT, []):
-            raise self._nothing_at(self._output_path, reply)
+            raise self._nothing_at("output", self._output_path, reply)
         if found.get("retrieval_context") is ABSENT:
-            raise self._nothing_at(self._paths["retrieval_context"], reply)
+            raise self._nothing_at("retrieval_context", self._paths["retrieval_context"], reply)
         found = {name: None if value is ABSENT else value for name, value in found.items()}
         try:
             fields = {key: app_field(key, found[key]) for key in EXTRA_PATHS[:2] if key in found}
@@ -103,11 +109,12 @@ class ConnectionSource:
         present = [value for value in values if value is not ABSENT]
         return next((value for value in reversed(present) if value is not None), None) if present else ABSENT
 
-    def _nothing_at(self, path: Any, reply: Reply) -> CallFailed:
-        return CallFailed(
+    def _nothing_at(self, field: str, path: Steps, reply: Reply) -> NothingAtPath:
+        return NothingAtPath(
             tr(
                 "The reply has nothing at the key path “{path}”. It was: {reply}",
                 path=".".join(map(str, path)),
                 reply=excerpt(reply.text, self._redact),
-            )
+            ),
+            field,
         )

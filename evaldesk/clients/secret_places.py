@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from evaldesk.domain.connection_spec import ConnectionSpec
 from evaldesk.domain.errors import InvalidInput
-from evaldesk.domain.i18n import tr
+from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.model_spec import ModelSpec
 from evaldesk.domain.payloads import meanings_in
 from evaldesk.domain.sections import CallSettings
@@ -80,7 +80,7 @@ def _model_updates(model: ModelSpec, change: _Change) -> dict[str, Any]:
     return {
         "base_url": _rewrite_url(model.base_url, change),
         "api_key_env": None,
-        "api_key": change(Place(model.base_url, "auth", "API key"), key) if key else None,
+        "api_key": change(Place(model.base_url, "auth", later("API key")), key) if key else None,
     }
 
 

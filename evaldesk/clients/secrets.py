@@ -112,7 +112,7 @@ class Secrets:
                 raise InvalidInput(
                     tr(
                         "The secret “{name}” for {host} is not stored here. Enter it again.",
-                        name=place.name,
+                        name=tr(place.name),
                         host=origin(place.url),
                     )
                 )

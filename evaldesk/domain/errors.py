@@ -1,6 +1,9 @@
 """Refusals that a user can act on. Anything else that is raised is a bug."""
 
+import errno
 from typing import ClassVar
+
+from evaldesk.domain.i18n import later, tr
 
 
 class EvaldeskError(Exception):
@@ -43,3 +46,19 @@ class Disconnected(StorageError):
 
 class LoginRefused(Forbidden):
     pass
+
+
+_SYSTEM_REASONS = {
+    errno.EACCES: later("permission is denied, or another program has it open"),
+    errno.EROFS: later("the disk is read-only"),
+    errno.ENOENT: later("it does not exist, or its folder does not"),
+    errno.ENOSPC: later("the disk is full"),
+    errno.EADDRINUSE: later("another program uses the port"),
+    errno.EADDRNOTAVAIL: later("that is no address of this computer"),
+}
+
+
+def system_reason(error: OSError) -> str:
+    """To end a sentence with. The system's own wording is in English only."""
+    is_known = error.errno in _SYSTEM_REASONS and type(error).__module__ == "builtins"
+    return tr(_SYSTEM_REASONS[error.errno or 0]) if is_known else error.strerror or str(error)

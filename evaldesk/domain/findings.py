@@ -33,7 +33,7 @@ _LABELS = {
     FindingKind.EMAIL: later("Email address"),
     FindingKind.LOG: later("Production log"),
     FindingKind.CONFLICT: later("Conflicting references"),
-    FindingKind.DUPLICATE: later("Exact duplicate"),
+    FindingKind.DUPLICATE: later("Same question and answer"),
     FindingKind.NEAR_DUPLICATE: later("Near duplicate"),
     FindingKind.EMPTY_REFERENCE: later("Empty reference"),
     FindingKind.STALE_REFERENCE: later("Reference may be stale"),

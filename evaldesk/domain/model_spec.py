@@ -9,6 +9,8 @@ from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.sections import CallSettings, HttpUrl, JsonObject, Section
 from evaldesk.domain.templates import render_prompt, variables_in
 
+ROLE_TITLES = {"system": later("System"), "user": later("User"), "assistant": later("Assistant")}
+
 
 class Sampling(Section):
     temperature: float | None = Field(default=None, ge=0, le=2, title=later("Temperature"))

@@ -20,6 +20,14 @@ class RunStatus(StrEnum):
     CANCELLED = "cancelled"
 
 
+class Missing(StrEnum):
+    """What resuming does about the results that an async agent still owes."""
+
+    WAIT = "wait"
+    RESEND = "resend"
+    GIVE_UP = "give-up"
+
+
 ACTIVE_STATUSES = (RunStatus.PENDING, RunStatus.RUNNING)
 
 
@@ -47,6 +55,10 @@ class Run:
     scoring_calls: int
     created_at: datetime
     has_themes: bool
+    awaited: int
+    """Results that an async agent owes."""
+    arrived: int
+    """Cases with a posted result that has not been scored."""
 
     def title_for(self, user: str) -> str:
         """Says whose it is, unless it is the user's."""
@@ -65,8 +77,13 @@ class Run:
         return self.passed / self.total if self.total else 0.0
 
     @property
+    def has_pass_rate(self) -> bool:
+        """A run in which nothing was scored did not measure 0%."""
+        return self.done == self.total and self.passed + self.failed > 0
+
+    @property
     def seconds_left(self) -> float | None:
-        if not self.is_active or not self.done:
+        if not self.is_active or not self.done or self.awaited:
             return None
         return self.active_seconds / self.done * (self.total - self.done)
 
@@ -93,6 +110,7 @@ class ResultFilter:
     verdict: Verdict | None = None
     score_range: tuple[int, float, float] | None = None
     """A metric's position, with the lowest score to include and the first to leave out."""
+    pending: bool = False
     unstable: bool = False
     error: str | None = None
     group: tuple[str, str] | None = None

@@ -53,6 +53,8 @@ class Section(BaseModel):
 class CallSettings(Section):
     saved: str | None = None
     """The saved item that the section was filled from."""
+    saved_id: str | None = None
+    """Its UUID, which outlasts its name. In a prompt, the model's."""
     headers: dict[str, str] = Field(default={}, title=later("Headers"))
     timeout_seconds: float = Field(default=60, gt=0, le=86_400, title=later("Timeout in seconds"))
     retries: int = Field(default=2, ge=0, le=20, title=later("Retries"))

@@ -21,7 +21,7 @@ _VERDICTS = {
     Verdict.FAILED: (later("Failed"), "bad"),
     Verdict.ERRORED: (later("Errored"), "warning"),
     Verdict.UNSCORED: (later("Unscored"), "muted"),
-    None: (later("Not run"), "muted"),
+    None: (later("Pending"), "muted"),
 }
 
 
@@ -57,6 +57,8 @@ def duration_text(seconds: float) -> str:
     if seconds < 59.5:
         return tr("{n} s", n=max(1, round(seconds)))
     minutes = round(seconds / 60)
+    if minutes % 60 == 0:
+        return tr("{hours} h", hours=minutes // 60)
     return tr("{n} min", n=minutes) if minutes < 60 else tr("{hours} h {n} min", hours=minutes // 60, n=minutes % 60)
 
 
@@ -66,6 +68,34 @@ def progress_text(run: Run) -> str:
     return tr(
         "{done:,} of {total:,}, about {time} left", done=run.done, total=run.total, time=duration_text(run.seconds_left)
     )
+
+
+def awaited_text(run: Run) -> str:
+    """What to tell someone who is about to leave a run whose agent is still at work."""
+    return trn(
+        "The agent still owes {n} result. It is received only while the window is open, the run is going, "
+        "or the command “evaldesk serve” runs.",
+        "The agent still owes {n} results. They are received only while the window is open, the run is going, "
+        "or the command “evaldesk serve” runs.",
+        run.awaited,
+    )
+
+
+def standing_text(run: Run) -> str:
+    """Of a run that ended early."""
+    status = status_text(run.status)[0]
+    parts = [tr("{status}: {done:,} of {total:,} cases are saved.", status=status, done=run.done, total=run.total)]
+    if run.arrived:
+        parts.append(
+            trn(
+                "{n} more has its result, and is scored on resuming.",
+                "{n} more have their results, and are scored on resuming.",
+                run.arrived,
+            )
+        )
+    if run.awaited:
+        parts.append(trn("The agent still owes {n} result.", "The agent still owes {n} results.", run.awaited))
+    return " ".join([*parts, run.message]).strip()
 
 
 def moment_text(moment: datetime) -> str:

@@ -11,6 +11,8 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.text import one_line
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp949", "cp1252")
+# Detecting these too would misread a file whose only Korean is a word or two.
+OTHER_ENCODINGS = ("cp932", "gb18030", "big5", "cp1251", "cp1250")
 _SAMPLE_BYTES = 200_000
 _NON_ASCII = re.compile("[^\x00-\x7f]")
 

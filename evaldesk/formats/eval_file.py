@@ -41,7 +41,7 @@ def write_eval_file(path: Path, spec: EvalSpec) -> list[str]:
             taken = sum(variable.startswith(stem) for variable in variables.values())
             return "${" + variables.setdefault(match[0], f"{stem}_{taken + 1}" if taken else stem) + "}"
 
-        section = {key: value for key, value in data[name].items() if key not in ("saved", "saved_model")}
+        section = {key: value for key, value in data[name].items() if key not in ("saved", "saved_id", "saved_model")}
         data[name] = map_text(section, lambda text: re.sub(r"\$\{secret:[\w-]+\}", as_variable, text))
     # JSON stays JSON text, since TOML has no null.
     for section in (*(data.get(name, {}) for name in CALLING_SECTIONS), *data["metrics"]):

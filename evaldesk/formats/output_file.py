@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from uuid import uuid4
 
-from evaldesk.domain.errors import InvalidInput, StorageError
+from evaldesk.domain.errors import InvalidInput, StorageError, system_reason
 from evaldesk.domain.i18n import tr
 
 
@@ -24,7 +24,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         draft.replace(path)
     except OSError as error:
-        raise StorageError(tr("Cannot write “{path}”: {reason}.", path=path, reason=error.strerror)) from None
+        raise StorageError(tr("Cannot write “{path}”: {reason}.", path=path, reason=system_reason(error))) from None
     finally:
         with suppress(OSError):
             draft.unlink()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from evaldesk.domain.cases import CONTEXT_FIELDS, CUSTOM_PREFIX, Content, make_content
 from evaldesk.domain.cells import from_cell
-from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.errors import InvalidInput, system_reason
 from evaldesk.domain.i18n import tr
 from evaldesk.formats.decoding import decode
 from evaldesk.formats.delimited import read_delimited
@@ -43,7 +43,7 @@ def read_file(path: Path) -> bytes:
             raise InvalidInput(tr("“{path}” is larger than {limit} GB.", path=path, limit=MAX_FILE_BYTES >> 30))
         return path.read_bytes()
     except OSError as error:
-        raise InvalidInput(tr("Cannot read “{path}”: {reason}.", path=path, reason=error.strerror)) from None
+        raise InvalidInput(tr("Cannot read “{path}”: {reason}.", path=path, reason=system_reason(error))) from None
 
 
 def open_table(data: bytes, suffix: str, options: ReadOptions) -> Table:

@@ -17,6 +17,7 @@ from evaldesk.formats.mapping import header_key
 from evaldesk.store import runs as run_store
 from evaldesk.store import tickets as ticket_store
 from evaldesk.store.database import Database
+from evaldesk.store.tickets import Ticket
 
 _FIELDS = {header_key(key): key for key in FIELD_LABELS if key not in ("input", "actual_output")} | {
     "additionalmetadata": "metadata"
@@ -35,17 +36,32 @@ def accept(database: Database, token: str, body: bytes, redactor: Callable[[int]
         generation = _read(body)
     except InvalidInput as error:
         raise Refused(HTTPStatus.BAD_REQUEST, str(error)) from None
-    with database.reading() as connection:
-        ticket = ticket_store.get(connection, token) if token.isascii() and token.isalnum() else None
+    ticket = _ticket(database, token)
     redact = redactor(ticket.run_id) if ticket else str
     with database.writing() as connection:
         ticket, moment = ticket and ticket_store.get(connection, token), time.time()
         if not ticket or (ticket.expires_at and ticket.expires_at < moment):
             raise Refused(HTTPStatus.GONE, tr("This test case id has expired, or is unknown."))
-        if run_store.detail(connection, ticket.run_id, "status") in (RunStatus.COMPLETED, RunStatus.CANCELLED):
+        status = run_store.detail(connection, ticket.run_id, "status")
+        if status == RunStatus.COMPLETED:
             raise Refused(HTTPStatus.CONFLICT, tr("The run has ended."))
         timed = generation._replace(latency_ms=ticket.sent_at and max(0.0, moment - ticket.sent_at) * 1000)
-        return "accepted" if ticket_store.answer(connection, ticket, cleaned(timed, redact)) else "already_received"
+        is_first = ticket_store.answer(connection, ticket, cleaned(timed, redact))
+    if status == RunStatus.CANCELLED:
+        raise Refused(HTTPStatus.CONFLICT, tr("The run was stopped. The result is kept, in case it is resumed."))
+    return "accepted" if is_first else "already_received"
+
+
+def note_refusal(database: Database, token: str, reason: str) -> None:
+    """So that the run can say why a result is missing. Only the agent knows the id."""
+    if (ticket := _ticket(database, token)) and not ticket.is_answered and ticket.refusal != reason:
+        with database.writing() as connection:
+            ticket_store.note_refusal(connection, token, reason)
+
+
+def _ticket(database: Database, token: str) -> Ticket | None:
+    with database.reading() as connection:
+        return ticket_store.get(connection, token) if token.isascii() and token.isalnum() else None
 
 
 def _read(body: bytes) -> Generation:

@@ -9,13 +9,14 @@ from evaldesk.domain.errors import Conflict
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, Job
 from evaldesk.domain.runs import Run, RunStatus
+from evaldesk.domain.wording import duration_text
 from evaldesk.runner.batch import Batch
 from evaldesk.store import judge_cache, recording
 from evaldesk.store import results as result_store
 from evaldesk.store import runs as run_store
 from evaldesk.store import tickets as ticket_store
 from evaldesk.store.database import Connection, Database
-from evaldesk.store.tickets import Ticket
+from evaldesk.store.tickets import Awaited, Ticket
 
 PAGE = 500
 # A longer pause between two looks at the run means that the computer slept.
@@ -61,20 +62,17 @@ class Journal:
                 return unsent
         return []
 
-    def take_arrivals(self) -> tuple[list[Job], int]:
-        """The cases whose results are all in or overdue, and how many results are still awaited."""
+    def take_arrivals(self) -> tuple[list[Job], Awaited]:
+        """The cases whose results are all in or overdue, and what is still awaited."""
         with self._database.reading() as connection:
             overdue = ticket_store.expired(connection, self._run_id, time.time(), PAGE)
-            awaited = ticket_store.count_awaited(connection, self._run_id)
+            awaited = ticket_store.awaited(connection, self._run_id)
             if not overdue and not ticket_store.complete_cases(connection, self._run_id, self.run.repeats, 1):
                 return [], awaited
-        missing = Generation(
-            None, error=tr("The agent posted no result within {seconds:,g} s.", seconds=self._window_seconds)
-        )
         with self._database.writing() as connection:
             self._advance(connection)
             for ticket in overdue:
-                ticket_store.answer(connection, ticket, missing)
+                ticket_store.answer(connection, ticket, Generation(None, error=self._why_missing(ticket)))
             case_ids = ticket_store.complete_cases(connection, self._run_id, self.run.repeats, PAGE)
             ticket_store.take_up(connection, self._run_id, case_ids)
             return result_store.jobs_by_ids(connection, self._run_id, self.run.repeats, case_ids), awaited
@@ -97,6 +95,11 @@ class Journal:
         with self._database.writing() as connection:
             seconds = {"active_seconds": self._unsaved_seconds}
             self._advance(connection, seconds, status=status, message=message, summary=summary, requested_status=None)
+
+    def _why_missing(self, ticket: Ticket) -> str:
+        if ticket.refusal:
+            return tr("The agent's post was refused: {reason}", reason=ticket.refusal)
+        return tr("The agent posted no result within {time}.", time=duration_text(self._window_seconds))
 
     def _save(self, connection: Connection, batch: Batch, spent: Mapping[str, float], message: str) -> None:
         increments = {

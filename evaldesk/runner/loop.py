@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from evaldesk.clients.calls import Calls
@@ -14,13 +15,14 @@ from evaldesk.domain.i18n import trn
 from evaldesk.domain.outcomes import Generation, Job, cleaned
 from evaldesk.domain.runs import RunStatus
 from evaldesk.domain.text import storable
+from evaldesk.domain.wording import moment_text
 from evaldesk.runner.batch import Batch
 from evaldesk.runner.doubts import Doubts
 from evaldesk.runner.evaluation import Evaluator, together
 from evaldesk.runner.journal import Journal
 from evaldesk.runner.ledger import Ledger
 from evaldesk.runner.workers import work_through
-from evaldesk.store.tickets import Ticket
+from evaldesk.store.tickets import Awaited, Ticket
 
 if TYPE_CHECKING:
     from evaldesk.clients.connection import ConnectionSource
@@ -45,7 +47,7 @@ class RunLoop:
         self._concurrency, self._on_saved = concurrency, on_saved
         self._doubts, self._dispatch_doubts = (Doubts(ledger, is_resumed=journal.is_resumed) for _ in range(2))
         self._requested: RunStatus | None = None
-        self._untaken, self._awaited = journal.run.total - journal.run.done, 0
+        self._untaken, self._awaited = journal.run.total - journal.run.done, Awaited(0, None, 0, None)
         self._last_breath, self._saving = time.monotonic(), asyncio.Lock()
         # One thread, so that the journal's writes keep their order.
         self._thread = ThreadPoolExecutor(1)
@@ -135,18 +137,30 @@ class RunLoop:
             batch, calls = self._ledger.take(), self._calls
             spent = {"scoring_calls": calls.scoring_calls, "scoring_cost": calls.scoring_cost}
             calls.scoring_calls, calls.scoring_cost = 0, 0.0
-            reason = storable(calls.reason_for_waiting)
-            if self._awaited and not reason:
-                reason = trn(
-                    "Waiting for the agent to post {n} result.",
-                    "Waiting for the agent to post {n} results.",
-                    self._awaited,
-                )
+            reason = storable(f"{_awaiting_text(self._awaited)} {calls.reason_for_waiting}".strip())
             self._requested = await self._in_thread(self._journal.commit, batch, spent, reason) or self._requested
             self._on_saved(len(batch.verdicts), reason)
 
     async def _in_thread(self, function: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
+
+
+def _awaiting_text(awaited: Awaited) -> str:
+    if awaited.refused:
+        return trn(
+            "The agent's post for {n} result was refused: {reason}",
+            "The agent's posts for {n} results were refused: {reason}",
+            awaited.refused,
+            reason=awaited.refusal,
+        )
+    if not awaited.deadline:
+        return ""
+    return trn(
+        "Waiting for the agent to post {n} result, until {time} at the latest.",
+        "Waiting for the agent to post {n} results, until {time} at the latest.",
+        awaited.results,
+        time=moment_text(datetime.fromtimestamp(awaited.deadline, UTC)),
+    )
 
 
 def run_to_end(work: Coroutine[Any, Any, T]) -> T:

@@ -12,7 +12,7 @@ from aiohttp.typedefs import Handler
 from evaldesk.domain.errors import StorageError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.receiver_settings import CALLBACK_PATH, KEY_HEADER, ReceiverSettings, hash_of_key
-from evaldesk.runner.inbox import Refused, accept
+from evaldesk.runner.inbox import Refused, accept, note_refusal
 from evaldesk.store.database import Database
 
 MAX_BODY_BYTES = 16 * 1024 * 1024
@@ -42,6 +42,16 @@ class Receiver:
         self.app.router.add_get(PROBE_PATH, self._identify)
 
     async def _receive(self, request: web.Request) -> web.Response:
+        try:
+            return await self._take_result(request)
+        except (Refused, web.HTTPRequestEntityTooLarge) as refusal:
+            reason = f"HTTP {refusal.status:d}. {refusal if isinstance(refusal, Refused) else refusal.reason}"
+            await asyncio.get_running_loop().run_in_executor(
+                self.writer, note_refusal, self._database, request.match_info["testCaseId"], reason
+            )
+            raise
+
+    async def _take_result(self, request: web.Request) -> web.Response:
         key = request.headers.get(KEY_HEADER) or request.headers.get(KEY_HEADER.replace("_", "-")) or ""
         if not key or not hmac.compare_digest(
             hash_of_key(key), (await asyncio.to_thread(self._settings)).key_hash or ""

@@ -11,12 +11,13 @@ import ssl
 import sys
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
 import httpx
 from aiohttp import web
 
-from evaldesk.domain.errors import Conflict, EvaldeskError, InvalidInput
+from evaldesk.domain.errors import Conflict, EvaldeskError, InvalidInput, system_reason
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.receiver_settings import ReceiverSettings
 from evaldesk.runner.receiver import PROBE_PATH, Receiver, proof
@@ -40,6 +41,7 @@ class ReceiverHost:
         self._stopping, self._nudged = threading.Event(), threading.Event()
         self._looked = threading.Condition()
         self._looks = 0
+        self._listening: tuple[socket.socket, ssl.SSLContext | None] | None = None
         self._problem: EvaldeskError | None = None
 
     def __enter__(self) -> Self:
@@ -72,8 +74,7 @@ class ReceiverHost:
             try:
                 settings = await asyncio.to_thread(self._settings)
                 if (wanted := settings.model_dump(exclude={"key_hash", "public_url"})) != bound:
-                    for site in list(runner.sites):
-                        await site.stop()
+                    await self._stop_listening(runner)
                     bound = None
                     bound = wanted if await self._listen(runner, settings) else None
                 self._problem = None
@@ -83,8 +84,7 @@ class ReceiverHost:
                 self._looks += 1
                 self._looked.notify_all()
             await asyncio.to_thread(self._nudged.wait, _LOOK_SECONDS)
-        for site in list(runner.sites):
-            await site.stop()
+        await self._stop_listening(runner)
         # Cleaning up would drop a connection whose request has not been read yet.
         for _ in range(_DRAINING_STEPS):
             await asyncio.sleep(0.02)
@@ -104,12 +104,30 @@ class ReceiverHost:
             tls = _tls(settings)
             listener = socket.create_server((settings.host, settings.port), family=family, reuse_port=_SHARES_PORT)
         except (OSError, UnicodeError, TypeError) as error:
-            reason = getattr(error, "strerror", None) or error
+            reason = system_reason(error) if isinstance(error, OSError) else error
             raise InvalidInput(
                 tr("The receiver cannot listen at {url}: {reason}.", url=settings.url_at(settings.host), reason=reason)
             ) from None
         await web.SockSite(runner, listener, ssl_context=tls, backlog=1024).start()
+        self._listening = listener, tls
         return True
+
+    async def _stop_listening(self, runner: web.AppRunner) -> None:
+        """Closing a listener resets the connections in its queue, and those that asyncio is still taking up."""
+        loop, queued, tls = asyncio.get_running_loop(), [], None
+        if self._listening and _SHARES_PORT:
+            listener, tls = self._listening
+            loop.remove_reader(listener)
+            await asyncio.sleep(0.02)
+            with suppress(OSError):
+                while True:
+                    queued.append(listener.accept()[0])
+        self._listening = None
+        for site in list(runner.sites):
+            await site.stop()
+        if server := runner.server:
+            taken_up = (loop.connect_accepted_socket(server, each, ssl=tls) for each in queued)
+            await asyncio.gather(*taken_up, return_exceptions=True)
 
     def _is_ours(self, settings: ReceiverSettings) -> bool | None:
         """None if nothing listens there."""

@@ -73,5 +73,6 @@ def is_abandoned(workspace: Workspace, run: Run) -> bool:
 
 
 def require_not_workspace(workspace: Workspace, path: Path) -> None:
-    if str(path.resolve()) == workspace.database.location:
+    # By identity, since Windows and macOS ignore the case of a name.
+    if not workspace.is_shared and path.exists() and path.samefile(workspace.database.location):
         raise InvalidInput(tr("That file is the workspace itself."))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from evaldesk.analysis.case_checks import case_findings, digest_of
-from evaldesk.domain.cases import Case
-from evaldesk.domain.cells import texts_in
+from evaldesk.domain.cases import Case, field_label
+from evaldesk.domain.cells import texts_in, to_cell
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.findings import PAIR_KINDS, SENSITIVE_KINDS, Finding, FindingKind
 from evaldesk.domain.i18n import tr, trn
@@ -173,10 +173,23 @@ def dismiss(workspace: Workspace, dataset_id: int, findings: Sequence[Finding], 
 
 def _excerpt(finding: Finding, case: Case, other: Case | None) -> str:
     if other and finding.kind is FindingKind.CONFLICT:
-        return f"{one_line(case.content.expected_output, 40)}  ≠  {one_line(other.content.expected_output, 40)}"
+        return f"{one_line(case.content.input, 30)}  →  {_unlike(case, other, 'expected_output')}"
+    if other and finding.kind is FindingKind.DUPLICATE:
+        keys = dict.fromkeys([*case.content.filled_keys(), *other.content.filled_keys()])
+        differing = [key for key in keys if key != "input" and case.content.field(key) != other.content.field(key)]
+        return "  ·  ".join(
+            [
+                *(f"{field_label(key)}: {_unlike(case, other, key)}" for key in differing),
+                one_line(case.content.input, 120),
+            ]
+        )
     if other and finding.kind is FindingKind.NEAR_DUPLICATE:
         return f"{one_line(case.content.input, 60)}  ≈  {one_line(other.content.input, 60)}"
     return one_line(next(flagged_texts(case, finding), case.content.input), 120)
+
+
+def _unlike(case: Case, other: Case, key: str) -> str:
+    return "  ≠  ".join(one_line(to_cell(key, each.content.field(key)), 40) or tr("(empty)") for each in (case, other))
 
 
 def _own_findings(connection: Connection, dataset: Dataset, cases: Sequence[Case]) -> list[Finding]:

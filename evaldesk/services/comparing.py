@@ -10,6 +10,7 @@ from evaldesk.domain.progress import Progress, batches, ignore_progress
 from evaldesk.domain.runs import Run
 from evaldesk.metrics.base import ModelMetric
 from evaldesk.metrics.registry import metric_of
+from evaldesk.services.reports import doubt_about
 from evaldesk.services.run_comparison import Pair, RunComparison, SharedMetric
 from evaldesk.services.runs import existing_run
 from evaldesk.services.workspace import Workspace
@@ -63,6 +64,7 @@ def compare_runs(workspace: Workspace, a_id: int, b_id: int, progress: Progress 
         setup_differences(spec_a, spec_b),
         scoring_differences(spec_a, spec_b, models),
         "judge" in models,
+        [doubt for run in (a, b) if (doubt := doubt_about(workspace, run))],
     )
 
 

@@ -10,6 +10,7 @@ from evaldesk.domain.cases import field_label
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter, RunCase, RunStatus
+from evaldesk.domain.templates import field_text
 from evaldesk.domain.text import one_line
 from evaldesk.domain.wording import (
     case_count,
@@ -19,7 +20,7 @@ from evaldesk.domain.wording import (
     score_text,
     shortened,
     source_text,
-    status_text,
+    standing_text,
     verdict_text,
 )
 from evaldesk.formats.document import Block, CaseCard, Chart, Charts, Figures, Grid, Heading, Paragraph, Text, Toned
@@ -40,23 +41,23 @@ _Column = list[tuple[Text, Sequence[Toned]]]
 
 def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
     run = report.run
-    yield Paragraph(
-        "  ·  ".join([run.dataset_name, case_count(run.total), source_text(run), moment_text(run.created_at)]), "muted"
-    )
+    yield Paragraph("  ·  ".join([run.dataset_name, case_count(run.total), *_origins(report)]), "muted")
     yield Paragraph(report.headline, is_lead=True)
-    if run.status is RunStatus.COMPLETED:
+    if run.has_pass_rate:
         low, high = wilson_interval(run.passed, run.total)
         yield Paragraph(tr("95% interval {low:.1%} to {high:.1%}", low=low, high=high), "muted")
-    else:
-        yield Paragraph(f"{status_text(run.status)[0]}. {run.message}", "warning")
-    if corrected := (review := review_of(workspace, run.id)).corrected:
+    if run.status is not RunStatus.COMPLETED:
+        yield Paragraph(standing_text(run), "warning")
+    if report.doubt:
+        yield Paragraph(report.doubt, "bad")
+    if corrected := review_of(workspace, run.id).corrected:
         text = tr(
             "Corrected for the judge's errors: {rate:.1%} (95% interval {low:.1%} to {high:.1%}).",
             rate=corrected.value,
             low=corrected.interval[0],
             high=corrected.interval[1],
         )
-        yield Paragraph(f"{text} {review.trust[0]}".strip())
+        yield Paragraph(text)
     tiles: list[tuple[str, Text]] = [
         (verdict_text(v)[0], (f"{getattr(run, v):,}", verdict_text(v)[1] if getattr(run, v) else "muted"))
         for v in Verdict
@@ -104,17 +105,17 @@ def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
 
 def comparison_document(workspace: Workspace, comparison: RunComparison) -> Iterator[Block]:
     a, b, result = comparison.a, comparison.b, comparison.result
-    for letter, run in zip("AB", (a, b), strict=True):
-        yield Paragraph(
-            f"{letter}: " + "  ·  ".join([run.name, run.dataset_name, source_text(run), moment_text(run.created_at)]),
-            "muted",
-        )
+    reports = [run_report(workspace, run.id) for run in (a, b)]
+    for letter, report in zip("AB", reports, strict=True):
+        facts = [report.run.name, report.run.dataset_name, *_origins(report)]
+        yield Paragraph(f"{letter}: " + "  ·  ".join(facts), "muted")
     tone = result.conclusion.toned[1]
-    yield Paragraph(comparison.headline, "" if tone == "muted" else tone, is_lead=True)
+    yield Paragraph(comparison.headline, "" if tone == "muted" or comparison.doubts else tone, is_lead=True)
     yield Paragraph(f"{comparison.flips} {comparison.evidence}")
     yield from (Paragraph(warning, "warning") for warning in comparison.warnings)
     rates: list[tuple[str, Text]] = [
-        (f"{letter}: " + tr("Pass rate"), f"{run.pass_rate:.1%}") for letter, run in zip("AB", (a, b), strict=True)
+        (f"{letter}: " + tr("Pass rate"), f"{rate:.1%}" if result.decided else "–")
+        for letter, rate in zip("AB", result.pass_rates, strict=True)
     ]
     yield Figures(
         rates
@@ -136,16 +137,20 @@ def comparison_document(workspace: Workspace, comparison: RunComparison) -> Iter
         yield Heading(tr("What differed in the set-up"))
         yield Grid(
             [tr("Setting"), "A", "B"],
-            [[shortened(text, _LONGEST_TEXT) for text in entry] for entry in comparison.setup],
+            [[shortened(text, _LONGEST_TEXT) for text in (each.title, each.a, each.b)] for each in comparison.setup],
         )
     changed = len(result.changes) - result.count(Change.UNCHANGED)
     yield from _cases_heading(changed)
-    reports = [run_report(workspace, run.id) for run in (a, b)]
     located = [result.pair(row) for row in range(min(changed, MOST_CASES))]
     for (change, _, _), pair in zip(
         located, load_pairs(workspace, a.id, b.id, [(x, y) for _, x, y in located]), strict=True
     ):
         yield _pair_card(comparison, change, pair, reports)
+
+
+def _origins(report: RunReport) -> list[str]:
+    judge = [f"{tr('Judge model')}: {report.spec['judge']['model']}"] if "judge" in report.spec else []
+    return [source_text(report.run), *judge, moment_text(report.run.created_at)]
 
 
 def _first_rows(grid: Grid) -> Grid:
@@ -189,8 +194,11 @@ def _outcome(caption: Text, case: RunCase, report: RunReport, output: Sequence[T
         for n, metric in enumerate(report.metrics)
         if (score := case.scores.get(n))
     ]
+    supplied = case.content._replace(**(case.generation and case.generation.fields) or {})
+    passages = shortened(field_text(supplied, "retrieval_context"), _LONGEST_TEXT)
     return [
         (caption, output),
+        *([(field_label("retrieval_context"), [(passages, "")])] if passages else []),
         *(
             ((f"{metric_title(metric.name)}  {text}", tone), [(score.reason, "")])
             for metric, score, (text, tone) in scores

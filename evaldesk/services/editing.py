@@ -17,7 +17,7 @@ from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.text import one_line
 from evaldesk.formats.clipboard import text_to_range
 from evaldesk.formats.mapping import resolve_mapping
-from evaldesk.services.access import changing_cases
+from evaldesk.services.access import changing_cases, readable_dataset
 from evaldesk.services.cases import existing_case
 from evaldesk.services.checking import refresh_findings
 from evaldesk.services.workspace import Workspace
@@ -111,6 +111,26 @@ def clear_cells(
     workspace: Workspace, dataset_id: int, ids: Sequence[int], keys: Sequence[str], progress: Progress = ignore_progress
 ) -> Edit:
     return transform_cases(workspace, dataset_id, ids, lambda _: dict.fromkeys(keys, ""), progress)
+
+
+def share_reference(
+    workspace: Workspace, dataset_id: int, source_id: int, target_id: int, progress: Progress = ignore_progress
+) -> Edit:
+    with changing_cases(workspace, dataset_id) as (connection, dataset):
+        source, target = (existing_case(connection, dataset_id, case_id) for case_id in (source_id, target_id))
+        shared = target.content.with_fields({"expected_output": source.content.expected_output})
+        return write(connection, dataset, [(target, shared)])
+
+
+def copy_cases(
+    workspace: Workspace, source_id: int, ids: Sequence[int], dataset_id: int, progress: Progress = ignore_progress
+) -> int:
+    """From one dataset to the end of another. Returns how many."""
+    with changing_cases(workspace, dataset_id) as (connection, dataset):
+        cases = reporting(
+            case_store.by_ids(connection, readable_dataset(connection, source_id).id, ids), len(ids), progress
+        )
+        return write(connection, dataset, added=[case.content for case in cases]).added
 
 
 def paste(

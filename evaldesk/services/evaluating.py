@@ -1,5 +1,6 @@
 """Starting, resuming, retrying and re-scoring runs in this process."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 from uuid import uuid4
@@ -8,7 +9,8 @@ from evaldesk.clients.secrets import protect_spec
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, InvalidInput, NotFound
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.outcomes import Generation
+from evaldesk.domain.runs import Missing, RunStatus
 from evaldesk.domain.sections import CallSettings
 from evaldesk.domain.spec import EvalSpec
 from evaldesk.domain.text import checked_name, storable
@@ -25,6 +27,7 @@ from evaldesk.services.specs import chosen_case_ids, describe_source, frozen_spe
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import recording
 from evaldesk.store import runs as run_store
+from evaldesk.store import tickets as ticket_store
 from evaldesk.store.database import Connection
 
 # A window that is checking on a run holds its lock for an instant.
@@ -79,7 +82,14 @@ def rescore_run(workspace: Workspace, source_id: int, scoring: EvalSpec, observe
     return _start(workspace, source.dataset_id, spec, observer, take_cases, eval_path, generates=False)
 
 
-def resume_run(workspace: Workspace, run_id: int, observer: Observer, *, retry_errors: bool = False) -> None:
+def resume_run(
+    workspace: Workspace,
+    run_id: int,
+    observer: Observer,
+    *,
+    retry_errors: bool = False,
+    missing: Missing = Missing.WAIT,
+) -> None:
     """Evaluate the cases that have no result yet, as they stood when the run began."""
     with workspace.database.reading() as connection:
         run = existing_run(connection, run_id)
@@ -101,7 +111,18 @@ def resume_run(workspace: Workspace, run_id: int, observer: Observer, *, retry_e
                 with workspace.database.writing() as connection:
                     recording.forget_errors(connection, run_id, run.repeats)
                     run_store.change(connection, run_id, errored=0, status=RunStatus.PENDING, summary=None)
+            with workspace.database.writing() as connection:
+                _settle_missing(connection, run_id, missing)
             execution.run(run_id, observer)
+
+
+def _settle_missing(connection: Connection, run_id: int, missing: Missing) -> None:
+    if missing is Missing.RESEND:
+        ticket_store.forget_awaited(connection, run_id)
+    elif missing is Missing.GIVE_UP:
+        given_up = Generation(None, error=tr("The wait for the agent's result was ended early."))
+        for ticket in ticket_store.expire_awaited(connection, run_id, time.time()):
+            ticket_store.answer(connection, ticket, given_up)
 
 
 def sections_to_resume(workspace: Workspace, run_id: int, retry_errors: bool) -> list[CallSettings]:

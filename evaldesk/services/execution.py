@@ -13,13 +13,14 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.model_spec import ModelSpec
 from evaldesk.domain.runs import Run, RunStatus
 from evaldesk.domain.spec import EvalSpec
+from evaldesk.domain.wording import awaited_text
 from evaldesk.runner.evaluation import Evaluator
 from evaldesk.runner.journal import Journal
 from evaldesk.runner.ledger import Ledger
 from evaldesk.runner.loop import RunLoop, run_to_end
 from evaldesk.services.echoes import forget_fingerprints, leave_fingerprints
 from evaldesk.services.importing import ImportReport
-from evaldesk.services.receiving import awaited_notice, callback_url, receiver_host, receiver_settings
+from evaldesk.services.receiving import callback_url, receiver_host, receiver_settings
 from evaldesk.services.reports import summarize_run
 from evaldesk.services.runs import existing_run
 from evaldesk.services.trust import clear_to_send
@@ -71,15 +72,14 @@ class Execution:
                     leave_fingerprints(journal.run.uuid, self._calls.secrets.spellings)
                 observer.started(journal.run)
                 status, message = run_to_end(loop.run())
-                if self._agent and status is RunStatus.PAUSED and not message:
-                    message = tr("Results that arrive meanwhile are kept, and scored when the run resumes.")
                 with database.reading() as connection:
-                    summary = summarize_run(connection, existing_run(connection, run_id), in_full=True)
+                    run = existing_run(connection, run_id)
+                    summary = summarize_run(connection, run, in_full=True)
                 journal.end(status, message, summary)
-            if self._agent and status is not RunStatus.PAUSED:
-                forget_fingerprints(journal.run.uuid)
-            elif self._agent and (notice := awaited_notice(self._workspace, run_id)):
-                observer.told(notice)
+            if run.awaited:
+                observer.told(awaited_text(run))
+            elif self._agent:
+                forget_fingerprints(run.uuid)
         except Exception as error:
             is_cut_off = isinstance(error, Disconnected | Conflict)
             reason = str(error) if isinstance(error, EvaldeskError) else tr("An unexpected error ended the run.")

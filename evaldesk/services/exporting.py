@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.progress import Progress, batches, ignore_progress, reporting
 from evaldesk.domain.runs import ResultFilter, RunCase
@@ -14,7 +15,7 @@ from evaldesk.formats.junit import Test, write_junit
 from evaldesk.formats.markdown import as_markdown
 from evaldesk.formats.output_file import replacing, require_suffix
 from evaldesk.formats.table_export import Cell, write_table
-from evaldesk.services.access import require_not_workspace
+from evaldesk.services.access import readable_dataset, require_not_workspace
 from evaldesk.services.reports import report_record, run_report
 from evaldesk.services.result_rows import case_rows, junit_test, outcome_cells, outcome_headers, result_record
 from evaldesk.services.workspace import Workspace
@@ -67,11 +68,23 @@ def export_run(
                 (junit_test(case, report, _JUNIT_PROBLEMS.get(case.verdict)) for case in cases(in_full=False)),
             )
         else:
-            headers = ["case_order", "input", "expected_output", "tags", "repeat", *outcome_headers(report, "")]
+            dataset = readable_dataset(connection, report.run.dataset_id, or_trashed=True)
+            custom = [key for key in dataset.field_keys if key.startswith(CUSTOM_PREFIX)]
+            headers = [
+                "case_order",
+                "input",
+                "expected_output",
+                "tags",
+                "repeat",
+                *outcome_headers(report, ""),
+                *custom,
+            ]
             write_table(
                 path,
                 headers,
-                lambda: (row for case in cases(in_full=report.run.repeats > 1) for row in case_rows(case, report)),
+                lambda: (
+                    row for case in cases(in_full=report.run.repeats > 1) for row in case_rows(case, report, custom)
+                ),
             )
 
 
@@ -146,12 +159,12 @@ def _suffix_of(workspace: Workspace, path: Path) -> str:
 def _write_document(path: Path, title: str, blocks: Iterable[Block]) -> None:
     text = (as_html if path.suffix.lower() == ".html" else as_markdown)(title, blocks)
     with replacing(path) as draft:
-        draft.write_text(text, encoding="utf-8")
+        draft.write_text(text, encoding="utf-8", newline="")
 
 
 def _write_json(path: Path, head: dict[str, Any], cases: Iterable[dict[str, Any]]) -> None:
     encode = json.JSONEncoder(ensure_ascii=False).encode
-    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         # Streamed: the head's closing brace gives way to the cases.
         file.write(encode(head)[:-1] + ', "cases": [')
         file.writelines((",\n" if index else "\n") + encode(case) for index, case in enumerate(cases))
@@ -159,5 +172,5 @@ def _write_json(path: Path, head: dict[str, Any], cases: Iterable[dict[str, Any]
 
 
 def _write_junit(path: Path, suite: str, total: int, problems: dict[str, int], tests: Iterable[Test]) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         write_junit(file, suite, total, problems, tests)

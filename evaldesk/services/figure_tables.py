@@ -40,12 +40,11 @@ def slice_table(report: RunReport) -> Grid:
     for entry in report.slices:
         low, high = wilson_interval(entry.passed, entry.cases)
         rate = f"{entry.passed / entry.cases:.1%}"
-        is_weak = high < report.run.passed / report.run.done
         rows.append(
             [
                 slice_name(entry.key, entry.value),
                 f"{entry.cases:,}",
-                (f"▼ {rate}", "bad") if is_weak else rate,
+                (f"▼ {rate}", "bad") if report.is_weak(entry) else rate,
                 (f"{low:.0%} – {high:.0%}", "muted"),
             ]
         )

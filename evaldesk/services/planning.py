@@ -40,6 +40,11 @@ class Plan:
     """With open findings of personal data or secrets. Counted only if something leaves this process."""
     hosts: list[str]
 
+    @property
+    def warnings(self) -> set[str]:
+        """What they are about."""
+        return {gap.field for gap in self.gaps} | ({"sensitive"} if self.sensitive_cases else set())
+
 
 @dataclass(frozen=True)
 class Projection:
@@ -103,7 +108,8 @@ def project(trial: Trial, spec: EvalSpec, cases: int) -> Projection:
         )
         seconds = max(seconds, judge_calls * scale / spec.judge.concurrency * judging)
     costs = [cost for tried in trial.cases if (cost := tried.repeat.generation.cost) is not None]
-    cost = (sum(costs) + trial.scoring_cost) * scale if costs or trial.scoring_cost else None
+    scoring_cost = trial.scoring_cost + sum(e.get("cost_saved") or 0 for each in evidence for e in each["exchanges"])
+    cost = (sum(costs) + scoring_cost) * scale if costs or scoring_cost else None
     return Projection(round(scoring_calls) + (attempts if spec.source else 0), seconds, cost)
 
 

@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 
 from evaldesk.clients.secrets import Secrets, protect_spec
 from evaldesk.domain.errors import EvaldeskError, InvalidInput
-from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.i18n import tr
 from evaldesk.domain.receiver_settings import CALLBACK_PATH, KEY_HEADER, ReceiverSettings, hash_of_key
 from evaldesk.domain.sections import parse
 from evaldesk.domain.spec import EvalSpec, parse_spec
@@ -23,7 +23,6 @@ from evaldesk.services.specs import spec_from_file
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import runs as run_store
 from evaldesk.store import settings as setting_store
-from evaldesk.store import tickets as ticket_store
 
 if TYPE_CHECKING:
     from evaldesk.runner.receiver_host import ReceiverHost
@@ -102,20 +101,6 @@ def receiver_host(workspace: Workspace) -> "ReceiverHost":
 def check_receiver(workspace: Workspace) -> None:
     with receiver_host(workspace) as host:
         host.require_answering()
-
-
-def awaited_notice(workspace: Workspace, run_id: int) -> str:
-    """What to tell someone who is about to leave a run whose agent is still at work. Empty if it is not."""
-    with workspace.database.reading() as connection:
-        awaited = ticket_store.count_awaited(connection, run_id)
-    text = trn(
-        "The agent still owes {n} result. It is received only while the window is open, the run is going, "
-        "or `evaldesk serve` runs.",
-        "The agent still owes {n} results. They are received only while the window is open, the run is going, "
-        "or `evaldesk serve` runs.",
-        awaited,
-    )
-    return text if awaited else ""
 
 
 def frozen_run_spec(workspace: Workspace, run_id: int) -> EvalSpec:

@@ -16,6 +16,7 @@ from evaldesk.metrics.registry import metric_of, metric_title
 from evaldesk.services.runs import existing_run
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import figures
+from evaldesk.store import labels as label_store
 from evaldesk.store import runs as run_store
 from evaldesk.store.database import Connection
 
@@ -23,6 +24,7 @@ from evaldesk.store.database import Connection
 _SMALL_RUN = 5000
 _ERRORS_SHOWN = 3
 _SLICES_SHOWN = 2
+_SMALLEST_WEAK_SLICE = 5
 
 
 class Observation(NamedTuple):
@@ -43,10 +45,16 @@ class RunReport:
     output_tokens: int | None
     unstable: int
     themes: dict[str, Any] | None
+    doubt: str
+    """Set if the user's review speaks against the verdicts."""
 
     @property
     def headline(self) -> str:
         run = self.run
+        if not run.done:
+            return tr("No case has been evaluated yet.")
+        if run.errored == run.total:
+            return tr("Every case ended in an error, so nothing was measured.")
         if run.done < run.total:
             return tr("{passed:,} of the {done:,} cases evaluated so far passed.", passed=run.passed, done=run.done)
         passes = trn(
@@ -56,7 +64,8 @@ class RunReport:
             passed=run.passed,
             rate=run.pass_rate,
         )
-        return f"{passes} {self.unmeasured}".strip()
+        errors = trn("{n} ended in an error.", "{n} ended in errors.", run.errored) if run.errored else ""
+        return " ".join(filter(None, (passes, errors, self.unmeasured)))
 
     @property
     def unmeasured(self) -> str:
@@ -74,6 +83,11 @@ class RunReport:
             model=self.themes["model"],
         )
 
+    def is_weak(self, entry: Slice) -> bool:
+        """A small slice is often low by chance, so its whole interval must lie below the run's rate."""
+        highest = wilson_interval(entry.passed, entry.cases)[1]
+        return entry.cases >= _SMALLEST_WEAK_SLICE and highest < self.run.passed / self.run.done
+
     @property
     def observations(self) -> list[Observation]:
         """Patterns and problems that need no model to find."""
@@ -88,8 +102,7 @@ class RunReport:
                 threshold=weakest.threshold,
             )
             found.append(Observation(text, "bad", ResultFilter(score_range=(position, 0, weakest.threshold))))
-        # A small slice is often low by chance, so its whole interval must lie below the run's rate.
-        weak = [entry for entry in self.slices if wilson_interval(entry.passed, entry.cases)[1] < run.passed / run.done]
+        weak = [entry for entry in self.slices if self.is_weak(entry)]
         for entry in weak[:_SLICES_SHOWN]:
             text = tr(
                 "“{slice}” does worse than the rest: {passed:,} of {cases:,} passed.",
@@ -100,6 +113,7 @@ class RunReport:
             found.append(Observation(text, "bad", ResultFilter(group=(entry.key, entry.value))))
         for message, count in self.errors:
             text = trn("{n} case erred with: {error}", "{n} cases erred with: {error}", count, error=message)
+            text += "" if message.endswith((".", "…", "}")) else " …"
             found.append(Observation(text, "warning", ResultFilter(verdict=Verdict.ERRORED, error=message)))
         if run.unscored:
             text = trn(
@@ -132,7 +146,17 @@ def run_report(workspace: Workspace, run_id: int) -> RunReport:
         "slices": [Slice(*entry) for entry in summary["slices"]],
         "errors": [tuple(entry) for entry in summary["errors"]],
     }
-    return RunReport(run=run, spec=spec, themes=themes, **summary | typed)
+    return RunReport(run=run, spec=spec, themes=themes, doubt=doubt_about(workspace, run), **summary | typed)
+
+
+def doubt_about(workspace: Workspace, run: Run) -> str:
+    with workspace.database.reading() as connection:
+        if run.is_active or not label_store.exist(connection, run.dataset_id, workspace.user):
+            return ""
+    # Only now, since it loads NumPy.
+    from evaldesk.services.reviewing import review_of
+
+    return review_of(workspace, run.id).doubt
 
 
 def summarize_run(connection: Connection, run: Run, *, in_full: bool) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """One case's result as a table's rows, a JSON record or a JUnit test."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from evaldesk.domain.cells import to_cell
@@ -65,7 +65,7 @@ def outcome_cells(case: RunCase | None, report: RunReport) -> list[Cell]:
     generation, scores = (case and case.generation) or Generation(None), case.scores if case else {}
     scored = (cell for n in range(len(report.metrics)) for cell in (scores[n][1:3] if n in scores else (None, None)))
     return [
-        case.verdict.value if case and case.verdict else None,
+        case and (case.verdict.value if case.verdict else "pending"),
         generation.output,
         generation.error,
         *(getattr(generation, key) for key in _USAGE),
@@ -73,7 +73,7 @@ def outcome_cells(case: RunCase | None, report: RunReport) -> list[Cell]:
     ]
 
 
-def case_rows(case: RunCase, report: RunReport) -> Iterator[list[Cell]]:
+def case_rows(case: RunCase, report: RunReport, custom_keys: Sequence[str]) -> Iterator[list[Cell]]:
     """With repeats, a row for each, which carries the whole case's status."""
     attempts = [case._replace(generation=repeat.generation, scores=dict(repeat.scores)) for repeat in case.repeats] or [
         case
@@ -85,4 +85,5 @@ def case_rows(case: RunCase, report: RunReport) -> Iterator[list[Cell]]:
             to_cell("tags", case.content.tags),
             number,
             *outcome_cells(attempt, report),
+            *map(case.content.field, custom_keys),
         ]

@@ -68,6 +68,19 @@ class Review:
         return tr("The judge often disagrees with you: do not rely on its verdicts."), "bad"
 
     @property
+    def doubt(self) -> str:
+        """For wherever the run's figures are shown."""
+        if self.trust[1] != "bad":
+            return ""
+        return tr(
+            "Do not rely on the verdicts of “{run}”: in review, only {share:.0%} of {count:,} agreed with a "
+            "person's labels.",
+            run=self.run.name,
+            share=self.agreement.accuracy,
+            count=self.agreement.labels,
+        )
+
+    @property
     def corrected(self) -> Estimate | None:
         """Of all the run's cases, like the raw pass rate. None while there are too few labels."""
         agreement, decided = self.agreement, self.run.passed + self.run.failed

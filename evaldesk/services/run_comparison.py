@@ -32,6 +32,8 @@ class RunComparison:
     setup: list[Difference]
     scored_differently: list[str]
     is_judged: bool
+    doubts: list[str]
+    """What the reviews of the two runs hold against their verdicts."""
 
     @property
     def is_finished(self) -> bool:
@@ -90,19 +92,30 @@ class RunComparison:
 
     @property
     def flips(self) -> str:
-        return tr(
-            "{worse:,} pass → fail, {better:,} fail → pass.",
-            worse=self.result.pass_to_fail,
-            better=self.result.fail_to_pass,
+        result = self.result
+        text = tr(
+            "{worse:,} pass → fail, {better:,} fail → pass.", worse=result.pass_to_fail, better=result.fail_to_pass
+        )
+        moved = (
+            result.count(Change.REGRESSED) + result.count(Change.IMPROVED) - result.pass_to_fail - result.fail_to_pass
+        )
+        return (
+            f"{text} " + trn("{n} more moved in score alone.", "{n} more moved in their scores alone.", moved)
+            if moved
+            else text
         )
 
     @property
     def evidence(self) -> str:
         result = self.result
         return trn(
-            "The pass rate moved {gap:+.1f} points (95% interval {low:+.1f} to {high:+.1f}; {p}) on {n} matched case.",
-            "The pass rate moved {gap:+.1f} points (95% interval {low:+.1f} to {high:+.1f}; {p}) on {n} matched cases.",
+            "On {n} matched case the pass rate went from {a:.1%} to {b:.1%}: {gap:+.1f} points "
+            "(95% interval {low:+.1f} to {high:+.1f}; {p}).",
+            "On {n} matched cases the pass rate went from {a:.1%} to {b:.1%}: {gap:+.1f} points "
+            "(95% interval {low:+.1f} to {high:+.1f}; {p}).",
             result.decided,
+            a=result.pass_rates[0],
+            b=result.pass_rates[1],
             gap=result.gap * 100,
             low=result.interval[0] * 100,
             high=result.interval[1] * 100,
@@ -133,7 +146,7 @@ class RunComparison:
             )
         if result.conclusion in (Conclusion.BETTER, Conclusion.INCONCLUSIVE) and (fallen := self._fallen_scores):
             found.append(tr("These scores fell by more than chance: {metrics}.", metrics=fallen))
-        return found
+        return self.doubts + found
 
     def remark_on(self, pair: Pair) -> str:
         """Says so if the verdict changed and the output did not."""

@@ -13,7 +13,7 @@ from typing import Any
 from evaldesk.clients.secrets import protect_spec
 from evaldesk.clients.vault import Vault
 from evaldesk.domain.errors import EvaldeskError
-from evaldesk.domain.runs import Run
+from evaldesk.domain.runs import Missing, Run
 from evaldesk.domain.spec import EvalSpec, parse_spec
 from evaldesk.environment import log_crash, prepare_process
 from evaldesk.services.evaluating import rescore_run, resume_run, start_run
@@ -29,8 +29,10 @@ def launch_rescore(workspace: Workspace, source_id: int, scoring: EvalSpec) -> i
     return _launch(workspace, {"source_id": source_id, "spec": _handed_over(workspace, scoring)})
 
 
-def launch_resume(workspace: Workspace, run_id: int, retry_errors: bool = False) -> int:
-    return _launch(workspace, {"run_id": run_id, "retry_errors": retry_errors})
+def launch_resume(
+    workspace: Workspace, run_id: int, retry_errors: bool = False, missing: Missing = Missing.WAIT
+) -> int:
+    return _launch(workspace, {"run_id": run_id, "retry_errors": retry_errors, "missing": missing})
 
 
 def _handed_over(workspace: Workspace, spec: EvalSpec) -> dict[str, Any]:
@@ -78,7 +80,13 @@ def _serve() -> None:
     try:
         workspace = Workspace(request["workspace"], user=request["user"], vault=Vault(request["secrets"]))
         if "run_id" in request:
-            resume_run(workspace, request["run_id"], Observer(started=started), retry_errors=request["retry_errors"])
+            resume_run(
+                workspace,
+                request["run_id"],
+                Observer(started=started),
+                retry_errors=request["retry_errors"],
+                missing=Missing(request["missing"]),
+            )
             answer(run_id=request["run_id"])
         elif "source_id" in request:
             rescore_run(workspace, request["source_id"], parse_spec(request["spec"]), Observer(started=started))

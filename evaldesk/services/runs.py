@@ -12,6 +12,7 @@ from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.runs import ResultFilter, Run, RunCase, RunStatus
 from evaldesk.domain.text import checked_name, composed
 from evaldesk.services.access import changing_cases, is_abandoned, live_runs, readable_dataset, require_creator
+from evaldesk.services.echoes import forget_fingerprints
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import figures
@@ -112,6 +113,7 @@ def delete_run(workspace: Workspace, run_id: int) -> None:
         if run_id in [live.id for live in live_runs(workspace, connection)]:
             raise Conflict(tr("The run “{run}” is still going. Stop it first.", run=run.name))
         run_store.remove(connection, run)
+    forget_fingerprints(run.uuid)
 
 
 def cases_with_labels(

@@ -91,10 +91,15 @@ def chosen_case_ids(connection: Connection, dataset_id: int, choice: CaseChoice 
 
 def describe_source(spec: EvalSpec) -> str:
     if prompt := spec.prompt:
-        return f"{prompt.saved} · {prompt.model}" if prompt.saved else prompt.model
+        return f"{version_name(prompt.saved)} · {prompt.model}" if prompt.saved else prompt.model
     if connection := spec.connection:
         return connection.saved or origin(connection.url).partition("://")[2] or origin(connection.url)
     return ""
+
+
+def version_name(reference: str) -> str:
+    """`Support@2` reads “Support v2”."""
+    return " v".join(reference.rsplit("@", 1))
 
 
 def _collection(workspace: Workspace, name: str) -> tuple[str, dict[str, Any]]:
@@ -111,7 +116,7 @@ def _filled(workspace: Workspace, kind: ItemKind, section: dict[str, Any]) -> di
     if not isinstance(name := section.get("saved"), str):
         return section
     item = find_item(workspace, kind, name)
-    return item.body | section | {"saved": item.name}
+    return item.body | section | {"saved": item.name, "saved_id": item.uuid}
 
 
 def _prompt(workspace: Workspace, section: dict[str, Any]) -> dict[str, Any]:
@@ -125,7 +130,7 @@ def _prompt(workspace: Workspace, section: dict[str, Any]) -> dict[str, Any]:
         )
     if isinstance(name := section.get("saved_model"), str):
         model = find_item(workspace, ItemKind.MODEL, name)
-        section = model.body | section | {"saved_model": model.name}
+        section = model.body | section | {"saved_model": model.name, "saved_id": model.uuid}
     return section
 
 

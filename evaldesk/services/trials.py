@@ -46,6 +46,8 @@ class Ping:
     values: list[tuple[str, Any]]
     """The reply's JSON; of a stream, each frame with its event."""
     generation: Generation
+    wrong_path: str | None = None
+    """The field whose key path leads nowhere."""
 
 
 @dataclass(frozen=True)
@@ -95,13 +97,16 @@ def greet_model(workspace: Workspace, body: Mapping[str, Any], progress: Progres
 
 
 def ping(workspace: Workspace, body: Mapping[str, Any], content: Content, progress: Progress = ignore_progress) -> Ping:
-    from evaldesk.clients.connection import ConnectionSource
+    from evaldesk.clients.connection import ConnectionSource, NothingAtPath
 
     transcript, values = list[str](), list[tuple[str, Any]]()
     spec, calls = _unsaved(workspace, ConnectionSpec, body, transcript)
     source, redact = ConnectionSource(spec, calls), calls.secrets.redact
 
+    wrong_path = None
+
     async def call() -> Generation:
+        nonlocal wrong_path
         try:
             if spec.async_responses:
                 await source.dispatch(content, uuid4().hex, lambda is_sent: None)
@@ -113,12 +118,16 @@ def ping(workspace: Workspace, body: Mapping[str, Any], content: Content, progre
                 values.append(("", parse_json(reply.text, redact)))
             return source.read(reply)
         except CallFailed as failure:
+            wrong_path = failure.field if isinstance(failure, NothingAtPath) else None
             return Generation(None, error=str(failure))
 
     generation = cleaned(until_done(calls, call, progress), redact)
     try:
         return Ping(
-            transcript, [(event, map_text(value, redact, keys_too=True)) for event, value in values], generation
+            transcript,
+            [(event, map_text(value, redact, keys_too=True)) for event, value in values],
+            generation,
+            wrong_path,
         )
     except RecursionError:
         return Ping(transcript, [], generation)

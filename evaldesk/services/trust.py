@@ -60,7 +60,9 @@ def supply_secret(workspace: Workspace, outflow: Outflow, secret: str) -> None:
 
 def describe(outflow: Outflow) -> str:
     if outflow.vault_key:
-        return tr("Your stored secret “{name}” would be sent to {host}.", name=outflow.name, host=origin(outflow.url))
+        return tr(
+            "Your stored secret “{name}” would be sent to {host}.", name=tr(outflow.name), host=origin(outflow.url)
+        )
     return tr(
         "Your environment variable {name} would be sent to {host}.",
         name=outflow.reference[2:-1],

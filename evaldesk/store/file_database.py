@@ -9,13 +9,24 @@ from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, event
 from sqlalchemy.exc import DBAPIError
 
-from evaldesk.domain.errors import EvaldeskError, StorageError
-from evaldesk.domain.i18n import tr
+from evaldesk.domain.errors import EvaldeskError, StorageError, system_reason
+from evaldesk.domain.i18n import later, tr
 from evaldesk.store.database import Database
 from evaldesk.store.tables import SCHEMA_VERSION
 
 _BUSY_SECONDS = 60
-_ENVIRONMENT_FAULTS = ("BUSY", "CANTOPEN", "CORRUPT", "FULL", "IOERR", "NOTADB", "PERM", "READONLY")
+_READ_ONLY = later("it or its folder is read-only. Copy it to a folder that you can write to")
+# By the start of SQLite's name for them.
+_ENVIRONMENT_FAULTS = {
+    "SQLITE_BUSY": later("another program has locked it"),
+    "SQLITE_CANTOPEN": later("it cannot be opened. Check that it is a file, in a folder that you can write to"),
+    "SQLITE_CORRUPT": later("the file is damaged. Open a backup of it instead"),
+    "SQLITE_FULL": later("the disk is full"),
+    "SQLITE_IOERR": later("the disk could not be read or written, and may be full"),
+    "SQLITE_NOTADB": later("it is no workspace, or the file is damaged"),
+    "SQLITE_PERM": _READ_ONLY,
+    "SQLITE_READONLY": _READ_ONLY,
+}
 
 
 class FileDatabase(Database):
@@ -54,14 +65,16 @@ class FileDatabase(Database):
             connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
 
     def _refusal_for(self, error: DBAPIError) -> EvaldeskError | None:
-        is_environment = any(fault in getattr(error.orig, "sqlite_errorname", "") for fault in _ENVIRONMENT_FAULTS)
-        return self._unusable(error.orig) if is_environment else None
+        name = getattr(error.orig, "sqlite_errorname", "")
+        return next(
+            (self._unusable(tr(why)) for start, why in _ENVIRONMENT_FAULTS.items() if name.startswith(start)), None
+        )
 
     def _prepare(self) -> None:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
-            raise self._unusable(error.strerror) from None
+            raise self._unusable(system_reason(error)) from None
         if self._stored_version() != SCHEMA_VERSION:
             with self.locks.trying("migration", -1):
                 # Another process may have migrated while this one waited.
@@ -98,7 +111,7 @@ class _FileLocks:
             pass
         except OSError as error:
             raise StorageError(
-                tr("Cannot write “{path}”: {reason}.", path=self._folder, reason=error.strerror)
+                tr("Cannot write “{path}”: {reason}.", path=self._folder, reason=system_reason(error))
             ) from None
         try:
             yield lock.is_locked

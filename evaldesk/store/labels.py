@@ -15,3 +15,8 @@ def put(connection: Connection, dataset_id: int, user: str, case_id: int, digest
     key = {"dataset_id": dataset_id, "creator": user, "case_id": case_id, "digest": digest}
     connection.execute(delete(labels).filter_by(**key))
     connection.execute(insert(labels).values(**key, label=label, note=note))
+
+
+def exist(connection: Connection, dataset_id: int, user: str) -> bool:
+    query = select(labels.c.case_id).where(labels.c.dataset_id == dataset_id, labels.c.creator == user)
+    return connection.execute(query.limit(1)).first() is not None

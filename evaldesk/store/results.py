@@ -105,6 +105,8 @@ def matching_ids(connection: Connection, run_id: int, wanted: ResultFilter) -> S
 def _conditions(run_id: int, wanted: ResultFilter) -> Iterator[ColumnElement[bool]]:
     if wanted.verdict:
         yield run_cases.c.verdict == wanted.verdict
+    if wanted.pending:
+        yield run_cases.c.verdict.is_(None)
     if wanted.unstable:
         yield run_cases.c.is_unstable.is_(True)
     if wanted.error:

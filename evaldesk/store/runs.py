@@ -9,9 +9,15 @@ from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, 
 from evaldesk.domain.progress import batches
 from evaldesk.domain.runs import ACTIVE_STATUSES, Run, RunStatus
 from evaldesk.store.sql import ID_BATCH, is_in_reach, take_ids
-from evaldesk.store.tables import cases, datasets, now, results, revisions, run_cases, runs
+from evaldesk.store.tables import cases, datasets, now, results, revisions, run_cases, runs, tickets
+from evaldesk.store.tickets import HAS_ARRIVED, IS_AWAITED
 
-_DERIVED = {"dataset_name": datasets.c.name, "has_themes": runs.c.themes.is_not(None)}
+_DERIVED = {
+    "dataset_name": datasets.c.name,
+    "has_themes": runs.c.themes.is_not(None),
+    "awaited": select(func.count()).where(tickets.c.run_id == runs.c.id, IS_AWAITED).scalar_subquery(),
+    "arrived": select(func.count()).where(run_cases.c.run_id == runs.c.id, HAS_ARRIVED).scalar_subquery(),
+}
 _COLUMNS = [_DERIVED[field.name] if field.name in _DERIVED else runs.c[field.name] for field in fields(Run)]
 _STATUS = [field.name for field in fields(Run)].index("status")
 

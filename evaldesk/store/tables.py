@@ -242,6 +242,8 @@ tickets = Table(
     Column("sent_at", Float),
     Column("expires_at", Float),
     Column("is_answered", Boolean, nullable=False),
+    # Why the last post for it was turned away.
+    Column("refusal", Text),
     Index("tickets_of_case", "run_id", "case_id", "repeat", unique=True),
     Index("tickets_open", "run_id", "expires_at", sqlite_where=_IS_OPEN, postgresql_where=_IS_OPEN),
 )

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, select, text, update
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, func, select, text, update
 
 from evaldesk.domain.outcomes import Generation
 from evaldesk.store import recording
@@ -13,7 +13,8 @@ from evaldesk.store.sql import insert_rows
 from evaldesk.store.tables import results, run_cases, runs, tickets
 
 # Spelled as the partial indexes are, so that SQLite uses them.
-_IS_OPEN, _HAS_ARRIVED = text("NOT is_answered"), run_cases.c.arrived.is_not(None)
+_IS_OPEN, HAS_ARRIVED = text("NOT is_answered"), run_cases.c.arrived.is_not(None)
+IS_AWAITED = and_(_IS_OPEN, tickets.c.expires_at.is_not(None))
 
 
 class Ticket(NamedTuple):
@@ -24,6 +25,16 @@ class Ticket(NamedTuple):
     sent_at: float | None
     expires_at: float | None
     is_answered: bool
+    refusal: str | None
+
+
+class Awaited(NamedTuple):
+    """The requests that were sent and have no result."""
+
+    results: int
+    deadline: float | None
+    refused: int
+    refusal: str | None
 
 
 def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Ticket]:
@@ -36,7 +47,7 @@ def get(connection: Connection, token: str) -> Ticket | None:
 
 def issue(connection: Connection, run_id: int, wanted: Sequence[tuple[int, int]]) -> list[Ticket]:
     """The unsent tickets for these cases and repeats. One that was issued before keeps its token."""
-    rows = [(secrets.token_hex(16), run_id, case_id, repeat, None, None, False) for case_id, repeat in wanted]
+    rows = [(secrets.token_hex(16), run_id, case_id, repeat, None, None, False, None) for case_id, repeat in wanted]
     insert_rows(connection, tickets, rows, or_ignore=True)
     chosen = tickets.c.run_id == run_id, tickets.c.case_id.in_({case_id for case_id, _ in wanted})
     return [ticket for ticket in _select(connection, *chosen) if ticket.sent_at is None and not ticket.is_answered]
@@ -73,9 +84,22 @@ def expired(connection: Connection, run_id: int, moment: float, limit: int) -> l
     return list(map(Ticket._make, connection.execute(query)))
 
 
-def count_awaited(connection: Connection, run_id: int) -> int:
-    query = select(func.count()).where(tickets.c.run_id == run_id, _IS_OPEN, tickets.c.expires_at.is_not(None))
-    return connection.execute(query).scalar_one()
+def awaited(connection: Connection, run_id: int) -> Awaited:
+    figures = func.count(), func.max(tickets.c.expires_at), func.count(tickets.c.refusal), func.max(tickets.c.refusal)
+    return Awaited._make(connection.execute(select(*figures).where(tickets.c.run_id == run_id, IS_AWAITED)).one())
+
+
+def note_refusal(connection: Connection, token: str, reason: str) -> None:
+    connection.execute(update(tickets).where(tickets.c.token == token).values(refusal=reason))
+
+
+def expire_awaited(connection: Connection, run_id: int, moment: float) -> list[Ticket]:
+    statement = update(tickets).where(tickets.c.run_id == run_id, IS_AWAITED).values(expires_at=moment)
+    return list(map(Ticket._make, connection.execute(statement.returning(*tickets.c))))
+
+
+def forget_awaited(connection: Connection, run_id: int) -> None:
+    connection.execute(delete(tickets).where(tickets.c.run_id == run_id, IS_AWAITED))
 
 
 def recount_arrivals(connection: Connection, run_id: int) -> None:
@@ -87,9 +111,7 @@ def recount_arrivals(connection: Connection, run_id: int) -> None:
 
 
 def complete_cases(connection: Connection, run_id: int, repeats: int, limit: int) -> Sequence[int]:
-    query = select(run_cases.c.case_id).where(
-        run_cases.c.run_id == run_id, _HAS_ARRIVED, run_cases.c.arrived == repeats
-    )
+    query = select(run_cases.c.case_id).where(run_cases.c.run_id == run_id, HAS_ARRIVED, run_cases.c.arrived == repeats)
     return connection.execute(query.limit(limit)).scalars().all()
 
 

@@ -37,7 +37,7 @@ _SLOW_MODULES = (
     "evaldesk.ui.dataset.page",
     "evaldesk.ui.importing.dialog",
     "evaldesk.ui.run.page",
-    "evaldesk.ui.wizard.wizard",
+    "evaldesk.ui.wizard.opening",
     "scipy.special",
 )
 
@@ -135,6 +135,7 @@ async def _show_until_closed(location: str | None, bot_url: str | None) -> None:
             signal.signal(number, lambda *_, shown=window: QTimer.singleShot(0, shown.close))
         window.show()
         QTimer.singleShot(_PRELOAD_MILLISECONDS, threading.Thread(target=preload, daemon=True).start)
+        QTimer.singleShot(_PRELOAD_MILLISECONDS, window, window.check_fonts)
         await closed.wait()
         await backend.close()
         workspace, bot_url, is_demo = window.next_workspace, None, is_demo and window.next_workspace is workspace

@@ -114,11 +114,6 @@ class Backend(QObject):
             (item for item in self.items.values() if item.kind is kind), key=lambda item: item.name.casefold()
         )
 
-    def uuid_of(self, kind: ItemKind, name: str | None) -> str | None:
-        """A run knows its saved items by name. The user's own comes first."""
-        named = [item for item in self.items_of(kind) if item.name == name]
-        return min(named, key=lambda item: item.creator != self.workspace.user).uuid if named else None
-
     def order_digits(self, run: Run) -> int:
         """Of the highest case number that the run can hold, which for a sample exceeds its size."""
         dataset = self.datasets.get(run.dataset_id)

@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.wording import awaited_text
 from evaldesk.services.runs import request_end
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.dialogs import Question, accepted
@@ -11,26 +12,23 @@ from evaldesk.ui.widgets.dialogs import Question, accepted
 
 async def settle_runs(parent: QWidget, backend: Backend, *, is_demo: bool) -> bool:
     """False if the user would rather keep the window open."""
-    from evaldesk.services.receiving import awaited_notice
-
     if backend.outage:
         return True
     own = [run for run in backend.runs.values() if run.creator == backend.workspace.user]
     running = [run for run in own if run.is_active]
     if running and not is_demo:
         text = tr("“{run}” can go on after the window closes, or pause until you resume it.", run=running[0].name)
-        text = f"{text} {await backend.call(awaited_notice, running[0].id)}".strip()
+        text += f" {awaited_text(running[0])}" if running[0].awaited else ""
         question = Question(parent, tr("A run is in progress"), text, tr("Go On in the Background"))
         question.offer(tr("Pause and Close"))
         if not await accepted(question):
             return False
         if not question.took_alternative:
             return True
-    for run in own:
-        if run.status is RunStatus.PAUSED and (notice := await backend.call(awaited_notice, run.id)):
-            if not await accepted(Question(parent, run.name, notice, tr("Close Anyway"))):
-                return False
-            break
+    if owed := next((run for run in own if run.status is RunStatus.PAUSED and run.awaited), None):
+        title = tr("“{run}” is waiting for results", run=owed.name)
+        if not await accepted(Question(parent, title, awaited_text(owed), tr("Close Anyway"))):
+            return False
     for run in running:
         await backend.call(request_end, run.id, RunStatus.PAUSED)
     await backend.until_ended([run.id for run in running])

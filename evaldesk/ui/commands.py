@@ -1,5 +1,6 @@
 """Every command, declared once. Menus, shortcuts and buttons all come from here."""
 
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from evaldesk.ui.widgets.basics import button, tooltip
 
 SEPARATOR = "-"
 _Key = QKeySequence.StandardKey
+# Command+H hides a Mac app.
+_REPLACE_KEY = "Ctrl+Alt+F" if sys.platform == "darwin" else "Ctrl+H"
 
 
 class _Command(NamedTuple):
@@ -44,7 +47,7 @@ _COMMANDS = {
     "paste_as_new": _Command(later("Paste as New Cases"), ("Ctrl+Shift+V",)),
     "clear": _Command(later("Clear Cells")),
     "find": _Command(later("Find"), (_Key.Find,)),
-    "replace": _Command(later("Find and Replace…"), ("Ctrl+H",)),
+    "replace": _Command(later("Find and Replace…"), (_REPLACE_KEY,)),
     "add_case": _Command(later("Add Case"), (_Key.New,)),
     "save": _Command(later("Save"), (_Key.Save,)),
     "tag": _Command(later("Tag Cases…"), ("Ctrl+T",)),
@@ -61,6 +64,7 @@ _COMMANDS = {
     "stop": _Command(later("Stop"), ("Ctrl+.",)),
     "resume": _Command(later("Resume")),
     "retry_errors": _Command(later("Retry Errors")),
+    "stop_waiting": _Command(later("Stop Waiting…")),
     "rescore": _Command(later("Re-score with Other Metrics…")),
     "summarize": _Command(later("Sum Up with AI…")),
     "new_regression_test": _Command(later("New Regression Test…")),
@@ -93,10 +97,10 @@ _MENUS = {
     later("&File"): "new_dataset new_prompt new_collection new_model new_connection - "
     "import import_more import_run - save export export_table - open_workspace back_up - quit",
     later("&Edit"): "undo redo - copy paste paste_as_new clear - find replace",
-    later("&Dataset"): "add_case tag delete_cases - check purge - "
+    later("&Dataset"): "add_case tag copy_cases delete_cases - check purge - "
     "edit_dataset duplicate copy_dataset take_ownership - trash restore erase_dataset",
-    later("&Run"): "evaluate - pause stop resume retry_errors rescore summarize - "
-    "compare new_regression_test next_regression previous_regression - open_case copy_cases - rename_run delete_run",
+    later("&Run"): "evaluate - pause stop resume stop_waiting retry_errors rescore summarize - "
+    "compare new_regression_test next_regression previous_regression - open_case - rename_run delete_run",
     later("&View"): "palette - go_datasets go_prompts go_metrics go_runs go_settings go_trash - "
     "go_models go_connections go_receiver - theme_system theme_light theme_dark - language_system language_en "
     "language_ko",

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QByteArray, QProcess, QTimer, Signal
-from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QActionGroup, QCloseEvent, QDragEnterEvent, QDropEvent, QFontDatabase
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from evaldesk import __version__
 from evaldesk.domain.errors import EvaldeskError
-from evaldesk.domain.i18n import tr
+from evaldesk.domain.i18n import language_code, tr
 from evaldesk.environment import LANGUAGES, choose_language, chosen_language, log_path
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui import theme
@@ -25,6 +25,7 @@ from evaldesk.ui.library.dataset_dialog import DatasetDialog
 from evaldesk.ui.pages import SECTIONS, SHORTCUTS, build_page
 from evaldesk.ui.palette import Palette, palette_entries
 from evaldesk.ui.preferences import last_place, note_place, preferences
+from evaldesk.ui.shortcut_guard import ShortcutGuard
 from evaldesk.ui.sidebar import Sidebar
 from evaldesk.ui.status_bar import StatusBar
 from evaldesk.ui.tasks import task
@@ -54,6 +55,7 @@ class MainWindow(QMainWindow):
         self.commands = Commands(self)
         self.commands.build_menus(self.menuBar())
         self.commands.triggered.connect(self._dispatch)
+        ShortcutGuard(self)
         self._pages: dict[str, Page] = {}
         self._stack = QStackedWidget()
         self.sidebar = Sidebar(backend)
@@ -99,6 +101,15 @@ class MainWindow(QMainWindow):
 
     def show_error(self, error: EvaldeskError) -> None:
         self.page.show_error(error)
+
+    def check_fonts(self) -> None:
+        if language_code() == "ko" and not QFontDatabase.families(QFontDatabase.WritingSystem.Korean):
+            # In English, since Korean is what cannot be shown.
+            self.banner.say(
+                "No installed font has Hangul. Install fonts-noto-cjk (Debian, Ubuntu) or "
+                "google-noto-sans-cjk-fonts (Fedora), then restart Evaldesk.",
+                "warning",
+            )
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._may_close:

@@ -43,12 +43,9 @@ def build_page(name: str, backend: Backend, commands: Commands) -> Page:
 
         return SettingsPage(backend, commands)
     if name == "prompts":
-        from evaldesk.ui.items.page import ShelfPage
-        from evaldesk.ui.prompts.editor import PromptEditor
+        from evaldesk.ui.prompts.page import PromptsPage
 
-        return ShelfPage(
-            commands, PromptEditor(backend), tr("Prompt Studio"), tr("Each save makes a version that never changes.")
-        )
+        return PromptsPage(backend, commands)
     if name == "metrics":
         from evaldesk.ui.items.page import ShelfPage
         from evaldesk.ui.metrics.collection_editor import CollectionEditor

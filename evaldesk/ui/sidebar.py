@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QLabel, QListWidget, QListWidgetItem
 
 from evaldesk.assets import asset_path
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.runs import RunStatus
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.pages import SECTIONS
@@ -61,7 +62,16 @@ class Sidebar(QFrame):
         if runs := list(self._backend.runs.values())[:_RECENT]:
             entries.append((tr("Newest runs"), "", None))
             entries += [
-                (run.name, "play-circle" if run.is_active else "gauge", Destination("run", run.id)) for run in runs
+                (
+                    run.name,
+                    "play-circle"
+                    if run.is_active
+                    else "gauge"
+                    if run.status is RunStatus.COMPLETED
+                    else "pause-circle",
+                    Destination("run", run.id),
+                )
+                for run in runs
             ]
         if entries != self._entries:
             self._entries = entries

@@ -8,7 +8,7 @@ import pytest
 
 from evaldesk.services.runs import list_runs
 from tests.support.app_server import Raw, free_port
-from tests.support.building import files_holding, wait_for
+from tests.support.building import echo_set, files_holding, wait_for
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_a_wrong_eval_file_is_refused_before_anything_is_stored(cli, eval_file, 
 
 def test_an_unreadable_file_is_named(cli, tmp_path):
     (tmp_path / "broken.xlsx").write_bytes(b"PK\x03\x04 cut short")
-    assert "No such file" in cli("dataset", "import", "absent.csv", "--name", "A", code=2).stderr
+    assert "does not exist" in cli("dataset", "import", "absent.csv", "--name", "A", code=2).stderr
     assert (
         "broken.xlsx: This is not a readable" in cli("dataset", "import", "broken.xlsx", "--name", "A", code=2).stderr
     )
@@ -143,3 +143,15 @@ def test_offline_work_opens_no_connection(tmp_path):
     )
     for command in ("run e.toml", "dataset check a", "dataset export a a.xlsx", "compare e e"):
         assert subprocess.run([sys.executable, "-P", "-c", script, *command.split()], cwd=tmp_path).returncode == 0
+
+
+def test_help_follows_the_language(cli):
+    assert "평가 파일을 실행합니다" in cli("run", "--help", LANGUAGE="ko").stdout
+
+
+def test_a_reader_that_stops_early_causes_no_complaint(cli, workspace):
+    echo_set(workspace, 20_000)
+    with cli.start("case", "list", "Set") as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert process.stderr.read() == ""

@@ -16,7 +16,8 @@ def start_run(analyst, button, url, name, extra_metric=None):
     wizard = analyst.dialog(Wizard)
     if extra_metric:
         analyst.menu(wizard.metrics.set.add, extra_metric)
-    analyst.press("Next", wizard)
+    if button == "Evaluate":
+        analyst.press("Next", wizard)
     analyst.wait(wizard.source.isVisible)
     analyst.press("New…", wizard)
     dialog = analyst.dialog(ItemDialog)

@@ -100,7 +100,7 @@ def test_a_failed_export_leaves_the_old_file(tmp_path):
         raise OSError(28, "No space left on device")
 
     (tmp_path / "old.csv").write_text("kept")
-    with pytest.raises(StorageError, match="No space left"):
+    with pytest.raises(StorageError, match="the disk is full"):
         export_cases(tmp_path / "old.csv", cases, [])
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old.csv", "kept")]
 

@@ -7,6 +7,7 @@ import trustme
 
 from evaldesk.domain.errors import Conflict, InvalidInput
 from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.wording import standing_text
 from evaldesk.services import receiving
 from evaldesk.services.runner_process import launch_resume, launch_run
 from evaldesk.services.runs import list_runs, request_end
@@ -188,7 +189,7 @@ def test_a_receiver_that_lacks_the_runs_key_still_removes_it(workspace, agent, t
     tickets = agent.tickets(2)
     request_end(workspace, run_id, RunStatus.PAUSED)
     wait_for(lambda: latest(workspace).status is RunStatus.PAUSED)
-    assert "still owes 2 results" in receiving.awaited_notice(workspace, run_id)
+    assert latest(workspace).awaited == 2
     monkeypatch.delenv("AGENT_KEY")
     with receiving.receiver_host(workspace) as host:
         host.require_answering()
@@ -200,7 +201,50 @@ def test_a_receiver_that_lacks_the_runs_key_still_removes_it(workspace, agent, t
 def test_a_gateway_timeout_is_no_refusal(workspace, agent, server):
     server.answer = lambda request: Raw(status=504)
     launch_run(workspace, echo_set(workspace, 1), spec_with(connection=agent.connection()))
-    wait_for(lambda: receiving.awaited_notice(workspace, latest(workspace).id))
+    wait_for(lambda: latest(workspace).awaited)
     assert agent.answer(agent.tickets(1)["q0"], "q0").status_code == 200
     wait_for(lambda: latest(workspace).status is RunStatus.COMPLETED)
     assert (latest(workspace).passed, len(server.requests)) == (1, 1)
+
+
+@pytest.mark.both
+def test_a_refused_post_is_named_while_waiting_and_in_the_error(workspace, agent):
+    run_id = launch_run(
+        workspace, echo_set(workspace, 1), spec_with(connection=agent.connection(result_window_seconds=3))
+    )
+    assert agent.post(agent.tickets(1)["q0"], key="mistyped", json={"actualOutput": "q0"}).status_code == 401
+    wait_for(lambda: "refused: HTTP 401" in latest(workspace).message)
+    assert latest(workspace).awaited == 1 and latest(workspace).seconds_left is None
+    wait_for(lambda: latest(workspace).status == "completed")
+    assert "refused: HTTP 401" in results_of(workspace, run_id)[0].generation.error
+
+
+@pytest.mark.both
+def test_a_result_for_a_stopped_run_is_kept_for_resuming(workspace, agent):
+    with receiving.receiver_host(workspace):
+        run_id = launch_run(workspace, echo_set(workspace, 1), spec_with(connection=agent.connection()))
+        wait_for(lambda: latest(workspace).awaited)
+        request_end(workspace, run_id, RunStatus.CANCELLED)
+        wait_for(lambda: not latest(workspace).is_active)
+        assert agent.answer(agent.tickets(1)["q0"], "q0").status_code == 409
+        assert "1 more has its result" in standing_text(latest(workspace))
+        launch_resume(workspace, run_id)
+        wait_for(lambda: latest(workspace).passed == 1)
+    assert agent.server.questions() == ["q0"]
+
+
+@pytest.mark.both
+@pytest.mark.parametrize(("missing", "ending"), [("resend", (2, 0)), ("give-up", (1, 1))])
+def test_missing_results_need_not_be_waited_for(workspace, agent, cli, missing, ending):
+    with receiving.receiver_host(workspace):
+        run_id = launch_run(workspace, echo_set(workspace, 2), spec_with(connection=agent.connection()))
+        tickets = agent.tickets(2)
+        agent.answer(tickets["q0"], "q0")
+        wait_for(lambda: latest(workspace).passed == latest(workspace).awaited == 1)
+        request_end(workspace, run_id, RunStatus.PAUSED)
+        wait_for(lambda: not latest(workspace).is_active)
+        agent.server.answer = lambda request: agent.answer(request.json["testCaseId"], request.json["input"]) and Raw()
+        ended = cli.json("resume", "run", "--missing", missing)
+        assert (ended["passed"], ended["errored"]) == ending
+        assert agent.server.questions()[2:] == ["q1"] * (missing == "resend")
+        assert agent.answer(tickets["q1"], "late").status_code == 410

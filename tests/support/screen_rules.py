@@ -113,6 +113,8 @@ def _tab_stops(window):
         stops.append(window.focusWidget())
     if before:
         before.setFocus()
+    for area in window.findChildren(QScrollArea):
+        area.verticalScrollBar().setValue(0)
     return stops
 
 

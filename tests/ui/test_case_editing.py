@@ -171,7 +171,7 @@ def test_the_cursor_keeps_its_column_when_the_problem_column_appears(analyst, pa
     editing.add_case(workspace, dataset_id, {"input": "second", "expected_output": "other"})
     analyst.cell(page.table, 2, 2)
     analyst.press("Check")
-    analyst.wait(lambda: analyst.column(page.table, "Problem"))
+    analyst.wait(lambda: analyst.column(page.table, "Finding"))
     assert page.table.selected_fields() == ["expected_output"]
 
 

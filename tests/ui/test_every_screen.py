@@ -25,7 +25,7 @@ from evaldesk.services.receiving import rotate_key
 from evaldesk.services.runner_process import launch_run
 from evaldesk.services.runs import overview, request_end
 from evaldesk.ui import theme
-from evaldesk.ui.application import translate_qt
+from evaldesk.ui.application import preload, translate_qt
 from evaldesk.ui.items.editor import ItemDialog
 from evaldesk.ui.widgets.dialogs import Dialog
 from evaldesk.ui.wizard.wizard import Wizard
@@ -48,9 +48,9 @@ class Inspector(Analyst):
         window = window or self.window
         # Loading and laying out each take a few turns of the event loop.
         self.qtbot.wait(150)
-        self.faults += [f"{name}: {fault}" for fault in faults_of(window)]
         if folder := os.environ.get("EVALDESK_TEST_SCREENSHOTS"):
             assert window.grab().save(str(Path(folder) / f"{self._look}-{name}.png"))
+        self.faults += [f"{name}: {fault}" for fault in faults_of(window)]
 
     def see_dialog(self, name, command=None, kind=Dialog):
         if command:
@@ -242,9 +242,12 @@ def test_runs(inspector, workspace, app):
     broken = evaluate(
         workspace, dataset_id, name="Broken", connection={"url": f"{app.url}/broken", "retries": 0}
     ).run.id
+    preload()
     inspector.open("runs")
     inspector.see("runs")
-    inspector.see_tabs("run", inspector.open("run", judged).tabs)
+    page = inspector.open("run", judged)
+    inspector.wait(page.tabs.isVisible)
+    inspector.see_tabs("run", page.tabs)
     for command in ("rescore", "rename_run", "summarize", "delete_run", "new_regression_test"):
         inspector.see_dialog(command, command)
     inspector.see_tabs("run-errored", inspector.open("run", broken).tabs)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QGuiApplication
 from evaldesk.services.datasets import find_dataset
 from evaldesk.services.reviewing import review_of
 from evaldesk.ui.compare.regression_dialog import RegressionTestDialog
-from evaldesk.ui.run.run_dialogs import CopyDialog
+from evaldesk.ui.library.copy_dialog import CopyDialog
 from evaldesk.ui.wizard.rescore_dialog import RescoreDialog
 from tests.support.app_server import Raw
 from tests.support.building import dataset_with, evaluate, pairs_of
@@ -81,7 +81,7 @@ def test_a_regression_test_with_several_runs_and_what_lies_behind_its_verdict(an
     analyst.cell(tab.slices, 1, 0)
     lists(analyst, tab.pairs.table, range(8, 80))
     analyst.press("Set-up")
-    analyst.wait(lambda: "connection.url" in tab.setup.text())
+    analyst.wait(lambda: "AI connection: URL" in tab.setup.text())
     analyst.press("New Regression Test")
     dialog = analyst.dialog(RegressionTestDialog)
     dialog.candidates.item(0).setCheckState(Qt.CheckState.Checked)

@@ -24,7 +24,7 @@ def test_a_model_is_listed_tested_and_saved(analyst, server, workspace):
     analyst.press("Test")
     analyst.wait(lambda: "Hello!" in editor.notice.text())
     analyst.key(editor.name, Qt.Key.Key_S, CTRL)
-    analyst.wait(lambda: editor.notice.text() == "Saved.")
+    analyst.wait(lambda: analyst.page.models.saved.text() == "✓ Saved.")
     body = find_item(workspace, ItemKind.MODEL, "small").body
     assert (body["api_key"], body["input_price"], body["concurrency"], editor.is_edited()) == ("${HOME}", 0.5, 2, False)
 
@@ -43,7 +43,7 @@ def test_a_connection_from_curl_with_key_paths_clicked_in_its_reply(analyst, ser
     analyst.press("Fill the Form", dialog)
     analyst.wait(lambda: editor.form.controls["url"].value())
     analyst.press("Ping")
-    analyst.wait(lambda: "nothing at the key path “output”" in ping.outcome.text())
+    analyst.wait(lambda: "“Output” finds nothing" in ping.outcome.text())
     for target, text in (("Output", "Re: Hello"), ("Retrieval context", "two")):
         analyst.choose(ping.target, target)
         (item,) = ping.tree.findItems(text, Qt.MatchFlag.MatchRecursive | Qt.MatchFlag.MatchFixedString, 1)
@@ -51,7 +51,7 @@ def test_a_connection_from_curl_with_key_paths_clicked_in_its_reply(analyst, ser
             ping.tree.viewport(), Qt.MouseButton.LeftButton, pos=ping.tree.visualItemRect(item).center()
         )
     analyst.press("Ping")
-    analyst.wait(lambda: "Re: Hello" in ping.outcome.text() and "Output, after" in ping.outcome.text())
+    analyst.wait(lambda: "Re: Hello" in ping.outcome.text() and "Retrieval context: 2 items" in ping.outcome.text())
     analyst.press("Save")
     analyst.wait(lambda: list_items(workspace))
     body = list_items(workspace)[0].body
@@ -75,7 +75,8 @@ def test_prompt_studio(analyst, server, workspace):
     analyst.press("Run the Draft")
     analyst.wait(lambda: "SAY TWO {X}" in editor.results.text() and "SAY THREE" in editor.results.text())
     analyst.press("Save")
-    analyst.wait(lambda: editor.notice.text() == "Saved as version 1.")
+    analyst.wait(lambda: analyst.page.shelf.saved.text() == "✓ Saved as version 1.")
+    assert "SAY THREE" in editor.results.text()
     analyst.press("Add Message")
     analyst.type(editor.messages.rows[0].box, "Be kind.")
     analyst.command("go_runs")

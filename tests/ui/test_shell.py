@@ -18,6 +18,7 @@ from evaldesk.ui.theme.colors import DARK, LIGHT
 from evaldesk.ui.widgets.dialogs import Question
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.wizard.wizard import Wizard
+from evaldesk.ui.workspace_dialog import WorkspaceDialog
 from tests.support.building import dataset_with, evaluate
 from tests.support.window import CTRL
 
@@ -118,3 +119,14 @@ def test_two_windows_share_a_workspace(open_window, workspace):
     one.type(one.page.editor.fields["input"].box, "second")
     one.command("save")
     other.wait(lambda: other.column(other.page.table, "Question") == ["second"])
+
+
+def test_a_workspace_that_cannot_be_opened_says_why_and_the_window_stays(analyst, tmp_path):
+    (tmp_path / "damaged.evaldesk").write_bytes(b"x" * 5000)
+    analyst.command("open_workspace")
+    dialog = analyst.dialog(WorkspaceDialog)
+    analyst.type(dialog.address, str(tmp_path / "damaged.evaldesk"))
+    analyst.press("Open", dialog)
+    analyst.wait(lambda: "the file is damaged" in dialog.notice.text())
+    dialog.reject()
+    assert analyst.window.isVisible() and (tmp_path / "damaged.evaldesk").read_bytes() == b"x" * 5000

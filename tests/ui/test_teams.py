@@ -4,12 +4,15 @@ import pytest
 
 from evaldesk.domain.datasets import Scope
 from evaldesk.domain.items import ItemKind
+from evaldesk.domain.runs import RunStatus
 from evaldesk.services.datasets import DatasetDetails, update_dataset
 from evaldesk.services.library import save_item
+from evaldesk.services.runner_process import launch_run
+from evaldesk.services.runs import request_end
 from evaldesk.ui.items.consent import SecretDialog
 from evaldesk.ui.widgets.dialogs import Question
 from evaldesk.ui.workspace_dialog import WorkspaceDialog
-from tests.support.building import as_user, dataset_with, files_holding, pairs_of
+from tests.support.building import as_user, dataset_with, files_holding, pairs_of, spec_with
 from tests.support.postgres import PASSWORD
 
 
@@ -79,3 +82,21 @@ def test_a_silent_server_shows_the_banner(analyst, workspace):
         connection.exec_driver_sql("LOCK TABLE runs")
         analyst.wait(lambda: "not answering" in analyst.window.banner.text())
     analyst.wait(analyst.window.banner.isHidden)
+
+
+@pytest.mark.database("server")
+def test_a_teammates_work_says_whose_it_is(analyst, workspace, server):
+    server.answer = lambda request: server.closing.wait()
+    dataset_id = dataset_with(workspace, [("q", "a")], scope=Scope.WORKSPACE)
+    with as_user(workspace) as other:
+        item = save_item(other, ItemKind.CONNECTION, "App", {"url": server.url})
+        run_id = launch_run(other, dataset_id, spec_with(connection={"url": server.url}))
+    try:
+        shelf = analyst.open("settings", None, item.id).connections
+        analyst.wait(lambda: "Only someone-else" in shelf.owner.text() and not shelf.save.isEnabled())
+        assert analyst.column(analyst.open("runs").table, "Creator") == ["someone-else"]
+        analyst.command("stop")
+        analyst.press("Stop", analyst.dialog(Question))
+        analyst.wait(lambda: analyst.column(analyst.page.table, "Status") == ["Stopped"])
+    finally:
+        request_end(workspace, run_id, RunStatus.CANCELLED)

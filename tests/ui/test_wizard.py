@@ -180,10 +180,10 @@ def test_closing_the_window_asks_about_its_run(analyst, wizard, server, workspac
 def test_evaluate_again_starts_from_the_run_in_view(analyst, workspace, server):
     dataset_id = dataset_with(workspace, [("q", "q", "q")])
     for name in ("Another", "App"):
-        save_item(workspace, ItemKind.CONNECTION, name, {"url": server.url})
+        item = save_item(workspace, ItemKind.CONNECTION, name, {"url": server.url})
     metrics = [{"kind": "chrf", "threshold": 0.25}]
     run = evaluate(
-        workspace, dataset_id, metrics=metrics, connection={"url": server.url, "saved": "App"}, repeats=2
+        workspace, dataset_id, metrics=metrics, connection={"url": server.url, "saved_id": item.uuid}, repeats=2
     ).run
     page = analyst.open("run", run.id)
     analyst.wait(lambda: page.report)

@@ -17,7 +17,7 @@ from evaldesk.domain.cells import map_text
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import follow
 from evaldesk.domain.model_spec import ModelSpec, Sampling
-from evaldesk.domain.outcomes import Score
+from evaldesk.domain.outcomes import Score, ScoreState
 from evaldesk.domain.text import one_line, storable
 from evaldesk.metrics.judging.inquiry import Inquiry, Reading, Unusable, messages_for
 
@@ -63,7 +63,8 @@ class Judge:
         async with self._asking.setdefault(key, asyncio.Lock()):
             if (self._reads_cache or inquiry.is_kept) and (entry := await self._cache.get(key)):
                 with suppress(Unusable):
-                    return Ruling(_read(inquiry, entry), None, [_exchange(messages, entry["reply"])], True)
+                    exchange = _exchange(messages, entry["reply"]) | {"cost_saved": entry.get("cost")}
+                    return Ruling(_read(inquiry, entry), None, [exchange], True)
             return await self._call(inquiry, messages, key)
 
     async def _call(self, inquiry: Inquiry, messages: list[dict[str, str]], key: str) -> Ruling:
@@ -82,7 +83,9 @@ class Judge:
             except Unusable as error:
                 problem = str(error)
             else:
-                self._cache.put(key, entry, is_kept=inquiry.is_kept)
+                # Retrying an error must reach the judge.
+                if not (isinstance(value, Score) and value.state is ScoreState.ERROR):
+                    self._cache.put(key, entry | {"cost": said.cost}, is_kept=inquiry.is_kept)
                 return Ruling(value, None, exchanges, False)
             if said.lost_prompt:
                 break

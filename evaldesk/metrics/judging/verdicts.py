@@ -98,7 +98,9 @@ def score_of(
         return Score.error(tr("The judge found no claim to check, so there is no score."))._replace(
             evidence={"points": points}
         )
-    counts = ", ".join(f"{tr(label.title)} {count}" for label in labels if (count := verdicts.count(label)))
+    counts = ", ".join(
+        f"{tr(label.title)} {count}/{len(verdicts)}" for label in labels if (count := verdicts.count(label))
+    )
     objection = next((point["reason"] for point in points if point["good"] is False), "")
     return Score.of(round(value, 12), f"{counts}. {objection}".strip())._replace(evidence={"points": points})
 

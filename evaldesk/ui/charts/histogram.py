@@ -66,8 +66,8 @@ class Histogram(Chart):
             spread, y = summary.percentiles, -top * 0.075
             self.add_line([spread["p10"], spread["p90"]], [y, y], "scroll", 2)
             self.add_line([spread["p25"], spread["p75"]], [y, y], "scroll", 7)
-            self.add_dots([summary.median], [y], "text", 9, "s")
-            self.add_dots([summary.mean], [y], "accent", 12, "d")
+            self.add_dots([summary.median], [y], "muted", 9, "s")
+            self.add_dots([summary.mean], [y], "text", 12, "d")
         self.plot.setRange(xRange=(-0.03, 1.03), yRange=(-top * 0.15, top), padding=0)
 
     def hit(self, point: QPointF) -> Hit | None:

@@ -53,10 +53,12 @@ class PairView(QWidget):
         for pane in (self.side_a, self.side_b):
             pane.view.verticalScrollBar().valueChanged.connect(self._scroll_together)
         panes = panel(shared_row(self.question, self.side_a, self.side_b, shares=(2, 3, 3)))
-        self.setLayout(column(Splitter("compare", Qt.Orientation.Vertical, (self.table, 2), (panes, 3))))
+        self.setLayout(column(Splitter("compare", Qt.Orientation.Vertical, (self.table, 1), (panes, 1))))
 
     def present(self, comparison: RunComparison | None, reports: Sequence[RunReport] = ()) -> None:
         self._comparison, self._reports = comparison, reports
+        self.changes.setVisible(comparison is not None)
+        self.table.set_empty_text(tr("No case matches.") if comparison else "")
         self.narrow("", None)
 
     def narrow(self, title: str, rows: Numbers | None) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from evaldesk.analysis.comparison import Numbers
+from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
 from evaldesk.domain.runs import ResultFilter, Run
@@ -28,7 +29,7 @@ from evaldesk.ui.widgets.chips import Segments
 from evaldesk.ui.widgets.dialogs import accepted
 from evaldesk.ui.widgets.diffs import merged_diff
 from evaldesk.ui.widgets.empty_state import EmptyState
-from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, column, panel, row
+from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, column, filled_row, panel, row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.wizard.rescore_dialog import RescoreDialog
@@ -63,7 +64,7 @@ class CompareTab(QWidget):
         )
         self._body = panel(
             column(
-                self._verdict_card(commands), row(self.views, STRETCH, self.pairs.filters), self.views.stack, spacing=10
+                self._verdict_card(commands), row(self.views, STRETCH, self.pairs.filters), self.views.stack, spacing=8
             )
         )
         self.empty = EmptyState(
@@ -112,6 +113,10 @@ class CompareTab(QWidget):
         if others:
             self._choose_baseline()
 
+    def forget(self) -> None:
+        """The next look compares afresh."""
+        self._compared = ()
+
     def step_to_regression(self, step: int) -> None:
         self.views.choose(self.pairs)
         self.pairs.step_to_regression(step)
@@ -128,7 +133,7 @@ class CompareTab(QWidget):
 
     def _verdict_card(self, commands: Commands) -> QWidget:
         self.baseline = combo(tr("Baseline (A)"))
-        self.baseline.setMinimumContentsLength(32)
+        self.baseline.setMinimumContentsLength(24)
         self.baseline.activated.connect(self._choose_baseline)
         self.swap = icon_button("arrows-left-right", tr("Swap A and B"), self._swap, kind="")
         self.headline = label(kind="heading", wrap=True)
@@ -136,11 +141,10 @@ class CompareTab(QWidget):
         self.warnings = label(wrap=True)
         set_tone(self.warnings, "warning")
         self.rescore = button(tr("Re-score A Like B…"), self._rescore, kind="link")
-        words = column(self.headline, self.evidence, self.warnings, row(self.rescore, STRETCH), STRETCH, spacing=2)
         new = commands.button("new_regression_test", tr("New Regression Test"), "plus", "quiet")
-        layout = row(words, column(row(self.baseline, self.swap), row(STRETCH, new), STRETCH, spacing=4), spacing=24)
-        layout.setContentsMargins(16, 12, 12, 8)
-        layout.setStretch(0, 1)
+        head = filled_row(self.headline, self.baseline, self.swap, new)
+        layout = column(head, self.evidence, self.warnings, row(self.rescore, STRETCH), spacing=2)
+        layout.setContentsMargins(16, 8, 8, 8)
         self.rescore.hide()
         card = panel(layout, "card")
         card.setSizePolicy(card.sizePolicy().horizontalPolicy(), card.sizePolicy().Policy.Maximum)
@@ -166,11 +170,17 @@ class CompareTab(QWidget):
         set_tone(self.headline, "muted")
         for part in (self.evidence, self.warnings, self.rescore):
             part.hide()
-        comparison = await self._backend.abandonable_job(compare_runs, a.id, b.id, large=is_large(a, b))
-        self._reports = [await self._backend.call(run_report, run.id) for run in (a, b)]
+        try:
+            comparison = await self._backend.abandonable_job(compare_runs, a.id, b.id, large=is_large(a, b))
+            self._reports = [await self._backend.call(run_report, run.id) for run in (a, b)]
+        except EvaldeskError as error:
+            self.forget()
+            self.headline.setText(str(error))
+            set_tone(self.headline, "bad")
+            return
         self.comparison, tone = comparison, comparison.result.conclusion.toned[1]
         self.headline.setText(comparison.headline)
-        set_tone(self.headline, "" if tone == "muted" else tone)
+        set_tone(self.headline, "" if tone == "muted" or comparison.doubts else tone)
         for part, text in (
             (self.evidence, f"{comparison.flips} {comparison.evidence}" * bool(comparison.result.decided)),
             (self.warnings, "\n".join(comparison.warnings)),
@@ -195,7 +205,7 @@ class CompareTab(QWidget):
             self.saved.present(comparison.b, self._new_test)
         elif view is self.setup:
             sections = await asyncio.to_thread(
-                lambda: [Section(key, merged_diff(a, b)) for key, a, b in comparison.setup]
+                lambda: [Section(each.title, merged_diff(each.a, each.b)) for each in comparison.setup]
             )
             self.setup.present(sections or [Section(tr("The two runs were set up alike."))])
         self._new_test = None

@@ -17,6 +17,7 @@ from evaldesk.services.editing import Edit
 from evaldesk.ui.backend import MANY_BYTES, MANY_CASES
 from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog, ReplaceDialog, TagDialog
 from evaldesk.ui.dataset.undo_history import UndoHistory
+from evaldesk.ui.library.copy_dialog import copy_with_dialog
 from evaldesk.ui.library.dataset_actions import export_filters
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import Question, accepted, choose_file
@@ -63,7 +64,13 @@ class BulkEdits(QObject):
                 raise
             source.pop()
             target.append(inverse)
-            self._page.notice.hide()
+            count = len(inverse.case_ids)
+            self._page.notice.say(
+                trn("Redid the edit of {n} case.", "Redid the edit of {n} cases.", count)
+                if redo
+                else trn("Undid the edit of {n} case.", "Undid the edit of {n} cases.", count),
+                action=None if redo else (tr("Redo"), self._page.commands.actions["redo"].trigger),
+            )
             await self._page.show_changed(inverse.case_ids)
 
     @task
@@ -147,8 +154,8 @@ class BulkEdits(QObject):
             await self._edit(editing.replace_text, ids, dialog.keys(), *texts, size=len(ids))
 
     @task
-    async def delete(self) -> None:
-        ids = self._table.selected_keys()
+    async def delete(self, ids: Sequence[int] = ()) -> None:
+        ids = ids or self._table.selected_keys()
         if not await self._page.settle():
             return
         dialog = DeleteDialog(
@@ -161,6 +168,16 @@ class BulkEdits(QObject):
                 erasing.delete_cases, ids, purge, size=self._workspace_size() if purge else len(ids)
             )
             await self._report_erased(trn("Deleted {n} case.", "Deleted {n} cases.", len(ids)), report)
+
+    @task
+    async def share_reference(self, source_id: int, target_id: int) -> None:
+        await self._edit(editing.share_reference, source_id, target_id, size=1)
+
+    @task
+    async def copy_to_dataset(self) -> None:
+        ids, dataset = self._table.selected_keys(), self._page.dataset
+        if await self._page.settle():
+            await copy_with_dialog(self._page, editing.copy_cases, dataset.id, ids, dataset.name)
 
     @task
     async def mask(self, findings: Sequence[Finding] | None) -> None:

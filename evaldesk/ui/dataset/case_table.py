@@ -13,6 +13,7 @@ from evaldesk.domain.cells import to_cell
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.findings import SENSITIVE_KINDS, FindingKind
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.templates import field_text
 from evaldesk.domain.text import one_line
 from evaldesk.services.cases import load_cases
 from evaldesk.services.checking import flagged_kinds
@@ -111,13 +112,13 @@ class CaseTable(Table):
         columns = [
             Column("#", len(str(dataset.total_cases)) + 1, alignment=RIGHT),
             *(
-                [Column(tr("Problem"), 21, is_badge=True, key=_PROBLEM_KEY, is_sortable=False)]
+                [Column(tr("Finding"), 13, is_badge=True, key=_PROBLEM_KEY, is_sortable=False)]
                 if dataset.open_findings
                 else []
             ),
             *(
                 Column(
-                    field_label(key), 22 if key in _WIDE_FIELDS else 10, grows=True, is_editable=is_editable, key=key
+                    field_label(key), 26 if key in _WIDE_FIELDS else 10, grows=True, is_editable=is_editable, key=key
                 )
                 for key in keys
             ),
@@ -208,7 +209,7 @@ def _row(case: Case, kinds: list[FindingKind], columns: Sequence[Column]) -> Tab
             worst = min(kinds, key=list(FindingKind).index, default=None)
             more = f" +{len(kinds) - 1}" if len(kinds) > 1 else ""
             cells.append((worst.label + more, "bad" if worst in SENSITIVE_KINDS else "warning") if worst else "")
-        elif text := one_line(to_cell(column.key, case.content.field(column.key))):
+        elif text := one_line(field_text(case.content, column.key)):
             cells.append(text if column.key in _WIDE_FIELDS else (text, "muted"))
         else:
             cells.append((tr("(empty)"), "faint") if column.key == "expected_output" else "")

@@ -1,13 +1,15 @@
 """What checking the dataset found, with the ways to mend it."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QCheckBox, QMenu, QWidget
 
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.datasets import Dataset
-from evaldesk.domain.findings import SENSITIVE_KINDS, Finding, FindingKind
+from evaldesk.domain.findings import PAIR_KINDS, SENSITIVE_KINDS, Finding, FindingKind
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.services import checking
 from evaldesk.ui.backend import MANY_CASES, Backend
@@ -22,7 +24,11 @@ _ANY_HEIGHT = 2**24 - 1
 
 
 class CheckPanel(QWidget):
-    finding_chosen = Signal(object)
+    case_wanted = Signal(int, str)
+    """A case's id, and the field to show."""
+    reference_chosen = Signal(int, int)
+    """The id of the case with the right reference answer, and of the one that is to take it."""
+    delete_wanted = Signal(object)
     mask_wanted = Signal(object)
 
     def __init__(self, backend: Backend) -> None:
@@ -32,27 +38,36 @@ class CheckPanel(QWidget):
         self._listed: tuple[int, FindingKind | None, bool] = (0, None, False)
         self._counts: dict[FindingKind, int] = {}
         self._facts = ""
+        self._jumped_to: Finding | None = None
         self._can_change = self._is_checking = False
         self.headline, self.summary = label(kind="heading"), label(kind="muted", wrap=True)
         self.kinds = combo(tr("Kind of finding"))
         self.kinds.setMinimumContentsLength(18)
         self.kinds.activated.connect(self._list)
-        self.dismissed = QCheckBox(tr("Dismissed"))
+        self.dismissed = QCheckBox(tr("Show dismissed"))
         self.dismissed.toggled.connect(self._list)
         self.dismiss = button(tr("Dismiss"), self._dismiss)
         self.mask_chosen = button(tr("Mask"), self._mask_chosen)
         self.mask_all = button(tr("Mask All"), self._mask_all)
+        self.resolve = button(tr("Resolve"), icon="caret-down")
+        self._ways = QMenu(self.resolve)
+        self._ways.aboutToShow.connect(self._list_ways)
+        self.resolve.setMenu(self._ways)
         self.table = Table(tr("Findings"), self._load_rows)
         self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
+        self.delete = QAction(tr("Delete Cases…"), self, shortcutContext=Qt.ShortcutContext.WidgetShortcut)
+        self.delete.setShortcut(QKeySequence.StandardKey.Delete)
+        self.delete.triggered.connect(self._delete)
+        self.table.addAction(self.delete)
         self.table.current_changed.connect(self._jump)
         self.table.clicked.connect(self._jump)
         self.table.selection_changed.connect(self._enable)
-        self.table.rows.dataChanged.connect(self._enable)
+        self.table.rows.dataChanged.connect(self._follow_list)
         self.setLayout(
             column(
                 row(self.headline, STRETCH, icon_button("x", tr("Close"), self.hide)),
                 self.summary,
-                row(self.kinds, self.dismissed, STRETCH, self.dismiss, self.mask_chosen, self.mask_all),
+                row(self.kinds, self.dismissed, STRETCH, self.dismiss, self.resolve, self.mask_chosen, self.mask_all),
                 self.table,
                 spacing=6,
             )
@@ -71,7 +86,7 @@ class CheckPanel(QWidget):
         self._list()
 
     @task
-    async def check(self) -> None:
+    async def check(self, *, takes_focus: bool = False) -> None:
         if not (dataset := self._dataset) or self._is_checking:
             return
         self._is_checking = True
@@ -86,10 +101,10 @@ class CheckPanel(QWidget):
             self._facts = report.summary
             self.show()
             await self._backend.refresh()
-            self._list()
+            self._list(takes_focus=takes_focus)
 
     @latest_task
-    async def _list(self) -> None:
+    async def _list(self, *, takes_focus: bool = False) -> None:
         if not (dataset := self._dataset):
             return
         dismissed = self.dismissed.isChecked()
@@ -104,23 +119,28 @@ class CheckPanel(QWidget):
         self.headline.setText(
             trn("{n} finding to review", "{n} findings to review", found) if found else tr("No problems found")
         )
-        outdated = (
-            " " + tr("Cases have changed since; check again to find new duplicates.") if _is_outdated(dataset) else ""
+        is_stale = _is_outdated(dataset) and dataset.total_cases > MANY_CASES
+        self.summary.setText(
+            tr("Cases have changed since; check again to find new duplicates.") if is_stale else self._facts
         )
-        self.summary.setText(self._facts + outdated * (dataset.total_cases > MANY_CASES))
         self.dismiss.setText(tr("Bring Back") if dismissed else tr("Dismiss"))
         columns = [
-            Column(tr("Finding"), 22, is_badge=True),
+            Column(tr("Finding"), 24, is_badge=True),
             Column("#", len(str(dataset.total_cases)) + 1, alignment=RIGHT),
-            Column(tr("Where"), 15),
+            Column(tr("Where"), 14),
             Column(tr("Text"), 16, grows=True),
         ]
+        position = self.table.currentIndex().row()
         self.table.blockSignals(True)
         self.table.rows.show(columns, range(counts[kind] if kind else sum(counts.values())), same_subject=is_same)
+        if is_same and position >= 0 and self.table.current_key() is None and self.table.rows.keys:
+            self.table.select_position(len(self.table.rows.keys) - 1)
         self.table.blockSignals(False)
         self.table.setVisible(bool(counts))
         self.setMaximumHeight(_ANY_HEIGHT if counts else self.fontMetrics().height() * 7)
         self._enable()
+        if takes_focus and counts:
+            self.table.setFocus()
 
     async def _load_rows(self, positions: Sequence[int]) -> list[TableRow]:
         details = (
@@ -128,22 +148,14 @@ class CheckPanel(QWidget):
             if positions
             else []
         )
-        return [
-            TableRow(
-                [
-                    (finding.kind.label, "bad" if finding.kind in SENSITIVE_KINDS else "warning"),
-                    (str(order), "muted"),
-                    (field_label(finding.field) if other is None else tr("Like case {order}", order=other), "muted"),
-                    excerpt,
-                ],
-                finding,
-            )
-            for finding, order, other, excerpt in details
-        ]
+        return list(map(_row, details))
 
-    def _current(self) -> Finding | None:
+    def _detail(self) -> checking.FindingDetail | None:
         position = self.table.current_key()
         return None if position is None or not (found := self.table.rows.row_at(position)) else found.item
+
+    def _current(self) -> Finding | None:
+        return detail.finding if (detail := self._detail()) else None
 
     async def _chosen(self) -> list[Finding]:
         positions = self.table.selected_keys()
@@ -160,12 +172,47 @@ class CheckPanel(QWidget):
         current, is_open = self._current(), not self.dismissed.isChecked()
         has_selection = self._can_change and self.table.selectionModel().hasSelection()
         self.dismiss.setEnabled(has_selection)
+        is_pair = current is not None and current.kind in PAIR_KINDS
+        self.resolve.setVisible(is_pair)
+        self.mask_chosen.setVisible(not is_pair)
+        self.delete.setEnabled(has_selection)
         self.mask_chosen.setEnabled(has_selection and current is not None and current.kind in SENSITIVE_KINDS)
         self.mask_all.setEnabled(self._can_change and is_open and bool(SENSITIVE_KINDS & set(self._counts)))
 
     def _jump(self) -> None:
-        if finding := self._current():
-            self.finding_chosen.emit(finding)
+        self._jumped_to = finding = self._current()
+        if finding:
+            self.case_wanted.emit(finding.case_id, finding.field)
+
+    def _follow_list(self) -> None:
+        """When a finding is dealt with, the next takes its place. The editor must not show another case than it."""
+        if (current := self._current()) and current != self._jumped_to:
+            if self.isAncestorOf(self.window().focusWidget() or self.window()):
+                self._jump()
+            else:
+                self.table.selectionModel().clear()
+        self._enable()
+
+    def _list_ways(self) -> None:
+        self._ways.clear()
+        if not (detail := self._detail()) or not (other_id := detail.finding.other_case_id):
+            return
+        this, other = (detail.finding.case_id, detail.case_order), (other_id, detail.other_case_order)
+        for case_id, order in (other, this):
+            self._ways.addAction(tr("Show Case {order}", order=order), partial(self.case_wanted.emit, case_id, "input"))
+        if not self._can_change:
+            return
+        for (source_id, order), (target_id, _) in (
+            ((other, this), (this, other)) if detail.finding.kind is FindingKind.CONFLICT else ()
+        ):
+            title = tr("Use the Answer of Case {order} for Both", order=order)
+            self._ways.addAction(title, partial(self.reference_chosen.emit, source_id, target_id))
+        self._ways.addAction(self.delete)
+
+    @task
+    async def _delete(self) -> None:
+        if case_ids := list(dict.fromkeys(finding.case_id for finding in await self._chosen())):
+            self.delete_wanted.emit(case_ids)
 
     @task
     async def _dismiss(self) -> None:
@@ -184,3 +231,10 @@ class CheckPanel(QWidget):
 
 def _is_outdated(dataset: Dataset) -> bool:
     return dataset.checked_at is None or dataset.updated_at > dataset.checked_at
+
+
+def _row(detail: checking.FindingDetail) -> TableRow:
+    finding, order, other, excerpt = detail
+    where = field_label(finding.field) if other is None else tr("Like #{order}", order=other)
+    kind = finding.kind.label, "bad" if finding.kind in SENSITIVE_KINDS else "warning"
+    return TableRow([kind, (str(order), "muted"), (where, "muted"), excerpt], detail)

@@ -8,7 +8,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from evaldesk.domain.datasets import CaseFilter, Dataset
-from evaldesk.domain.findings import Finding
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.text import one_line
 from evaldesk.domain.wording import case_count
@@ -100,6 +99,7 @@ class DatasetPage(Page):
             "clear": Offer(self.edits.clear, not_owner or unselected),
             "tag": Offer(self.edits.tag, not_owner or unselected),
             "delete_cases": Offer(self.edits.delete, not_owner or unselected),
+            "copy_cases": Offer(self.edits.copy_to_dataset, unselected),
             "find": Offer(self.filters.search.setFocus),
             "replace": Offer(self.edits.replace, not_owner or no_cases),
             "check": Offer(self._check, (self.backend.workspace.is_shared and not_owner) or no_cases),
@@ -131,7 +131,7 @@ class DatasetPage(Page):
         for view in (self.table, self.empty, self.no_match):
             self._views.addWidget(view)
         self.table.exporter = self.edits.export_listed
-        menu = ("copy", "paste", "paste_as_new", "clear", "tag", "delete_cases")
+        menu = ("copy", "paste", "paste_as_new", "clear", "tag", "copy_cases", "delete_cases")
         self.table.addActions([commands.actions[command_id] for command_id in menu])
         tools = filled_row(self.filters, commands.button("add_case", tr("Add Case"), "plus"))
         cases = column(tools, Splitter("check", Qt.Orientation.Vertical, (self._views, 4), (self.check, 5)), spacing=10)
@@ -181,7 +181,9 @@ class DatasetPage(Page):
         self.drafting.opened.connect(self.offers_changed)
         self.drafting.opened.connect(self._show_history)
         self.tabs.currentChanged.connect(self._show_history)
-        self.check.finding_chosen.connect(self._jump_to)
+        self.check.case_wanted.connect(self._show_case)
+        self.check.delete_wanted.connect(self.edits.delete)
+        self.check.reference_chosen.connect(self.edits.share_reference)
         self.check.mask_wanted.connect(self.edits.mask)
 
     def _follow_dataset(self) -> None:
@@ -282,16 +284,16 @@ class DatasetPage(Page):
         if self.table.current_key() is None:
             self._wanted_case = case_id, "input"
 
-    def _jump_to(self, finding: Finding) -> None:
+    def _show_case(self, case_id: int, key: str) -> None:
         self.tabs.setCurrentWidget(self.editor)
-        if not self.table.select_key(finding.case_id, self.table.column_of(finding.field)):
-            self._wanted_case = finding.case_id, finding.field
+        if not self.table.select_key(case_id, self.table.column_of(key)):
+            self._wanted_case = case_id, key
             self._show_all()
 
     @task
     async def _check(self) -> None:
         if await self.settle():
-            self.check.check()
+            self.check.check(takes_focus=True)
 
     @task
     async def _import_more(self) -> None:

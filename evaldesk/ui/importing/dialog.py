@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 from evaldesk.domain.cases import FIELD_LABELS, field_label
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.formats.decoding import ENCODINGS
+from evaldesk.formats.decoding import ENCODINGS, OTHER_ENCODINGS
 from evaldesk.formats.reading import SUFFIXES, BadRow
 from evaldesk.formats.table import ReadOptions
 from evaldesk.services.datasets import DatasetDetails, suggest_name
@@ -49,7 +49,9 @@ class ImportDialog(Dialog):
         set_choices(self.target, [(tr("A new dataset"), None), *((dataset.name, dataset.id) for dataset in own)], into)
         self.target.currentIndexChanged.connect(self._follow_target)
         self.name = QLineEdit()
-        self.encoding = combo(tr("Encoding"), [(tr("Detect"), None), *((name, name) for name in ENCODINGS)])
+        self.encoding = combo(
+            tr("Encoding"), [(tr("Detect"), None), *((name, name) for name in ENCODINGS + OTHER_ENCODINGS)]
+        )
         self.sheet = combo(tr("Sheet"))
         self._name_part, self._encoding_part, self._sheet_part = (
             panel(captioned(caption, control))

@@ -30,7 +30,7 @@ class SecretDialog(Dialog):
 async def obtain_consent(parent: QWidget, backend: Backend, sections: Sequence[CallSettings]) -> None:
     """Raises `Cancelled` if the user declines."""
     for outflow in await backend.call(missing_secrets, sections):
-        dialog = SecretDialog(parent, outflow.name, origin(outflow.url))
+        dialog = SecretDialog(parent, tr(outflow.name), origin(outflow.url))
         if not await accepted(dialog) or not dialog.secret.text().strip():
             raise Cancelled
         await backend.call(supply_secret, outflow, dialog.secret.text())

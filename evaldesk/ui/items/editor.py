@@ -27,6 +27,7 @@ class ItemEditor(QWidget):
     kind: ClassVar[ItemKind]
     icon: ClassVar[str]
     new_title: ClassVar[str]
+    empty_title: ClassVar[str]
     purpose: ClassVar[str]
     """One sentence for when there is none yet."""
     section: ClassVar[type[CallSettings] | None] = None
@@ -38,6 +39,7 @@ class ItemEditor(QWidget):
         self.backend = backend
         self.item: Item | None = None
         self.name, self.notice = LineEdit(), Notice(closable=True)
+        self._name_as_suggested = ""
         self._opened_as: object = None
         self._opened_body: Mapping[str, Any] = {}
 
@@ -65,7 +67,7 @@ class ItemEditor(QWidget):
         self.name.set_text(name)
         self.show_body(body)
         self.notice.hide()
-        self._opened_as = self._state()
+        self._opened_as, self._name_as_suggested = self._state(), self.suggested_name()
 
     async def stored_body(self, item: Item) -> Mapping[str, Any]:
         return item.body
@@ -93,7 +95,9 @@ class ItemEditor(QWidget):
 
     async def save(self) -> Item:
         await self.sendable_body()
-        name, body, state = self.name.text().strip() or self.suggested_name(), self.body(), self._state()
+        # A name that only repeats the URL or the model must not outlive it.
+        name = self.suggested_name() if self.name.text().strip() in ("", self._name_as_suggested) else self.name.text()
+        body, state = self.body(), self._state()
         item = await self.store(name, body)
         if self._state() == state:
             # Typed secrets have become references.

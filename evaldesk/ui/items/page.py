@@ -1,5 +1,9 @@
 """A page that holds one shelf."""
 
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QWidget
+
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.items.shelf import Shelf
@@ -7,13 +11,15 @@ from evaldesk.ui.widgets.page import Destination, Offer, Page
 
 
 class ShelfPage(Page):
-    def __init__(self, commands: Commands, editor: ItemEditor, title: str, subtitle: str) -> None:
+    def __init__(
+        self, commands: Commands, editor: ItemEditor, title: str, subtitle: str, buttons: Sequence[QWidget] = ()
+    ) -> None:
         super().__init__(editor.backend, commands)
         self.title.setText(title)
         self.subtitle.setText(subtitle)
         self.shelf = Shelf(editor)
         self.shelf.offers_changed.connect(self.offers_changed)
-        self.arrange([], self.shelf)
+        self.arrange(list(buttons), self.shelf)
 
     def arrive(self, destination: Destination) -> None:
         super().arrive(destination)

@@ -8,7 +8,7 @@ from evaldesk.domain.items import Item, ItemKind
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.editor import ItemEditor, edit_in_dialog
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import button, combo, icon_button, set_choices
+from evaldesk.ui.widgets.basics import button, combo, icon_button, set_choices, tooltip
 from evaldesk.ui.widgets.controls import Control
 from evaldesk.ui.widgets.layouts import filled_row
 
@@ -24,6 +24,9 @@ class ItemPicker(Control):
         self.box.activated.connect(self._follow)
         self.edit = icon_button("pencil-simple", tr("Edit"), self._edit, kind="")
         self.new = button(tr("New…"), self._create, icon="plus")
+        for made in (self.edit, self.new):
+            made.setAccessibleName(f"{title}: {made.text() or made.accessibleName()}")
+            made.setToolTip(tooltip(made.accessibleName()))
         layout = filled_row(self.box, self.edit, self.new, spacing=6)
         self.setLayout(layout)
         self.setFocusProxy(self.box)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QPushButton, QStackedWidget
 
 from evaldesk.domain.errors import Cancelled, EvaldeskError
@@ -15,7 +15,7 @@ from evaldesk.services.access import not_creator
 from evaldesk.services.library import delete_item
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import ElidedLabel, button, tooltip
+from evaldesk.ui.widgets.basics import ElidedLabel, button, label, set_tone, tooltip
 from evaldesk.ui.widgets.dialogs import Question, accepted
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import column, filled_row, panel, row
@@ -31,7 +31,7 @@ class Shelf(QStackedWidget):
         super().__init__()
         self.editor, self._backend = editor, editor.backend
         self._items: list[Item] = []
-        self._is_open = False
+        self.is_open = False
         self._turn = asyncio.Lock()
         self.list = QListWidget()
         self.list.setProperty("kind", "shelf")
@@ -42,13 +42,16 @@ class Shelf(QStackedWidget):
         self.delete = button(tr("Delete…"), self._delete, icon="trash", kind="quiet")
         self.duplicate = button(tr("Duplicate"), self._duplicate, icon="copy", kind="quiet")
         self.save = button(tr("Save"), self._save, kind="primary")
-        self.owner = ElidedLabel("muted")
-        buttons = filled_row(self.delete, self.duplicate, self.owner, self.save, fill=2)
+        self.owner, self.saved = ElidedLabel("muted"), label()
+        set_tone(self.saved, "good")
+        self._fading = QTimer(self, singleShot=True, interval=4000)
+        self._fading.timeout.connect(self.saved.clear)
+        buttons = filled_row(self.delete, self.duplicate, self.owner, self.saved, self.save, fill=2)
         right = column(editor, buttons, spacing=10)
         right.setStretch(0, 1)
         self._body = panel(row(column(self._new_button(tr("New"), ""), self.list), right, spacing=20))
         self.empty = EmptyState(
-            editor.icon, tr("Nothing here yet"), tr(editor.purpose), self._new_button(tr(editor.new_title), "primary")
+            editor.icon, tr(editor.empty_title), tr(editor.purpose), self._new_button(tr(editor.new_title), "primary")
         )
         self.addWidget(self.empty)
         self.addWidget(self._body)
@@ -58,15 +61,15 @@ class Shelf(QStackedWidget):
     def arrive(self, item_id: int | None) -> None:
         if (item := self._backend.items.get(item_id or 0)) or item_id == NEW:
             self.open(item)
-        elif self._is_open:
+        elif self.is_open:
             self.list.setFocus()
 
     def offers(self) -> dict[str, Offer]:
-        return {"save": Offer(self._save, self._not_owner() if self._is_open else tr("Nothing is open."))}
+        return {"save": Offer(self._save, self._not_owner() if self.is_open else tr("Nothing is open."))}
 
     async def settle(self) -> bool:
         """False if the user would rather go on editing."""
-        if not self._is_open or not self.editor.is_edited():
+        if not self.is_open or not self.editor.is_edited():
             return True
         if reason := self._not_owner():
             if discards := await accepted(Question(self, tr("Discard the changes?"), reason, tr("Discard"), "danger")):
@@ -89,8 +92,9 @@ class Shelf(QStackedWidget):
     async def open(self, item: Item | None, draft: _Draft | None = None) -> None:
         async with self._turn:
             if await self.settle():
+                self.saved.clear()
                 await self.editor.open(item, draft)
-                self._is_open = True
+                self.is_open = True
             self._show()
             if not self.editor.item:
                 self.editor.name.setFocus()
@@ -123,9 +127,9 @@ class Shelf(QStackedWidget):
         async with self._turn:
             self._items, shown = self._backend.items_of(self.editor.kind), self.editor.item
             current = self._backend.items.get(shown.id) if shown else None
-            if (not self._is_open or current != shown) and not (self._is_open and self.editor.is_edited()):
+            if (not self.is_open or current != shown) and not (self.is_open and self.editor.is_edited()):
                 await self.editor.open(current or next(iter(self._items), None))
-                self._is_open = bool(self._items)
+                self.is_open = bool(self._items)
             self._show()
 
     def _show(self) -> None:
@@ -136,7 +140,7 @@ class Shelf(QStackedWidget):
         shown = self.editor.item
         self.list.setCurrentRow(next((n for n, item in enumerate(self._items) if shown and item.id == shown.id), -1))
         self.list.blockSignals(False)
-        self.setCurrentWidget(self._body if self._is_open else self.empty)
+        self.setCurrentWidget(self._body if self.is_open else self.empty)
         for control in (self.save, self.delete):
             control.setEnabled(not self._not_owner())
             control.setToolTip(tooltip(self._not_owner()))
@@ -153,9 +157,10 @@ class Shelf(QStackedWidget):
     async def _save(self) -> None:
         async with self._turn:
             await self.editor.save()
-            self.editor.notice.say(self.editor.saved_text(), "good")
             self._items = self._backend.items_of(self.editor.kind)
             self._show()
+            self.saved.setText(f"✓ {self.editor.saved_text()}")
+            self._fading.start()
 
     @task
     async def _duplicate(self) -> None:
@@ -170,5 +175,5 @@ class Shelf(QStackedWidget):
         text = tr("“{name}” will be deleted for good. Past runs keep their own copy of it.", name=item.name)
         if await accepted(Question(self, tr("Delete it?"), text, tr("Delete"), "danger")):
             await self._backend.call(delete_item, item)
-            self._is_open = False
+            self.is_open = False
             await self._backend.refresh()

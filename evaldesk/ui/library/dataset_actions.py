@@ -1,8 +1,7 @@
 """The commands on a whole dataset, which its own page and the list both offer."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import QObject
 
@@ -47,7 +46,7 @@ class DatasetActions(QObject):
             }
         no_cases = "" if dataset.total_cases else tr("Add a case first.")
         return take | {
-            "evaluate": Offer(partial(self.evaluate, dataset), no_cases),
+            "evaluate": Offer(partial(self._evaluate, dataset), no_cases),
             "export": Offer(partial(self.export, dataset), no_cases),
             "edit_dataset": Offer(partial(self._edit, dataset), not_owner),
             "duplicate": Offer(partial(self._duplicate, dataset)),
@@ -61,11 +60,11 @@ class DatasetActions(QObject):
         await self._backend.refresh()
 
     @task
-    async def evaluate(self, dataset: Dataset, like: Mapping[str, Any] | None = None) -> None:
-        from evaldesk.ui.wizard.wizard import evaluate_with_wizard
+    async def _evaluate(self, dataset: Dataset) -> None:
+        from evaldesk.ui.wizard.opening import evaluate_dataset
 
         if await self._page.settle() and (
-            run_id := await evaluate_with_wizard(self._page, self._backend, dataset.id, self._shown(), like)
+            run_id := await evaluate_dataset(self._page, self._backend, dataset.id, self._shown())
         ):
             self._page.navigate.emit(Destination("run", run_id))
 

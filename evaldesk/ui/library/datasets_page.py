@@ -100,7 +100,7 @@ class DatasetsPage(Page):
             made.setVisible(bool(datasets))
 
     def _row(self, dataset: Dataset) -> TableRow:
-        finished = (run for run in self.backend.runs.values() if run.dataset_id == dataset.id and run.done == run.total)
+        finished = (run for run in self.backend.runs.values() if run.dataset_id == dataset.id and run.has_pass_rate)
         last = next(finished, None)
         details = (scope_text(dataset.scope), dataset.creator, moment_text(dataset.deleted_at or dataset.updated_at))
         return TableRow(

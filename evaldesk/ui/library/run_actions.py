@@ -8,11 +8,9 @@ from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QDesktopServices
 
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.runs import Run, RunStatus
+from evaldesk.domain.runs import Missing, Run, RunStatus
 from evaldesk.services import runs
 from evaldesk.services.access import not_creator
-from evaldesk.services.datasets import DatasetDetails, create_dataset, suggest_name
-from evaldesk.services.runs import copy_to_dataset
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import Question, accepted, ask_for_text, choose_file
@@ -38,20 +36,28 @@ class RunActions(QObject):
     def offers(self, run: Run | None) -> dict[str, Offer]:
         if run is None:
             return {}
-        ended, obstacle = "" if run.is_active else tr("The run has ended."), self.obstacle_to_changing(run)
+        ended, obstacle = "" if run.is_active else tr("The run is not going."), self.obstacle_to_changing(run)
+        not_owner = not_creator(self._backend.workspace, run.name, run.creator)
+        is_live = any(dataset.id == run.dataset_id for dataset in self._backend.live_datasets())
         completed = tr("The run is complete.") if run.status is RunStatus.COMPLETED else ""
         return {
+            "evaluate": Offer(
+                partial(self._evaluate_again, run),
+                "" if is_live else tr("The dataset does not exist, or is in the trash."),
+            ),
             "pause": Offer(partial(self._end, run, RunStatus.PAUSED), ended),
             "stop": Offer(partial(self._end, run, RunStatus.CANCELLED), ended),
             "resume": Offer(partial(self._resume, run, False), obstacle or completed),
             "retry_errors": Offer(
                 partial(self._resume, run, True), obstacle or ("" if run.errored else tr("No case erred."))
             ),
+            "stop_waiting": Offer(
+                partial(self._stop_waiting, run),
+                not_owner or ("" if run.awaited else tr("No agent owes this run a result.")),
+            ),
             "rescore": Offer(partial(self._rescore, run), "" if run.done else tr("Not evaluated yet.")),
             "export": Offer(partial(self.export, run, None)),
-            "rename_run": Offer(
-                partial(self._rename, run), not_creator(self._backend.workspace, run.name, run.creator)
-            ),
+            "rename_run": Offer(partial(self._rename, run), not_owner),
             "delete_run": Offer(partial(self._delete, run), obstacle),
         }
 
@@ -81,31 +87,6 @@ class RunActions(QObject):
             await self._page.work(tr("Exporting…"), export_comparison, a.id, b.id, path, rows, cases=b.total)
             self._report_export(path)
 
-    @task
-    async def copy_cases(self, run: Run, case_ids: Sequence[int]) -> None:
-        from evaldesk.ui.run.run_dialogs import CopyDialog
-
-        dialog = CopyDialog(self._page, self._backend, len(case_ids))
-        dialog.name.setText(await self._backend.call(suggest_name, run.dataset_name))
-        if await accepted(dialog):
-            target = (
-                dialog.target.currentData()
-                or (await self._backend.call(create_dataset, DatasetDetails(dialog.name.text()))).id
-            )
-            count = await self._page.work(
-                tr("Working…"),
-                copy_to_dataset,
-                run.id,
-                case_ids,
-                target,
-                cases=len(case_ids),
-            )
-            self._page.notice.say(
-                trn("Copied {n} case.", "Copied {n} cases.", count),
-                "good",
-                (tr("Open"), partial(self._page.navigate.emit, Destination("dataset", target))),
-            )
-
     def _report_export(self, path: Path) -> None:
         self._page.notice.say(
             tr("Saved {file}.", file=path),
@@ -119,20 +100,67 @@ class RunActions(QObject):
             text = tr("“{run}” belongs to {creator}, who can resume it later.", run=run.name, creator=run.creator)
             if not await accepted(Question(self._page, tr("End someone else's run?"), text, tr("Stop"), "danger")):
                 return
+        elif status is RunStatus.CANCELLED and run.awaited:
+            text = trn(
+                "The agent still owes {n} result, and will be told that the run has ended. Pause to go on receiving.",
+                "The agent still owes {n} results, and will be told that the run has ended. Pause to go on receiving.",
+                run.awaited,
+            )
+            question = Question(self._page, tr("Stop the run?"), text, tr("Stop"), "danger")
+            question.offer(tr("Pause"))
+            if not await accepted(question):
+                return
+            status = RunStatus.PAUSED if question.took_alternative else status
         await self._backend.call(runs.request_end, run.id, status)
         await self._backend.until_ended([run.id])
 
     @task
+    async def _stop_waiting(self, run: Run) -> None:
+        text = tr(
+            "Sending them again makes the agent do the work again, under new ids. Either way, a late result for "
+            "the old request is refused."
+        )
+        title = trn("{n} result is missing", "{n} results are missing", run.awaited)
+        question = Question(self._page, title, text, tr("Send Again"))
+        question.offer(tr("Count as Errors"))
+        if await accepted(question):
+            missing = Missing.GIVE_UP if question.took_alternative else Missing.RESEND
+            await self._backend.call(runs.request_end, run.id, RunStatus.PAUSED)
+            await self._backend.until_ended([run.id])
+            await self._launch(run, False, missing)
+
+    @task
     async def _resume(self, run: Run, retry_errors: bool) -> None:
+        from evaldesk.services.drift import changes_since_start, drift_text
+
+        if changes := await self._backend.call(changes_since_start, run.id):
+            question = Question(
+                self._page, tr("The set-up has been edited"), drift_text(changes), tr("Start a New Run…")
+            )
+            question.offer(tr("Go On with the Old Set-up"))
+            if not await accepted(question):
+                return
+            if not question.took_alternative:
+                self._evaluate_again(run)
+                return
+        await self._launch(run, retry_errors, Missing.WAIT)
+
+    async def _launch(self, run: Run, retry_errors: bool, missing: Missing) -> None:
         from evaldesk.services.evaluating import sections_to_resume
         from evaldesk.services.runner_process import launch_resume
 
         self._page.notice.hide()
-        await obtain_consent(
-            self._page, self._backend, await self._backend.call(sections_to_resume, run.id, retry_errors)
-        )
-        await self._backend.call(launch_resume, run.id, retry_errors)
+        sections = await self._backend.call(sections_to_resume, run.id, retry_errors)
+        await obtain_consent(self._page, self._backend, sections)
+        await self._backend.call(launch_resume, run.id, retry_errors, missing)
         await self._backend.refresh()
+
+    @task
+    async def _evaluate_again(self, run: Run) -> None:
+        from evaldesk.ui.wizard.opening import evaluate_again
+
+        if await self._page.settle() and (run_id := await evaluate_again(self._page, self._backend, run)):
+            self._page.navigate.emit(Destination("run", run_id))
 
     @task
     async def _rescore(self, run: Run) -> None:

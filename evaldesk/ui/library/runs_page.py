@@ -36,7 +36,17 @@ class RunsPage(Page):
         self._listing = column(self.table, spacing=12)
         self._listing.setStretch(0, 1)
         self.table.current_changed.connect(self._show_trend)
-        menu = ("compare", "resume", "retry_errors", "rescore", "stop", "export", "rename_run", "delete_run")
+        menu = (
+            "compare",
+            "evaluate",
+            "resume",
+            "retry_errors",
+            "rescore",
+            "stop",
+            "export",
+            "rename_run",
+            "delete_run",
+        )
         self.table.addActions([commands.actions[command_id] for command_id in menu])
         self.table.activated.connect(self._open)
         self.table.selection_changed.connect(self.offers_changed)
@@ -106,7 +116,7 @@ class RunsPage(Page):
         finished = [
             run
             for run in self.backend.runs.values()
-            if current and run.dataset_id == current.dataset_id and run.done == run.total
+            if current and run.dataset_id == current.dataset_id and run.has_pass_rate
         ]
         if len(finished) > 1 and not self.isHidden():
             if not self.trend:
@@ -137,7 +147,7 @@ def _row(run: Run, with_creator: bool) -> TableRow:
             run.dataset_name,
             (source_text(run), "muted"),
             status_text(run.status),
-            f"{run.pass_rate:.1%}" if run.done == run.total else ("–", "faint"),
+            f"{run.pass_rate:.1%}" if run.has_pass_rate else ("–", "faint"),
             f"{run.passed:,} / {run.total:,}",
             (duration_text(run.active_seconds), "muted"),
             (cost_text(run.cost + run.scoring_cost), "muted"),

@@ -31,6 +31,7 @@ from evaldesk.ui.widgets.text_box import TextBox, finish_typing
 
 class CollectionEditor(ItemEditor):
     kind, icon, new_title = ItemKind.COLLECTION, "ruler", later("New Collection")
+    empty_title = later("No collections yet")
     purpose = later("A collection is a set of metrics that you use again and again. Begin from a starter.")
     dialog_size = (1080, 680)
 
@@ -46,8 +47,9 @@ class CollectionEditor(ItemEditor):
             captioned(tr("Output to score"), self.output),
             self.results,
         )
-        trying.setStretch(1, 2)
-        trying.setStretch(3, 3)
+        trying.setStretch(1, 1)
+        trying.setStretch(3, 1)
+        self.results.view.setPlaceholderText(tr("The scores and their reasons appear here."))
         left = column(captioned(tr("Name"), self.name), self.metrics, spacing=12)
         self.setLayout(
             column(Splitter("collection", Qt.Orientation.Horizontal, (panel(left), 3), (panel(trying), 2)), self.notice)

@@ -30,7 +30,8 @@ class MetricSet(QWidget):
         self.add = button(tr("Add Metric"), icon="plus")
         self.add.setMenu(self._menu())
         rule = label(tr("A case passes only when every metric reaches its threshold."), "muted", wrap=True)
-        self._scroll = scrolling(column(self._cards, STRETCH))
+        self._none = label(tr("Choose at least one metric."), "muted")
+        self._scroll = scrolling(column(self._cards, self._none, STRETCH))
         foot = filled_row(self.add, rule, spacing=12, fill=1)
         self.setLayout(column(self._scroll, foot, shared_row(*self._model_parts.values()), spacing=10))
 
@@ -87,6 +88,7 @@ class MetricSet(QWidget):
         return any(card.uses == use for card in self.cards)
 
     def _show_models(self) -> None:
+        self._none.setVisible(not self.cards)
         for use, part in self._model_parts.items():
             part.setVisible(self._is_used(use))
 

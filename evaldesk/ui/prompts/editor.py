@@ -39,6 +39,7 @@ _MOST_PLAYED = 10
 
 class PromptEditor(ItemEditor):
     kind, icon, new_title = ItemKind.PROMPT, "chat-text", later("New Prompt")
+    empty_title = later("No prompts yet")
     purpose = later("Write a prompt with variables, try it on your cases, and keep each version.")
     dialog_size = (1080, 680)
 
@@ -65,13 +66,16 @@ class PromptEditor(ItemEditor):
         self.tabs.addTab(scrolling(settings), tr("Settings"))
         self.tabs.addTab(self.versions, tr("Versions"))
         self.cases, self.variables, self.results = CasePicker(backend), VariableMap(2), ReadingPane(tr("Results"))
+        self.results.view.setPlaceholderText(
+            tr("Choose up to {count} cases above, and run the draft on them.", count=_MOST_PLAYED)
+        )
         self.cases.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
         self.play = button(tr("Run the Draft"), self._play, icon="play")
         playground = column(
             row(label(tr("Playground"), "strong"), STRETCH, self.play), self.cases, self.variables, self.results
         )
-        playground.setStretch(1, 2)
-        playground.setStretch(3, 3)
+        playground.setStretch(1, 1)
+        playground.setStretch(3, 1)
         left = column(captioned(tr("Name"), self.name), self.tabs, spacing=10)
         self.setLayout(
             column(Splitter("prompt", Qt.Orientation.Horizontal, (panel(left), 1), (panel(playground), 1)), self.notice)
@@ -99,16 +103,17 @@ class PromptEditor(ItemEditor):
     def show_body(self, body: Mapping[str, Any]) -> None:
         self.variables.chosen = dict(body.get("variables", {}))
         self.form.set_values(body)
-        messages = body.get("messages") or [{"role": "user", "content": body.get("template", "{{question}}")}]
+        messages = body.get("messages") or [
+            {"role": "user", "content": body.get("template", "{{" + tr("question") + "}}")}
+        ]
         self.messages.set_turns([(message["role"], message["content"]) for message in messages])
         self.tabs.setTabVisible(2, self.item is not None)
         self._restyle()
 
     async def open(self, item: Item | None, draft: tuple[str, Mapping[str, Any]] | None = None) -> None:
-        if not item or not self.item or item.id != self.item.id:
-            self.results.present(
-                [Section(tr("Choose up to {count} cases above, and run the draft on them.", count=_MOST_PLAYED))]
-            )
+        is_same = item and (item.id == self.item.id if self.item else item.name == self.name.text().strip())
+        if not is_same:
+            self.results.present([])
         await super().open(item, draft)
 
     async def stored_body(self, item: Item) -> Mapping[str, Any]:
@@ -135,7 +140,7 @@ class PromptEditor(ItemEditor):
         self._hint.setText(
             tr(
                 "A variable such as {token} is filled from a case. All other text is sent as typed.",
-                token=self._style.replace("x", "question"),
+                token=self._style.replace("x", tr("question")),
             )
         )
         self.messages.set_style(self._style)

@@ -7,15 +7,12 @@ from PySide6.QtGui import QSyntaxHighlighter, QTextCharFormat, QTextDocument
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.model_spec import ROLE_TITLES
 from evaldesk.domain.templates import VARIABLE_STYLES
 from evaldesk.ui import theme
 from evaldesk.ui.widgets.basics import button, combo, icon_button
 from evaldesk.ui.widgets.layouts import STRETCH, clear, column, row
 from evaldesk.ui.widgets.text_box import TextBox, utf16_positions
-
-
-def role_titles() -> dict[str, str]:
-    return {"system": tr("System"), "user": tr("User"), "assistant": tr("Assistant")}
 
 
 class _VariableHighlighter(QSyntaxHighlighter):
@@ -37,7 +34,7 @@ class _VariableHighlighter(QSyntaxHighlighter):
 class MessageRow(QWidget):
     def __init__(self, role: str, text: str) -> None:
         super().__init__()
-        self.role = combo(tr("Role"), [(title, name) for name, title in role_titles().items()])
+        self.role = combo(tr("Role"), [(tr(title), name) for name, title in ROLE_TITLES.items()])
         self.role.setCurrentIndex(self.role.findData(role))
         self.remove = icon_button("x", tr("Remove"))
         self.box = TextBox(tr("Prompt"), lines=6 if role == "user" else 3, most_lines=24)

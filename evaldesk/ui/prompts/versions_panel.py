@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from evaldesk.analysis.setups import setup_differences
+from evaldesk.analysis.setups import setting_title, setup_differences
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind, SavedVersion
 from evaldesk.domain.wording import moment_text
@@ -41,15 +41,16 @@ class VersionsPanel(QWidget):
         return self._versions.get(self.table.current_key() or 0)
 
     def present(self, versions: list[SavedVersion]) -> None:
+        has_new_version = len(versions) != len(self._versions)
         self._versions = {version.number: version for version in versions}
-        columns = [Column(tr("Version"), 6), Column(tr("Labels"), 10, grows=True), Column(tr("Saved"), 15)]
+        columns = [Column(tr("Version"), 6), Column(tr("Labels"), 10, grows=True), Column(tr("Saved on"), 15)]
         rows = {
             v.number: TableRow([f"v{v.number}", (", ".join(v.labels), "accent"), (moment_text(v.created_at), "muted")])
             for v in versions
         }
         self.table.rows.show_rows(columns, rows)
         self.table.fit_height(4)
-        if versions and self.table.current_key() is None:
+        if versions and (has_new_version or self.table.current_key() is None):
             self.table.select_position(0)
         self._compare_with_previous()
 
@@ -68,7 +69,7 @@ class VersionsPanel(QWidget):
             self._comparable(earlier.body) if earlier else {}, self._comparable(version.body)
         )
         sections = [
-            Section(key.removeprefix("prompt."), merged_diff(old, new) if earlier else new)
+            Section(setting_title(key).partition(": ")[2], merged_diff(old, new) if earlier else new)
             for key, old, new in differences
         ]
         self.diff.present(sections or [Section(tr("Nothing differs."))])

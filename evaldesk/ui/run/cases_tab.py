@@ -26,6 +26,8 @@ from evaldesk.ui.widgets.splitter import Splitter
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
+_PENDING = "pending"
+
 
 class CasesTab(QWidget):
     def __init__(self, backend: Backend) -> None:
@@ -35,7 +37,13 @@ class CasesTab(QWidget):
         self._listed: tuple[int, ResultFilter] | None = None
         self._narrowed = ResultFilter()
         self._is_loading = False
-        self.verdicts = Chips({None: tr("All"), **{verdict: verdict_text(verdict)[0] for verdict in Verdict}})
+        self.verdicts = Chips(
+            {
+                None: tr("All"),
+                **{verdict: verdict_text(verdict)[0] for verdict in Verdict},
+                _PENDING: verdict_text(None)[0],
+            }
+        )
         self.narrowing, self.search = FilterChip(), SearchBox(tr("Search cases and outputs"))
         self.table, self.detail = Table(tr("Cases"), self._load_rows), ResultPane(tr("Case"))
         self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
@@ -49,9 +57,21 @@ class CasesTab(QWidget):
         self.setLayout(below_tabs(row(self.verdicts, self.narrowing, STRETCH, self.search), splitter, fill=1))
 
     def present(self, report: RunReport) -> None:
+        if (
+            self._report
+            and self._report.run.errored
+            and not report.run.errored
+            and self.verdicts.value() is Verdict.ERRORED
+        ):
+            # The errors are being retried.
+            self.set_filter(ResultFilter())
         self._report = report
         self.verdicts.set_counts(
-            {None: report.run.total, **{verdict: getattr(report.run, verdict) for verdict in Verdict}}
+            {
+                None: report.run.total,
+                _PENDING: report.run.total - report.run.done,
+                **{verdict: getattr(report.run, verdict) for verdict in Verdict},
+            }
         )
         # A live run reports faster than a large list loads; cancelling each load would show nothing.
         if not (self._is_loading and report.run.is_active):
@@ -64,19 +84,21 @@ class CasesTab(QWidget):
         self.narrowing.show_filter(title if replace(wanted, verdict=None) != ResultFilter() else "")
 
     def _widen(self) -> None:
-        self.set_filter(ResultFilter(self.search.text(), self.verdicts.value()))
+        self._narrowed = ResultFilter()
+        self.narrowing.show_filter("")
         self._list()
 
     @latest_task
     async def _list(self) -> None:
         if not (report := self._report):
             return
-        key = self.table.sort_by
+        key, chosen = self.table.sort_by, self.verdicts.value()
         sort_by = int(key) if key and key.isdecimal() else key
         wanted = replace(
             self._narrowed,
             search=self.search.text().strip(),
-            verdict=self.verdicts.value(),
+            verdict=None if chosen == _PENDING else chosen,
+            pending=chosen == _PENDING,
             sort_by=sort_by,
             descending=self.table.descending,
         )
@@ -132,7 +154,7 @@ def _is_timed(report: RunReport) -> bool:
 
 def _row(case: RunCase, report: RunReport) -> TableRow:
     output, error, latency_ms = case.generation[:3] if case.generation else (None, None, None)
-    verdict, tone = verdict_text(case.verdict)
+    verdict, tone = (tr("Received"), "accent") if case.generation and not case.verdict else verdict_text(case.verdict)
     return TableRow(
         [
             (str(case.case_order), "muted"),

@@ -18,6 +18,7 @@ from evaldesk.ui.run.confusion_card import ConfusionCard
 from evaldesk.ui.run.insights_card import InsightsCard
 from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, clear, column, grid, panel, scrolling, shared_row
+from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.tile import Tile
 
@@ -33,6 +34,7 @@ class OverviewTab(QWidget):
         self._backend = backend
         self._report: RunReport | None = None
         self.headline, self.usage = label(kind="heading", wrap=True), label(kind="muted", wrap=True)
+        self.doubt = Notice()
         self.pass_rate = Tile(tr("Pass rate"), ResultFilter())
         self.tiles = {
             verdict: Tile(verdict_text(verdict)[0], ResultFilter(verdict=verdict), verdict_text(verdict)[1])
@@ -53,6 +55,7 @@ class OverviewTab(QWidget):
         tiles = shared_row(self.pass_rate, *self.tiles.values(), shares=(3, 2, 2, 2, 2))
         content = below_tabs(
             column(self.headline, self.usage, spacing=2),
+            self.doubt,
             tiles,
             self.insights,
             self._charts,
@@ -68,14 +71,17 @@ class OverviewTab(QWidget):
         self.headline.setText(report.headline)
         self.usage.setText("  ·  ".join(_usage(report)))
         self.usage.setVisible(bool(self.usage.text()))
-        if run.done == run.total:
+        self.doubt.say(report.doubt, "bad")
+        if not run.passed + run.failed:
+            self.pass_rate.present("–", tr("Nothing scored"))
+        elif run.has_pass_rate:
             low, high = wilson_interval(run.passed, run.total)
             self.pass_rate.present(
                 f"{run.pass_rate:.1%}", tr("95% interval {low:.1%} to {high:.1%}", low=low, high=high)
             )
         else:
             self.pass_rate.present(
-                f"{run.passed / run.done:.1%}" if run.done else "–",
+                f"{run.passed / run.done:.1%}",
                 tr("of the {done:,} evaluated so far", done=run.done),
             )
         for verdict, tile in self.tiles.items():
@@ -134,7 +140,9 @@ def _usage(report: RunReport) -> list[str]:
             )
         )
     if report.input_tokens is not None:
-        facts.append(tr("{given:,} + {written:,} tokens", given=report.input_tokens, written=report.output_tokens or 0))
+        facts.append(
+            tr("{given:,} tokens in, {written:,} out", given=report.input_tokens, written=report.output_tokens or 0)
+        )
     if run.cost:
         facts.append(tr("cost {cost}", cost=cost_text(run.cost)))
     if run.scoring_calls:

@@ -1,5 +1,6 @@
 """A run's page, live while the run goes."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QTabWidget
@@ -7,19 +8,28 @@ from PySide6.QtWidgets import QProgressBar, QStackedWidget, QTabWidget
 from evaldesk.domain.errors import NotFound, StorageError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import ResultFilter, Run, RunStatus
-from evaldesk.domain.wording import case_count, duration_text, moment_text, progress_text, source_text, status_text
+from evaldesk.domain.wording import (
+    case_count,
+    duration_text,
+    moment_text,
+    progress_text,
+    source_text,
+    standing_text,
+    status_text,
+)
 from evaldesk.services.reports import RunReport, run_report
+from evaldesk.services.runs import copy_to_dataset
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.tab import CompareTab
-from evaldesk.ui.library.dataset_actions import DatasetActions
+from evaldesk.ui.library.copy_dialog import copy_with_dialog
 from evaldesk.ui.library.run_actions import RunActions
 from evaldesk.ui.run.cases_tab import CasesTab
 from evaldesk.ui.run.overview_tab import OverviewTab
 from evaldesk.ui.run.review_tab import ReviewTab
-from evaldesk.ui.run.run_dialogs import sum_up_with_dialog
+from evaldesk.ui.run.summary_dialog import sum_up_with_dialog
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import ElidedLabel, button, label
+from evaldesk.ui.widgets.basics import button, label
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import column, filled_row, panel
 from evaldesk.ui.widgets.notice import Notice
@@ -29,12 +39,12 @@ from evaldesk.ui.widgets.page import Destination, Offer, Page
 class RunPage(Page):
     def __init__(self, backend: Backend, commands: Commands) -> None:
         super().__init__(backend, commands)
-        self._run_actions, self._dataset_actions = RunActions(self), DatasetActions(self)
+        self._run_actions = RunActions(self)
         self._run_id = 0
         self.report: RunReport | None = None
         self._is_loading = False
         self.progress_text = label(kind="strong")
-        self.waiting = ElidedLabel("muted")
+        self.waiting = label(kind="muted", wrap=True)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName(tr("Progress"))
         words = filled_row(self.progress_text, self.waiting, spacing=16, fill=1)
@@ -58,12 +68,13 @@ class RunPage(Page):
             self._views.addWidget(view)
         self.buttons = {
             "retry_errors": commands.button("retry_errors", tr("Retry Errors"), "arrow-clockwise"),
+            "stop_waiting": commands.button("stop_waiting", tr("Stop Waiting…"), "hourglass"),
             "pause": commands.button("pause", tr("Pause"), "pause"),
             "stop": commands.button("stop", tr("Stop"), "stop"),
             "resume": commands.button("resume", tr("Resume"), "play", "primary"),
             "evaluate": commands.button("evaluate", tr("Evaluate Again"), "play", "primary"),
         }
-        more = self.more_button("rescore", "rename_run", "-", "open_case", "copy_cases", "-", "delete_run")
+        more = self.more_button("evaluate", "rescore", "rename_run", "-", "open_case", "copy_cases", "-", "delete_run")
         self.arrange(
             [more, commands.button("export", tr("Export"), "export"), *self.buttons.values()],
             self._progress_card,
@@ -118,16 +129,14 @@ class RunPage(Page):
             offers["next_regression"] = Offer(partial(self.compare.step_to_regression, 1))
             offers["previous_regression"] = Offer(partial(self.compare.step_to_regression, -1))
             offers["export"] = Offer(self._export_comparison)
-        dataset = self.backend.datasets.get(run.dataset_id)
-        if dataset and (evaluate := self._dataset_actions.offers(dataset).get("evaluate")):
-            again = partial(self._dataset_actions.evaluate, dataset, self.report.spec if self.report else None)
-            offers |= {"evaluate": Offer(again, evaluate.obstacle), "open_case": Offer(partial(self._open_case, run))}
+        offers["open_case"] = Offer(partial(self._open_case, run), offers["evaluate"].obstacle)
         return offers
 
     def _connect(self) -> None:
         actions = self.commands.actions
         for source in (self.overview, self.review.results):
             source.cases_wanted.connect(self._show_cases)
+        self.review.labelled.connect(self._note_label)
         self.compare.pair_chosen.connect(self._show_pair)
         self.tabs.currentChanged.connect(self._present_tab)
         for table in (self.cases.table, self.compare.pairs.table):
@@ -162,14 +171,10 @@ class RunPage(Page):
         self.waiting.setText(run.message)
         self.progress.setMaximum(run.total)
         self.progress.setValue(run.done)
-        status, tone = status_text(run.status)
-        saved = tr("{status}: {done:,} of {total:,} cases are saved.", status=status, done=run.done, total=run.total)
-        self.state.say("" if run.is_active else run.message if is_complete else f"{saved} {run.message}", tone)
-        shown = (
-            ["pause", "stop"]
-            if run.is_active
-            else ["evaluate" if is_complete else "resume", *["retry_errors"] * bool(run.errored)]
-        )
+        standing = "" if run.is_active else run.message if is_complete else standing_text(run)
+        self.state.say(standing, status_text(run.status)[1])
+        shown = ["pause", "stop"] if run.is_active else ["evaluate" if is_complete else "resume"]
+        shown += ["retry_errors"] * bool(run.errored and not run.is_active) + ["stop_waiting"] * bool(run.awaited)
         for command_id, made in self.buttons.items():
             made.setVisible(command_id in shown)
         if not self._is_loading:
@@ -200,6 +205,16 @@ class RunPage(Page):
         if self._views.currentWidget() is not self.tabs:
             self._views.setCurrentWidget(self.tabs)
             (self.compare.pairs.table if self.tabs.currentWidget() is self.compare else self.tabs).setFocus()
+
+    def _note_label(self) -> None:
+        if (
+            self.report
+            and (review := self.review.review)
+            and review.run.id == self.report.run.id
+            and review.doubt != self.report.doubt
+        ):
+            self.report = replace(self.report, doubt=review.doubt)
+            self.compare.forget()
 
     def _present_tab(self) -> None:
         tab = self.tabs.currentWidget()
@@ -243,8 +258,9 @@ class RunPage(Page):
             rows = self.compare.pairs.rows.tolist() if only_listed else None
             self._run_actions.export_comparison(comparison.a, comparison.b, rows)
 
-    def _copy_cases(self, run: Run) -> None:
-        self._run_actions.copy_cases(run, self.cases.table.selected_keys())
+    @task
+    async def _copy_cases(self, run: Run) -> None:
+        await copy_with_dialog(self, copy_to_dataset, run.id, self.cases.table.selected_keys(), run.dataset_name)
 
     @task
     async def _summarize(self, run: Run) -> None:

@@ -52,7 +52,11 @@ def generation_sections(generation: Generation, output: str | Parts | None = Non
     facts = [tr("Output"), *([] if generation.latency_ms is None else [latency_text(generation.latency_ms)])]
     if generation.input_tokens is not None:
         facts.append(
-            tr("{given:,} + {written:,} tokens", given=generation.input_tokens, written=generation.output_tokens or 0)
+            tr(
+                "{given:,} tokens in, {written:,} out",
+                given=generation.input_tokens,
+                written=generation.output_tokens or 0,
+            )
         )
     facts += [tr("cost {cost}", cost=cost_text(generation.cost))] if generation.cost else []
     sections = (

@@ -70,7 +70,7 @@ class ReviewResults(QWidget):
                 )
             )
         else:
-            self.headline.setText(tr("Can this judge be trusted?"))
+            self.headline.setText(tr("Can these verdicts be trusted?"))
             self.corrected.present("–", tr("needs more labels"))
             self.advice.setText(
                 tr(
@@ -95,19 +95,19 @@ def _findings(review: Review) -> list[str]:
     agreement, lines = review.agreement, []
     for sentence, count, total in (
         (
-            later("It let through {count} of {total} bad answers ({low:.0%} to {high:.0%})."),
+            later("It let through {count} of {total} bad answers: {share:.0%} ({low:.0%} to {high:.0%})."),
             agreement.let_through,
             agreement.bad,
         ),
         (
-            later("It rejected {count} of {total} good answers ({low:.0%} to {high:.0%})."),
+            later("It rejected {count} of {total} good answers: {share:.0%} ({low:.0%} to {high:.0%})."),
             agreement.rejected_good,
             agreement.good,
         ),
     ):
         if total:
             low, high = wilson_interval(count, total)
-            lines.append(tr(sentence, count=count, total=total, low=low, high=high))
+            lines.append(tr(sentence, count=count, total=total, share=count / total, low=low, high=high))
     if agreement.labels:
         lines.append(
             tr(

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -29,6 +29,8 @@ _KEYS = {Label.PASS: "1Pㅔ", Label.FAIL: "2Fㄹ", Label.UNSURE: "3Uㅕ"}
 
 
 class ReviewTab(QWidget):
+    labelled = Signal()
+
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._backend = backend
@@ -46,7 +48,7 @@ class ReviewTab(QWidget):
             Label.UNSURE: (tr("Unsure"), "question"),
         }
         self.buttons = {
-            choice: button(f"{title} ({_KEYS[choice][0]})", partial(self._label, choice), icon=icon, kind="choice")
+            choice: button(f"{title} ({_KEYS[choice][1]})", partial(self._label, choice), icon=icon, kind="choice")
             for choice, (title, icon) in titles.items()
         }
         self.back = icon_button("caret-left", tr("Back"), partial(self._step, -1), "")
@@ -126,6 +128,7 @@ class ReviewTab(QWidget):
         if self._position == len(review.labelled):
             # The next outputs may have been labelled in another run.
             self.review = await self._backend.call(extended, self.review)
+        self.labelled.emit()
 
     async def _go_to(self, position: int) -> None:
         review = self.review

@@ -50,6 +50,7 @@ class CurlDialog(Dialog):
 
 class ConnectionEditor(ItemEditor):
     kind, icon, new_title = ItemKind.CONNECTION, "link", later("New AI Connection")
+    empty_title = later("No AI connections yet")
     purpose = later("An AI connection sends each case to your app over HTTP, and reads the answer from its reply.")
     section, dialog_size = ConnectionSpec, (1040, 660)
 
@@ -103,7 +104,9 @@ class ConnectionEditor(ItemEditor):
             form.part("url", placeholder="http://127.0.0.1:8000/ask"),
             row(button(tr("Paste a curl Command…"), self._paste_curl, icon="terminal-window"), STRETCH),
             form.part("async_responses", waits),
-            form.part("result_window_seconds"),
+            form.part(
+                "result_window_seconds", tr("14400 is four hours. The timeout below is only for sending the request.")
+            ),
             *limit_rows(form),
             STRETCH,
         )
@@ -125,7 +128,6 @@ class ConnectionEditor(ItemEditor):
         )
         return below_tabs(
             column(self.form.part("payload", hint, control=self.payload), row(insert, STRETCH), spacing=2),
-            self.form.part("headers"),
             self.form.part("query"),
             STRETCH,
         )
@@ -142,7 +144,7 @@ class ConnectionEditor(ItemEditor):
         variables = label(
             tr("In any value, {token} reads an environment variable.", token="${NAME}"), "muted", wrap=True
         )
-        return below_tabs(*parts, SecretsNote(), variables, STRETCH)
+        return below_tabs(*parts, self.form.part("headers"), SecretsNote(), variables, STRETCH)
 
     def _reply(self) -> QLayout:
         form = self.form

@@ -54,6 +54,7 @@ class _ModelName(Control):
 
 class ModelEditor(ItemEditor):
     kind, icon, new_title = ItemKind.MODEL, "cpu", later("New Model")
+    empty_title = later("No models yet")
     purpose = later("A model runs your prompts and judges outputs. It can be a provider's, or one on this computer.")
     section, dialog_size = ModelSpec, (720, 640)
 
@@ -76,8 +77,8 @@ class ModelEditor(ItemEditor):
             SecretsNote(),
             form.part("model", control=self.model),
             shared_row(
-                form.part("input_price", placeholder=tr("Optional")),
-                form.part("output_price", placeholder=tr("Optional")),
+                form.part("input_price", placeholder=tr("Optional, in any one currency")),
+                form.part("output_price", placeholder=tr("Optional, in any one currency")),
             ),
             STRETCH,
         )

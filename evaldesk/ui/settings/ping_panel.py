@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTabWidget, QTreeWidget, QTreeWidgetItem, QWidget
 
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.cells import as_text
-from evaldesk.domain.i18n import tr
+from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.key_paths import Steps
 from evaldesk.domain.text import one_line
 from evaldesk.domain.wording import latency_text
@@ -82,7 +82,14 @@ class PingPanel(QWidget):
         self.tree.resizeColumnToContents(0)
         self.tabs.setCurrentIndex(0 if ping.values else 1)
         output, error, latency_ms = ping.generation[:3]
-        if error:
+        if ping.wrong_path and ping.values:
+            self.target.setCurrentIndex(self.target.findData(ping.wrong_path))
+            text = tr(
+                "The app answered, but the key path for “{field}” finds nothing. Click the right value below.",
+                field=self.target.currentText(),
+            )
+            self.outcome.say(text, "warning")
+        elif error:
             self.outcome.say(one_line(error, 260), "bad")
         elif output is None:
             self.outcome.say(
@@ -90,10 +97,12 @@ class PingPanel(QWidget):
                 "good",
             )
         else:
-            self.outcome.say(
-                tr("Output, after {time}: {output}", time=latency_text(latency_ms or 0), output=one_line(output)),
-                "good",
-            )
+            lines = [tr("Output, after {time}: {output}", time=latency_text(latency_ms or 0), output=one_line(output))]
+            lines += [
+                f"{field_label(key)}: " + trn("{n} item", "{n} items", len(value))
+                for key, value in (ping.generation.fields or {}).items()
+            ]
+            self.outcome.say("\n".join(lines), "good")
 
     def _add(self, parent: QTreeWidgetItem, name: str, value: Any, steps: Steps, event: str) -> None:
         if len(self._places) >= _MOST_VALUES or len(steps) > 20:

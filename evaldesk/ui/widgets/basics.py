@@ -117,5 +117,11 @@ class SearchBox(QLineEdit):
         self._pause.timeout.connect(self.settled)
         self.textChanged.connect(self._wait)
 
+    def settle(self) -> None:
+        """Now, if typing has not paused yet."""
+        if self._pause.isActive():
+            self._pause.stop()
+            self.settled.emit()
+
     def _wait(self) -> None:
         self._pause.start()

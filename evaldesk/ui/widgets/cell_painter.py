@@ -38,7 +38,7 @@ class CellPainter(QStyledItemDelegate):
         painter.setPen(theme.color("accent_text" if tone == "accent" else tone))
         if column.is_badge:
             text = metrics.elidedText(text, _ELIDE, inner.width() - 12)
-            badge = QRect(inner.x() - 2, area.y() + 5, metrics.horizontalAdvance(text) + 16, area.height() - 11)
+            badge = QRect(inner.x() - 2, area.y() + 4, metrics.horizontalAdvance(text) + 16, area.height() - 9)
             painter.save()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)

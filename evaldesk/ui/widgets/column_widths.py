@@ -4,8 +4,8 @@ import json
 from collections.abc import Sequence
 from hashlib import blake2b
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QGuiApplication
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QFont, QFontMetrics
 from PySide6.QtWidgets import QTableView
 
 from evaldesk.domain.i18n import tr
@@ -19,11 +19,13 @@ class ColumnWidths(QObject):
         super().__init__(table)
         self._table, self._header = table, table.horizontalHeader()
         self._columns: Sequence[Column] = ()
-        self._is_setting = False
+        self._is_setting = self._is_pressed = False
         self._fitted_width = 0
         self.reset = QAction(tr("Reset Column Widths"), self, visible=False)
         self.reset.triggered.connect(self._forget)
         self._header.setMinimumSectionSize(2 * PADDING)
+        self._header.setTextElideMode(Qt.TextElideMode.ElideRight)
+        self._header.viewport().installEventFilter(self)
         self._header.sectionResized.connect(self._note_drag)
 
     def show(self, columns: Sequence[Column]) -> None:
@@ -38,6 +40,11 @@ class ColumnWidths(QObject):
             return False
         self._set(self._fitting())
         return True
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.MouseButtonPress, QEvent.Type.MouseButtonRelease):
+            self._is_pressed = event.type() is QEvent.Type.MouseButtonPress
+        return False
 
     @property
     def _key(self) -> str:
@@ -55,15 +62,19 @@ class ColumnWidths(QObject):
     def _fitting(self) -> list[int]:
         metrics, columns, self._fitted_width = self._table.fontMetrics(), self._columns, self._width_to_fill()
         digit = metrics.horizontalAdvance("0")
-        widths = [
-            max(column.width * digit, min(200, metrics.horizontalAdvance(column.title) + 10)) + 2 * PADDING
-            for column in columns
+        font = QFont(self._table.font())
+        font.setWeight(QFont.Weight.DemiBold)
+        titles = [min(200, QFontMetrics(font).horizontalAdvance(column.title) + 4) for column in columns]
+        # A growing column also gives way, by up to a third, before a scroll bar appears.
+        least = [
+            max(column.width * digit * (2 if column.grows else 3) // 3, title) + 2 * PADDING
+            for column, title in zip(columns, titles, strict=True)
         ]
-        shares = sum(column.width for column in columns if column.grows) or 1
-        # Growing columns also give way, by up to a third, before a scroll bar appears.
-        spare = max(self._fitted_width - sum(widths), -shares * digit // 3)
+        spare = max(0, self._fitted_width - sum(least))
+        shares = sum(column.width**2 for column in columns if column.grows) or 1
         return [
-            width + spare * column.width * column.grows // shares for column, width in zip(columns, widths, strict=True)
+            width + spare * column.width**2 * column.grows // shares
+            for column, width in zip(columns, least, strict=True)
         ]
 
     def _set(self, widths: Sequence[int]) -> None:
@@ -77,8 +88,7 @@ class ColumnWidths(QObject):
         self._header.setStretchLastSection(is_dragged)
 
     def _note_drag(self) -> None:
-        is_dragging = self._header.underMouse() and QGuiApplication.mouseButtons() & Qt.MouseButton.LeftButton
-        if is_dragging and not self._is_setting:
+        if self._is_pressed and not self._is_setting:
             self._mark_dragged(True)
             preferences().setValue(
                 self._key, json.dumps(list(map(self._header.sectionSize, range(len(self._columns)))))

@@ -9,6 +9,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from evaldesk.clients.secret_places import Place
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import spelled
@@ -37,18 +38,24 @@ class Control(QWidget):
 
 
 class LineEdit(QLineEdit):
-    """A stored secret's reference shows as dots, and typing replaces it."""
+    """A secret, or a stored one's reference, shows as dots. Typing replaces a reference."""
 
     def __init__(self, placeholder: str = "", *, is_secret: bool = False) -> None:
         super().__init__(placeholderText=placeholder, maxLength=_LONGEST_LINE)
+        self.textChanged.connect(self._choose_echo)
+        self.set_secret(is_secret)
+
+    def set_secret(self, is_secret: bool) -> None:
         self._is_secret = is_secret
-        self.set_text("")
+        self._choose_echo()
 
     def set_text(self, text: str) -> None:
-        is_hidden = text.startswith("${secret:") or (self._is_secret and not text.startswith("${"))
-        self.setEchoMode(QLineEdit.EchoMode.Password if is_hidden else QLineEdit.EchoMode.Normal)
         self.setText(text)
         self.setCursorPosition(0)
+
+    def _choose_echo(self) -> None:
+        is_hidden = self.text().startswith("${secret:") or (self._is_secret and "${" not in self.text())
+        self.setEchoMode(QLineEdit.EchoMode.Password if is_hidden else QLineEdit.EchoMode.Normal)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         super().focusInEvent(event)
@@ -202,6 +209,7 @@ class Pairs(Control):
         self.rows = []
         for pair in (value or {}).items():
             self._append(*pair)
+        self._hide_keys()
         self.changed.emit()
 
     def _append(self, name: str, value: str) -> None:
@@ -210,11 +218,16 @@ class Pairs(Control):
             edit.set_text(text)
             edit.setAccessibleName(edit.placeholderText())
             edit.textChanged.connect(self.changed)
+        edits[0].textChanged.connect(self._hide_keys)
         line = row(*edits, icon_button("x", tr("Remove"), self._remove), spacing=6)
         line.setStretch(0, 2)
         line.setStretch(1, 3)
         self.rows.append(edits)
         self._lines.addWidget(panel(line))
+
+    def _hide_keys(self) -> None:
+        for name, value in self.rows:
+            value.set_secret(Place("", "header", name.text()).is_sensitive)
 
     def _add_blank(self) -> None:
         self._append("", "")

@@ -2,20 +2,32 @@
 
 import asyncio
 from collections.abc import Sequence
+from hashlib import blake2b
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QToolButton, QWidget
 from shiboken6 import isValid
 
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
+from evaldesk.ui import theme
 from evaldesk.ui.preferences import preferences
 from evaldesk.ui.widgets.basics import button, label
 from evaldesk.ui.widgets.layouts import STRETCH, Item, column, fit_on_screen, row
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 from evaldesk.ui.widgets.tab_order import step_focus
+
+# Qt's own are black, which a dark window hides.
+_FILE_DIALOG_ICONS = {
+    "backButton": "arrow-left",
+    "forwardButton": "arrow-right",
+    "toParentButton": "arrow-up",
+    "newFolderButton": "folder-plus",
+    "listModeButton": "squares-four",
+    "detailModeButton": "list",
+}
 
 
 async def accepted(dialog: QDialog) -> bool:
@@ -97,6 +109,13 @@ async def choose_file(parent: QWidget, title: str, filters: Sequence[str], save_
     """With `save_as`, a name to suggest; the file's ending then follows the chosen filter."""
     dialog = QFileDialog(parent, title, str(preferences().value("folder", str(Path.home()))))
     dialog.setNameFilters(list(filters))
+    # Qt's Korean catalogue lacks these two.
+    dialog.setLabelText(QFileDialog.DialogLabel.LookIn, tr("Folder:"))
+    dialog.setLabelText(QFileDialog.DialogLabel.FileType, tr("File type:"))
+    for name, icon in _FILE_DIALOG_ICONS.items():
+        if tool := dialog.findChild(QToolButton, name):
+            theme.set_icon(tool, icon)
+    last_filter = f"filters/{blake2b(repr(filters).encode(), digest_size=8).hexdigest()}"
     if save_as is None:
         dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
     else:
@@ -106,7 +125,8 @@ async def choose_file(parent: QWidget, title: str, filters: Sequence[str], save_
 
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.filterSelected.connect(follow_filter)
-        follow_filter(filters[0])
+        dialog.selectNameFilter(str(preferences().value(last_filter, filters[0])))
+        follow_filter(dialog.selectedNameFilter())
         dialog.selectFile(
             "".join(character if character.isalnum() or character in " -_()" else "_" for character in save_as)
         )
@@ -114,6 +134,7 @@ async def choose_file(parent: QWidget, title: str, filters: Sequence[str], save_
         return None
     path = Path(dialog.selectedFiles()[0])
     preferences().setValue("folder", str(path.parent))
+    preferences().setValue(last_filter, dialog.selectedNameFilter())
     return path
 
 

@@ -5,8 +5,8 @@ from array import array
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QItemSelectionModel, QItemSelectionRange, QModelIndex, Qt, Signal
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QItemSelectionRange, QModelIndex, Qt, Signal
+from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
 from evaldesk.domain.i18n import tr
@@ -39,7 +39,7 @@ class Table(QTableView):
         self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.verticalHeader().hide()
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 16)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 13)
         for header in (self.horizontalHeader(), self.verticalHeader()):
             # A header that shares the selection looks at every selected cell each time it paints.
             header.setSelectionModel(QItemSelectionModel(self.rows, header))
@@ -126,10 +126,27 @@ class Table(QTableView):
 
     def select_position(self, position: int, column: int | None = None) -> None:
         index = self.rows.index(position, max(0, self.currentIndex().column()) if column is None else column)
-        flags = QItemSelectionModel.SelectionFlag.ClearAndSelect
-        if self.selectionBehavior() is QTableView.SelectionBehavior.SelectRows:
-            flags |= QItemSelectionModel.SelectionFlag.Rows
-        self.selectionModel().setCurrentIndex(index, flags)
+        self.selectionModel().setCurrentIndex(index, self._selecting)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Ctrl+Home and Ctrl+End select, as in a spreadsheet, and so do Ctrl+Up and Ctrl+Down. Qt's only move."""
+        to_top = event.key() in (Qt.Key.Key_Home, Qt.Key.Key_Up)
+        is_leap = to_top or event.key() in (Qt.Key.Key_End, Qt.Key.Key_Down)
+        if not (is_leap and event.modifiers() & Qt.KeyboardModifier.ControlModifier and self.rows.keys):
+            super().keyPressEvent(event)
+            return
+        start = self.currentIndex()
+        self.select_position(0 if to_top else len(self.rows.keys) - 1)
+        is_extended = self.selectionMode() is QTableView.SelectionMode.ExtendedSelection
+        if event.modifiers() & Qt.KeyboardModifier.ShiftModifier and is_extended and start.isValid():
+            ends = sorted((start, self.currentIndex()), key=QModelIndex.row)
+            self.selectionModel().select(QItemSelection(*ends), self._selecting)
+
+    @property
+    def _selecting(self) -> QItemSelectionModel.SelectionFlag:
+        flags = QItemSelectionModel.SelectionFlag
+        by_rows = self.selectionBehavior() is QTableView.SelectionBehavior.SelectRows
+        return flags.ClearAndSelect | flags.Rows if by_rows else flags.ClearAndSelect
 
     def keyboardSearch(self, search: str) -> None:
         """Qt's own would load every row."""
@@ -151,6 +168,15 @@ class Table(QTableView):
         super().updateGeometries()
         if self.widths.follow_width():
             super().updateGeometries()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A notice or a panel that takes room must not push the current row out of view."""
+        was_in_view = 0 <= self.visualRect(self.currentIndex()).top() < event.oldSize().height()
+        super().resizeEvent(event)
+        if was_in_view and self.currentIndex().isValid() and event.size().height() < event.oldSize().height():
+            sideways = self.horizontalScrollBar().value()
+            self.scrollTo(self.currentIndex())
+            self.horizontalScrollBar().setValue(sideways)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

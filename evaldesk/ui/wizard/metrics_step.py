@@ -1,12 +1,15 @@
 """Step one: a collection, which can be adjusted for this run."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
+from evaldesk.domain.sections import parse
+from evaldesk.domain.spec import MetricSpec
+from evaldesk.metrics.registry import scorer_for
 from evaldesk.metrics.starters import STARTERS
 from evaldesk.services.library import save_item
 from evaldesk.ui.backend import Backend
@@ -37,6 +40,7 @@ class MetricsStep(QWidget):
         self.set.show_body(earlier if earlier.get("metrics") else _FIRST_CHOICE)
         self._list(earlier.get("collection"))
         self._load()
+        self._recognise(earlier.get("collection_title"))
 
     def choices(self) -> dict[str, Any]:
         """The collection is named only if it is used as saved."""
@@ -49,6 +53,14 @@ class MetricsStep(QWidget):
 
     def title(self) -> str | None:
         return self.collection.currentText() if "collection" in self.choices() else None
+
+    def _recognise(self, title: str | None) -> None:
+        """Name the collection that a run used, if it still holds the same metrics."""
+        if title and (position := self.collection.findText(title)) > 0:
+            body, saved = self.set.body(), self._bodies()[self.collection.itemData(position)][1]
+            if _frozen(saved["metrics"]) == _frozen(body["metrics"]):
+                self.collection.setCurrentIndex(position)
+                self._as_loaded = body
 
     def _bodies(self) -> dict[str, tuple[str, dict[str, Any]]]:
         saved = {item.uuid: (item.name, item.body) for item in self._backend.items_of(ItemKind.COLLECTION)}
@@ -78,3 +90,7 @@ class MetricsStep(QWidget):
             await self._backend.refresh()
             self._list(item.uuid)
             self._as_loaded = body
+
+
+def _frozen(metrics: Sequence[Mapping[str, Any]]) -> list[MetricSpec]:
+    return [scorer_for(parse(MetricSpec, entry)).frozen_spec() for entry in metrics]

@@ -10,19 +10,18 @@ from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind, SavedVersion
-from evaldesk.domain.model_spec import PromptVersion
+from evaldesk.domain.model_spec import ROLE_TITLES, PromptVersion
 from evaldesk.domain.sections import parse
 from evaldesk.services.prompts import list_versions
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.items.picker import ItemPicker
 from evaldesk.ui.prompts.editor import PromptEditor
-from evaldesk.ui.prompts.message_list import role_titles
 from evaldesk.ui.prompts.variable_map import VariableMap
 from evaldesk.ui.prompts.versions_panel import version_title
 from evaldesk.ui.settings.model_editor import model_picker
 from evaldesk.ui.tasks import latest_task
-from evaldesk.ui.widgets.basics import combo, set_choices
+from evaldesk.ui.widgets.basics import combo, label, set_choices
 from evaldesk.ui.widgets.layouts import captioned, column, panel, shared_row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 
@@ -36,15 +35,15 @@ class PromptChoice(QWidget):
         self.model = model_picker(backend, tr("Model"))
         self.version, self.variables, self.preview = combo(tr("Version")), VariableMap(3), ReadingPane(tr("Preview"))
         self.variables.chosen = dict(earlier.get("variables", {}))
-        parts = (
-            panel(captioned(title, control))
-            for title, control in (
-                (tr("Prompt"), self.prompt),
-                (tr("Version"), self.version),
-                (tr("Model"), self.model),
-            )
+        self.last_used = label(kind="muted", wrap=True)
+        version = panel(captioned(tr("Version"), self.version))
+        choices = shared_row(
+            panel(captioned(tr("Prompt"), self.prompt)),
+            version,
+            panel(captioned(tr("Model"), self.model)),
+            shares=(5, 2, 5),
         )
-        self.setLayout(column(shared_row(*parts, shares=(5, 2, 5)), self.variables, self.preview, spacing=12))
+        self.setLayout(column(choices, self.last_used, self.variables, self.preview, spacing=12))
         self.prompt.changed.connect(self._list_versions)
         self.version.activated.connect(self._follow_version)
         self.variables.changed.connect(self._show_preview)
@@ -80,7 +79,9 @@ class PromptChoice(QWidget):
         return parse(PromptVersion, self._versions[self.version.currentIndex()].body) if self._versions else None
 
     def _follow_version(self) -> None:
-        draft = self._draft()
+        draft, (uuid, _, number) = self._draft(), self._earlier.get("saved", "").partition("@")
+        self.last_used.setText(tr("Last time it was {version}.", version=f"v{number}"))
+        self.last_used.setVisible(uuid == self.prompt.value() and number not in ("", str(self.version.currentData())))
         if draft:
             self.variables.chosen = draft.variables | self.variables.chosen
             self.model.set_value(draft.saved_model or self.model.value())
@@ -106,5 +107,5 @@ class PromptChoice(QWidget):
             messages = draft.model_copy(update={"variables": mapping}).render(self._case.content)
             title = tr("As sent for case {order}", order=self._case.case_order)
             self.preview.present(
-                [Section(f"{title}  ·  {role_titles()[message['role']]}", message["content"]) for message in messages]
+                [Section(f"{title}  ·  {tr(ROLE_TITLES[message['role']])}", message["content"]) for message in messages]
             )

@@ -6,7 +6,6 @@ from typing import Any
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.items import ItemKind
 from evaldesk.domain.runs import Run
 from evaldesk.domain.text import MAX_NAME_LENGTH
 from evaldesk.services.runner_process import launch_rescore
@@ -27,9 +26,7 @@ class RescoreDialog(Dialog):
         super().__init__(parent, tr("Re-score “{name}”", name=run.name), tr("Start Run"))
         self._backend, self._run = backend, run
         self.run_id: int | None = None
-        earlier = {
-            use: backend.uuid_of(ItemKind.MODEL, like.get(use, {}).get("saved")) for use in ("judge", "embeddings")
-        }
+        earlier = {use: like.get(use, {}).get("saved_id") for use in ("judge", "embeddings")}
         self.metrics, self.name = MetricsStep(backend, earlier | {"metrics": like["metrics"]}), LineEdit()
         self.name.setText(tr("{name}, re-scored", name=run.name[: MAX_NAME_LENGTH - 20]))
         self.cache = QCheckBox(tr("Use the judge's cached verdicts"))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.datasets import CaseFilter
 from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.sections import MAX_CONCURRENCY
 from evaldesk.domain.spec import MAX_REPEATS, EvalSpec
 from evaldesk.domain.text import one_line
@@ -136,6 +137,12 @@ class ReviewStep(QWidget):
         if spec.prompt and REFERENCE in spec.prompt.variables.values():
             text = tr("The prompt holds the reference answer, so the model can copy it.")
             sections.append(Section("⚠ " + field_label(REFERENCE), text, "warning"))
+        if spec.connection and spec.is_async:
+            text = tr(
+                "Each result may take up to {time}. To try the agent first, run a random sample of three cases.",
+                time=duration_text(spec.connection.result_window_seconds),
+            )
+            sections.append(Section(tr("Async Responses"), text))
         self.try_button.setVisible(not spec.is_async)
         self.summary.present(sections)
 
@@ -151,7 +158,16 @@ def _trial_sections(trial: Trial, spec: EvalSpec, plan: Plan) -> list[Section]:
         text += " " + (
             tr("Cost: about {cost}.", cost=cost_text(whole.cost)) if whole.cost else tr("The cost is unknown.")
         )
-    sections = [Section(tr("Projected for the whole run"), " ".join([text, *trial.notes]), "accent_text")]
+    if whole.calls and spec.judge and spec.cache:
+        text += " " + tr("Verdicts that are cached will cost nothing.")
+    if all(tried.verdict is Verdict.ERRORED for tried in trial.cases):
+        sections = [
+            Section(
+                tr("Every tried case ended in an error"), tr("Go back and mend the set-up before you start."), "bad"
+            )
+        ]
+    else:
+        sections = [Section(tr("Projected for the whole run"), " ".join([text, *trial.notes]), "accent_text")]
     for tried in trial.cases:
         verdict, tone = verdict_text(tried.verdict)
         errors = [

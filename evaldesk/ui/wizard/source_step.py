@@ -61,9 +61,9 @@ class SourceStep(QWidget):
         self.connection.changed.connect(self._follow_connection)
         self.connection.set_value(earlier.get("connection"))
         self._follow_connection()
-        remembered = next(
-            (name for name in ("connection", "prompt") if name in earlier), "stored" if has_outputs else "connection"
-        )
+        has_only_prompts = backend.items_of(ItemKind.PROMPT) and not backend.items_of(ItemKind.CONNECTION)
+        likeliest = "stored" if has_outputs else "prompt" if has_only_prompts else "connection"
+        remembered = next((name for name in ("connection", "prompt") if name in earlier), likeliest)
         self.choices["stored" if has_outputs and earlier.get("dataset") != dataset.uuid else remembered].setChecked(
             True
         )

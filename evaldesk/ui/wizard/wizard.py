@@ -9,21 +9,19 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from evaldesk.domain.cases import Case
 from evaldesk.domain.datasets import CaseFilter, Dataset
-from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.errors import EvaldeskError, InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.items import ItemKind
 from evaldesk.domain.spec import EvalSpec
 from evaldesk.formats.eval_file import write_eval_file
 from evaldesk.services import receiving
-from evaldesk.services.cases import first_case, tag_counts
-from evaldesk.services.datasets import get_dataset
 from evaldesk.services.planning import Plan, plan_run
-from evaldesk.services.remembering import remember, remembered
+from evaldesk.services.remembering import remember
 from evaldesk.services.runner_process import launch_run
-from evaldesk.services.specs import resolve_spec
+from evaldesk.services.specs import resolve_spec, version_name
 from evaldesk.services.trials import try_cases
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.items.consent import obtain_consent
+from evaldesk.ui.items.picker import ItemPicker
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import button, label, set_tone
 from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted, choose_file
@@ -35,43 +33,7 @@ from evaldesk.ui.wizard.review_step import ReviewStep
 from evaldesk.ui.wizard.source_step import SourceStep
 
 _METRICS, _SOURCE, _REVIEW = range(3)
-_LAST_CHOICES = "wizard"
-
-
-async def evaluate_with_wizard(
-    parent: QWidget, backend: Backend, dataset_id: int, shown: CaseFilter, like: Mapping[str, Any] | None = None
-) -> int | None:
-    """Returns the id of the run that was started. `like` is the spec of a run whose choices to start from."""
-    dataset = await backend.call(get_dataset, dataset_id)
-    # The last choices on this dataset, or failing that on any, without those that concern its cases.
-    earlier = await backend.call(remembered, f"{_LAST_CHOICES} {dataset.uuid}")
-    earlier = _choices_behind(like, backend) | {"dataset": dataset.uuid} if like else earlier
-    earlier = earlier or {
-        key: value for key, value in (await backend.call(remembered, _LAST_CHOICES) or {}).items() if key != "cases"
-    }
-    tags = await backend.call(tag_counts, dataset_id) if "tags" in dataset.field_keys else {}
-    wizard = Wizard(parent, backend, dataset, await backend.call(first_case, dataset_id), earlier, tags, shown)
-    return wizard.run_id if await accepted(wizard) else None
-
-
-def _choices_behind(spec: Mapping[str, Any], backend: Backend) -> dict[str, Any]:
-
-    choices = {key: spec[key] for key in ("cases", "repeats", "concurrency") if key in spec}
-    # A metric that was given no name is stored under its kind.
-    choices["metrics"] = [
-        {key: value for key, value in metric.items() if (key, value) != ("name", metric["kind"])}
-        for metric in spec["metrics"]
-    ]
-    for key, kind in (("judge", ItemKind.MODEL), ("embeddings", ItemKind.MODEL), ("connection", ItemKind.CONNECTION)):
-        if key in spec:
-            choices[key] = backend.uuid_of(kind, spec[key].get("saved"))
-    if prompt := spec.get("prompt"):
-        choices["prompt"] = {
-            "saved": backend.uuid_of(ItemKind.PROMPT, prompt.get("saved", "").rpartition("@")[0]) or "",
-            "saved_model": backend.uuid_of(ItemKind.MODEL, prompt.get("saved_model")),
-            "variables": prompt.get("variables", {}),
-        }
-    return choices
+LAST_CHOICES = "wizard"
 
 
 class Wizard(Dialog):
@@ -89,6 +51,7 @@ class Wizard(Dialog):
         self._backend, self._dataset = backend, dataset
         self.run_id: int | None = None
         self.plan: Plan | None = None
+        self._planning = asyncio.Lock()
         taken = {run.name for run in backend.runs.values()}
         name = next(name for n in count(len(taken) + 1) if (name := tr("Run {n}", n=n)) not in taken)
         self.metrics, self.source = MetricsStep(backend, earlier), SourceStep(backend, dataset, case, earlier)
@@ -97,6 +60,8 @@ class Wizard(Dialog):
         self.review.changed.connect(self._plan)
         self.review.try_button.clicked.connect(self._try)
         self.review.save_file.clicked.connect(self._save_file)
+        for picker in self.findChildren(ItemPicker):
+            picker.changed.connect(self.notice.hide)
         self.steps = QStackedWidget()
         for step in (self.metrics, self.source, self.review):
             self.steps.addWidget(step)
@@ -125,9 +90,10 @@ class Wizard(Dialog):
                 self.review.concurrency.setValue(spec.source.concurrency)
             await obtain_consent(self, self._backend, spec.calling_sections())
             if not self.review.name.isModified() and self.review.name.text().startswith(self._plain_name):
-                version = f" · {spec.prompt.saved}" if spec.prompt else ""
+                version = f" · {version_name(spec.prompt.saved)}" if spec.prompt and spec.prompt.saved else ""
                 self.review.name.setText(self._plain_name + version)
             self.review.cache.setVisible(spec.judge is not None)
+            self.plan = None
             self._plan()
         if step == _REVIEW:
             await self._start()
@@ -167,7 +133,11 @@ class Wizard(Dialog):
     async def _start(self) -> None:
         self._set_starting(True)
         try:
-            for name in (_LAST_CHOICES, f"{_LAST_CHOICES} {self._dataset.uuid}"):
+            seen = self.plan
+            if (await self._settled_plan()).warnings - (seen.warnings if seen else set()):
+                self.notice.say(tr("These cases bring a new warning. Read it, then start the run."), "warning")
+                return
+            for name in (LAST_CHOICES, f"{LAST_CHOICES} {self._dataset.uuid}"):
                 await self._backend.call(remember, name, self._choices() | {"dataset": self._dataset.uuid})
             self.run_id = await self._backend.call(launch_run, self._dataset.id, await self._spec())
         finally:
@@ -196,26 +166,35 @@ class Wizard(Dialog):
 
     @latest_task
     async def _plan(self) -> None:
-        """Start waits for it, so that no warning comes too late."""
-        self.plan = None
-        self.confirm.setEnabled(False)
-        self.review.summary.present([Section(tr("Looking through the cases…"))])
-        spec = await self._spec()
-        self.plan = await self._backend.abandonable_job(
-            plan_run, self._dataset.id, spec, large=self._dataset.total_cases > MANY_CASES
-        )
-        self.review.present(spec, self.plan, None)
-        self.confirm.setEnabled(self.plan.cases > 0 or self.steps.currentIndex() != _REVIEW)
+        async with self._planning:
+            self.review.summary.present([Section(tr("Looking through the cases…"))])
+            try:
+                spec, is_large = await self._spec(), self._dataset.total_cases > MANY_CASES
+                self.plan = await self._backend.abandonable_job(plan_run, self._dataset.id, spec, large=is_large)
+            except EvaldeskError:
+                self.plan = None
+                self.review.summary.present([])
+                raise
+            self.review.present(spec, self.plan, None)
+            self.confirm.setEnabled(self.cancel.isEnabled())
+
+    async def _settled_plan(self) -> Plan:
+        """A click that comes while the plan is being made waits for it."""
+        self.review.search.settle()
+        # Lets a plan that was just asked for take the lock first.
+        await asyncio.sleep(0)
+        async with self._planning:
+            if not self.plan or not self.plan.cases:
+                raise InvalidInput(tr("No case matches, so there is nothing to evaluate."))
+            return self.plan
 
     @task
     async def _try(self) -> None:
-        if (plan := self.plan) and plan.cases:
-            self.notice.hide()
-            spec = await self._spec()
-            trial = await run_job(
-                self, self._backend, tr("Trying…"), try_cases, self._dataset.id, spec, plan.cases_to_try
-            )
-            self.review.present(spec, plan, trial)
+        plan = await self._settled_plan()
+        self.notice.hide()
+        spec = await self._spec()
+        trial = await run_job(self, self._backend, tr("Trying…"), try_cases, self._dataset.id, spec, plan.cases_to_try)
+        self.review.present(spec, plan, trial)
 
     @task
     async def _save_file(self) -> None:

@@ -1,12 +1,11 @@
-"""The questions that a run's page asks."""
+"""Has a model sum up a run's failures."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.items import ItemKind
+from evaldesk.domain.i18n import tr
 from evaldesk.domain.model_spec import ModelSpec
 from evaldesk.domain.runs import Run
 from evaldesk.domain.sections import parse
@@ -14,36 +13,18 @@ from evaldesk.metrics.judging.themes import SAMPLE_SIZE
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.settings.model_editor import model_picker
-from evaldesk.ui.widgets.basics import combo, label
-from evaldesk.ui.widgets.controls import LineEdit
+from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.dialogs import Dialog, accepted
 from evaldesk.ui.widgets.job_dialog import run_job
-from evaldesk.ui.widgets.layouts import captioned, panel
-
-
-class CopyDialog(Dialog):
-    def __init__(self, parent: QWidget, backend: Backend, count: int) -> None:
-        super().__init__(parent, trn("Copy {n} case to a dataset", "Copy {n} cases to a dataset", count), tr("Copy"))
-        own = [
-            (dataset.name, dataset.id)
-            for dataset in backend.live_datasets()
-            if dataset.creator == backend.workspace.user
-        ]
-        self.target, self.name = combo(tr("Into"), [(tr("A new dataset"), None), *own]), LineEdit()
-        self._name_part = panel(captioned(tr("Name"), self.name))
-        self.target.activated.connect(self._follow_target)
-        self.arrange(captioned(tr("Into"), self.target), self._name_part)
-
-    def _follow_target(self) -> None:
-        self._name_part.setVisible(self.target.currentData() is None)
+from evaldesk.ui.widgets.layouts import captioned
 
 
 class SummaryDialog(Dialog):
-    def __init__(self, parent: QWidget, backend: Backend, judge_name: str | None) -> None:
+    def __init__(self, parent: QWidget, backend: Backend, judge_id: str | None) -> None:
         super().__init__(parent, tr("Sum up the failures"), tr("Sum Up"))
         self.model = model_picker(backend, tr("Model"))
         self.model.changed.connect(self._enable)
-        self.model.set_value(backend.uuid_of(ItemKind.MODEL, judge_name))
+        self.model.set_value(judge_id)
         text = tr("Excerpts of up to {count} failed cases are sent to the model, in one call.", count=SAMPLE_SIZE)
         self.arrange(label(text, "muted", wrap=True), captioned(tr("Model"), self.model))
         self._enable()
@@ -55,7 +36,7 @@ class SummaryDialog(Dialog):
 async def sum_up_with_dialog(parent: QWidget, backend: Backend, run: Run, spec: Mapping[str, Any]) -> bool:
     from evaldesk.services.themes import summarize_failures
 
-    dialog = SummaryDialog(parent, backend, spec.get("judge", {}).get("saved"))
+    dialog = SummaryDialog(parent, backend, spec.get("judge", {}).get("saved_id"))
     if not await accepted(dialog) or not (item := dialog.model.item):
         return False
     model = parse(ModelSpec, item.body)

@@ -1,0 +1,48 @@
+"""Copies cases to a new dataset, or to one of the user's own."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from evaldesk.domain.i18n import tr, trn
+from evaldesk.services.datasets import DatasetDetails, create_dataset, suggest_name
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.widgets.basics import combo
+from evaldesk.ui.widgets.controls import LineEdit
+from evaldesk.ui.widgets.dialogs import Dialog, accepted
+from evaldesk.ui.widgets.layouts import captioned, panel
+from evaldesk.ui.widgets.page import Destination, Page
+
+
+class CopyDialog(Dialog):
+    def __init__(self, parent: QWidget, backend: Backend, count: int) -> None:
+        super().__init__(parent, trn("Copy {n} case to a dataset", "Copy {n} cases to a dataset", count), tr("Copy"))
+        own = [
+            (dataset.name, dataset.id)
+            for dataset in backend.live_datasets()
+            if dataset.creator == backend.workspace.user
+        ]
+        self.target, self.name = combo(tr("Into"), [(tr("A new dataset"), None), *own]), LineEdit()
+        self._name_part = panel(captioned(tr("Name"), self.name))
+        self.target.activated.connect(self._follow_target)
+        self.arrange(captioned(tr("Into"), self.target), self._name_part)
+
+    def _follow_target(self) -> None:
+        self._name_part.setVisible(self.target.currentData() is None)
+
+
+async def copy_with_dialog(
+    page: Page, service: Callable[..., int], source_id: int, case_ids: Sequence[int], name: str
+) -> None:
+    """`service` copies from a dataset, or from a run."""
+    backend = page.backend
+    dialog = CopyDialog(page, backend, len(case_ids))
+    dialog.name.setText(await backend.call(suggest_name, name))
+    if await accepted(dialog):
+        target = (
+            dialog.target.currentData() or (await backend.call(create_dataset, DatasetDetails(dialog.name.text()))).id
+        )
+        count = await page.work(tr("Working…"), service, source_id, case_ids, target, cases=len(case_ids))
+        opening = tr("Open"), partial(page.navigate.emit, Destination("dataset", target))
+        page.notice.say(trn("Copied {n} case.", "Copied {n} cases.", count), "good", opening)

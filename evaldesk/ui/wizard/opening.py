@@ -1,0 +1,71 @@
+"""The ways into the wizard, each with the choices that it starts from. Each returns the id of the run that began."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from PySide6.QtWidgets import QWidget
+
+from evaldesk.domain.datasets import CaseFilter, Dataset
+from evaldesk.domain.items import Item, ItemKind
+from evaldesk.domain.runs import Run
+from evaldesk.services.cases import first_case, tag_counts
+from evaldesk.services.datasets import get_dataset
+from evaldesk.services.remembering import remembered
+from evaldesk.services.reports import run_report
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.widgets.dialogs import accepted
+from evaldesk.ui.wizard.wizard import LAST_CHOICES, Wizard
+
+
+async def evaluate_dataset(parent: QWidget, backend: Backend, dataset_id: int, shown: CaseFilter) -> int | None:
+    dataset = await backend.call(get_dataset, dataset_id)
+    return await _open(parent, backend, dataset, await _last_choices(backend, dataset), shown)
+
+
+async def evaluate_prompt(parent: QWidget, backend: Backend, dataset_id: int, prompt: Item) -> int | None:
+    dataset = await backend.call(get_dataset, dataset_id)
+    earlier = {key: value for key, value in (await _last_choices(backend, dataset)).items() if key != "connection"}
+    return await _open(parent, backend, dataset, earlier | {"dataset": dataset.uuid, "prompt": {"saved": prompt.uuid}})
+
+
+async def evaluate_again(parent: QWidget, backend: Backend, run: Run) -> int | None:
+    dataset, spec = await backend.call(get_dataset, run.dataset_id), (await backend.call(run_report, run.id)).spec
+    choices: dict[str, Any] = {key: spec[key] for key in ("cases", "repeats", "concurrency") if key in spec}
+    choices |= {key: spec[key].get("saved_id") for key in ("judge", "embeddings", "connection") if key in spec}
+    choices |= {"dataset": dataset.uuid, "metrics": spec["metrics"], "collection_title": spec.get("collection")}
+    if prompt := spec.get("prompt"):
+        name, _, number = prompt.get("saved", "").rpartition("@")
+        named = (item for item in backend.items_of(ItemKind.PROMPT) if item.name == name)
+        saved = min(named, key=lambda item: item.creator != run.creator, default=None)
+        choices["prompt"] = {
+            "saved": f"{saved.uuid}@{number}" if saved else "",
+            "saved_model": prompt.get("saved_id"),
+            "variables": prompt.get("variables", {}),
+        }
+    return await _open(parent, backend, dataset, choices, skips_metrics=True)
+
+
+async def _last_choices(backend: Backend, dataset: Dataset) -> dict[str, Any]:
+    """On this dataset, or failing that on any, without those that concern its cases."""
+    return await backend.call(remembered, f"{LAST_CHOICES} {dataset.uuid}") or {
+        key: value for key, value in (await backend.call(remembered, LAST_CHOICES) or {}).items() if key != "cases"
+    }
+
+
+async def _open(
+    parent: QWidget,
+    backend: Backend,
+    dataset: Dataset,
+    earlier: Mapping[str, Any],
+    shown: CaseFilter | None = None,
+    *,
+    skips_metrics: bool = False,
+) -> int | None:
+    tags = await backend.call(tag_counts, dataset.id) if "tags" in dataset.field_keys else {}
+    wizard = Wizard(
+        parent, backend, dataset, await backend.call(first_case, dataset.id), earlier, tags, shown or CaseFilter()
+    )
+    if skips_metrics:
+        # It stays on that step if the metrics need something.
+        wizard.submit()
+    return wizard.run_id if await accepted(wizard) else None
