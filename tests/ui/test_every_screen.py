@@ -208,7 +208,9 @@ def test_the_wizard(inspector, workspace, app):
     inspector.click(wizard.confirm)
     inspector.click(wizard.confirm)
     inspector.see("wizard-failed", wizard)
+    assert wizard.notice.text()
     inspector.choose(wizard.source.connection.box, "Research")
+    assert not wizard.notice.text()
     for source in ("connection", "stored", "prompt"):
         inspector.click(wizard.source.choices[source])
         inspector.see(f"wizard-{source}", wizard)

@@ -33,6 +33,7 @@ class Histogram(Chart):
                 tr("Nothing scored") if summary.mean is None else "◆ " + tr("Mean {value:.2f}", value=summary.mean)
             )
             self.caption.setText("  ·  ".join(_facts(summary)))
+            self.plot.setVisible(summary.scored > 0)
             self.redraw()
 
     def draw(self) -> None:
@@ -96,15 +97,16 @@ class Histogram(Chart):
 
 
 def _facts(summary: MetricSummary) -> list[str]:
-    facts = [
-        tr(
-            "{passed:,} of {scored:,} reach {threshold:g}",
-            passed=summary.passed,
-            scored=summary.scored,
-            threshold=summary.threshold,
-        )
-    ]
+    facts = []
     if summary.median is not None:
+        facts.append(
+            tr(
+                "{passed:,} of {scored:,} reach {threshold:g}",
+                passed=summary.passed,
+                scored=summary.scored,
+                threshold=summary.threshold,
+            )
+        )
         facts.append("■ " + tr("median {value:.2f}", value=summary.median))
     if "corpus" in summary.overall:
         facts.append(tr("corpus {value:.3f}", value=summary.overall["corpus"]))

@@ -141,7 +141,7 @@ class PairView(QWidget):
             "AB", (self.side_a, self.side_b), (a, b), reports, diffs, strict=True
         ):
             verdict, verdict_tone = verdict_text(case.verdict) if case else (tr("Not in this run"), "muted")
-            sections = [Section(f"{letter}: {report.run.name}  ·  {verdict}", tone=verdict_tone)]
+            sections = [Section(f"{letter}: {one_line(report.run.name, 30)}  ·  {verdict}", tone=verdict_tone)]
             if case:
                 edited = ["input", "expected_output", "context", "expected_tools"] if change is Change.EDITED else []
                 # Neither red nor green: a changed word is not thereby wrong or right.

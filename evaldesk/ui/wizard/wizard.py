@@ -60,8 +60,6 @@ class Wizard(Dialog):
         self.review.changed.connect(self._plan)
         self.review.try_button.clicked.connect(self._try)
         self.review.save_file.clicked.connect(self._save_file)
-        for picker in self.findChildren(ItemPicker):
-            picker.changed.connect(self.notice.hide)
         self.steps = QStackedWidget()
         for step in (self.metrics, self.source, self.review):
             self.steps.addWidget(step)
@@ -73,6 +71,10 @@ class Wizard(Dialog):
         trail = row(first, label("›", "muted"), second, label("›", "muted"), third, STRETCH, spacing=14)
         self.arrange(trail, self.steps, beside_buttons=[self.back])
         fit_on_screen(self, 880, 650)
+        for picker in self.findChildren(ItemPicker):
+            picker.changed.connect(self.notice.hide)
+        for choice in self.source.choices.values():
+            choice.toggled.connect(self.notice.hide)
         self._go_to(_METRICS)
 
     @task
