@@ -21,7 +21,7 @@ analysis = Analysis(
         *collect_data_files("chardet"),
         *copy_metadata("keyring"),
     ],
-    excludes=["tkinter", "pytest", "hypothesis", "mypy", "nltk", "babel", "setuptools"],
+    excludes=["readline", "tkinter", "pytest", "hypothesis", "mypy", "nltk", "babel", "setuptools"],
 )
 archive = PYZ(analysis.pure)
 icon = None if sys.platform == "linux" else str(root / "build" / "evaldesk.png")

@@ -15,15 +15,13 @@ from evaldesk.domain.sections import CallSettings
 from evaldesk.domain.spec import EvalSpec
 from evaldesk.domain.text import checked_name, storable
 from evaldesk.formats.reading import SUFFIXES
-from evaldesk.metrics.base import OUTPUT
-from evaldesk.metrics.registry import scorer_for
 from evaldesk.services.access import readable_dataset, require_creator
 from evaldesk.services.datasets import find_dataset
 from evaldesk.services.execution import Execution, Observer
 from evaldesk.services.importing import dataset_for_file
 from evaldesk.services.receiving import frozen_run_spec
 from evaldesk.services.runs import existing_run
-from evaldesk.services.specs import chosen_case_ids, describe_source, frozen_spec, spec_from_file
+from evaldesk.services.specs import chosen_case_ids, describe_source, frozen_spec, require_outputs, spec_from_file
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import recording
 from evaldesk.store import runs as run_store
@@ -51,11 +49,7 @@ def start_run(
     def take_cases(connection: Connection, run_id: int, dataset: Dataset) -> None:
         if not dataset.total_cases:
             raise InvalidInput(tr("The dataset “{name}” has no cases.", name=dataset.name))
-        reads_output = all(OUTPUT in scorer_for(metric).needs for metric in spec.metrics)
-        if not spec.source and reads_output and OUTPUT not in dataset.field_keys:
-            raise InvalidInput(
-                tr("“{name}” has no stored outputs to score. Give a connection or a prompt.", name=dataset.name)
-            )
+        require_outputs(dataset, spec)
         run_store.take_cases(
             connection, run_id, dataset_id, chosen_case_ids(connection, dataset_id, spec.cases) if spec.cases else None
         )

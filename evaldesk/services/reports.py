@@ -65,7 +65,9 @@ class RunReport:
             rate=run.pass_rate,
         )
         errors = trn("{n} ended in an error.", "{n} ended in errors.", run.errored) if run.errored else ""
-        return " ".join(filter(None, (passes, errors, self.unmeasured)))
+        return " ".join(
+            filter(None, (passes if run.has_pass_rate else tr("No case was scored."), errors, self.unmeasured))
+        )
 
     @property
     def unmeasured(self) -> str:
@@ -165,7 +167,7 @@ def summarize_run(connection: Connection, run: Run, *, in_full: bool) -> dict[st
     latency = (
         dict(zip(("median", "p95", "max"), quantiles(Counter(times), (0.5, 0.95, 1)), strict=True)) if times else {}
     )
-    groups = figures.groups_of_cases(connection, run.id) if in_full else ()
+    groups = figures.groups_of_cases(connection, run.id) if in_full and run.passed + run.failed else ()
     input_tokens, output_tokens = figures.token_totals(connection, run.id) if in_full else (None, None)
     return {
         "metrics": [asdict(metric) for metric in _metrics(connection, run.id, in_full=in_full)],

@@ -19,6 +19,7 @@ from evaldesk.domain.sections import parse
 from evaldesk.domain.spec import CaseChoice, Collection, EvalSpec, parse_spec
 from evaldesk.domain.text import checked_name
 from evaldesk.formats.eval_file import read_eval_file
+from evaldesk.metrics.base import OUTPUT
 from evaldesk.metrics.registry import scorer_for
 from evaldesk.metrics.starters import STARTERS
 from evaldesk.services.library import find_item
@@ -75,6 +76,14 @@ def frozen_spec(vault: Vault, dataset: Dataset, spec: EvalSpec) -> EvalSpec:
         if key.startswith(CUSTOM_PREFIX):
             _field_key(dataset, key)
     return protect_spec(spec.model_copy(update=updates), vault)
+
+
+def require_outputs(dataset: Dataset, spec: EvalSpec) -> None:
+    reads_output = all(OUTPUT in scorer_for(metric).needs for metric in spec.metrics)
+    if not spec.source and reads_output and OUTPUT not in dataset.field_keys:
+        raise InvalidInput(
+            tr("“{name}” has no stored outputs to score. Give a connection or a prompt.", name=dataset.name)
+        )
 
 
 def chosen_case_ids(connection: Connection, dataset_id: int, choice: CaseChoice | None) -> Sequence[int]:

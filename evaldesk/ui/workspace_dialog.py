@@ -3,7 +3,7 @@
 import asyncio
 from pathlib import Path
 
-from PySide6.QtWidgets import QListWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from evaldesk.clients.vault import Vault
 from evaldesk.domain.errors import InvalidInput
@@ -11,7 +11,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.services.workspace import Workspace, default_workspace, is_url
 from evaldesk.ui.preferences import recent_workspaces
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import button
+from evaldesk.ui.widgets.basics import button, plain_list
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog, choose_file
 from evaldesk.ui.widgets.layouts import captioned, fit_on_screen, panel
@@ -30,8 +30,7 @@ class WorkspaceDialog(Dialog):
         self.opened: Workspace | None = None
         self.address = LineEdit("postgresql://login@host/database")
         self.password = LineEdit(is_secret=True)
-        self.recent = QListWidget()
-        self.recent.setProperty("kind", "checklist")
+        self.recent = plain_list("checklist")
         self.recent.addItems(
             [each for each in dict.fromkeys([*recent_workspaces(), str(default_workspace())]) if each != besides]
         )

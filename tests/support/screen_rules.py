@@ -151,6 +151,6 @@ def _out_of_order(window, widgets):
 
 
 def _rival_primaries(window, widgets):
-    primaries = [widget for widget in widgets if widget.property("kind") == "primary"]
+    primaries = [widget for widget in _controls(widgets) if widget.property("kind") == "primary"]
     if len(primaries) > 1:
         yield "several primary buttons: " + ", ".join(map(_described, primaries))

@@ -184,3 +184,9 @@ def test_a_copied_cell_pastes_into_the_editor_unchanged(analyst, page, workspace
     box.selectAll()
     box.paste()
     assert box.text() == "-5% off"
+
+
+def test_a_passage_is_shown_whole(analyst, workspace):
+    page = analyst.open_dataset(dataset_with(workspace, [{"input": "q", "context": ["many words " * 15]}]))
+    (passage,) = page.editor.fields["context"].entries
+    analyst.wait(lambda: passage.box.document().size().height() > 2 and not passage.box.verticalScrollBar().maximum())

@@ -298,7 +298,7 @@ def test_loading_and_failing(inspector, workspace, monkeypatch):
     inspector.see("failed-run")
     inspector.open("dataset", dataset_id)
     inspector.see("failed-dataset")
-    assert "The disk failed." in inspector.page.notice.text()
+    assert inspector.page.failed.isVisible() and inspector.page.failed.text.text() == "The disk failed."
     inspector.open("run", run.id)
     inspector.wait(page.failed.isVisible)
     monkeypatch.setattr(inspector.window.backend, "call", call)

@@ -1,7 +1,7 @@
 """Picks a baseline and the runs to set against it, and saves that as a regression test."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidgetItem, QWidget
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
@@ -12,7 +12,7 @@ from evaldesk.domain.wording import moment_text
 from evaldesk.services.library import save_item
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import combo, set_choices
+from evaldesk.ui.widgets.basics import combo, plain_list, set_choices
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog
 from evaldesk.ui.widgets.layouts import captioned, fit_on_screen
@@ -30,10 +30,9 @@ class RegressionTestDialog(Dialog):
         self.saved: Item | None = None
         self._runs = sorted(backend.runs.values(), key=lambda other: other.dataset_id != run.dataset_id)
         self.baseline = combo(tr("Baseline (A)"))
-        self.candidates = QListWidget()
+        self.candidates = plain_list("checklist")
         self.name = LineEdit(tr("Named after the runs"))
         set_choices(self.baseline, [(run_choice(other, run), other.id) for other in self._runs], baseline_id)
-        self.candidates.setProperty("kind", "checklist")
         for other in self._runs:
             item = QListWidgetItem(run_choice(other, run), self.candidates)
             item.setCheckState(Qt.CheckState.Checked if other.id == run.id else Qt.CheckState.Unchecked)

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget, QTabWidget
 
 from evaldesk.domain.datasets import CaseFilter, Dataset
+from evaldesk.domain.errors import StorageError
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.text import one_line
 from evaldesk.domain.wording import case_count
@@ -118,7 +119,7 @@ class DatasetPage(Page):
             tr("No cases yet"),
             tr("Add a case, import a file, or paste rows from a spreadsheet."),
             commands.button("add_case", tr("Add a Case"), "plus"),
-            commands.button("import_more", tr("Import a File"), "upload-simple"),
+            commands.button("import_more", tr("Import a File"), "upload-simple", "primary"),
             commands.button("paste_as_new", tr("Paste"), "clipboard"),
         )
         self.no_match = EmptyState(
@@ -127,8 +128,11 @@ class DatasetPage(Page):
             tr("Try other words, or fewer filters."),
             button(tr("Show All Cases"), self._show_all),
         )
+        self.failed = EmptyState(
+            "warning", tr("The cases could not be read"), "", button(tr("Try Again"), self.recover)
+        )
         self._views = QStackedWidget()
-        for view in (self.table, self.empty, self.no_match):
+        for view in (self.table, self.empty, self.no_match, self.failed):
             self._views.addWidget(view)
         self.table.exporter = self.edits.export_listed
         menu = ("copy", "paste", "paste_as_new", "clear", "tag", "copy_cases", "delete_cases")
@@ -227,7 +231,12 @@ class DatasetPage(Page):
     async def _list(self) -> None:
         dataset, filtered = self.dataset, self.filters.wanted()
         wanted = replace(filtered, sort_by=self.table.sort_by, descending=self.table.descending)
-        ids = await self.backend.call(case_ids, dataset.id, wanted)
+        try:
+            ids = await self.backend.call(case_ids, dataset.id, wanted)
+        except StorageError as error:
+            self.failed.text.setText(str(error))
+            self._views.setCurrentWidget(self.failed)
+            return
         position = self.table.currentIndex().row()
         self.table.present(dataset, ids, is_editable=not self.dataset_actions.not_owner(dataset))
         self._views.setCurrentWidget(self.table if ids else self.no_match if dataset.total_cases else self.empty)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QPushButton, QStackedWidget
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QListWidgetItem, QMenu, QPushButton, QStackedWidget
 
 from evaldesk.domain.errors import Cancelled, EvaldeskError
 from evaldesk.domain.i18n import tr
@@ -15,7 +15,7 @@ from evaldesk.services.access import not_creator
 from evaldesk.services.library import delete_item
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import ElidedLabel, button, label, set_tone, tooltip
+from evaldesk.ui.widgets.basics import ElidedLabel, button, label, plain_list, set_tone, tooltip
 from evaldesk.ui.widgets.dialogs import Question, accepted
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import column, filled_row, panel, row
@@ -33,10 +33,8 @@ class Shelf(QStackedWidget):
         self._items: list[Item] = []
         self.is_open = False
         self._turn = asyncio.Lock()
-        self.list = QListWidget()
-        self.list.setProperty("kind", "shelf")
+        self.list = plain_list("shelf")
         self.list.setAccessibleName(tr("Saved"))
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 23)
         self.list.currentRowChanged.connect(self._choose_row)
         self.delete = button(tr("Delete…"), self._delete, icon="trash", kind="quiet")

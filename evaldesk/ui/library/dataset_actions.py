@@ -114,6 +114,7 @@ class DatasetActions(QObject):
             runs,
             name=dataset.name,
         )
+        text = text if runs else tr("“{name}” will be deleted for good.", name=dataset.name)
         if await accepted(Question(self._page, tr("Delete it?"), text, tr("Delete"), "danger")):
             await self._page.work(
                 tr("Working…"),

@@ -112,7 +112,7 @@ class CasesTab(QWidget):
         self._listed = report.run.id, wanted
         columns = [
             Column("#", self._backend.order_digits(report.run) + 1, alignment=RIGHT),
-            Column(tr("Result"), 9, is_badge=True, key="verdict"),
+            Column(tr("Result"), 11, is_badge=True, key="verdict"),
             Column(field_label("input"), 24, grows=True, key="input"),
             Column(tr("Output"), 24, grows=True, key="output"),
             *(

@@ -10,7 +10,11 @@ from PySide6.QtWidgets import (
     QComboBox,
     QLabel,
     QLineEdit,
+    QListWidget,
     QPushButton,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QWidget,
 )
 
@@ -74,8 +78,31 @@ def icon_button(
     return made
 
 
+class _Combo(QComboBox):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Qt would cut a long choice in the middle of a letter."""
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        control = QStyle.ComplexControl.CC_ComboBox
+        room = self.style().subControlRect(control, option, QStyle.SubControl.SC_ComboBoxEditField, self).width()
+        option.currentText = self.fontMetrics().elidedText(option.currentText, Qt.TextElideMode.ElideRight, room)
+        painter = QStylePainter(self)
+        with painter:
+            painter.drawComplexControl(control, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+
+
+def plain_list(kind: str) -> QListWidget:
+    """A long entry is shortened, where Qt would scroll sideways."""
+    made = QListWidget()
+    made.setTextElideMode(Qt.TextElideMode.ElideRight if kind == "shelf" else Qt.TextElideMode.ElideMiddle)
+    made.setProperty("kind", kind)
+    made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return made
+
+
 def combo(name: str, choices: Iterable[tuple[str, Any]] = ()) -> QComboBox:
-    made = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    made = _Combo(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     made.setMinimumContentsLength(10)
     made.setAccessibleName(name)
     set_choices(made, choices)

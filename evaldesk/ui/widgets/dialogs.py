@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hashlib import blake2b
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPushButton, QToolButton, QWidget
 from shiboken6 import isValid
 
@@ -58,6 +58,11 @@ class Dialog(QDialog):
     def arrange(self, *items: Item, beside_buttons: Sequence[QWidget] = ()) -> None:
         buttons = row(*beside_buttons, STRETCH, self.cancel, self.confirm)
         self.setLayout(column(self.heading, *items, self.notice, buttons, spacing=14, margin=20))
+
+    def sizeHint(self) -> QSize:
+        """Qt's own takes the height of wrapped text at a narrower width than the dialog gets."""
+        hint = super().sizeHint().expandedTo(QSize(self.minimumWidth(), 0))
+        return QSize(hint.width(), self.heightForWidth(hint.width())) if self.hasHeightForWidth() else hint
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         return step_focus(self, forward)

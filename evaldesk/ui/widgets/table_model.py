@@ -114,7 +114,13 @@ class TableModel(QAbstractTableModel):
             return None
         cell = row.cell(index.column())
         text = cell if isinstance(cell, str) else cell[0]
-        return text if role == _DISPLAY else tooltip(text) if len(text) > 24 else None
+        return (
+            text
+            if role == _DISPLAY
+            else tooltip(text)
+            if len(text) > self.columns[index.column()].width * 2 // 3
+            else None
+        )
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if orientation is not Qt.Orientation.Horizontal or not 0 <= section < len(self.columns):

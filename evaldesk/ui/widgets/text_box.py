@@ -5,7 +5,7 @@ from bisect import bisect_left
 from math import ceil
 
 from PySide6.QtCore import QMimeData, QSize, Qt
-from PySide6.QtGui import QFontDatabase, QGuiApplication, QInputMethodEvent, QTextOption
+from PySide6.QtGui import QFontDatabase, QGuiApplication, QInputMethodEvent, QResizeEvent, QTextOption
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QSizePolicy, QWidget
 
 CELL_TEXT = "application/x-evaldesk-cell"
@@ -63,6 +63,12 @@ class TextBox(QPlainTextEdit):
 
     def is_composing(self) -> bool:
         return bool(self._preedit())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if event.size().width() != event.oldSize().width():
+            # Qt wraps the text anew without saying that its height changed.
+            self.updateGeometry()
 
     def sizeHint(self) -> QSize:
         lines = min(max(ceil(self.document().size().height()), self._lines), self._most_lines)

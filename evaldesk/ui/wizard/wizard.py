@@ -17,7 +17,7 @@ from evaldesk.services import receiving
 from evaldesk.services.planning import Plan, plan_run
 from evaldesk.services.remembering import remember
 from evaldesk.services.runner_process import launch_run
-from evaldesk.services.specs import resolve_spec, version_name
+from evaldesk.services.specs import require_outputs, resolve_spec, version_name
 from evaldesk.services.trials import try_cases
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.items.consent import obtain_consent
@@ -86,6 +86,7 @@ class Wizard(Dialog):
         if step == _SOURCE:
             self.review.repeats.setEnabled(bool(self.source.sections()))
             spec = await self._spec()
+            require_outputs(self._dataset, spec)
             if spec.connection and spec.is_async and not await self._is_receiver_ready(spec.connection.url):
                 return
             if spec.source and spec.source.concurrency:
