@@ -8,6 +8,7 @@ from evaldesk.domain.connection_spec import ConnectionSpec
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.model_spec import ROLE_TITLES, ModelSpec, PromptSpec
 from evaldesk.domain.sections import CallSettings
+from evaldesk.domain.wording import version_name
 
 _BESIDE_THE_POINT = ("name", "columns", "summary", "cache", "collection")
 # They change how fast a judge answers, not what it says.
@@ -114,8 +115,6 @@ def _flattened(spec: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _text(key: str, value: Any) -> str:
-    return (
-        "\n\n".join(f"[{tr(ROLE_TITLES[turn['role']])}]\n{turn['content']}" for turn in value)
-        if key == "messages"
-        else as_text(value)
-    )
+    if key == "messages":
+        return "\n\n".join(f"[{tr(ROLE_TITLES[turn['role']])}]\n{turn['content']}" for turn in value)
+    return version_name(value) if key == "saved" else as_text(value)

@@ -1,5 +1,6 @@
 """How statuses, times and scores read, on screen and in reports. A colour always comes with a word or a sign."""
 
+import re
 from datetime import datetime
 from math import floor
 
@@ -124,3 +125,8 @@ def shortened(text: str, limit: int) -> str:
 
 def gap_text(count: int) -> str:
     return "\n" + tr("… {count:,} characters are not shown; an export has them all …", count=count) + "\n"
+
+
+def version_name(reference: str) -> str:
+    """`Support@2` reads “Support v2”."""
+    return re.sub(r"@(\d+)$", r" v\1", reference)

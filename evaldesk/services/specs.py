@@ -18,6 +18,7 @@ from evaldesk.domain.payloads import fields_in
 from evaldesk.domain.sections import parse
 from evaldesk.domain.spec import CaseChoice, Collection, EvalSpec, parse_spec
 from evaldesk.domain.text import checked_name
+from evaldesk.domain.wording import version_name
 from evaldesk.formats.eval_file import read_eval_file
 from evaldesk.metrics.base import OUTPUT
 from evaldesk.metrics.registry import scorer_for
@@ -104,11 +105,6 @@ def describe_source(spec: EvalSpec) -> str:
     if connection := spec.connection:
         return connection.saved or origin(connection.url).partition("://")[2] or origin(connection.url)
     return ""
-
-
-def version_name(reference: str) -> str:
-    """`Support@2` reads “Support v2”."""
-    return " v".join(reference.rsplit("@", 1))
 
 
 def _collection(workspace: Workspace, name: str) -> tuple[str, dict[str, Any]]:

@@ -139,6 +139,8 @@ class MainWindow(QMainWindow):
         self.here = destination
         self._stack.setCurrentWidget(self.page)
         self.page.arrive(destination)
+        if not self.page.isAncestorOf(self.focusWidget() or self):
+            step_focus(self.page, True)
         self.sidebar.mark(destination)
         self._enable_commands()
 

@@ -64,10 +64,15 @@ def _page_entries(page: Page) -> Iterator[Entry]:
     here = tr("On this page")
     for tabs in filter(QWidget.isVisible, page.findChildren(QTabWidget)):
         for position in filter(tabs.isTabVisible, range(tabs.count())):
-            yield Entry(tabs.tabText(position), here, partial(tabs.setCurrentIndex, position))
+            yield Entry(tabs.tabText(position), here, partial(_use, tabs, partial(tabs.setCurrentIndex, position)))
     for made in filter(QWidget.isVisible, page.findChildren(QPushButton)):
         if made.text() and made.isEnabled() and made.objectName() not in page.commands.actions:
-            yield Entry(made.text().replace("&&", "&"), here, made.click)
+            yield Entry(made.text().replace("&&", "&"), here, partial(_use, made, made.click))
+
+
+def _use(control: QWidget, action: Callable[[], object]) -> None:
+    control.setFocus()
+    action()
 
 
 class Palette(QDialog):

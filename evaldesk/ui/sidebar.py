@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QFrame, QLabel, QListWidget, QListWidgetItem
+from PySide6.QtWidgets import QFrame, QLabel, QListWidgetItem
 
 from evaldesk.assets import asset_path
 from evaldesk.domain.i18n import tr
@@ -10,7 +10,7 @@ from evaldesk.domain.runs import RunStatus
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.pages import SECTIONS
-from evaldesk.ui.widgets.basics import label, tooltip
+from evaldesk.ui.widgets.basics import label, plain_list, tooltip
 from evaldesk.ui.widgets.layouts import STRETCH, column, row
 from evaldesk.ui.widgets.page import Destination
 
@@ -26,10 +26,9 @@ class Sidebar(QFrame):
         self._backend = backend
         self._here = Destination("datasets")
         self._entries: list[tuple[str, str, Destination | None]] = []
-        self.list = QListWidget()
+        self.list = plain_list("")
         self.list.setIconSize(QSize(18, 18))
         self.list.setAccessibleName(tr("Navigation"))
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.itemClicked.connect(self._choose)
         self.list.itemActivated.connect(self._choose)
         logo = QLabel()

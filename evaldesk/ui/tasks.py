@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-import inspect
 import sys
 from collections.abc import Callable, Coroutine
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -40,7 +39,7 @@ def latest_task(method: _Method[Owner, P]) -> Callable[Concatenate[Owner, P], No
 
 
 def _slot(method: _Method[Owner, P], *, replaces_earlier: bool) -> Callable[Concatenate[Owner, P], None]:
-    accepted = len(inspect.signature(method).parameters) - 1
+    accepted = method.__code__.co_argcount - 1
 
     @functools.wraps(method)
     def start(owner: Owner, /, *arguments: Any, **named: Any) -> None:

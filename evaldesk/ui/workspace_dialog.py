@@ -57,18 +57,15 @@ class WorkspaceDialog(Dialog):
     @task
     async def submit(self) -> None:
         address, password = self.address.text().strip(), self.password.text() or None
-        if not self.confirm.isEnabled():
+        if self.is_working:
             return
         is_new = address in (self._new_path, str(default_workspace()))
         if not address or not (
             is_url(address) or is_new or await asyncio.to_thread(lambda: Path(address).expanduser().is_file())
         ):
             raise InvalidInput(tr("“{path}” is not a file.", path=address))
-        self.confirm.setEnabled(False)
-        try:
+        with self.working():
             self.opened = await asyncio.to_thread(Workspace, address, vault=self._vault, password=password)
-        finally:
-            self.confirm.setEnabled(True)
         self.accept()
 
     def _follow_address(self) -> None:

@@ -48,10 +48,24 @@ def test_findings_are_resolved_from_their_own_list(analyst, workspace):
     analyst.wait(lambda: analyst.column(page.check.table, "Finding") == ["Same question and answer"] * 2)
     analyst.cell(page.check.table, 0, 0)
     analyst.key(page.check.table, Qt.Key.Key_Delete)
-    analyst.press("Delete", analyst.dialog(DeleteDialog))
+    dialog = analyst.dialog(DeleteDialog)
+    assert dialog.cases.text() == "#1  환불은?  →  7일"
+    analyst.press("Delete", dialog)
     analyst.wait(
         lambda: pairs_of(workspace, dataset_id) == [("환불은?", "7일"), ("배송은?", "내일"), ("배송은?", "내일")]
     )
+    analyst.wait(lambda: "Deleted" in page.notice.text())
+    analyst.command("undo")
+    analyst.wait(lambda: "cannot be undone" in page.notice.text())
+
+
+def test_findings_are_filtered_by_kind_and_dismissal(analyst, workspace):
+    page = analyst.open_dataset(dataset_with(workspace, [("010-1234-5678",), ("q", "a"), ("q", "b")]))
+    analyst.command("check")
+    analyst.choose(page.check.kinds, "Phone")
+    analyst.wait(lambda: analyst.column(page.check.table, "#") == ["0"])
+    analyst.click(page.check.dismissed)
+    analyst.wait(lambda: analyst.column(page.check.table, "#") == [])
 
 
 def test_the_editor_follows_the_findings_after_a_dismissal(analyst, workspace):

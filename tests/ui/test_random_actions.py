@@ -20,9 +20,23 @@ from evaldesk.ui.items.picker import ItemPicker
 from evaldesk.ui.widgets.table import Table
 from tests.support.building import dataset_with, evaluate
 
-SEEDS = range(int(os.environ.get("EVALDESK_TEST_SEEDS", "2")))
+SEEDS = range(int(os.environ.get("EVALDESK_TEST_SEEDS", "4")))
 # These end the window, or lead to forms whose defaults name a server that is not the test's.
-LEFT_OUT = ("quit", "demo", "language", "open_workspace", "copy_dataset", "go_settings", "palette", "theme")
+LEFT_OUT = (
+    "quit",
+    "demo",
+    "language",
+    "open_workspace",
+    "copy_dataset",
+    "go_settings",
+    "go_models",
+    "go_connections",
+    "go_receiver",
+    "new_model",
+    "new_connection",
+    "palette",
+    "theme",
+)
 TEXTS = ("", "환불", "<b>&amp;", "0", "=1+1", "a" * 300, "😀 {{x}}")
 
 
@@ -32,6 +46,9 @@ def act(analyst, chance):
         QApplication.activePopupWidget().close()
     elif isinstance(dialog, QFileDialog):
         dialog.reject()
+    elif chance.random() < 0.1:
+        key = chance.choice([Qt.Key.Key_Tab, Qt.Key.Key_Backtab, Qt.Key.Key_Right, Qt.Key.Key_Escape])
+        analyst.qtbot.keyClick((dialog or analyst.window).focusWidget() or analyst.window, key)
     elif not dialog and chance.random() < 0.4:
         actions = analyst.window.commands.actions
         chance.choice([a for key, a in actions.items() if a.isEnabled() and not key.startswith(LEFT_OUT)]).trigger()

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, Signal
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from evaldesk.analysis.comparison import Numbers
 from evaldesk.domain.errors import EvaldeskError
@@ -29,7 +29,7 @@ from evaldesk.ui.widgets.chips import Segments
 from evaldesk.ui.widgets.dialogs import accepted
 from evaldesk.ui.widgets.diffs import merged_diff
 from evaldesk.ui.widgets.empty_state import EmptyState
-from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, column, filled_row, panel, row
+from evaldesk.ui.widgets.layouts import STRETCH, Views, below_tabs, column, filled_row, panel, row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.wizard.rescore_dialog import RescoreDialog
@@ -73,9 +73,7 @@ class CompareTab(QWidget):
             tr("Change your app or prompt, evaluate this dataset again, and see here what got better or worse."),
             commands.button("evaluate", tr("Evaluate Again"), "play"),
         )
-        self._states = QStackedWidget()
-        self._states.addWidget(self._body)
-        self._states.addWidget(self.empty)
+        self._states = Views(self._body, self.empty)
         self.setLayout(below_tabs(self._states))
         self.views.stack.currentChanged.connect(self._present_view)
         self.slices.clicked.connect(self._show_slice)

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from evaldesk.domain.cases import checked_field, field_label
+from evaldesk.domain.cases import Case, checked_field, field_label
 from evaldesk.domain.cells import from_cell
 from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.text import one_line
 from evaldesk.ui.widgets.basics import button, combo, label
 from evaldesk.ui.widgets.dialogs import Dialog
 from evaldesk.ui.widgets.layouts import captioned
@@ -52,7 +53,7 @@ class ReplaceDialog(Dialog):
 
 
 class DeleteDialog(Dialog):
-    def __init__(self, parent: QWidget, count: int, run_names: Sequence[str]) -> None:
+    def __init__(self, parent: QWidget, count: int, first: Sequence[Case], run_names: Sequence[str]) -> None:
         super().__init__(parent, trn("Delete {n} case?", "Delete {n} cases?", count), tr("Delete"), "danger")
         text = tr("This is permanent and cannot be undone.")
         if run_names:
@@ -62,5 +63,10 @@ class DeleteDialog(Dialog):
         self.text = label(text, wrap=True)
         self.purge = QCheckBox(tr("Also purge the text from past runs and from the workspace file"))
         self.export = button(tr("Export First…"), icon="download-simple")
-        self.arrange(self.text, self.purge, beside_buttons=[self.export])
+        lines = [
+            f"#{case.case_order}  {one_line(case.content.input, 60)}  →  {one_line(case.content.expected_output, 40)}"
+            for case in first
+        ]
+        self.cases = label("\n".join(lines + ["…"] * (count > len(first))), "muted", wrap=True)
+        self.arrange(self.cases, self.text, self.purge, beside_buttons=[self.export])
         self.cancel.setFocus()

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from evaldesk.ui.dataset.page import DatasetPage
 
 T = TypeVar("T")
+_NAMED_CASES = 3
 
 
 class BulkEdits(QObject):
@@ -53,6 +54,12 @@ class BulkEdits(QObject):
                 (self.history.undone, self.history.done) if redo else (self.history.done, self.history.undone)
             )
             if not source:
+                return
+            if self.history.ends_in_deletion and not redo:
+                self.history.ends_in_deletion = False
+                self._page.notice.say(
+                    tr("A deletion cannot be undone. Undo again to take back the edit before it."), "warning"
+                )
                 return
             try:
                 inverse = await self._page.work(
@@ -158,15 +165,16 @@ class BulkEdits(QObject):
         ids = ids or self._table.selected_keys()
         if not await self._page.settle():
             return
-        dialog = DeleteDialog(
-            self._page, len(ids), await self._backend.call(cases.runs_keeping, self._page.dataset_id, ids)
-        )
+        first = await self._backend.call(cases.load_cases, self._page.dataset_id, ids[:_NAMED_CASES])
+        run_names = await self._backend.call(cases.runs_keeping, self._page.dataset_id, ids)
+        dialog = DeleteDialog(self._page, len(ids), first, run_names)
         dialog.export.clicked.connect(lambda: self._export_first(dialog, ids))
         if await accepted(dialog):
             purge = dialog.purge.isChecked()
             report = await self._job(
                 erasing.delete_cases, ids, purge, size=self._workspace_size() if purge else len(ids)
             )
+            self.history.ends_in_deletion = True
             await self._report_erased(trn("Deleted {n} case.", "Deleted {n} cases.", len(ids)), report)
 
     @task

@@ -28,6 +28,7 @@ class CheckPanel(QWidget):
     """A case's id, and the field to show."""
     reference_chosen = Signal(int, int)
     """The id of the case with the right reference answer, and of the one that is to take it."""
+    editor_wanted = Signal(str)
     delete_wanted = Signal(object)
     mask_wanted = Signal(object)
 
@@ -59,6 +60,9 @@ class CheckPanel(QWidget):
         self.delete.setShortcut(QKeySequence.StandardKey.Delete)
         self.delete.triggered.connect(self._delete)
         self.table.addAction(self.delete)
+        self.table.activated.connect(self._mend)
+        # The Resolve button goes when its finding does, and the focus must not go with it.
+        self._ways.triggered.connect(self._focus_list)
         self.table.current_changed.connect(self._jump)
         self.table.clicked.connect(self._jump)
         self.table.selection_changed.connect(self._enable)
@@ -173,8 +177,9 @@ class CheckPanel(QWidget):
         has_selection = self._can_change and self.table.selectionModel().hasSelection()
         self.dismiss.setEnabled(has_selection)
         is_pair = current is not None and current.kind in PAIR_KINDS
-        self.resolve.setVisible(is_pair)
-        self.mask_chosen.setVisible(not is_pair)
+        if current or not has_selection:
+            self.resolve.setVisible(is_pair)
+            self.mask_chosen.setVisible(not is_pair)
         self.delete.setEnabled(has_selection)
         self.mask_chosen.setEnabled(has_selection and current is not None and current.kind in SENSITIVE_KINDS)
         self.mask_all.setEnabled(self._can_change and is_open and bool(SENSITIVE_KINDS & set(self._counts)))
@@ -193,6 +198,17 @@ class CheckPanel(QWidget):
                 self.table.selectionModel().clear()
         self._enable()
 
+    def _focus_list(self) -> None:
+        self.table.setFocus()
+
+    def _mend(self) -> None:
+        if (finding := self._current()) and finding.kind in PAIR_KINDS:
+            self._ways.popup(
+                self.table.viewport().mapToGlobal(self.table.visualRect(self.table.currentIndex()).bottomLeft())
+            )
+        elif finding:
+            self.editor_wanted.emit(finding.field)
+
     def _list_ways(self) -> None:
         self._ways.clear()
         if not (detail := self._detail()) or not (other_id := detail.finding.other_case_id):
@@ -202,12 +218,14 @@ class CheckPanel(QWidget):
             self._ways.addAction(tr("Show Case {order}", order=order), partial(self.case_wanted.emit, case_id, "input"))
         if not self._can_change:
             return
-        for (source_id, order), (target_id, _) in (
-            ((other, this), (this, other)) if detail.finding.kind is FindingKind.CONFLICT else ()
-        ):
-            title = tr("Use the Answer of Case {order} for Both", order=order)
-            self._ways.addAction(title, partial(self.reference_chosen.emit, source_id, target_id))
-        self._ways.addAction(self.delete)
+        for (kept_id, order), (other_id, _) in ((other, this), (this, other)):
+            self._ways.addSeparator()
+            self._ways.addAction(
+                tr("Keep Only Case {order}…", order=order), partial(self.delete_wanted.emit, [other_id])
+            )
+            if detail.finding.kind is FindingKind.CONFLICT:
+                title = tr("Use the Answer of Case {order} for Both", order=order)
+                self._ways.addAction(title, partial(self.reference_chosen.emit, kept_id, other_id))
 
     @task
     async def _delete(self) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import StorageError
@@ -28,7 +28,7 @@ from evaldesk.ui.library.dataset_actions import DatasetActions
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import button
 from evaldesk.ui.widgets.empty_state import EmptyState
-from evaldesk.ui.widgets.layouts import column, filled_row, panel
+from evaldesk.ui.widgets.layouts import Views, column, filled_row, panel
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.splitter import Splitter
@@ -131,14 +131,12 @@ class DatasetPage(Page):
         self.failed = EmptyState(
             "warning", tr("The cases could not be read"), "", button(tr("Try Again"), self.recover)
         )
-        self._views = QStackedWidget()
-        for view in (self.table, self.empty, self.no_match, self.failed):
-            self._views.addWidget(view)
+        self._views = Views(self.table, self.empty, self.no_match, self.failed)
         self.table.exporter = self.edits.export_listed
         menu = ("copy", "paste", "paste_as_new", "clear", "tag", "copy_cases", "delete_cases")
         self.table.addActions([commands.actions[command_id] for command_id in menu])
         tools = filled_row(self.filters, commands.button("add_case", tr("Add Case"), "plus"))
-        cases = column(tools, Splitter("check", Qt.Orientation.Vertical, (self._views, 4), (self.check, 5)), spacing=10)
+        cases = column(tools, Splitter("check", Qt.Orientation.Vertical, (self._views, 2), (self.check, 3)), spacing=10)
         cases.setStretch(1, 1)
         self.tabs = QTabWidget()
         self.tabs.addTab(self.editor, tr("Case"))
@@ -172,6 +170,8 @@ class DatasetPage(Page):
     def _connect(self) -> None:
         self.backend.datasets_changed.connect(self._follow_dataset)
         self.backend.runs_changed.connect(self._explain_lock)
+        self.filters.search.lead_to(self.table)
+        self.check.editor_wanted.connect(self._edit_field)
         self.filters.changed.connect(self._list)
         self.table.sort_changed.connect(self._list)
         self.table.selection_changed.connect(self.offers_changed)
@@ -292,6 +292,9 @@ class DatasetPage(Page):
     def _note_added(self, case_id: int) -> None:
         if self.table.current_key() is None:
             self._wanted_case = case_id, "input"
+
+    def _edit_field(self, key: str) -> None:
+        self.editor.reveal(key).setFocus()
 
     def _show_case(self, case_id: int, key: str) -> None:
         self.tabs.setCurrentWidget(self.editor)

@@ -11,8 +11,10 @@ class UndoHistory:
     def __init__(self) -> None:
         self.done: deque[Edit] = deque(maxlen=_DEPTH)
         self.undone: deque[Edit] = deque(maxlen=_DEPTH)
+        self.ends_in_deletion = False
 
     def record(self, edit: Edit) -> None:
         if edit.case_ids:
             self.done.append(edit)
             self.undone.clear()
+            self.ends_in_deletion = False

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.services.datasets import DatasetDetails, create_dataset, suggest_name
+from evaldesk.services.datasets import DatasetDetails, create_dataset, get_dataset, suggest_name
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.basics import combo
 from evaldesk.ui.widgets.controls import LineEdit
@@ -39,10 +39,21 @@ async def copy_with_dialog(
     backend = page.backend
     dialog = CopyDialog(page, backend, len(case_ids))
     dialog.name.setText(await backend.call(suggest_name, name))
+    dialog.name.selectAll()
+    dialog.name.setFocus()
     if await accepted(dialog):
         target = (
             dialog.target.currentData() or (await backend.call(create_dataset, DatasetDetails(dialog.name.text()))).id
         )
         count = await page.work(tr("Working…"), service, source_id, case_ids, target, cases=len(case_ids))
         opening = tr("Open"), partial(page.navigate.emit, Destination("dataset", target))
-        page.notice.say(trn("Copied {n} case.", "Copied {n} cases.", count), "good", opening)
+        page.notice.say(
+            trn(
+                "Copied {n} case to “{name}”.",
+                "Copied {n} cases to “{name}”.",
+                count,
+                name=(await backend.call(get_dataset, target)).name,
+            ),
+            "good",
+            opening,
+        )

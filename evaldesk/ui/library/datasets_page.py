@@ -1,6 +1,6 @@
 """The list of datasets, and the trash."""
 
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.i18n import tr, trn
@@ -11,6 +11,7 @@ from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.dataset_actions import DatasetActions
 from evaldesk.ui.library.dataset_dialog import scope_text
 from evaldesk.ui.widgets.empty_state import EmptyState
+from evaldesk.ui.widgets.layouts import Views
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
@@ -55,9 +56,7 @@ class DatasetsPage(Page):
             )
         self._buttons = buttons
         self.table.addActions([commands.actions[command_id] for command_id in menu])
-        self._views = QStackedWidget()
-        self._views.addWidget(self.table)
-        self._views.addWidget(self.empty)
+        self._views = Views(self.table, self.empty)
         self.arrange(buttons, self._views)
         backend.datasets_changed.connect(self._list)
         backend.runs_changed.connect(self._list)

@@ -2,8 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QStackedWidget
-
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.runs import Run
 from evaldesk.domain.text import composed
@@ -13,7 +11,7 @@ from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.run_actions import RunActions
 from evaldesk.ui.widgets.basics import SearchBox
 from evaldesk.ui.widgets.empty_state import EmptyState
-from evaldesk.ui.widgets.layouts import column, panel
+from evaldesk.ui.widgets.layouts import Views, column, panel
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
@@ -32,6 +30,7 @@ class RunsPage(Page):
         self.table = Table(tr("Runs"))
         self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
         self.table.set_empty_text(tr("Nothing matches."))
+        self.search.lead_to(self.table)
         self.trend: Trend | None = None
         self._listing = column(self.table, spacing=12)
         self._listing.setStretch(0, 1)
@@ -57,9 +56,7 @@ class RunsPage(Page):
             commands.button("go_datasets", tr("Choose a Dataset"), kind="primary"),
             commands.button("import_run", tr("Import a DeepEval Run")),
         )
-        self._views = QStackedWidget()
-        self._views.addWidget(panel(self._listing))
-        self._views.addWidget(self.empty)
+        self._views = Views(panel(self._listing), self.empty)
         self._compare = commands.button("compare", tr("Compare"), "git-diff", "primary")
         self.arrange(
             [self.search, self.more_button("import_run", "export", "rename_run", "-", "delete_run"), self._compare],

@@ -20,7 +20,7 @@ from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.metrics.metric_set import MetricSet
 from evaldesk.ui.run.result_pane import ResultPane
 from evaldesk.ui.tasks import latest_task, task
-from evaldesk.ui.widgets.basics import button, label
+from evaldesk.ui.widgets.basics import label, trial_button
 from evaldesk.ui.widgets.case_picker import CasePicker
 from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, row
@@ -40,7 +40,7 @@ class CollectionEditor(ItemEditor):
         self.metrics, self.cases, self.results = MetricSet(backend), CasePicker(backend), ResultPane(tr("Results"))
         self.output = TextBox(tr("Output to score"), lines=2, most_lines=4)
         self._case: Case | None = None
-        self.try_button = button(tr("Try on One Case"), self._try, icon="lightning")
+        self.try_button = trial_button(tr("Try on One Case"), self._try)
         trying = column(
             row(label(tr("Try it"), "strong"), STRETCH, self.try_button),
             self.cases,

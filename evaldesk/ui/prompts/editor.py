@@ -23,7 +23,7 @@ from evaldesk.ui.prompts.versions_panel import VersionsPanel
 from evaldesk.ui.run.result_sections import generation_sections
 from evaldesk.ui.settings.model_editor import model_picker
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import button, label
+from evaldesk.ui.widgets.basics import label, trial_button
 from evaldesk.ui.widgets.case_picker import CasePicker
 from evaldesk.ui.widgets.dialogs import ask_for_text
 from evaldesk.ui.widgets.form import Form
@@ -70,7 +70,7 @@ class PromptEditor(ItemEditor):
             tr("Choose up to {count} cases above, and run the draft on them.", count=_MOST_PLAYED)
         )
         self.cases.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
-        self.play = button(tr("Run the Draft"), self._play, icon="play")
+        self.play = trial_button(tr("Run the Draft"), self._play, "play")
         playground = column(
             row(label(tr("Playground"), "strong"), STRETCH, self.play), self.cases, self.variables, self.results
         )

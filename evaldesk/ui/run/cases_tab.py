@@ -48,6 +48,7 @@ class CasesTab(QWidget):
         self.table, self.detail = Table(tr("Cases"), self._load_rows), ResultPane(tr("Case"))
         self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
         self.table.allow_sorting()
+        self.search.lead_to(self.table)
         self.table.set_empty_text(tr("No case matches.") + " " + tr("Clear the search, or choose All."))
         self.table.current_changed.connect(self._show_current)
         self.narrowing.clicked.connect(self._widen)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QProgressBar, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QProgressBar, QTabWidget
 
 from evaldesk.domain.errors import NotFound, StorageError
 from evaldesk.domain.i18n import tr
@@ -31,7 +31,7 @@ from evaldesk.ui.run.summary_dialog import sum_up_with_dialog
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import button, label
 from evaldesk.ui.widgets.empty_state import EmptyState
-from evaldesk.ui.widgets.layouts import column, filled_row, panel
+from evaldesk.ui.widgets.layouts import Views, column, filled_row, panel
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 
@@ -63,9 +63,7 @@ class RunPage(Page):
         self.failed = EmptyState(
             "warning", tr("The run could not be read"), "", button(tr("Try Again"), self._follow_run)
         )
-        self._views = QStackedWidget()
-        for view in (self.tabs, self.loading, self.failed):
-            self._views.addWidget(view)
+        self._views = Views(self.tabs, self.loading, self.failed)
         self.buttons = {
             "retry_errors": commands.button("retry_errors", tr("Retry Errors"), "arrow-clockwise"),
             "stop_waiting": commands.button("stop_waiting", tr("Stop Waiting…"), "hourglass"),

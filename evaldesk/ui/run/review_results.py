@@ -32,7 +32,7 @@ class ReviewResults(QWidget):
         self.cells = {cell: Tile(caption, cell, tone, "heading") for cell, (caption, tone) in captions.items()}
         matrix = grid(spacing=6)
         for position, (judge, person) in enumerate(
-            ((tr("Judge: pass"), tr("You: pass")), (tr("Judge: fail"), tr("You: fail"))), 1
+            ((tr("Scored: pass"), tr("You: pass")), (tr("Scored: fail"), tr("You: fail"))), 1
         ):
             matrix.addWidget(label(judge, "muted"), 0, position)
             matrix.addWidget(label(person, "muted"), position, 0)

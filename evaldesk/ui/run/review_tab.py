@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QStackedWidget, QWidget
+from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Verdict
@@ -20,7 +20,7 @@ from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import ElidedLabel, button, icon_button
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.empty_state import EmptyState
-from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, column, panel, row, scrolling
+from evaldesk.ui.widgets.layouts import STRETCH, Views, below_tabs, column, panel, row, scrolling
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 from evaldesk.ui.widgets.splitter import Splitter
 
@@ -68,9 +68,7 @@ class ReviewTab(QWidget):
             tr("Nothing to review yet"),
             tr("When the run has ended with passed or failed cases, label a sample here to check its verdicts."),
         )
-        self._views = QStackedWidget()
-        self._views.addWidget(self._body)
-        self._views.addWidget(self.empty)
+        self._views = Views(self._body, self.empty)
         self.setLayout(below_tabs(self._views))
 
     @task

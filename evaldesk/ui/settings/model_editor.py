@@ -16,7 +16,7 @@ from evaldesk.ui.items.picker import ItemPicker
 from evaldesk.ui.settings.call_limits import limit_rows
 from evaldesk.ui.settings.secrets_note import SecretsNote
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import button, combo
+from evaldesk.ui.widgets.basics import button, combo, trial_button
 from evaldesk.ui.widgets.controls import Control
 from evaldesk.ui.widgets.form import Form
 from evaldesk.ui.widgets.job_dialog import run_job
@@ -95,7 +95,7 @@ class ModelEditor(ItemEditor):
         tabs = QTabWidget()
         tabs.addTab(scrolling(general), tr("General"))
         tabs.addTab(scrolling(advanced), tr("Advanced"))
-        self.test = button(tr("Test"), self._test, icon="lightning")
+        self.test = trial_button(tr("Test"), self._test)
         head = shared_row(
             panel(captioned(tr("Name"), self.name)),
             panel(captioned(tr("Provider"), self.preset)),

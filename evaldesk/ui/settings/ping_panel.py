@@ -11,7 +11,7 @@ from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.key_paths import Steps
 from evaldesk.domain.text import one_line
 from evaldesk.domain.wording import latency_text
-from evaldesk.ui.widgets.basics import button, combo, label
+from evaldesk.ui.widgets.basics import combo, label, trial_button
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.layouts import below_tabs, column, filled_row, panel, row
 from evaldesk.ui.widgets.notice import Notice
@@ -33,7 +33,7 @@ class PingPanel(QWidget):
         self.question = LineEdit(tr("A question to send"))
         self.question.setAccessibleName(tr("A question to send"))
         self.question.setText(tr("Hello"))
-        self.ping, self.outcome = button(tr("Ping"), icon="lightning"), Notice()
+        self.ping, self.outcome = trial_button(tr("Ping")), Notice()
         self.target = combo(
             tr("Clicking a value sets"),
             [

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import (
     QComboBox,
     QLabel,
@@ -69,6 +69,14 @@ def button(text: str, on_click: Callable[..., object] | None = None, *, icon: st
     return made
 
 
+def trial_button(text: str, on_click: Callable[..., object] | None = None, icon: str = "lightning") -> QPushButton:
+    """Tries out the form that it belongs to."""
+    made = button(text, on_click, icon=icon)
+    made.setShortcut("Ctrl+Return")
+    made.setToolTip(made.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
+    return made
+
+
 def icon_button(
     icon: str, name: str, on_click: Callable[..., object] | None = None, kind: str = "quiet"
 ) -> QPushButton:
@@ -95,7 +103,7 @@ class _Combo(QComboBox):
 def plain_list(kind: str) -> QListWidget:
     """A long entry is shortened, where Qt would scroll sideways."""
     made = QListWidget()
-    made.setTextElideMode(Qt.TextElideMode.ElideRight if kind == "shelf" else Qt.TextElideMode.ElideMiddle)
+    made.setTextElideMode(Qt.TextElideMode.ElideMiddle)
     made.setProperty("kind", kind)
     made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return made
@@ -143,6 +151,11 @@ class SearchBox(QLineEdit):
         self._pause = QTimer(self, singleShot=True, interval=150)
         self._pause.timeout.connect(self.settled)
         self.textChanged.connect(self._wait)
+
+    def lead_to(self, results: QWidget) -> None:
+        """Enter and Down go on to them."""
+        for key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Down):
+            QShortcut(QKeySequence(key), self, results.setFocus, context=Qt.ShortcutContext.WidgetShortcut)
 
     def settle(self) -> None:
         """Now, if typing has not paused yet."""

@@ -29,6 +29,7 @@ class CasePicker(QWidget):
         self.table = Table(tr("Cases"), self._load_rows)
         self.table.set_empty_text(tr("Import a dataset to try this on."))
         self.datasets.activated.connect(self._follow_workspace)
+        self.search.lead_to(self.table)
         self.search.settled.connect(self._list)
         self.setLayout(column(shared_row(self.datasets, self.search, spacing=8), self.table))
         backend.datasets_changed.connect(self._follow_workspace)

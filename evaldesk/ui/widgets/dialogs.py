@@ -1,7 +1,8 @@
 """Dialogs that are awaited. `exec()` would strand every other task."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
 
@@ -50,7 +51,7 @@ class Dialog(QDialog):
         self.setWindowTitle(title)
         self.setMinimumWidth(480)
         self.heading = label(title, "heading", wrap=True)
-        self.notice = Notice()
+        self.notice, self.is_working = Notice(), False
         self.cancel = button(tr("Cancel"), self.reject)
         self.confirm = button(confirm, self.submit, kind=kind)
         self.confirm.setDefault(kind != "danger")
@@ -58,6 +59,25 @@ class Dialog(QDialog):
     def arrange(self, *items: Item, beside_buttons: Sequence[QWidget] = ()) -> None:
         buttons = row(*beside_buttons, STRETCH, self.cancel, self.confirm)
         self.setLayout(column(self.heading, *items, self.notice, buttons, spacing=14, margin=20))
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """It can be neither confirmed again nor closed meanwhile."""
+        self.is_working = True
+        self.confirm.setEnabled(False)
+        self.cancel.setEnabled(False)
+        try:
+            yield
+        finally:
+            self.is_working = False
+            # Its parent may have taken it along.
+            if isValid(self):
+                self.confirm.setEnabled(True)
+                self.cancel.setEnabled(True)
+
+    def reject(self) -> None:
+        if not self.is_working:
+            super().reject()
 
     def sizeHint(self) -> QSize:
         """Qt's own takes the height of wrapped text at a narrower width than the dialog gets."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QProgressBar, QWidget
+from PySide6.QtWidgets import QApplication, QProgressBar, QWidget
 
 from evaldesk.domain.errors import Cancelled
 from evaldesk.ui.backend import Backend
@@ -13,6 +13,7 @@ from evaldesk.ui.widgets.dialogs import Dialog
 T = TypeVar("T")
 
 _QUIET_MILLISECONDS = 400
+_REFOCUS_MILLISECONDS = 250
 
 
 class JobDialog(Dialog):
@@ -41,6 +42,8 @@ class JobDialog(Dialog):
     def finish(self) -> None:
         self._is_cancelled = True
         self._ticks.stop()
+        if self.isActiveWindow():
+            QTimer.singleShot(_REFOCUS_MILLISECONDS, _take_back_the_keyboard)
         self.hide()
         self.deleteLater()
 
@@ -59,3 +62,10 @@ async def run_job(
         return await backend.job(service, *arguments, large=large, progress=dialog.report)
     finally:
         dialog.finish()
+
+
+def _take_back_the_keyboard() -> None:
+    """When the dialog beneath closes too, a window manager may hand the focus to it, and so to nothing."""
+    shown = [window for window in QApplication.topLevelWidgets() if window.isVisible()]
+    if shown and not QApplication.activeWindow():
+        (QApplication.activeModalWidget() or shown[0]).activateWindow()

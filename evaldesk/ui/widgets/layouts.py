@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QScrollArea,
     QSizePolicy,
+    QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
@@ -89,6 +90,20 @@ def scrolling(layout: QLayout) -> QScrollArea:
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setWidget(panel(layout))
     return area
+
+
+class Views(QStackedWidget):
+    """One of several, which needs only the room of the one that is shown."""
+
+    def __init__(self, *views: QWidget) -> None:
+        super().__init__()
+        for view in views:
+            self.addWidget(view)
+        self.currentChanged.connect(self.updateGeometry)
+
+    def minimumSizeHint(self) -> QSize:
+        shown = self.currentWidget()
+        return shown.minimumSizeHint() if shown else QSize()
 
 
 def clear(layout: QLayout) -> None:

@@ -42,11 +42,8 @@ class RescoreDialog(Dialog):
             "dataset": "-",
             "cache": self.cache.isChecked(),
         }
-        spec = await self._backend.call(resolve_spec, written)
-        await obtain_consent(self, self._backend, spec.calling_sections())
-        self.confirm.setEnabled(False)
-        try:
+        with self.working():
+            spec = await self._backend.call(resolve_spec, written)
+            await obtain_consent(self, self._backend, spec.calling_sections())
             self.run_id = await self._backend.call(launch_rescore, self._run.id, spec)
-        finally:
-            self.confirm.setEnabled(True)
         self.accept()

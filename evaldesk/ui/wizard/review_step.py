@@ -19,7 +19,7 @@ from evaldesk.metrics.registry import metric_title, scorer_for
 from evaldesk.services.planning import Plan, project
 from evaldesk.services.specs import describe_source
 from evaldesk.services.trials import Trial
-from evaldesk.ui.widgets.basics import SearchBox, button, combo, set_choices
+from evaldesk.ui.widgets.basics import SearchBox, button, combo, set_choices, trial_button
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, row, shared_row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
@@ -56,7 +56,7 @@ class ReviewStep(QWidget):
         self._sample = panel(
             shared_row(panel(captioned(tr("Size"), self.size_box)), panel(captioned(tr("Seed"), self.seed)))
         )
-        self.try_button = button(tr("Try 3 Cases"), icon="lightning")
+        self.try_button = trial_button(tr("Try 3 Cases"))
         self.save_file = button(tr("Save as Eval File…"), icon="code")
         self.summary = ReadingPane(tr("Summary"))
         numbers = shared_row(

@@ -12,12 +12,13 @@ from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import EvaldeskError, InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec import EvalSpec
+from evaldesk.domain.wording import version_name
 from evaldesk.formats.eval_file import write_eval_file
 from evaldesk.services import receiving
 from evaldesk.services.planning import Plan, plan_run
 from evaldesk.services.remembering import remember
 from evaldesk.services.runner_process import launch_run
-from evaldesk.services.specs import require_outputs, resolve_spec, version_name
+from evaldesk.services.specs import require_outputs, resolve_spec
 from evaldesk.services.trials import try_cases
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.items.consent import obtain_consent
@@ -63,7 +64,7 @@ class Wizard(Dialog):
         self.steps = QStackedWidget()
         for step in (self.metrics, self.source, self.review):
             self.steps.addWidget(step)
-        titles = (tr("Metrics"), tr("Source of outputs"), tr("Review"))
+        titles = (tr("Metrics"), tr("Source of outputs"), tr("Review and start"))
         first, second, third = self._step_labels = [
             label(f"{number}  {title}", "strong") for number, title in enumerate(titles, 1)
         ]
@@ -79,7 +80,7 @@ class Wizard(Dialog):
 
     @task
     async def submit(self) -> None:
-        if not self.cancel.isEnabled():
+        if self.is_working:
             return  # The run is already starting.
         step = self.steps.currentIndex()
         self.metrics.choices()
@@ -102,10 +103,6 @@ class Wizard(Dialog):
             await self._start()
         else:
             self._go_to(step + 1)
-
-    def reject(self) -> None:
-        if self.cancel.isEnabled():
-            super().reject()
 
     def _choices(self) -> dict[str, Any]:
         return self.metrics.choices() | self.source.sections() | self.review.choices()
@@ -134,8 +131,7 @@ class Wizard(Dialog):
         return True
 
     async def _start(self) -> None:
-        self._set_starting(True)
-        try:
+        with self.working():
             seen = self.plan
             if (await self._settled_plan()).warnings - (seen.warnings if seen else set()):
                 self.notice.say(tr("These cases bring a new warning. Read it, then start the run."), "warning")
@@ -143,17 +139,11 @@ class Wizard(Dialog):
             for name in (LAST_CHOICES, f"{LAST_CHOICES} {self._dataset.uuid}"):
                 await self._backend.call(remember, name, self._choices() | {"dataset": self._dataset.uuid})
             self.run_id = await self._backend.call(launch_run, self._dataset.id, await self._spec())
-        finally:
-            self._set_starting(False)
         self.accept()
 
-    def _set_starting(self, is_starting: bool) -> None:
-        self.confirm.setText(tr("Starting…") if is_starting else tr("Start Run"))
-        for control in (self.confirm, self.cancel, self.back):
-            control.setEnabled(not is_starting)
-
     def _go_back(self) -> None:
-        self._go_to(self.steps.currentIndex() - 1)
+        if not self.is_working:
+            self._go_to(self.steps.currentIndex() - 1)
 
     def _go_to(self, step: int) -> None:
         self.notice.hide()
@@ -163,7 +153,9 @@ class Wizard(Dialog):
         self.confirm.setEnabled(step != _REVIEW)
         for position, caption in enumerate(self._step_labels):
             set_tone(caption, "accent" if position == step else "muted")
-        if step == _REVIEW:
+        if step == _SOURCE:
+            next(choice for choice in self.source.choices.values() if choice.isChecked()).setFocus()
+        elif step == _REVIEW:
             self.review.name.setFocus()
             self.review.name.selectAll()
 
@@ -179,7 +171,7 @@ class Wizard(Dialog):
                 self.review.summary.present([])
                 raise
             self.review.present(spec, self.plan, None)
-            self.confirm.setEnabled(self.cancel.isEnabled())
+            self.confirm.setEnabled(not self.is_working)
 
     async def _settled_plan(self) -> Plan:
         """A click that comes while the plan is being made waits for it."""
