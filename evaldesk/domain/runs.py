@@ -57,6 +57,8 @@ class Run:
     has_themes: bool
     awaited: int
     """Results that an async agent owes."""
+    refused: int
+    """Those of them whose post was turned away."""
     arrived: int
     """Cases with a posted result that has not been scored."""
 

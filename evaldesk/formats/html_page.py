@@ -72,12 +72,9 @@ def _chart(chart: Chart) -> str:
                     f'height="{height:.1f}">'
                     f"<title>{escape(name)}: {count:,}</title></rect>"
                 )
-    for index, in_bin in enumerate(zip(*(counts for _, _, counts in chart.series), strict=True)):
-        # One above the other, since side by side they would run together.
-        shown = [(tone, count) for (_, tone, _), count in zip(chart.series, in_bin, strict=True) if count]
-        for line, (tone, count) in enumerate(reversed(shown)):
-            x, y = 10 + (index + 0.5) * step, 114 - max(in_bin) / tallest * 92 - line * 10
-            shapes.append(f'<text class="{tone}" x="{x:.1f}" y="{y:.1f}">{count:,}</text>')
+                shapes.append(
+                    f'<text class="{tone}" x="{x + width / 2:.1f}" y="{114 - height:.1f}">{_brief(count)}</text>'
+                )
     if chart.threshold is not None:
         shapes.append(f'<path class="threshold" d="M{10 + chart.threshold * 400:.1f} 4v114"/>')
     shapes += [f'<text x="{10 + n * 80}" y="134">{n / 5:g}</text>' for n in range(6)]
@@ -86,3 +83,8 @@ def _chart(chart: Chart) -> str:
         f"<figure><figcaption>{_tag('b', chart.title)}<small>{legend}</small></figcaption>"
         f'<svg viewBox="0 0 420 138" role="img"><path d="M10 118.5h400"/>{"".join(shapes)}</svg></figure>'
     )
+
+
+def _brief(count: int) -> str:
+    """No wider than its bar, whose tooltip has the exact count."""
+    return str(count) if count < 1000 else f"{count / 1000:.1f}k" if count < 9950 else f"{count / 1000:.0f}k"

@@ -64,7 +64,7 @@ def compare_runs(workspace: Workspace, a_id: int, b_id: int, progress: Progress 
         setup_differences(spec_a, spec_b),
         scoring_differences(spec_a, spec_b, models),
         "judge" in models,
-        [doubt for run in (a, b) if (doubt := doubt_about(workspace, run))],
+        list(dict.fromkeys(filter(None, (doubt_about(workspace, run) for run in (a, b))))),
     )
 
 

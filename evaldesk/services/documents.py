@@ -63,7 +63,8 @@ def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
         for v in Verdict
     ]
     tiles += [(tr("Median latency"), latency_text(report.latency_ms["median"]))] if report.latency_ms else []
-    yield Figures(tiles + ([(tr("Cost"), cost_text(cost))] if (cost := run.cost + run.scoring_cost) else []))
+    costs = (tr("Cost of outputs"), run.cost), (tr("Cost of scoring"), run.scoring_cost)
+    yield Figures(tiles + [(caption, cost_text(cost)) for caption, cost in costs if cost])
     yield from (Paragraph(observation.text) for observation in report.observations)
     if report.themes and report.themes["themes"]:
         yield Heading(tr("Themes of the failures"))

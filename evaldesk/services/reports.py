@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass, replace
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from evaldesk.analysis.calibration import FEWEST_LABELS
 from evaldesk.analysis.distributions import MetricSummary, quantiles, summarize
+from evaldesk.analysis.setups import scoring_differences
 from evaldesk.analysis.slices import Slice, slices
 from evaldesk.analysis.statistics import wilson_interval
 from evaldesk.domain.cases import field_label
@@ -24,6 +26,7 @@ from evaldesk.store.database import Connection
 _SMALL_RUN = 5000
 _ERRORS_SHOWN = 3
 _SLICES_SHOWN = 2
+_REVIEWS_CONSULTED = 10
 _SMALLEST_WEAK_SLICE = 5
 
 
@@ -54,7 +57,7 @@ class RunReport:
         if not run.done:
             return tr("No case has been evaluated yet.")
         if run.errored == run.total:
-            return tr("Every case ended in an error, so nothing was measured.")
+            return tr("Every case ended in an error, so there is no pass rate.")
         if run.done < run.total:
             return tr("{passed:,} of the {done:,} cases evaluated so far passed.", passed=run.passed, done=run.done)
         passes = trn(
@@ -152,13 +155,29 @@ def run_report(workspace: Workspace, run_id: int) -> RunReport:
 
 
 def doubt_about(workspace: Workspace, run: Run) -> str:
+    """What a review of this run, or else of another that was scored the same way, holds against its verdicts."""
     with workspace.database.reading() as connection:
-        if run.is_active or not label_store.exist(connection, run.dataset_id, workspace.user):
-            return ""
-    # Only now, since it loads NumPy.
-    from evaldesk.services.reviewing import review_of
+        labels = label_store.count(connection, run.dataset_id, workspace.user)
+        reviewable = [
+            other
+            for other in (run_store.every(connection) if labels else ())
+            if other.dataset_id == run.dataset_id
+            and not other.is_active
+            and labels >= min(FEWEST_LABELS, other.passed + other.failed) > 0
+        ]
+        specs = {each.id: run_store.detail(connection, each.id, "spec") for each in [run, *reviewable] if reviewable}
+    alike = [
+        other
+        for other in reviewable
+        if not scoring_differences(specs[run.id], specs[other.id], {"judge", "embeddings"})
+    ]
+    for other in sorted(alike, key=lambda other: other.id != run.id)[:_REVIEWS_CONSULTED]:
+        # Only now, since it loads NumPy.
+        from evaldesk.services.reviewing import review_of
 
-    return review_of(workspace, run.id).doubt
+        if (review := review_of(workspace, other.id)).trust[0]:
+            return review.doubt
+    return ""
 
 
 def summarize_run(connection: Connection, run: Run, *, in_full: bool) -> dict[str, Any]:

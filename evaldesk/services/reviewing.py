@@ -73,8 +73,8 @@ class Review:
         if self.trust[1] != "bad":
             return ""
         return tr(
-            "Do not rely on the verdicts of “{run}”: in review, only {share:.0%} of {count:,} agreed with a "
-            "person's labels.",
+            "Do not rely on these verdicts: when “{run}” was reviewed, this way of scoring agreed with a person "
+            "on only {share:.0%} of {count:,} cases.",
             run=self.run.name,
             share=self.agreement.accuracy,
             count=self.agreement.labels,

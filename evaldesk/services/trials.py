@@ -3,8 +3,8 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import uuid4
 
 from evaldesk.clients.calls import Calls
@@ -36,6 +36,9 @@ from evaldesk.services.trust import clear_to_send
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import judge_cache
 
+if TYPE_CHECKING:
+    from evaldesk.clients.wire import Reply
+
 T = TypeVar("T")
 
 
@@ -48,6 +51,8 @@ class Ping:
     generation: Generation
     wrong_path: str | None = None
     """The field whose key path leads nowhere."""
+    reply: "Reply | None" = field(default=None, repr=False)
+    """As it came, so it is not for showing."""
 
 
 @dataclass(frozen=True)
@@ -96,22 +101,29 @@ def greet_model(workspace: Workspace, body: Mapping[str, Any], progress: Progres
     return until_done(calls, greet, progress)
 
 
-def ping(workspace: Workspace, body: Mapping[str, Any], content: Content, progress: Progress = ignore_progress) -> Ping:
+def ping(
+    workspace: Workspace,
+    body: Mapping[str, Any],
+    content: Content,
+    earlier: Ping | None = None,
+    progress: Progress = ignore_progress,
+) -> Ping:
+    """With an `earlier` one, its reply is read again and nothing is sent."""
     from evaldesk.clients.connection import ConnectionSource, NothingAtPath
 
-    transcript, values = list[str](), list[tuple[str, Any]]()
+    transcript, values = list(earlier.transcript if earlier else ()), list[tuple[str, Any]]()
     spec, calls = _unsaved(workspace, ConnectionSpec, body, transcript)
     source, redact = ConnectionSource(spec, calls), calls.secrets.redact
 
-    wrong_path = None
+    wrong_path, reply = None, earlier.reply if earlier else None
 
     async def call() -> Generation:
-        nonlocal wrong_path
+        nonlocal wrong_path, reply
         try:
             if spec.async_responses:
                 await source.dispatch(content, uuid4().hex, lambda is_sent: None)
                 return Generation(None)
-            reply = await source.call(content)
+            reply = reply or await source.call(content)
             if (reply_format := format_of(spec.reply, reply.content_type)) != "json":
                 values.extend(frames(reply.text, reply_format))
             elif spec.output:
@@ -128,6 +140,7 @@ def ping(workspace: Workspace, body: Mapping[str, Any], content: Content, progre
             [(event, map_text(value, redact, keys_too=True)) for event, value in values],
             generation,
             wrong_path,
+            reply,
         )
     except RecursionError:
         return Ping(transcript, [], generation)

@@ -1,6 +1,6 @@
 """A person's verdicts on outputs."""
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 
 from evaldesk.store.tables import labels
 
@@ -17,6 +17,7 @@ def put(connection: Connection, dataset_id: int, user: str, case_id: int, digest
     connection.execute(insert(labels).values(**key, label=label, note=note))
 
 
-def exist(connection: Connection, dataset_id: int, user: str) -> bool:
-    query = select(labels.c.case_id).where(labels.c.dataset_id == dataset_id, labels.c.creator == user)
-    return connection.execute(query.limit(1)).first() is not None
+def count(connection: Connection, dataset_id: int, user: str) -> int:
+    return connection.execute(
+        select(func.count()).where(labels.c.dataset_id == dataset_id, labels.c.creator == user)
+    ).scalar_one()

@@ -16,6 +16,7 @@ _DERIVED = {
     "dataset_name": datasets.c.name,
     "has_themes": runs.c.themes.is_not(None),
     "awaited": select(func.count()).where(tickets.c.run_id == runs.c.id, IS_AWAITED).scalar_subquery(),
+    "refused": select(func.count(tickets.c.refusal)).where(tickets.c.run_id == runs.c.id, IS_AWAITED).scalar_subquery(),
     "arrived": select(func.count()).where(run_cases.c.run_id == runs.c.id, HAS_ARRIVED).scalar_subquery(),
 }
 _COLUMNS = [_DERIVED[field.name] if field.name in _DERIVED else runs.c[field.name] for field in fields(Run)]

@@ -5,14 +5,14 @@ from PySide6.QtCore import Qt
 
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.runs import RunStatus
-from evaldesk.services import prompts, receiving
+from evaldesk.services import editing, prompts, receiving
 from evaldesk.services.datasets import find_dataset
 from evaldesk.services.exporting import export_comparison, export_run
 from evaldesk.services.library import save_item
 from evaldesk.services.planning import project
 from evaldesk.services.reviewing import Label, set_label
 from evaldesk.services.runner_process import launch_run
-from evaldesk.services.runs import request_end
+from evaldesk.services.runs import list_runs, request_end
 from evaldesk.services.specs import resolve_spec
 from evaldesk.services.trials import try_cases
 from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog
@@ -119,7 +119,7 @@ def test_retrying_after_mending_the_connection_leads_to_a_new_run(analyst, works
     ).run
     page = analyst.open("run", run.id)
     analyst.wait(lambda: page.overview.pass_rate.figure.text() == "–")
-    assert "nothing was measured" in page.overview.headline.text()
+    assert "no pass rate" in page.overview.headline.text()
     save_item(workspace, ItemKind.CONNECTION, "Renamed", body | {"output": "output"}, item)
     analyst.press("Retry Errors")
     question = analyst.dialog(Question)
@@ -153,7 +153,12 @@ def test_a_failed_review_follows_the_run_into_comparisons_and_reports(analyst, w
     a, b = (evaluate(workspace, dataset_id, name=name).run for name in "ab")
     for case in results_of(workspace, a.id):
         set_label(workspace, a, case, Label.FAIL if case.verdict == "passed" else Label.PASS, "")
-    doubt = "Do not rely on the verdicts of “a”: in review, only 0% of 4"
+    doubt = "was reviewed, this way of scoring agreed with a person on only 0% of 4"
+    editing.replace_text(
+        workspace, dataset_id, [case.id for case in cases_of(workspace, dataset_id)], ["input"], "q", "Q", True
+    )
+    assert doubt in evaluate(workspace, dataset_id).doubt
+    assert evaluate(workspace, dataset_id, metrics=["chrf"]).doubt == ""
     page = analyst.open("run", a.id)
     analyst.wait(lambda: doubt in page.overview.doubt.text())
     analyst.open("run", b.id, a.id)
@@ -190,7 +195,8 @@ def test_missing_results_are_listed_and_sent_again(analyst, workspace, server):
         analyst.press("Pending  2")
         analyst.press("Stop Waiting…")
         analyst.press("Send Again", analyst.dialog(Question))
-        analyst.wait(lambda: len(server.requests) == 4 and page.report.run.awaited == 2)
+        analyst.wait(lambda: len(server.requests) == 4 and list_runs(workspace)[0].awaited == 2)
+        analyst.wait(lambda: page.report.run == list_runs(workspace)[0])
         analyst.press("Stop")
         analyst.press("Pause", analyst.dialog(Question))
         analyst.wait(lambda: "Paused" in page.state.text() and "owes 2 results" in page.state.text())

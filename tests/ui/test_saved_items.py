@@ -50,7 +50,7 @@ def test_a_connection_from_curl_with_key_paths_clicked_in_its_reply(analyst, ser
         analyst.qtbot.mouseClick(
             ping.tree.viewport(), Qt.MouseButton.LeftButton, pos=ping.tree.visualItemRect(item).center()
         )
-    analyst.press("Ping")
+    assert len(server.requests) == 1
     analyst.wait(lambda: "Re: Hello" in ping.outcome.text() and "Retrieval context: 2 items" in ping.outcome.text())
     analyst.press("Save")
     analyst.wait(lambda: list_items(workspace))

@@ -106,7 +106,10 @@ class PairView(QWidget):
                 Column(field_label("input"), 30, grows=True),
                 Column("A", 7),
                 Column("B", 7),
-                *(Column(metric_title(metric.name), 11, alignment=RIGHT) for metric in comparison.metrics),
+                *(
+                    Column(metric_title(metric.name), 11, alignment=RIGHT, wraps=len(comparison.metrics) > 3)
+                    for metric in comparison.metrics
+                ),
             ]
             self.table.rows.show(columns, range(len(self.rows)))
         if len(self.rows):

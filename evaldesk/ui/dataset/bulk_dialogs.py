@@ -64,7 +64,7 @@ class DeleteDialog(Dialog):
         self.purge = QCheckBox(tr("Also purge the text from past runs and from the workspace file"))
         self.export = button(tr("Export First…"), icon="download-simple")
         lines = [
-            f"#{case.case_order}  {one_line(case.content.input, 60)}  →  {one_line(case.content.expected_output, 40)}"
+            f"#{case.case_order}  " + "  →  ".join(one_line(text, 60) for text in case.content[:2] if text)
             for case in first
         ]
         self.cases = label("\n".join(lines + ["…"] * (count > len(first))), "muted", wrap=True)

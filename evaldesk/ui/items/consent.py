@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
+from evaldesk.clients.secrets import outflows
 from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import Cancelled
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.model_spec import ModelSpec
 from evaldesk.domain.sections import CallSettings
 from evaldesk.services.trust import describe, missing_secrets, supply_secret, trust, untrusted
 from evaldesk.ui.backend import Backend
@@ -17,11 +19,12 @@ from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted
 
 
 class SecretDialog(Dialog):
-    def __init__(self, parent: QWidget, name: str, host: str) -> None:
+    def __init__(self, parent: QWidget, name: str, host: str, item: str) -> None:
         super().__init__(parent, tr("Enter the secret “{name}”", name=name), tr("Continue"))
         self.secret = LineEdit(is_secret=True)
         self.secret.setAccessibleName(name)
         self.arrange(
+            label(item, "strong", wrap=True),
             label(tr("It is not stored on this computer. It will be sent to {host} alone.", host=host), wrap=True),
             self.secret,
         )
@@ -30,7 +33,8 @@ class SecretDialog(Dialog):
 async def obtain_consent(parent: QWidget, backend: Backend, sections: Sequence[CallSettings]) -> None:
     """Raises `Cancelled` if the user declines."""
     for outflow in await backend.call(missing_secrets, sections):
-        dialog = SecretDialog(parent, tr(outflow.name), origin(outflow.url))
+        item = next(_described(section) for section in sections if outflow in outflows(section))
+        dialog = SecretDialog(parent, tr(outflow.name), origin(outflow.url), item)
         if not await accepted(dialog) or not dialog.secret.text().strip():
             raise Cancelled
         await backend.call(supply_secret, outflow, dialog.secret.text())
@@ -45,3 +49,9 @@ async def obtain_consent(parent: QWidget, backend: Backend, sections: Sequence[C
         if not await accepted(Question(parent, tr("Send your secrets there?"), text, tr("Allow"), "danger")):
             raise Cancelled
         await asyncio.to_thread(trust, doubtful)
+
+
+def _described(section: CallSettings) -> str:
+    if isinstance(section, ModelSpec):
+        return f"{tr('Model')}: {section.model}"
+    return ": ".join(filter(None, (tr("AI connection"), section.saved)))

@@ -102,8 +102,10 @@ class RunActions(QObject):
                 return
         elif status is RunStatus.CANCELLED and run.awaited:
             text = trn(
-                "The agent still owes {n} result, and will be told that the run has ended. Pause to go on receiving.",
-                "The agent still owes {n} results, and will be told that the run has ended. Pause to go on receiving.",
+                "The agent still owes {n} result, and will get HTTP 409 for what it posts. Those results are "
+                "kept, and scored only if you resume.",
+                "The agent still owes {n} results, and will get HTTP 409 for what it posts. Those results are "
+                "kept, and scored only if you resume.",
                 run.awaited,
             )
             question = Question(self._page, tr("Stop the run?"), text, tr("Stop"), "danger")

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.runs import Run
+from evaldesk.domain.runs import Run, RunStatus
 from evaldesk.domain.text import composed
 from evaldesk.domain.wording import cost_text, duration_text, moment_text, source_text, status_text
 from evaldesk.ui.backend import Backend
@@ -91,7 +91,8 @@ class RunsPage(Page):
             Column(tr("Pass rate"), 7, alignment=RIGHT),
             Column(tr("Passed"), 13, alignment=RIGHT),
             Column(tr("Time"), 7, alignment=RIGHT),
-            Column(tr("Cost"), 7, alignment=RIGHT),
+            Column(tr("Cost of outputs"), 7, alignment=RIGHT, wraps=True),
+            Column(tr("Cost of scoring"), 7, alignment=RIGHT, wraps=True),
             Column(tr("Started"), 16),
         ]
         is_shared = self.backend.workspace.is_shared
@@ -143,11 +144,14 @@ def _row(run: Run, with_creator: bool) -> TableRow:
             run.name,
             run.dataset_name,
             (source_text(run), "muted"),
-            status_text(run.status),
+            (trn("{n} error", "{n} errors", run.errored), "warning")
+            if run.errored and run.status is RunStatus.COMPLETED
+            else status_text(run.status),
             f"{run.pass_rate:.1%}" if run.has_pass_rate else ("–", "faint"),
             f"{run.passed:,} / {run.total:,}",
             (duration_text(run.active_seconds), "muted"),
-            (cost_text(run.cost + run.scoring_cost), "muted"),
+            (cost_text(run.cost), "muted"),
+            (cost_text(run.scoring_cost), "muted"),
             (moment_text(run.created_at), "muted"),
             *[(run.creator, "muted")] * with_creator,
         ]

@@ -117,7 +117,7 @@ class CasesTab(QWidget):
             Column(field_label("input"), 24, grows=True, key="input"),
             Column(tr("Output"), 24, grows=True, key="output"),
             *(
-                Column(metric_title(metric.name), 6, alignment=RIGHT, key=str(n))
+                Column(metric_title(metric.name), 6, alignment=RIGHT, key=str(n), wraps=len(report.metrics) > 2)
                 for n, metric in enumerate(report.metrics)
             ),
             *([Column(tr("Latency"), 7, alignment=RIGHT, key="latency_ms")] if _is_timed(report) else []),

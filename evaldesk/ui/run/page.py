@@ -5,9 +5,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QProgressBar, QTabWidget
 
+from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import NotFound, StorageError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import ResultFilter, Run, RunStatus
+from evaldesk.domain.spec import CALLING_SECTIONS
 from evaldesk.domain.wording import (
     case_count,
     duration_text,
@@ -29,7 +31,7 @@ from evaldesk.ui.run.overview_tab import OverviewTab
 from evaldesk.ui.run.review_tab import ReviewTab
 from evaldesk.ui.run.summary_dialog import sum_up_with_dialog
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import button, label
+from evaldesk.ui.widgets.basics import button, label, set_tone
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import Views, column, filled_row, panel
 from evaldesk.ui.widgets.notice import Notice
@@ -166,11 +168,15 @@ class RunPage(Page):
         )
         self._progress_card.setVisible(run.is_active)
         self.progress_text.setText(progress_text(run))
-        self.waiting.setText(run.message)
+        advice = " " + tr("Once the agent is mended, choose Stop Waiting to send them again.")
+        self.waiting.setText(run.message + advice * bool(run.refused))
+        set_tone(self.waiting, "bad" if run.refused else "muted")
         self.progress.setMaximum(run.total)
         self.progress.setValue(run.done)
         standing = "" if run.is_active else run.message if is_complete else standing_text(run)
-        self.state.say(standing, status_text(run.status)[1])
+        # A run that paused by itself could not use its app or its model.
+        mending = (tr("Open Settings"), self._open_settings) if run.status is RunStatus.PAUSED and run.message else None
+        self.state.say(standing, status_text(run.status)[1], mending)
         shown = ["pause", "stop"] if run.is_active else ["evaluate" if is_complete else "resume"]
         shown += ["retry_errors"] * bool(run.errored and not run.is_active) + ["stop_waiting"] * bool(run.awaited)
         for command_id, made in self.buttons.items():
@@ -228,6 +234,18 @@ class RunPage(Page):
 
     def _show_pair(self, baseline_id: int, run_id: int) -> None:
         self.navigate.emit(Destination("run", run_id, baseline_id))
+
+    def _open_settings(self) -> None:
+        report = self.report
+        sections = [report.spec[name] for name in CALLING_SECTIONS if name in report.spec] if report else []
+        blamed = (
+            s.get("saved_id")
+            for s in sections
+            if report and origin(s.get("url") or s["base_url"]) in report.run.message
+        )
+        uuid = next(blamed, None)
+        item_id = next((item.id for item in self.backend.items.values() if item.uuid == uuid), None)
+        self.navigate.emit(Destination("settings", detail=item_id))
 
     def _find(self) -> None:
         self.tabs.setCurrentWidget(self.cases)

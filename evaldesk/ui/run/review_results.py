@@ -111,9 +111,9 @@ def _findings(review: Review) -> list[str]:
     if agreement.labels:
         lines.append(
             tr(
-                "It agrees with you on {share:.0%}; always saying pass would agree on {base:.0%}.",
+                "It agrees with you on {share:.0%}; always giving your commoner label would agree on {base:.0%}.",
                 share=agreement.accuracy,
-                base=agreement.good / agreement.labels,
+                base=max(agreement.good, agreement.bad) / agreement.labels,
             )
         )
         kappa = agreement.kappa

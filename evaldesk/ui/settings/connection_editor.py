@@ -18,7 +18,7 @@ from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.settings.call_limits import limit_rows
 from evaldesk.ui.settings.ping_panel import PingPanel
 from evaldesk.ui.settings.secrets_note import SecretsNote
-from evaldesk.ui.tasks import task
+from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import button, label
 from evaldesk.ui.widgets.controls import Choice, KeyPathLine, Text
 from evaldesk.ui.widgets.dialogs import Dialog, accepted
@@ -196,7 +196,14 @@ class ConnectionEditor(ItemEditor):
         if control := self.form.controls.get(f"{key}_event"):
             control.set_value(event)
         self.tabs.setCurrentIndex(3)
-        self.ping.outcome.say(tr("The key path is set. Ping again to check it."))
+        self._read_again()
+
+    @latest_task
+    async def _read_again(self) -> None:
+        from evaldesk.services.trials import ping
+
+        if earlier := self.ping.shown:
+            self.ping.present(await self.backend.call(ping, self.body(), Content(""), earlier))
 
     @task
     async def _paste_curl(self) -> None:

@@ -50,6 +50,7 @@ class PingPanel(QWidget):
         self.tree.setAccessibleName(tr("Values"))
         self.tree.itemClicked.connect(self._pick)
         self.tree.itemActivated.connect(self._pick)
+        self.shown: Ping | None = None
         self._places: list[tuple[Steps, str]] = []
         self.transcript = ReadingPane(tr("Request and reply"))
         chooser = filled_row(label(tr("Clicking a value sets"), "muted"), self.target, fill=1)
@@ -58,15 +59,24 @@ class PingPanel(QWidget):
         self.tabs.addTab(panel(below_tabs(self.transcript)), tr("Request and reply"))
         self.setLayout(
             column(
-                label(tr("Try it"), "strong"),
-                row(self.question, self.ping, spacing=6),
+                column(label(tr("Try it"), "strong"), row(self.question, self.ping, spacing=6), spacing=4),
                 self.outcome,
                 self.tabs,
-                spacing=4,
+                spacing=10,
             )
         )
 
     def present(self, ping: "Ping | None") -> None:
+        is_same_reply = bool(ping and self.shown and ping.reply and ping.reply is self.shown.reply)
+        self.shown = ping
+        if not is_same_reply:
+            self._show_exchange(ping)
+        if ping:
+            self._show_outcome(ping)
+        else:
+            self.outcome.hide()
+
+    def _show_exchange(self, ping: "Ping | None") -> None:
         self.tree.clear()
         self._places = []
         captions = (tr("Request"), tr("Reply"))
@@ -74,13 +84,14 @@ class PingPanel(QWidget):
             [Section(captions[n % 2], text) for n, text in enumerate(ping.transcript if ping else ())]
         )
         if not ping:
-            self.outcome.hide()
             return
         for event, value in ping.values:
             self._add(self.tree.invisibleRootItem(), event or tr("Reply"), value, [], event)
         self.tree.expandAll()
         self.tree.resizeColumnToContents(0)
         self.tabs.setCurrentIndex(0 if ping.values else 1)
+
+    def _show_outcome(self, ping: "Ping") -> None:
         output, error, latency_ms = ping.generation[:3]
         if ping.wrong_path and ping.values:
             self.target.setCurrentIndex(self.target.findData(ping.wrong_path))

@@ -1,5 +1,6 @@
 """Where async agents post their results, and with which key."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QWidget
 
@@ -33,6 +34,8 @@ class KeyDialog(Dialog):
 
 class CallbackCard(QFrame):
     """What the agent's developer needs to know."""
+
+    key_made = Signal()
 
     def __init__(self, backend: Backend) -> None:
         super().__init__()
@@ -73,6 +76,7 @@ class CallbackCard(QFrame):
         key = await self._backend.call(receiving.rotate_key)
         await self._backend.host_receiver()
         self.reload()
+        self.key_made.emit()
         await accepted(KeyDialog(self, key))
 
 

@@ -24,7 +24,6 @@ class ColumnWidths(QObject):
         self.reset = QAction(tr("Reset Column Widths"), self, visible=False)
         self.reset.triggered.connect(self._forget)
         self._header.setMinimumSectionSize(2 * PADDING)
-        self._header.setTextElideMode(Qt.TextElideMode.ElideRight)
         self._header.viewport().installEventFilter(self)
         self._header.sectionResized.connect(self._note_drag)
 
@@ -64,7 +63,7 @@ class ColumnWidths(QObject):
         digit = metrics.horizontalAdvance("0")
         font = QFont(self._table.font())
         font.setWeight(QFont.Weight.DemiBold)
-        titles = [min(200, QFontMetrics(font).horizontalAdvance(column.title) + 4) for column in columns]
+        titles = [QFontMetrics(font).size(0, column.heading).width() + 4 for column in columns]
         # A growing column also gives way, by up to a third, before a scroll bar appears.
         least = [
             max(column.width * digit * (2 if column.grows else 3) // 3, title) + 2 * PADDING

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
+from evaldesk.domain.text import one_line
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import tooltip
 
@@ -17,6 +18,7 @@ _EDITABLE = _READ_ONLY | Qt.ItemFlag.ItemIsEditable
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _NO_PARENT = QModelIndex()
+_LONGEST_HEADING = 26
 _PAGE = 100
 _PAGES_KEPT = 12
 
@@ -31,6 +33,13 @@ class Column(NamedTuple):
     is_editable: bool = False
     key: str = ""
     is_sortable: bool = True
+    wraps: bool = False
+    """Its title takes two lines, to leave the room to other columns."""
+
+    @property
+    def heading(self) -> str:
+        title = one_line(self.title, _LONGEST_HEADING)
+        return "\n".join(title.rsplit(" ", 1)) if self.wraps else title
 
 
 class TableRow(NamedTuple):
@@ -126,7 +135,7 @@ class TableModel(QAbstractTableModel):
         if orientation is not Qt.Orientation.Horizontal or not 0 <= section < len(self.columns):
             return None
         if role == _DISPLAY:
-            return self.columns[section].title
+            return self.columns[section].heading
         return self.columns[section].alignment if role == _ALIGNMENT else None
 
     @task

@@ -11,6 +11,7 @@ from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
+from evaldesk.domain.text import one_line
 from evaldesk.metrics.base import OUTPUT
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.picker import ItemPicker
@@ -24,7 +25,8 @@ from evaldesk.ui.wizard.prompt_choice import PromptChoice
 class SourceStep(QWidget):
     def __init__(self, backend: Backend, dataset: Dataset, case: Case | None, earlier: Mapping[str, Any]) -> None:
         super().__init__()
-        self.connection = ItemPicker(backend, ItemKind.CONNECTION, tr("AI connection"), ConnectionEditor)
+        self.connection = ItemPicker(backend, ItemKind.CONNECTION, tr("AI connection"), self._editor)
+        self._case = case
         self.callback, self._address = CallbackCard(backend), label(kind="muted", wrap=True)
         self.prompt = PromptChoice(backend, dataset, case, earlier.get("prompt", {}))
         has_outputs = OUTPUT in dataset.field_keys
@@ -76,6 +78,12 @@ class SourceStep(QWidget):
         if not self.connection.value():
             raise InvalidInput(tr("Choose an AI connection, or make a new one."))
         return {"connection": self.connection.value()}
+
+    def _editor(self, backend: Backend) -> ConnectionEditor:
+        editor = ConnectionEditor(backend)
+        if self._case:
+            editor.ping.question.set_text(one_line(self._case.content.input))
+        return editor
 
     def _show_form(self, position: int, is_checked: bool) -> None:
         if is_checked:

@@ -74,6 +74,7 @@ class Wizard(Dialog):
         fit_on_screen(self, 880, 650)
         for picker in self.findChildren(ItemPicker):
             picker.changed.connect(self.notice.hide)
+        self.source.callback.key_made.connect(self.notice.hide)
         for choice in self.source.choices.values():
             choice.toggled.connect(self.notice.hide)
         self._go_to(_METRICS)
