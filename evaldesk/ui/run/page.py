@@ -54,13 +54,6 @@ class RunPage(Page):
         self.overview, self.cases = OverviewTab(backend, commands), CasesTab(backend)
         self.compare, self.review = CompareTab(backend, commands), ReviewTab(backend)
         self.tabs = QTabWidget()
-        for tab, title in (
-            (self.overview, tr("Overview")),
-            (self.cases, tr("Cases")),
-            (self.compare, tr("A|B Regression")),
-            (self.review, tr("Review")),
-        ):
-            self.tabs.addTab(tab, title)
         self.loading = EmptyState("hourglass", tr("Loading…"), "")
         self.failed = EmptyState(
             "warning", tr("The run could not be read"), "", button(tr("Try Again"), self._follow_run)
@@ -81,6 +74,14 @@ class RunPage(Page):
             self.state,
             self._views,
         )
+        # Last, since Qt styles a tab anew each time one of its containers gets a parent.
+        for tab, title in (
+            (self.overview, tr("Overview")),
+            (self.cases, tr("Cases")),
+            (self.compare, tr("A|B Regression")),
+            (self.review, tr("Review")),
+        ):
+            self.tabs.addTab(tab, title)
         self._connect()
 
     def arrive(self, destination: Destination) -> None:
