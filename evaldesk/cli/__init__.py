@@ -1,7 +1,6 @@
 """The command line."""
 
 import io
-import os
 import sys
 
 from evaldesk.domain.errors import EvaldeskError
@@ -21,18 +20,10 @@ def main() -> None:
     from evaldesk.cli.output import note
 
     try:
-        try:
-            app(prog_name="evaldesk")
-        finally:
-            if sys.stdout:
-                sys.stdout.flush()
+        app(prog_name="evaldesk")
     except EvaldeskError as error:
         note(f"{error.code}: {error}")
         sys.exit(REFUSED)
-    except BrokenPipeError:
-        # A reader such as `head` has had enough. Python would complain again as it flushes on exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(BROKEN_PIPE)
     except Exception as error:
         if (log := log_crash(error)) is None:
             raise

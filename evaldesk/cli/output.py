@@ -1,10 +1,12 @@
 """Results go to standard output, and everything else to standard error."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
 
+from evaldesk.cli import BROKEN_PIPE
 from evaldesk.domain.text import one_line
 
 # Users' text must not reach a terminal as commands.
@@ -16,7 +18,7 @@ def plain(text: str) -> str:
 
 
 def say(text: str) -> None:
-    print(plain(text))
+    _print(plain(text))
 
 
 def note(text: str) -> None:
@@ -24,7 +26,7 @@ def note(text: str) -> None:
 
 
 def print_json(value: object) -> None:
-    print(json.dumps(value, ensure_ascii=sys.stdout.encoding.lower() != "utf-8"))
+    _print(json.dumps(value, ensure_ascii=sys.stdout.encoding.lower() != "utf-8"))
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -35,5 +37,17 @@ def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         *([one_line(str(cell[0] if isinstance(cell, tuple) else cell), 60) for cell in row] for row in rows),
     ]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        say("  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)).rstrip())
+    padded = (
+        "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
+        for line in lines
+    )
+    say("\n".join(map(str.rstrip, padded)))
+
+
+def _print(text: str) -> None:
+    try:
+        print(text, flush=True)
+    except BrokenPipeError:
+        # A reader such as `head` has had enough. Typer would exit with 1, which means that a gate failed.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(BROKEN_PIPE)

@@ -20,6 +20,8 @@ class Dataset:
     scope: Scope
     allow_empty_reference: bool
     total_cases: int
+    last_order: int
+    """The highest case number, which deletions leave above the total."""
     field_keys: tuple[str, ...]
     """Every field that a case of this dataset has used, in order of first use."""
     version: int

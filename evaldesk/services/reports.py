@@ -157,7 +157,8 @@ def run_report(workspace: Workspace, run_id: int) -> RunReport:
 def doubt_about(workspace: Workspace, run: Run) -> str:
     """What a review of this run, or else of another that was scored the same way, holds against its verdicts."""
     with workspace.database.reading() as connection:
-        labels = label_store.count(connection, run.dataset_id, workspace.user)
+        # A live dashboard reloads too often for it.
+        labels = 0 if run.is_active else label_store.count(connection, run.dataset_id, workspace.user)
         reviewable = [
             other
             for other in (run_store.every(connection) if labels else ())

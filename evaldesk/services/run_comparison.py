@@ -108,6 +108,8 @@ class RunComparison:
     @property
     def evidence(self) -> str:
         result = self.result
+        if not result.decided:
+            return tr("No matched case passed or failed in both runs.")
         return trn(
             "On {n} matched case the pass rate went from {a:.1%} to {b:.1%}: {gap:+.1f} points "
             "(95% interval {low:+.1f} to {high:+.1f}; {p}).",
@@ -167,7 +169,7 @@ class RunComparison:
         return tr("Judge noise") if self.is_judged and not self.scored_differently else tr("Same output")
 
     def gate_failure(self, *, on_regression: bool, on_worse: bool) -> str | None:
-        if (on_regression or on_worse) and (not self.result.matched or self._unlike):
+        if (on_regression or on_worse) and (not self.result.decided or self._unlike):
             return self.headline
         if on_regression and (lost := self.result.lost_passes):
             return trn("{n} case passed in A and does not in B.", "{n} cases passed in A and do not in B.", lost)

@@ -4,13 +4,17 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, case, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, func, insert, select, update
 
 from evaldesk.domain.datasets import Dataset, Scope
 from evaldesk.store.sql import is_in_reach, take_ids
-from evaldesk.store.tables import datasets, items, now, revisions, runs
+from evaldesk.store.tables import cases, datasets, items, now, revisions, runs
 
-_COLUMNS = [datasets.c[field.name] for field in fields(Dataset)]
+_LAST_ORDER = select(func.coalesce(func.max(cases.c.case_order), 0)).where(cases.c.dataset_id == datasets.c.id)
+_COLUMNS = [
+    _LAST_ORDER.scalar_subquery().label(field.name) if field.name == "last_order" else datasets.c[field.name]
+    for field in fields(Dataset)
+]
 
 
 def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Dataset]:

@@ -117,7 +117,7 @@ class Backend(QObject):
     def order_digits(self, run: Run) -> int:
         """Of the highest case number that the run can hold, which for a sample exceeds its size."""
         dataset = self.datasets.get(run.dataset_id)
-        return len(str(max(run.total, dataset.total_cases if dataset else 0)))
+        return len(str(max(run.total, dataset.last_order if dataset else 0)))
 
     def live_datasets(self) -> list[Dataset]:
         """Newest first."""

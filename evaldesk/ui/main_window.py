@@ -114,7 +114,8 @@ class MainWindow(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._may_close:
             preferences().setValue("geometry", self.saveGeometry())
-            note_place(self._location, self.page.place(self.here))
+            if not self._is_demo:
+                note_place(self._location, self.page.place(self.here))
             self.closed.emit()
         else:
             event.ignore()

@@ -8,7 +8,7 @@ import pytest
 
 from evaldesk.services.runs import list_runs
 from tests.support.app_server import Raw, free_port
-from tests.support.building import echo_set, files_holding, wait_for
+from tests.support.building import echo_set, evaluate, files_holding, wait_for
 
 
 @pytest.fixture
@@ -154,4 +154,12 @@ def test_a_reader_that_stops_early_causes_no_complaint(cli, workspace):
     with cli.start("case", "list", "Set") as process:
         process.stdout.readline()
         process.stdout.close()
-        assert process.stderr.read() == ""
+        assert (process.stderr.read(), process.wait()) == ("", 141)
+
+
+def test_the_gates_fail_when_nothing_could_be_scored_in_either_run(cli, workspace, server):
+    dataset_id = echo_set(workspace, 2)
+    for name in "ab":
+        evaluate(workspace, dataset_id, name=name, connection={"url": server.url, "output": "wrong"})
+    for gate in ("--fail-on-regression", "--fail-on-worse"):
+        assert "No matched case passed or failed" in cli("compare", "a", "b", gate, code=1).stdout

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from PySide6.QtCore import QPoint, QRect
-from PySide6.QtGui import QAccessible
+from PySide6.QtGui import QAccessible, QShortcut
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -45,7 +45,7 @@ _SPARE_PADDING = 4
 
 def faults_of(window):
     widgets = [widget for widget in window.findChildren(QWidget) if _is_shown_in(widget, window)]
-    rules = (_oversize, _clipped, _unnamed, _out_of_reach, _out_of_order, _rival_primaries)
+    rules = (_oversize, _clipped, _unnamed, _out_of_reach, _out_of_order, _rival_primaries, _stolen_keys)
     return [fault for rule in rules for fault in rule(window, widgets)]
 
 
@@ -154,3 +154,10 @@ def _rival_primaries(window, widgets):
     primaries = [widget for widget in _controls(widgets) if widget.property("kind") == "primary"]
     if len(primaries) > 1:
         yield "several primary buttons: " + ", ".join(map(_described, primaries))
+
+
+def _stolen_keys(window, widgets):
+    """A shortcut goes before the control in focus, wherever that is."""
+    for shortcut in window.findChildren(QShortcut):
+        if shortcut.parent().isVisible() and shortcut.key().toString() in ("Up", "Down", "Return", "Enter", "Space"):
+            yield f"a shortcut takes {shortcut.key().toString()} from every control"

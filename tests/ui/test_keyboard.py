@@ -3,9 +3,11 @@ from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication
 
+from evaldesk.services.erasing import delete_cases
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
 from evaldesk.ui.palette import Palette
-from tests.support.building import dataset_with, evaluate
+from evaldesk.ui.widgets.cell_painter import PADDING
+from tests.support.building import cases_of, dataset_with, echo_set, evaluate
 from tests.support.window import CTRL, SHIFT
 
 Key = Qt.Key
@@ -92,3 +94,40 @@ def test_the_next_window_has_the_same_page_tab_and_columns(open_window, run, qtb
     assert table.isVisible() and table.columnWidth(2) == width + 60
     table.widths.reset.trigger()
     assert table.columnWidth(2) == width
+
+
+def test_down_and_enter_lead_from_a_search_box_and_still_work_in_its_table(analyst, run, workspace):
+    evaluate(workspace, run.dataset_id)
+    page = analyst.open("runs")
+    analyst.key(page.search, Key.Key_Down)
+    assert page.table.hasFocus()
+    analyst.key(page.table, Key.Key_Down)
+    assert page.table.current_key() == run.id
+    analyst.key(page.table, Key.Key_Return)
+    analyst.wait(lambda: analyst.window.here.subject == run.id)
+    table = analyst.open_dataset(run.dataset_id).table
+    analyst.key(table, Key.Key_Down)
+    analyst.wait(lambda: table.rows.row_at(1))
+    analyst.key(table, Key.Key_Return)
+    assert table.editing.box.text() == "q1"
+
+
+def test_enter_on_a_finding_leads_to_its_remedy(analyst, workspace):
+    page = analyst.open_dataset(dataset_with(workspace, [("010-1234-5678",), ("q", "a"), ("q", "b")]))
+    analyst.command("check")
+    analyst.cell(page.check.table, 0, 0)
+    analyst.wait(lambda: page.editor.case.case_order == 0)
+    analyst.key(page.check.table, Key.Key_Return)
+    assert page.editor.fields["input"].box.hasFocus()
+    analyst.key(page.check.table, Key.Key_Down)
+    analyst.key(page.check.table, Key.Key_Return)
+    menu = QApplication.activePopupWidget()
+    assert "Keep Only Case 1…" in [action.text() for action in menu.actions()]
+    menu.close()
+
+
+def test_a_case_number_stays_whole_after_deletions(analyst, workspace):
+    dataset_id = echo_set(workspace, 1001)
+    delete_cases(workspace, dataset_id, [case.id for case in cases_of(workspace, dataset_id)[:-1]])
+    table = analyst.open_dataset(dataset_id).table
+    assert table.columnWidth(0) - 2 * PADDING >= table.fontMetrics().horizontalAdvance("1000")

@@ -131,7 +131,7 @@ class CompareTab(QWidget):
 
     def _verdict_card(self, commands: Commands) -> QWidget:
         self.baseline = combo(tr("Baseline (A)"))
-        self.baseline.setMinimumContentsLength(28)
+        self.baseline.setMinimumContentsLength(33)
         self.baseline.activated.connect(self._choose_baseline)
         self.swap = icon_button("arrows-left-right", tr("Swap A and B"), self._swap, kind="")
         self.headline = label(kind="heading", wrap=True)

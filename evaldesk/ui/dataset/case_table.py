@@ -110,7 +110,7 @@ class CaseTable(Table):
         keys = [key for key in FIELD_LABELS if key in ("input", "expected_output") or key in dataset.field_keys]
         keys += [key for key in dataset.field_keys if key.startswith(CUSTOM_PREFIX)]
         columns = [
-            Column("#", len(str(dataset.total_cases)) + 1, alignment=RIGHT),
+            Column("#", len(str(dataset.last_order)) + 1, alignment=RIGHT),
             *(
                 [Column(tr("Finding"), 13, is_badge=True, key=_PROBLEM_KEY, is_sortable=False)]
                 if dataset.open_findings

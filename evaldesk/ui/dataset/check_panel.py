@@ -130,7 +130,7 @@ class CheckPanel(QWidget):
         self.dismiss.setText(tr("Bring Back") if dismissed else tr("Dismiss"))
         columns = [
             Column(tr("Finding"), 24, is_badge=True),
-            Column("#", len(str(dataset.total_cases)) + 1, alignment=RIGHT),
+            Column("#", len(str(dataset.last_order)) + 1, alignment=RIGHT),
             Column(tr("Where"), 14),
             Column(tr("Text"), 16, grows=True),
         ]

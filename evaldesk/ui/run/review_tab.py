@@ -59,7 +59,7 @@ class ReviewTab(QWidget):
         for key, action in (
             shortcuts | {"N": self.note.setFocus, "Left": self.back.click, "Right": self.forward.click}
         ).items():
-            QShortcut(QKeySequence(key), self, action, context=Qt.ShortcutContext.WindowShortcut, autoRepeat=False)
+            QShortcut(QKeySequence(key), self, action).setAutoRepeat(False)
         for made in self.buttons.values():
             made.setCheckable(True)
         self._body = Splitter("review", Qt.Orientation.Horizontal, (left, 3), (scrolling(column(self.results)), 2))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QShortcut
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QLabel,
@@ -148,14 +148,20 @@ class SearchBox(QLineEdit):
         self.setAccessibleName(placeholder)
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance(placeholder) + 80)
         self.addAction(theme.icon("magnifying-glass", "faint"), QLineEdit.ActionPosition.LeadingPosition)
+        self._results: QWidget | None = None
         self._pause = QTimer(self, singleShot=True, interval=150)
         self._pause.timeout.connect(self.settled)
         self.textChanged.connect(self._wait)
 
     def lead_to(self, results: QWidget) -> None:
         """Enter and Down go on to them."""
-        for key in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Down):
-            QShortcut(QKeySequence(key), self, results.setFocus, context=Qt.ShortcutContext.WidgetShortcut)
+        self._results = results
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if self._results and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Down):
+            self._results.setFocus()
+        else:
+            super().keyPressEvent(event)
 
     def settle(self) -> None:
         """Now, if typing has not paused yet."""

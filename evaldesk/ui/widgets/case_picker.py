@@ -52,7 +52,7 @@ class CasePicker(QWidget):
         dataset = self.dataset
         ids = await self._backend.call(case_ids, dataset.id, CaseFilter(self.search.text().strip())) if dataset else []
         self.table.set_empty_text(tr("No case matches.") if dataset else tr("Import a dataset to try this on."))
-        width = len(str(dataset.total_cases if dataset else 0)) + 1
+        width = len(str(dataset.last_order if dataset else 0)) + 1
         self.table.rows.show([Column("#", width, alignment=RIGHT), Column(field_label("input"), 20, grows=True)], ids)
         if ids and self.table.current_key() is None:
             self.table.select_position(0)
