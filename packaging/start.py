@@ -1,7 +1,7 @@
 """Sets Evaldesk up in `.venv`, then runs it. Needs nothing but Python.
 
 python packaging/start.py demo      any `evaldesk` arguments; none opens the window
-python packaging/start.py test      the tests, with any further arguments for pytest
+python packaging/start.py test      the tests in two processes, or pytest with any further arguments
 python packaging/start.py lint      ruff, mypy and import-linter
 """
 
@@ -54,7 +54,7 @@ def main(arguments: list[str]) -> int:
     task = arguments[0] if arguments[:1] in (["test"], ["lint"]) else ""
     install(task)
     if task == "test":
-        return run(["pytest", *arguments[1:]], ROOT)
+        return run(["pytest", *(arguments[1:] or ["--numprocesses=2"])], ROOT)
     if task == "lint":
         return max(run(linter, ROOT) for linter in LINTERS)
     return run(["evaldesk", *arguments])
