@@ -60,5 +60,6 @@ _SYSTEM_REASONS = {
 
 def system_reason(error: OSError) -> str:
     """To end a sentence with. The system's own wording is in English only."""
+    # The ssl module and name lookups number their errors in their own ways.
     is_known = error.errno in _SYSTEM_REASONS and type(error).__module__ == "builtins"
     return tr(_SYSTEM_REASONS[error.errno or 0]) if is_known else error.strerror or str(error)

@@ -5,7 +5,7 @@ from enum import StrEnum
 from math import fsum
 from typing import Any, NamedTuple
 
-from evaldesk.domain.cases import Case
+from evaldesk.domain.cases import Case, Content
 from evaldesk.domain.cells import map_text
 from evaldesk.domain.i18n import trn
 from evaldesk.domain.text import storable
@@ -58,6 +58,9 @@ class Generation(NamedTuple):
     cost: float | None = None
     fields: Mapping[str, Any] | None = None
     """Case fields that the app supplied, such as its retrieval context. They stand in for the dataset's."""
+
+    def supplied_to(self, content: Content) -> Content:
+        return content._replace(**self.fields) if self.fields else content
 
 
 class Repeat(NamedTuple):

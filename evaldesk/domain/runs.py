@@ -67,8 +67,12 @@ class Run:
         return self.name if self.creator == user else f"{self.name} ({self.creator})"
 
     @property
+    def decided(self) -> int:
+        return self.passed + self.failed
+
+    @property
     def done(self) -> int:
-        return self.passed + self.failed + self.errored + self.unscored
+        return self.decided + self.errored + self.unscored
 
     @property
     def is_active(self) -> bool:
@@ -81,7 +85,7 @@ class Run:
     @property
     def has_pass_rate(self) -> bool:
         """A run in which nothing was scored did not measure 0%."""
-        return self.done == self.total and self.passed + self.failed > 0
+        return self.done == self.total and self.decided > 0
 
     @property
     def seconds_left(self) -> float | None:

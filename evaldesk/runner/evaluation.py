@@ -81,8 +81,7 @@ class Evaluator:
             batch.outputs.append((outcome.case_id, number, generation))
         if content.tools_called and not self._inherits_tools:
             content = content._replace(tools_called=())
-        if generation.fields:
-            content = content._replace(**generation.fields)
+        content = generation.supplied_to(content)
 
         def keep(position: int, score: Score) -> None:
             scores[position] = score = score._replace(reason=storable(score.reason)) if score.reason else score

@@ -27,7 +27,7 @@ from evaldesk.formats.document import Block, CaseCard, Chart, Charts, Figures, G
 from evaldesk.metrics.registry import metric_title
 from evaldesk.services.comparing import load_pairs
 from evaldesk.services.figure_tables import gap_table, metric_table, slice_shift_table, slice_table
-from evaldesk.services.reports import RunReport, run_report
+from evaldesk.services.reports import RunReport
 from evaldesk.services.reviewing import review_of
 from evaldesk.services.run_comparison import Pair, RunComparison
 from evaldesk.services.runs import load_results, result_ids
@@ -104,14 +104,14 @@ def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
         )
 
 
-def comparison_document(workspace: Workspace, comparison: RunComparison) -> Iterator[Block]:
+def comparison_document(
+    workspace: Workspace, comparison: RunComparison, reports: Sequence[RunReport]
+) -> Iterator[Block]:
     a, b, result = comparison.a, comparison.b, comparison.result
-    reports = [run_report(workspace, run.id) for run in (a, b)]
     for letter, report in zip("AB", reports, strict=True):
         facts = [report.run.name, report.run.dataset_name, *_origins(report)]
         yield Paragraph(f"{letter}: " + "  ·  ".join(facts), "muted")
-    tone = result.conclusion.toned[1]
-    yield Paragraph(comparison.headline, "" if tone == "muted" or comparison.doubts else tone, is_lead=True)
+    yield Paragraph(comparison.headline, comparison.headline_tone, is_lead=True)
     yield Paragraph(f"{comparison.flips} {comparison.evidence}")
     yield from (Paragraph(warning, "warning") for warning in comparison.warnings)
     rates: list[tuple[str, Text]] = [
@@ -195,7 +195,7 @@ def _outcome(caption: Text, case: RunCase, report: RunReport, output: Sequence[T
         for n, metric in enumerate(report.metrics)
         if (score := case.scores.get(n))
     ]
-    supplied = case.content._replace(**(case.generation and case.generation.fields) or {})
+    supplied = case.generation.supplied_to(case.content) if case.generation else case.content
     passages = shortened(field_text(supplied, "retrieval_context"), _LONGEST_TEXT)
     return [
         (caption, output),

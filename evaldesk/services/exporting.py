@@ -135,7 +135,7 @@ def export_comparison(
         *outcome_headers(reports[1], "B "),
     ]
     if suffix in (".html", ".md"):
-        _write_document(path, title, comparison_document(workspace, comparison))
+        _write_document(path, title, comparison_document(workspace, comparison, reports))
     elif suffix == ".json":
         _write_json(path, comparison_record(comparison), (dict(zip(headers, row, strict=True)) for row in table_rows()))
     elif suffix == ".xml":

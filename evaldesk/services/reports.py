@@ -164,7 +164,7 @@ def doubt_about(workspace: Workspace, run: Run) -> str:
             for other in (run_store.every(connection) if labels else ())
             if other.dataset_id == run.dataset_id
             and not other.is_active
-            and labels >= min(FEWEST_LABELS, other.passed + other.failed) > 0
+            and labels >= min(FEWEST_LABELS, other.decided) > 0
         ]
         specs = {each.id: run_store.detail(connection, each.id, "spec") for each in [run, *reviewable] if reviewable}
     alike = [
@@ -187,7 +187,7 @@ def summarize_run(connection: Connection, run: Run, *, in_full: bool) -> dict[st
     latency = (
         dict(zip(("median", "p95", "max"), quantiles(Counter(times), (0.5, 0.95, 1)), strict=True)) if times else {}
     )
-    groups = figures.groups_of_cases(connection, run.id) if in_full and run.passed + run.failed else ()
+    groups = figures.groups_of_cases(connection, run.id) if in_full and run.decided else ()
     input_tokens, output_tokens = figures.token_totals(connection, run.id) if in_full else (None, None)
     return {
         "metrics": [asdict(metric) for metric in _metrics(connection, run.id, in_full=in_full)],

@@ -83,7 +83,7 @@ class Review:
     @property
     def corrected(self) -> Estimate | None:
         """Of all the run's cases, like the raw pass rate. None while there are too few labels."""
-        agreement, decided = self.agreement, self.run.passed + self.run.failed
+        agreement, decided = self.agreement, self.run.decided
         if not agreement.is_enough and not 0 < agreement.labels == decided:
             return None
         other_passes = self.run.passed - agreement.both_pass - agreement.let_through

@@ -91,6 +91,11 @@ class RunComparison:
         return tr("Cannot tell yet: about {count:,} cases would show a gap this size.", count=needed)
 
     @property
+    def headline_tone(self) -> str:
+        tone = self.result.conclusion.toned[1]
+        return "" if tone == "muted" or self.doubts else tone
+
+    @property
     def flips(self) -> str:
         result = self.result
         text = tr(

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
 
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, NotFound
@@ -71,6 +72,12 @@ def existing_run(connection: Connection, run_id: int) -> Run:
 def result_ids(workspace: Workspace, run_id: int, wanted: ResultFilter) -> Sequence[int]:
     with workspace.database.reading() as connection:
         return result_store.matching_ids(connection, run_id, wanted)
+
+
+def stored_spec(workspace: Workspace, run_id: int) -> dict[str, Any]:
+    with workspace.database.reading() as connection:
+        spec: dict[str, Any] = run_store.detail(connection, existing_run(connection, run_id).id, "spec")
+        return spec
 
 
 def load_results(workspace: Workspace, run_id: int, case_ids: Sequence[int]) -> list[RunCase]:

@@ -14,9 +14,9 @@ from evaldesk.domain.errors import Cancelled, Disconnected, EvaldeskError, Forbi
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.progress import Progress
-from evaldesk.domain.runs import Run
+from evaldesk.domain.runs import Run, RunStatus
 from evaldesk.services.jobs import call_in_process
-from evaldesk.services.runs import overview
+from evaldesk.services.runs import overview, request_end
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui.tasks import task
 
@@ -122,6 +122,11 @@ class Backend(QObject):
     def live_datasets(self) -> list[Dataset]:
         """Newest first."""
         return [dataset for dataset in reversed(self.datasets.values()) if not dataset.deleted_at]
+
+    async def end_runs(self, run_ids: list[int], status: RunStatus) -> None:
+        for run_id in run_ids:
+            await self.call(request_end, run_id, status)
+        await self.until_ended(run_ids)
 
     async def until_ended(self, run_ids: list[int]) -> None:
         while run_ids:

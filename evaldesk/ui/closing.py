@@ -5,7 +5,6 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import RunStatus
 from evaldesk.domain.wording import awaited_text
-from evaldesk.services.runs import request_end
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.dialogs import Question, accepted
 
@@ -29,7 +28,5 @@ async def settle_runs(parent: QWidget, backend: Backend, *, is_demo: bool) -> bo
         title = tr("“{run}” is waiting for results", run=owed.name)
         if not await accepted(Question(parent, title, awaited_text(owed), tr("Close Anyway"))):
             return False
-    for run in running:
-        await backend.call(request_end, run.id, RunStatus.PAUSED)
-    await backend.until_ended([run.id for run in running])
+    await backend.end_runs([run.id for run in running], RunStatus.PAUSED)
     return True

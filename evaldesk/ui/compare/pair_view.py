@@ -154,8 +154,8 @@ class PairView(QWidget):
                     else None
                 )
                 sections += field_sections(case.content, edited) + pane.case_sections(case, report, marked)
-                supplied = (case.generation and case.generation.fields) or {}
-                sections += field_sections(case.content._replace(**supplied), list(supplied))
+                if (generation := case.generation) and generation.fields:
+                    sections += field_sections(generation.supplied_to(case.content), list(generation.fields))
             pane.present(sections)
             # Each long text takes its own turn of the event loop.
             await asyncio.sleep(0)

@@ -102,7 +102,7 @@ class CompareTab(QWidget):
             key=lambda other: (
                 other.uuid not in tested,
                 other.dataset_id != run.dataset_id,
-                other.done < other.total or not other.passed + other.failed,
+                other.done < other.total or not other.decided,
                 other.id > run.id,
             )
         )
@@ -176,9 +176,9 @@ class CompareTab(QWidget):
             self.headline.setText(str(error))
             set_tone(self.headline, "bad")
             return
-        self.comparison, tone = comparison, comparison.result.conclusion.toned[1]
+        self.comparison = comparison
         self.headline.setText(comparison.headline)
-        set_tone(self.headline, "" if tone == "muted" or comparison.doubts else tone)
+        set_tone(self.headline, comparison.headline_tone)
         for part, text in (
             (self.evidence, f"{comparison.flips} {comparison.evidence}" * bool(comparison.result.decided)),
             (self.warnings, "\n".join(comparison.warnings)),

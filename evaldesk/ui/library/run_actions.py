@@ -113,8 +113,7 @@ class RunActions(QObject):
             if not await accepted(question):
                 return
             status = RunStatus.PAUSED if question.took_alternative else status
-        await self._backend.call(runs.request_end, run.id, status)
-        await self._backend.until_ended([run.id])
+        await self._backend.end_runs([run.id], status)
 
     @task
     async def _stop_waiting(self, run: Run) -> None:
@@ -127,8 +126,7 @@ class RunActions(QObject):
         question.offer(tr("Count as Errors"))
         if await accepted(question):
             missing = Missing.GIVE_UP if question.took_alternative else Missing.RESEND
-            await self._backend.call(runs.request_end, run.id, RunStatus.PAUSED)
-            await self._backend.until_ended([run.id])
+            await self._backend.end_runs([run.id], RunStatus.PAUSED)
             await self._launch(run, False, missing)
 
     @task
@@ -166,10 +164,9 @@ class RunActions(QObject):
 
     @task
     async def _rescore(self, run: Run) -> None:
-        from evaldesk.services.reports import run_report
         from evaldesk.ui.wizard.rescore_dialog import RescoreDialog
 
-        dialog = RescoreDialog(self._page, self._backend, run, (await self._backend.call(run_report, run.id)).spec)
+        dialog = RescoreDialog(self._page, self._backend, run, await self._backend.call(runs.stored_spec, run.id))
         if await accepted(dialog):
             self._page.navigate.emit(Destination("run", dialog.run_id))
 

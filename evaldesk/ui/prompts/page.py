@@ -12,9 +12,10 @@ from evaldesk.ui.widgets.page import Destination, Offer
 
 class PromptsPage(ShelfPage):
     def __init__(self, backend: Backend, commands: Commands) -> None:
-        self._editor, self._evaluate = PromptEditor(backend), commands.button("evaluate", tr("Evaluate"), "play")
+        self._editor = PromptEditor(backend)
+        evaluate = commands.button("evaluate", tr("Evaluate"), "play")
         subtitle = tr("Each save makes a version that never changes.")
-        super().__init__(commands, self._editor, tr("Prompt Studio"), subtitle, [self._evaluate])
+        super().__init__(commands, self._editor, tr("Prompt Studio"), subtitle, [evaluate])
         self._editor.cases.dataset_changed.connect(self.offers_changed)
 
     def offers(self) -> dict[str, Offer]:

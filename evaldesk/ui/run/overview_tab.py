@@ -72,7 +72,7 @@ class OverviewTab(QWidget):
         self.usage.setText("  ·  ".join(_usage(report)))
         self.usage.setVisible(bool(self.usage.text()))
         self.doubt.say(report.doubt, "bad")
-        if not run.passed + run.failed:
+        if not run.decided:
             self.pass_rate.present("–", tr("Nothing scored"))
         elif run.has_pass_rate:
             low, high = wilson_interval(run.passed, run.total)

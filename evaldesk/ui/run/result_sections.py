@@ -83,7 +83,7 @@ def point_sections(points: Points) -> list[Section]:
 
 def other_sections(content: Content, generation: Generation | None, points: Points = ()) -> list[Section]:
     """With what the app supplied in place of the dataset's own."""
-    content = content._replace(**(generation and generation.fields) or {})
+    content = generation.supplied_to(content) if generation else content
     return field_sections(
         content,
         [key for key in content.filled_keys() if key not in ("input", "expected_output", "actual_output")],

@@ -74,7 +74,7 @@ class ReviewTab(QWidget):
     @task
     async def present(self, run: Run) -> None:
         async with self._turn:
-            is_ready = not run.is_active and run.passed + run.failed > 0
+            is_ready = not run.is_active and run.decided > 0
             self._views.setCurrentWidget(self._body if is_ready else self.empty)
             if is_ready and (not self.review or self.review.run != run):
                 await self._save_note()

@@ -11,7 +11,7 @@ from evaldesk.domain.runs import Run
 from evaldesk.services.cases import first_case, tag_counts
 from evaldesk.services.datasets import get_dataset
 from evaldesk.services.remembering import remembered
-from evaldesk.services.reports import run_report
+from evaldesk.services.runs import stored_spec
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.dialogs import accepted
 from evaldesk.ui.wizard.wizard import LAST_CHOICES, Wizard
@@ -29,7 +29,7 @@ async def evaluate_prompt(parent: QWidget, backend: Backend, dataset_id: int, pr
 
 
 async def evaluate_again(parent: QWidget, backend: Backend, run: Run) -> int | None:
-    dataset, spec = await backend.call(get_dataset, run.dataset_id), (await backend.call(run_report, run.id)).spec
+    dataset, spec = await backend.call(get_dataset, run.dataset_id), await backend.call(stored_spec, run.id)
     choices: dict[str, Any] = {key: spec[key] for key in ("cases", "repeats", "concurrency") if key in spec}
     choices |= {key: spec[key].get("saved_id") for key in ("judge", "embeddings", "connection") if key in spec}
     choices |= {"dataset": dataset.uuid, "metrics": spec["metrics"], "collection_title": spec.get("collection")}
