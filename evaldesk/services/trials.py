@@ -53,6 +53,8 @@ class Ping:
     """The field whose key path leads nowhere."""
     reply: "Reply | None" = field(default=None, repr=False)
     """As it came, so it is not for showing."""
+    hidden: Sequence[str] = field(default=(), repr=False)
+    """The secrets that were sent. A fetched token is known from nowhere else when the reply is read again."""
 
 
 @dataclass(frozen=True)
@@ -114,6 +116,8 @@ def ping(
     transcript, values = list(earlier.transcript if earlier else ()), list[tuple[str, Any]]()
     spec, calls = _unsaved(workspace, ConnectionSpec, body, transcript)
     source, redact = ConnectionSource(spec, calls), calls.secrets.redact
+    for secret in earlier.hidden if earlier else ():
+        calls.secrets.remember(secret)
 
     wrong_path, reply = None, earlier.reply if earlier else None
 
@@ -141,6 +145,7 @@ def ping(
             generation,
             wrong_path,
             reply,
+            earlier.hidden if earlier and earlier.reply else calls.secrets.spellings,
         )
     except RecursionError:
         return Ping(transcript, [], generation)

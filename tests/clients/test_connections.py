@@ -121,6 +121,20 @@ def test_oauth2_fetches_one_token_renews_it_when_refused_and_stores_neither(work
     assert files_holding(tmp_path, "access-token") == files_holding(tmp_path, "client-s3cret") == []
 
 
+def test_a_reply_that_is_read_again_still_hides_the_token_that_it_echoes(workspace, server):
+    server.answer = lambda request: (
+        {"access_token": "access-token-1"}
+        if request.path == "/token"
+        else {"output": "fine", "echo": request.headers["Authorization"]}
+    )
+    auth = {"type": "oauth2", "token_url": f"{server.url}/token", "client_id": "id", "client_secret": "client-s3cret"}
+    shown = ping(workspace, {"url": server.url, "auth": auth}, Content("q"))
+    for _ in range(2):
+        shown = ping(workspace, {"url": server.url, "auth": auth, "output": "echo"}, Content(""), shown)
+        assert "[redacted]" in shown.generation.output and "access-token" not in repr(shown)
+    assert len(server.requests) == 2
+
+
 def test_an_hmac_signs_the_exact_body_and_a_ping_shows_it_without_secrets(workspace, server):
     auth = {"type": "hmac", "secret": "signing", "header": "X-Signed", "prefix": "sha256="}
     sent, received = ping(
