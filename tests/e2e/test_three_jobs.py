@@ -205,3 +205,24 @@ def test_missing_results_are_listed_and_sent_again(analyst, workspace, server):
         analyst.wait(analyst.window.isHidden)
     finally:
         request_end(workspace, run_id, RunStatus.CANCELLED)
+
+
+def test_a_warning_from_another_runs_review_stays_until_this_runs_review_can_tell(analyst, workspace):
+    dataset_id = dataset_with(
+        workspace, [{"input": f"q{n}", "expected_output": "a", "actual_output": "ab"[n % 2]} for n in range(4)]
+    )
+    reviewed = evaluate(workspace, dataset_id).run
+    for case in results_of(workspace, reviewed.id):
+        set_label(workspace, reviewed, case, Label.FAIL if case.verdict == "passed" else Label.PASS, "")
+    editing.replace_text(
+        workspace, dataset_id, [case.id for case in cases_of(workspace, dataset_id)], ["input"], "q", "Q", True
+    )
+    page = analyst.open("run", evaluate(workspace, dataset_id).run.id)
+    analyst.wait(lambda: page.report and page.report.doubt)
+    analyst.tab(page.tabs, "Review")
+    analyst.wait(lambda: page.review.review)
+    for case_id in page.review.review.sample:
+        analyst.wait(lambda: page.review.case and page.review.case.case_id == case_id)  # noqa: B023
+        assert page.report.doubt
+        analyst.click(page.review.buttons[Label.PASS if page.review.case.verdict == "passed" else Label.FAIL])
+    analyst.wait(lambda: not page.report.doubt)

@@ -19,7 +19,7 @@ from evaldesk.domain.wording import (
     standing_text,
     status_text,
 )
-from evaldesk.services.reports import RunReport, run_report
+from evaldesk.services.reports import RunReport, doubt_about, run_report
 from evaldesk.services.runs import copy_to_dataset
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
@@ -30,7 +30,7 @@ from evaldesk.ui.run.cases_tab import CasesTab
 from evaldesk.ui.run.overview_tab import OverviewTab
 from evaldesk.ui.run.review_tab import ReviewTab
 from evaldesk.ui.run.summary_dialog import sum_up_with_dialog
-from evaldesk.ui.tasks import task
+from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import button, label, set_tone
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import Views, column, filled_row, panel
@@ -211,14 +211,15 @@ class RunPage(Page):
             self._views.setCurrentWidget(self.tabs)
             (self.compare.pairs.table if self.tabs.currentWidget() is self.compare else self.tabs).setFocus()
 
-    def _note_label(self) -> None:
-        if (
-            self.report
-            and (review := self.review.review)
-            and review.run.id == self.report.run.id
-            and review.doubt != self.report.doubt
-        ):
-            self.report = replace(self.report, doubt=review.doubt)
+    @latest_task
+    async def _note_label(self) -> None:
+        report, review = self.report, self.review.review
+        if not report or not review or review.doubt == report.doubt:
+            return
+        # Until this review can tell, that of another run still counts.
+        doubt = await self.backend.call(doubt_about, review.run)
+        if self.report and self.report.run.id == review.run.id and doubt != self.report.doubt:
+            self.report = replace(self.report, doubt=doubt)
             self.compare.forget()
 
     def _present_tab(self) -> None:
