@@ -17,11 +17,22 @@ ROOT = Path(__file__).resolve().parent.parent
 ENVIRONMENT = ROOT / ".venv"
 SCRIPTS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
+OLDEST_PYTHON = (3, 15)
 LINTERS = (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"])
+
+
+def is_from_this_python() -> bool:
+    """Whether `.venv` was made by this version of Python, which is still where it was then."""
+    version = "version = {}.{}.".format(*sys.version_info)
+    settings = ENVIRONMENT / "pyvenv.cfg"
+    has_python = shutil.which("python", path=SCRIPTS) is not None
+    return has_python and settings.exists() and version in settings.read_text(encoding="utf-8")
 
 
 def install(extra: str) -> None:
     """Skipped while nothing has changed, so that later starts need no network."""
+    if ENVIRONMENT.exists() and not is_from_this_python():
+        shutil.rmtree(ENVIRONMENT)
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + CONSTRAINTS.read_bytes() + bytes(ROOT)).hexdigest()
     stamp = ENVIRONMENT / f"installed-{extra or 'app'}"
     if stamp.exists() and stamp.read_text() == wanted:
@@ -49,8 +60,8 @@ def run(command: list[str], folder: Path | None = None) -> int:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("Evaldesk needs Python 3.11 or later.")
+    if sys.version_info < OLDEST_PYTHON:
+        sys.exit("Evaldesk needs Python {}.{} or later.".format(*OLDEST_PYTHON))
     task = arguments[0] if arguments[:1] in (["test"], ["lint"]) else ""
     install(task)
     if task == "test":

@@ -31,7 +31,7 @@ class _UndatedCatalog(Catalog):
 
 
 def messages_in(source: str) -> Iterator[tuple[str, ...]]:
-    """Each as its English forms. Babel's own extractor misses calls inside f-strings on Python 3.11."""
+    """Each as its English forms. Babel's own extractor misses a message that is chosen by a condition."""
     calls = [node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)]
     for call in sorted(calls, key=lambda call: (call.lineno, call.col_offset)):
         if isinstance(call.func, ast.Name) and (count := _TEXT_ARGUMENTS.get(call.func.id)):

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable, Iterator
-from os.path import commonprefix
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from evaldesk.domain.text import composed
 from evaldesk.domain.tokens import pieces
@@ -42,8 +41,8 @@ def aligned(a: str, b: str) -> Iterator[tuple[str, str]]:
 def _blocks(a: str, b: str, split: Callable[[str], list[str]]) -> Iterator[tuple[str, str]]:
     """Stretches of both texts that are by turns equal and different."""
     old, new = split(a), split(b)
-    head = len(commonprefix([old, new]))  # noqa: RUF071
-    tail = len(commonprefix([old[head:][::-1], new[head:][::-1]]))  # noqa: RUF071
+    head = Prefix.similarity(old, new)
+    tail = Postfix.similarity(old[head:], new[head:])
     middles = old[head : len(old) - tail], new[head : len(new) - tail]
     yield "".join(old[:head]), "".join(new[:head])
     at_a = at_b = 0

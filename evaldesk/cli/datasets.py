@@ -179,7 +179,7 @@ def take(context: typer.Context, name: str, as_json: AsJson = False, location: L
     _report(dataset, tr("“{name}” is now yours.", name=dataset.name), as_json)
 
 
-def describe_import(report: "ImportReport") -> None:
+def describe_import(report: ImportReport) -> None:
     layout = report.layout
     if layout.encoding:
         sample = f": {layout.non_ascii_line}" if layout.non_ascii_line else "."

@@ -20,7 +20,7 @@ Trust = Annotated[
 Location = Annotated[str | None, typer.Option("--workspace", hidden=True)]
 
 
-def open_workspace(context: typer.Context, location: str | None, trust: bool = False) -> "Workspace":
+def open_workspace(context: typer.Context, location: str | None, trust: bool = False) -> Workspace:
     # Imported here, like the services in each command, so that --help needs no database code.
     from evaldesk.services.workspace import Workspace, is_url
 

@@ -105,7 +105,7 @@ def rescore(
 
 
 @contextmanager
-def _watching() -> Iterator["Observer"]:
+def _watching() -> Iterator[Observer]:
     """Shows a progress bar when a person is looking."""
     from evaldesk.services.execution import Observer
 
@@ -139,7 +139,7 @@ def _watching() -> Iterator["Observer"]:
         )
 
 
-def _conclude(workspace: "Workspace", run_id: int, min_pass_rate: float | None, as_json: bool) -> None:
+def _conclude(workspace: Workspace, run_id: int, min_pass_rate: float | None, as_json: bool) -> None:
     from evaldesk.services.reports import report_record, run_report
     from evaldesk.services.runs import SHORT_ID_LENGTH
 

@@ -29,7 +29,7 @@ class Auth:
         return False
 
 
-def open_auth(spec: AuthSpec | None, settings: CallSettings, calls: "Calls") -> tuple[dict[str, str], Auth | None]:
+def open_auth(spec: AuthSpec | None, settings: CallSettings, calls: Calls) -> tuple[dict[str, str], Auth | None]:
     """The headers that never change, and the source of those that do."""
     if spec is None:
         return {}, None
@@ -51,7 +51,7 @@ class _Signature(Auth):
 
 
 class _ClientCredentials(Auth):
-    def __init__(self, spec: AuthSpec, settings: CallSettings, calls: "Calls") -> None:
+    def __init__(self, spec: AuthSpec, settings: CallSettings, calls: Calls) -> None:
         self._spec, self._secrets = spec, calls.secrets
         patience = CallSettings(timeout_seconds=settings.timeout_seconds, retries=settings.retries)
         form = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json"}

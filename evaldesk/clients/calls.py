@@ -38,10 +38,10 @@ class Calls:
         url: str,
         headers: Mapping[str, str],
         settings: CallSettings,
-        auth: "Auth | None" = None,
+        auth: Auth | None = None,
         *,
         is_private: bool = False,
-    ) -> "Endpoint":
+    ) -> Endpoint:
         """`is_private` keeps the endpoint's exchanges out of the transcript."""
         # Imported here, so that scoring stored outputs loads no HTTP library.
         from evaldesk.clients.endpoint import Endpoint

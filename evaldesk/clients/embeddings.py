@@ -78,5 +78,5 @@ class Embedder:
 def _is_vector(value: object) -> bool:
     try:
         return isinstance(value, list) and any(value) and isfinite(sum(value))
-    except (TypeError, OverflowError):
+    except TypeError, OverflowError:
         return False

@@ -32,7 +32,7 @@ _Attempt = Callable[[Mapping[str, str]], Awaitable[Reply]]
 
 
 class Endpoint:
-    def __init__(self, calls: "Calls", wire: Wire, limiter: Limiter, settings: CallSettings, auth: Auth | None) -> None:
+    def __init__(self, calls: Calls, wire: Wire, limiter: Limiter, settings: CallSettings, auth: Auth | None) -> None:
         self._calls, self._wire, self._limiter, self._settings, self._auth = calls, wire, limiter, settings, auth
 
     async def get(self) -> Reply:

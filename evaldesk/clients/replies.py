@@ -28,7 +28,7 @@ def excerpt(text: str, redact: Redact) -> str:
 def parse_json(text: str, redact: Redact, *, exact_numbers: bool = True) -> Any:
     try:
         return _DECODER.decode(text) if exact_numbers else json.loads(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise CallFailed(tr("The reply is not JSON. It was: {reply}", reply=excerpt(text, redact))) from None
 
 
@@ -83,5 +83,5 @@ def _events(lines: list[str]) -> Iterator[tuple[str, str]]:
 def _value(text: str) -> Any:
     try:
         return _DECODER.decode(text) if text.lstrip()[:1] in ("{", "[", '"') else text
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return text

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from evaldesk.domain.connection_spec import ConnectionSpec
 from evaldesk.domain.errors import InvalidInput
@@ -11,7 +11,6 @@ from evaldesk.domain.model_spec import ModelSpec
 from evaldesk.domain.payloads import meanings_in
 from evaldesk.domain.sections import CallSettings
 
-S = TypeVar("S", bound=CallSettings)
 REFERENCE = re.compile(r"\$\{(?:secret:(?P<id>[\w-]+)|(?P<variable>[A-Za-z_]\w*))\}")
 SENSITIVE_NAME = re.compile(
     r"auth(?!or(?!iz))|cookie|credential|pass(?:word|wd|phrase)|secret|signature|(?:token|key|jwt|\bsig|\bpwd|^code)$",
@@ -42,7 +41,7 @@ class Place(NamedTuple):
 _Change = Callable[[Place, str], str]
 
 
-def rewrite(section: S, change: _Change) -> S:
+def rewrite[S: CallSettings](section: S, change: _Change) -> S:
     """Apply `change` to every place that can hold a secret."""
     updates: dict[str, Any]
     if isinstance(section, ConnectionSpec):

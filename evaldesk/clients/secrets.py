@@ -10,7 +10,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from evaldesk.clients.secret_places import REFERENCE, SENSITIVE_NAME, Place, S, rewrite
+from evaldesk.clients.secret_places import REFERENCE, SENSITIVE_NAME, Place, rewrite
 from evaldesk.clients.vault import Vault
 from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import InvalidInput
@@ -25,7 +25,7 @@ _SCHEME = re.compile(r"\s*(?:bearer|basic|token) +\S+\s*$", re.I)
 _KEY_LIKE = re.compile(r"\S*\d\S*|\S{20,}")
 
 
-def protect(section: S, vault: Vault, owner: str, *, keep: bool = False) -> S:
+def protect[S: CallSettings](section: S, vault: Vault, owner: str, *, keep: bool = False) -> S:
     """Move secrets that were typed out into the vault, leaving references.
 
     A place keeps its reference for as long as `owner` is the same, so a paused run picks up a corrected key.
@@ -81,7 +81,7 @@ class Secrets:
         self._vault = vault
         self._longest_first: list[str] = []
 
-    def reveal(self, section: S) -> S:
+    def reveal[S: CallSettings](self, section: S) -> S:
         return rewrite(section, self._reveal)
 
     @property

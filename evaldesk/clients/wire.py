@@ -226,6 +226,6 @@ def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
         proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
         if proxy.url.scheme in ("http", "https"):
             return proxy
-    except (ValueError, httpx.InvalidURL):
+    except ValueError, httpx.InvalidURL:
         pass
     raise InvalidInput(tr("The system's proxy is not an http:// or https:// address."))

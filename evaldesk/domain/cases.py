@@ -58,7 +58,7 @@ class Content(NamedTuple):
         keys = [key for key, value in zip(FIELD_LABELS, self, strict=False) if value]
         return keys + [CUSTOM_PREFIX + column for column in self.custom]
 
-    def with_fields(self, changes: Mapping[str, Any]) -> "Content":
+    def with_fields(self, changes: Mapping[str, Any]) -> Content:
         """A checked copy in which only the given fields differ."""
         unchanged = {key: self.field(key) for key in self.filled_keys()}
         return make_content(unchanged | dict(changes))

@@ -20,7 +20,7 @@ class WrittenNumber(float):
 
     spelling: str
 
-    def __new__(cls, spelling: str) -> "WrittenNumber":
+    def __new__(cls, spelling: str) -> WrittenNumber:
         number = super().__new__(cls, spelling)
         number.spelling = str(spelling)
         return number
@@ -128,6 +128,6 @@ def _parsed(text: str, other_opener: str) -> Any:
         try:
             with warnings.catch_warnings(action="ignore"):
                 value = json.loads(json.dumps(ast.literal_eval(stripped)))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
             return text
     return value if isinstance(value, list | dict) else text

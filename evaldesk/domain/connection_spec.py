@@ -43,7 +43,7 @@ def _payload(value: Any) -> Any:
     value = parse_payload(value) if isinstance(value, str) else value
     try:
         json.dumps(value, allow_nan=False)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(tr("The payload holds a date or a number that JSON cannot carry.")) from None
     if not isinstance(value, dict | list):
         raise ValueError(tr("The payload must be a JSON object or array."))

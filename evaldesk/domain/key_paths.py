@@ -39,6 +39,6 @@ def follow(value: Any, steps: Steps, default: Any = None) -> Any:
             return default if any(item is ABSENT for item in found) else found
         try:
             value = value[int(step)] if isinstance(value, list) else value[str(step)]
-        except (LookupError, TypeError, ValueError):
+        except LookupError, TypeError, ValueError:
             return default
     return value

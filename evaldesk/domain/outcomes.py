@@ -34,15 +34,15 @@ class Score(NamedTuple):
     """From a judge: `points`, `exchanges`, and whether the verdict was `cached`."""
 
     @classmethod
-    def of(cls, value: float, reason: str = "", tally: str | None = None) -> "Score":
+    def of(cls, value: float, reason: str = "", tally: str | None = None) -> Score:
         return cls(ScoreState.SCORED, float(value), reason, tally)
 
     @classmethod
-    def error(cls, reason: str) -> "Score":
+    def error(cls, reason: str) -> Score:
         return cls(ScoreState.ERROR, None, reason)
 
     @classmethod
-    def not_applicable(cls, reason: str) -> "Score":
+    def not_applicable(cls, reason: str) -> Score:
         return cls(ScoreState.NOT_APPLICABLE, None, reason)
 
 

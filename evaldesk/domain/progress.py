@@ -1,10 +1,6 @@
 """How long work reports progress. The callback raises `Cancelled` to stop the work."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
-from typing import TypeVar
-
-T = TypeVar("T")
 
 Progress = Callable[[float], None]
 
@@ -13,13 +9,7 @@ def ignore_progress(fraction: float) -> None:
     pass
 
 
-def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, size)):
-        yield batch
-
-
-def reporting(items: Iterable[T], total: int, progress: Progress) -> Iterator[T]:
+def reporting[T](items: Iterable[T], total: int, progress: Progress) -> Iterator[T]:
     for index, item in enumerate(items):
         if index % 1000 == 0:
             progress(min(1.0, index / max(total, 1)))

@@ -6,7 +6,7 @@ A field's title and description label its control in the window.
 import json
 from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, get_args
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -15,7 +15,6 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import later, tr
 
 MAX_CONCURRENCY = 1000
-M = TypeVar("M", bound=BaseModel)
 
 
 def _http_url(url: str) -> str:
@@ -62,7 +61,7 @@ class CallSettings(Section):
     requests_per_minute: float | None = Field(default=None, gt=0, title=later("Requests per minute"))
 
 
-def parse(model: type[M], data: Mapping[str, Any], *, by_title: bool = False) -> M:
+def parse[M: BaseModel](model: type[M], data: Mapping[str, Any], *, by_title: bool = False) -> M:
     """`by_title` names a field as its form does, and not by its key."""
     try:
         return model.model_validate(data)

@@ -109,7 +109,7 @@ def _spanning_value(
     if is_first:
         try:
             return _DECODER.raw_decode(text, start)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             pass
     return InvalidInput(
         tr("Not valid JSON at column {column}: {reason}.", column=error.colno, reason=error.msg)

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.outcomes import Score
@@ -29,11 +29,8 @@ class Attempt(NamedTuple):
     strict: bool = False
 
 
-S = TypeVar("S", bound=Settings)
-
-
 @dataclass(frozen=True, kw_only=True)
-class Metric(Generic[S]):
+class Metric[S: Settings]:
     kind: str
     title: str
     summary: str
@@ -48,11 +45,11 @@ class Metric(Generic[S]):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PlainMetric(Metric[S]):
+class PlainMetric[S: Settings](Metric[S]):
     score: Callable[[Attempt, S], Score]
 
 
 @dataclass(frozen=True, kw_only=True)
-class ModelMetric(Metric[S]):
-    assess: Callable[[Attempt, S, "Models"], Awaitable[Score]]
+class ModelMetric[S: Settings](Metric[S]):
+    assess: Callable[[Attempt, S, Models], Awaitable[Score]]
     uses: Literal["judge", "embeddings"] = "judge"

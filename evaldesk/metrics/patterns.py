@@ -11,7 +11,7 @@ _COUNT = regex.compile(r"\{(\d+)")
 _MOST_REPEATS = 10**7
 
 
-def compiled(pattern: str, *, ignore_case: bool = False) -> "regex.Pattern[str]":
+def compiled(pattern: str, *, ignore_case: bool = False) -> regex.Pattern[str]:
     """Raises `ValueError` with the reason."""
     repeats = 1
     if regex.search(r"\}[^(]*\)\{", pattern) or any(len(count) > 6 for count in _COUNT.findall(pattern)):
@@ -25,7 +25,7 @@ def compiled(pattern: str, *, ignore_case: bool = False) -> "regex.Pattern[str]"
         raise ValueError(tr("The pattern is not a valid regular expression: {reason}.", reason=error)) from None
 
 
-def is_found(pattern: "regex.Pattern[str]", text: str, *, whole: bool = False) -> bool:
+def is_found(pattern: regex.Pattern[str], text: str, *, whole: bool = False) -> bool:
     """Raises `TimeoutError`."""
     return bool((pattern.fullmatch if whole else pattern.search)(composed(text), timeout=_SECONDS))
 

@@ -75,14 +75,14 @@ class Scorer:
         except Exception as error:
             return _tripped(error)
 
-    async def assess(self, generation: Generation, content: Content, models: "Models") -> Score:
+    async def assess(self, generation: Generation, content: Content, models: Models) -> Score:
         """For a metric that calls a model. Raises `CallFailed`."""
         assert isinstance(self.metric, ModelMetric)
         try:
             return self._obstacle(generation, content) or self._finished(
                 await self.metric.assess(self._attempt(generation, content), self.settings, models)
             )
-        except (CallFailed, StorageError):
+        except CallFailed, StorageError:
             raise
         except Exception as error:
             return _tripped(error)

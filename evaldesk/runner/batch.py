@@ -21,7 +21,7 @@ class Batch:
     def __bool__(self) -> bool:
         return bool(self.outputs or self.scores or self.verdicts or self.cached or self.sent or self.undelivered)
 
-    def absorb(self, other: "Batch") -> None:
+    def absorb(self, other: Batch) -> None:
         """The parts that can be held back."""
         self.outputs += other.outputs
         self.scores += other.scores

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Coroutine, Iterable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from evaldesk.clients.calls import Calls
 from evaldesk.clients.failures import CallFailed, Reach
@@ -25,8 +25,6 @@ from evaldesk.domain.text import storable
 from evaldesk.metrics.registry import Scorer, scorer_for
 from evaldesk.runner.batch import Batch
 from evaldesk.runner.ledger import Ledger
-
-T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -111,7 +109,7 @@ class Evaluator:
         return cleaned(generation, self._redact)
 
 
-async def together(work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+async def together[T](work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
     """Like `gather`, but the first failure cancels the rest."""
     coroutines = list(work)
     if len(coroutines) < 2:

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from evaldesk.clients.calls import Calls
 from evaldesk.clients.failures import CallFailed, Reach
@@ -27,7 +27,6 @@ from evaldesk.store.tickets import Awaited, Ticket
 if TYPE_CHECKING:
     from evaldesk.clients.connection import ConnectionSource
 
-T = TypeVar("T")
 _COMMIT_SECONDS = 0.1
 _MOST_UNSAVED = 2000
 
@@ -141,7 +140,7 @@ class RunLoop:
             self._requested = await self._in_thread(self._journal.commit, batch, spent, reason) or self._requested
             self._on_saved(len(batch.verdicts), reason)
 
-    async def _in_thread(self, function: Callable[..., T], *arguments: Any) -> T:
+    async def _in_thread[T](self, function: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
 
 
@@ -163,7 +162,7 @@ def _awaiting_text(awaited: Awaited) -> str:
     )
 
 
-def run_to_end(work: Coroutine[Any, Any, T]) -> T:
+def run_to_end[T](work: Coroutine[Any, Any, T]) -> T:
     if sys.platform == "win32":
         return asyncio.run(work)
     import uvloop

@@ -62,7 +62,7 @@ class Receiver:
         try:
             async with asyncio.timeout(_BODY_SECONDS):
                 body = await request.read()
-        except (TimeoutError, ConnectionError, web.RequestPayloadError):
+        except TimeoutError, ConnectionError, web.RequestPayloadError:
             raise web.HTTPBadRequest from None
         token = request.match_info["testCaseId"]
         status = await asyncio.get_running_loop().run_in_executor(

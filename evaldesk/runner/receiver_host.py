@@ -136,7 +136,7 @@ class ReceiverHost:
         try:
             # The proof identifies the receiver, whatever name its certificate is for.
             reply = httpx.get(settings.own_url + PROBE_PATH, params=query, verify=False, trust_env=False, timeout=5)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, UnicodeError):
+        except httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, UnicodeError:
             return None
         except httpx.HTTPError:
             return False

@@ -3,14 +3,11 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TypeVar
 
 from evaldesk.runner.evaluation import together
 
-T = TypeVar("T")
 
-
-async def work_through(
+async def work_through[T](
     next_page: Callable[[], Awaitable[Sequence[T]]], handle: Callable[[T], Awaitable[None]], workers: int
 ) -> None:
     """Until a page is empty."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import batched
 from typing import NamedTuple
 
 from evaldesk.analysis.case_checks import case_findings, digest_of
@@ -11,7 +12,7 @@ from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.findings import PAIR_KINDS, SENSITIVE_KINDS, Finding, FindingKind
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.privacy import sensitive_spans
-from evaldesk.domain.progress import Progress, batches, ignore_progress, reporting
+from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.text import one_line
 from evaldesk.services.access import live_runs, readable_dataset, require_creator
 from evaldesk.services.workspace import Workspace
@@ -75,7 +76,7 @@ def check_dataset(workspace: Workspace, dataset_id: int, progress: Progress = ig
         if workspace.is_shared:
             # Its findings are stored with the dataset.
             require_creator(workspace, dataset.name, dataset.creator)
-        for batch in batches(reporting(case_store.every(connection, dataset_id), dataset.total_cases, progress), 1000):
+        for batch in batched(reporting(case_store.every(connection, dataset_id), dataset.total_cases, progress), 1000):
             found += _own_findings(connection, dataset, batch)
             for case_id, _, revision_id, content in batch:
                 finder.add(case_id, content)

@@ -1,12 +1,13 @@
 """Comparing two runs."""
 
 from collections.abc import Sequence
+from itertools import batched
 
 from evaldesk.analysis.comparison import NO_CASE, PASSED, Side, compare
 from evaldesk.analysis.pairing import Identity, Pairing, identity_of, pair_by_id, pair_by_question
 from evaldesk.analysis.setups import scoring_differences, setup_differences
 from evaldesk.analysis.slices import slice_shifts
-from evaldesk.domain.progress import Progress, batches, ignore_progress
+from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.runs import Run
 from evaldesk.metrics.base import ModelMetric
 from evaldesk.metrics.registry import metric_of
@@ -92,7 +93,7 @@ def _pair(connection: Connection, a: Sequence[Outline], b: Sequence[Outline], *,
 
 def _identities(connection: Connection, cases: Sequence[Outline]) -> dict[int, Identity]:
     identities: dict[int, Identity] = {}
-    for batch in batches(cases, 2000):
+    for batch in batched(cases, 2000):
         contents = revision_store.contents(connection, [case.revision_id for case in batch])
         identities.update((case.case_id, identity_of(contents[case.revision_id])) for case in batch)
     return identities

@@ -1,12 +1,12 @@
 """Creating, describing, copying and trashing datasets."""
 
 from dataclasses import asdict, dataclass, replace
-from itertools import count
+from itertools import batched, count
 
 from evaldesk.domain.datasets import CaseFilter, Dataset, Scope
 from evaldesk.domain.errors import Conflict, Forbidden, NotFound, StaleEdit
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.progress import Progress, batches, ignore_progress
+from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.text import MAX_NAME_LENGTH, checked_name, composed, storable
 from evaldesk.services.access import changing_cases, readable_dataset, require_creator, require_no_active_run
 from evaldesk.services.staging import STAGE_BATCH, staged_dataset
@@ -25,7 +25,7 @@ class DatasetDetails:
     allow_empty_reference: bool = True
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "DatasetDetails":
+    def of(cls, dataset: Dataset) -> DatasetDetails:
         return cls(dataset.name, dataset.description, dataset.scope, dataset.allow_empty_reference)
 
 
@@ -105,7 +105,7 @@ def duplicate_dataset(workspace: Workspace, dataset_id: int, progress: Progress 
         with workspace.database.reading() as snapshot:
             original = readable_dataset(snapshot, dataset_id)
             case_ids = case_store.matching_ids(snapshot, dataset_id, CaseFilter())
-            for index, batch in enumerate(batches(case_store.by_ids(snapshot, dataset_id, case_ids), STAGE_BATCH)):
+            for index, batch in enumerate(batched(case_store.by_ids(snapshot, dataset_id, case_ids), STAGE_BATCH)):
                 progress(index * STAGE_BATCH / len(case_ids))
                 with workspace.database.writing() as connection:
                     case_store.append(connection, copy_id, [case.content for case in batch])

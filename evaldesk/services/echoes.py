@@ -32,7 +32,7 @@ def forget_fingerprints(run_uuid: str) -> None:
 def fingerprint_redactor(run_uuid: str) -> Callable[[str], str]:
     try:
         marks = sorted(json.loads(_path(run_uuid).read_text("ascii")), reverse=True)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return str
 
     def without_secrets(match: re.Match[str]) -> str:

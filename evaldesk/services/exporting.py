@@ -2,12 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.outcomes import Verdict
-from evaldesk.domain.progress import Progress, batches, ignore_progress, reporting
+from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.runs import ResultFilter, RunCase
 from evaldesk.formats.document import Block
 from evaldesk.formats.html_page import as_html
@@ -107,8 +108,8 @@ def export_comparison(
     reports = run_report(workspace, a_id), run_report(workspace, b_id)
     chosen = range(len(result.changes)) if rows is None or suffix == ".xml" else rows
 
-    def pairs() -> Iterator[tuple[Change, RunCase, "Pair"]]:
-        for located in batches(reporting(map(result.pair, chosen), len(chosen), progress), 500):
+    def pairs() -> Iterator[tuple[Change, RunCase, Pair]]:
+        for located in batched(reporting(map(result.pair, chosen), len(chosen), progress), 500):
             for (change, _, _), pair in zip(
                 located, load_pairs(workspace, a_id, b_id, [(a, b) for _, a, b in located]), strict=True
             ):
@@ -120,7 +121,7 @@ def export_comparison(
             sides = (cell for side, report in zip(pair, reports, strict=True) for cell in outcome_cells(side, report))
             yield [change.value, comparison.remark_on(pair), case.case_order, *case.content[:2], *sides]
 
-    def problem(change: Change, pair: "Pair") -> str | None:
+    def problem(change: Change, pair: Pair) -> str | None:
         if change in (Change.EDITED, Change.ONLY_A, Change.ONLY_B):
             return "skipped"
         return "failure" if pair[0] and pair[1] and pair[0].verdict is Verdict.PASSED is not pair[1].verdict else None

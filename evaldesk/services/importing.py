@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import islice
+from itertools import batched, islice
 from pathlib import Path
 
 from evaldesk.domain.cases import Content
@@ -12,7 +12,7 @@ from evaldesk.domain.cells import as_text
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.progress import Progress, batches, ignore_progress, reporting
+from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.text import composed, one_line, storable
 from evaldesk.formats.mapping import resolve_mapping
 from evaldesk.formats.reading import BadRow, open_table, read_cases, read_file
@@ -174,7 +174,7 @@ def _import(
     bad: list[BadRow] = []
     imported = 0
     with staged_dataset(workspace) as staged_id:
-        for batch in batches(reporting(read_cases(table, layout.mapping), table.expected_rows, progress), STAGE_BATCH):
+        for batch in batched(reporting(read_cases(table, layout.mapping), table.expected_rows, progress), STAGE_BATCH):
             bad += [row for row in batch if isinstance(row, BadRow)]
             good = [row for row in batch if isinstance(row, Content)]
             if good and (skip_invalid or not bad):

@@ -7,17 +7,15 @@ import multiprocessing
 import traceback
 from collections.abc import Callable
 from multiprocessing.connection import Connection
-from typing import Any, TypeVar
+from typing import Any
 
 from evaldesk.domain.errors import Cancelled, EvaldeskError
 from evaldesk.domain.progress import Progress
 from evaldesk.environment import prepare_process
 from evaldesk.services.workspace import Workspace
 
-T = TypeVar("T")
 
-
-def call_in_process(workspace: Workspace, function: Callable[..., T], *arguments: Any, progress: Progress) -> T:
+def call_in_process[T](workspace: Workspace, function: Callable[..., T], *arguments: Any, progress: Progress) -> T:
     """Like `function(workspace, *arguments, progress=progress)`."""
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
@@ -39,7 +37,7 @@ def call_in_process(workspace: Workspace, function: Callable[..., T], *arguments
                 ours.send(False)
             else:
                 ours.send(True)
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         raise RuntimeError(f"The process for {function.__name__} ended without a result") from None
     finally:
         ours.close()
@@ -62,7 +60,7 @@ def _serve(pipe: Connection, address: str, user: str, function: Callable[..., An
             workspace.close()
     except EvaldeskError as error:
         pipe.send(("error", error))
-    except (EOFError, ConnectionError):
+    except EOFError, ConnectionError:
         pass  # The window has gone, and the unfinished work has been rolled back.
     except Exception:
         pipe.send(("error", RuntimeError(traceback.format_exc())))

@@ -83,7 +83,7 @@ def curl_example(settings: ReceiverSettings) -> str:
     )
 
 
-def receiver_host(workspace: Workspace) -> "ReceiverHost":
+def receiver_host(workspace: Workspace) -> ReceiverHost:
     """A context manager that listens."""
     from evaldesk.runner.receiver_host import ReceiverHost
 
@@ -148,7 +148,7 @@ def _address_towards(url: str) -> str:
             # This only looks the route up; nothing is sent.
             probe.connect(address)
             return str(probe.getsockname()[0])
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise InvalidInput(
             tr("No network leads to the agent's host. Set the receiver's address in Settings.")
         ) from None

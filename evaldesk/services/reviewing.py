@@ -129,7 +129,7 @@ def _digest(case: RunCase) -> str:
     return blake2b(json.dumps([identity_of(case.content), outputs]).encode(), digest_size=16).hexdigest()
 
 
-def _shuffled(case_ids: "np.ndarray[tuple[int], np.dtype[np.uint64]]") -> list[int]:
+def _shuffled(case_ids: np.ndarray[tuple[int], np.dtype[np.uint64]]) -> list[int]:
     """By a hash of the id (SplitMix64), so that every run of a dataset offers the same cases, and labels carry over."""
     keys = case_ids + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import batched
 from uuid import uuid4
 
 from evaldesk.domain.datasets import CaseFilter
 from evaldesk.domain.errors import StorageError
-from evaldesk.domain.progress import batches
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
@@ -45,7 +45,7 @@ def _discard(workspace: Workspace, dataset_id: int) -> None:
         if dataset_id not in [dataset.id for dataset in dataset_store.staged(connection)]:
             return
         case_ids = case_store.matching_ids(connection, dataset_id, CaseFilter())
-    for batch in batches(case_ids, STAGE_BATCH):
+    for batch in batched(case_ids, STAGE_BATCH):
         with workspace.database.writing() as connection:
             case_store.remove(connection, dataset_id, batch)
     with workspace.database.writing() as connection:

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
 from evaldesk.clients.calls import Calls
@@ -12,7 +12,6 @@ from evaldesk.clients.chat import ChatModel, list_models
 from evaldesk.clients.embeddings import Embedder
 from evaldesk.clients.failures import CallFailed
 from evaldesk.clients.replies import format_of, frames, parse_json
-from evaldesk.clients.secret_places import S
 from evaldesk.clients.secrets import protect
 from evaldesk.clients.vault import Vault
 from evaldesk.domain.cases import Case, Content
@@ -23,7 +22,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.model_spec import ModelSpec
 from evaldesk.domain.outcomes import Generation, Job, Repeat, Verdict, cleaned
 from evaldesk.domain.progress import Progress, ignore_progress
-from evaldesk.domain.sections import parse
+from evaldesk.domain.sections import CallSettings, parse
 from evaldesk.domain.spec import EvalSpec
 from evaldesk.domain.text import one_line
 from evaldesk.runner.evaluation import Evaluator
@@ -39,8 +38,6 @@ from evaldesk.store import judge_cache
 if TYPE_CHECKING:
     from evaldesk.clients.wire import Reply
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
 class Ping:
@@ -51,7 +48,7 @@ class Ping:
     generation: Generation
     wrong_path: str | None = None
     """The field whose key path leads nowhere."""
-    reply: "Reply | None" = field(default=None, repr=False)
+    reply: Reply | None = field(default=None, repr=False)
     """As it came, so it is not for showing."""
     hidden: Sequence[str] = field(default=(), repr=False)
     """The secrets that were sent. A fetched token is known from nowhere else when the reply is read again."""
@@ -92,7 +89,7 @@ def greet_model(workspace: Workspace, body: Mapping[str, Any], progress: Progres
                 raise
             try:
                 (vector,) = await Embedder(spec, calls).embed("hello")
-            except (CallFailed, InvalidInput):
+            except CallFailed, InvalidInput:
                 raise failure from None
             return tr("It is an embeddings model with {count:,} dimensions.", count=len(vector))
         reply = one_line(calls.secrets.redact(said.text), 120)
@@ -182,7 +179,7 @@ def try_contents(
     return Trial(tried, calls.scoring_calls, calls.scoring_cost, list(calls.notes))
 
 
-def until_done(calls: Calls, work: Callable[[], Awaitable[T]], progress: Progress) -> T:
+def until_done[T](calls: Calls, work: Callable[[], Awaitable[T]], progress: Progress) -> T:
     """Run calls on this thread. Cancelling through `progress` ends them at once."""
 
     async def supervise() -> T:
@@ -201,7 +198,7 @@ def until_done(calls: Calls, work: Callable[[], Awaitable[T]], progress: Progres
     return run_to_end(supervise())
 
 
-def _unsaved(
+def _unsaved[S: CallSettings](
     workspace: Workspace, section: type[S], body: Mapping[str, Any], transcript: list[str] | None = None
 ) -> tuple[S, Calls]:
     """A form's contents, with its typed secrets in a vault that lasts for this trial alone."""

@@ -68,6 +68,6 @@ def _open(address: str, vault: Vault, password: str | None) -> Database:
 def _account_name() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):
+    except KeyError, OSError:
         # A container may run under a user id that has no name.
         return f"user-{os.getuid()}"

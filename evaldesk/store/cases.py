@@ -4,6 +4,7 @@ import json
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import batched
 from typing import Any
 from uuid import uuid4
 
@@ -11,7 +12,6 @@ from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, fun
 
 from evaldesk.domain.cases import CUSTOM_PREFIX, Case, Content
 from evaldesk.domain.datasets import ANY_PROBLEM, CaseFilter
-from evaldesk.domain.progress import batches
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import revisions as revision_store
 from evaldesk.store.sql import ID_BATCH, insert_rows, inside_json, take_ids
@@ -42,7 +42,7 @@ def first(connection: Connection, dataset_id: int) -> Case | None:
 
 def by_ids(connection: Connection, dataset_id: int, case_ids: Iterable[int]) -> Iterator[Case]:
     """In the order given. Ids that are not in the dataset are left out."""
-    for batch in batches(case_ids, ID_BATCH):
+    for batch in batched(case_ids, ID_BATCH):
         # Adding zero keeps SQLite from scanning the dataset's index instead of looking the ids up.
         query = _FULL.where(cases.c.id.in_(batch), cases.c.dataset_id + 0 == dataset_id)
         found = {row[0]: _case(row) for row in connection.execute(query)}
@@ -144,7 +144,7 @@ def revise(connection: Connection, dataset_id: int, contents: Mapping[int, Conte
 def remove(connection: Connection, dataset_id: int, case_ids: Iterable[int]) -> None:
     """The ids must be this dataset's."""
     removed = 0
-    for batch in batches(case_ids, ID_BATCH):
+    for batch in batched(case_ids, ID_BATCH):
         uuids = connection.execute(delete(cases).where(cases.c.id.in_(batch)).returning(cases.c.uuid)).scalars().all()
         insert_rows(connection, deleted_cases, [(dataset_id, uuid) for uuid in uuids], or_ignore=True)
         removed += len(uuids)
@@ -163,7 +163,7 @@ def move_all(connection: Connection, source_id: int, target_id: int, field_keys:
 
 def names_of_runs_using(connection: Connection, dataset_id: int, case_ids: Iterable[int]) -> list[str]:
     names: dict[int, str] = {}
-    for batch in batches(case_ids, ID_BATCH):
+    for batch in batched(case_ids, ID_BATCH):
         uses = select(run_cases.c.case_id).where(run_cases.c.run_id == runs.c.id, run_cases.c.case_id.in_(batch))
         query = select(runs.c.id, runs.c.name).where(runs.c.dataset_id == dataset_id, uses.exists())
         names.update((run_id, name) for run_id, name in connection.execute(query))

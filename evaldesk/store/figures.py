@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from heapq import nlargest
-from os.path import commonprefix
+from itertools import takewhile
 from typing import NamedTuple
 
 from sqlalchemy import Connection, func, select, union_all
@@ -63,9 +63,15 @@ def common_errors(connection: Connection, run_id: int, limit: int) -> list[tuple
         cause = "".join(message.partition(". ")[:2]).rstrip()
         struck[cause].add(case_id)
         if not message.startswith(known := shared.setdefault(cause, message)):
-            shared[cause] = max(commonprefix([known, message]).rpartition(" ")[0], cause, key=len)  # noqa: RUF071
+            shared[cause] = max(_shared_words(known, message), cause, key=len)
     commonest = nlargest(limit, struck, key=lambda cause: len(struck[cause]))
     return [(shared[cause], len(struck[cause])) for cause in commonest]
+
+
+def _shared_words(one: str, other: str) -> str:
+    """The whole words that both texts begin with."""
+    pairs = zip(one.split(" "), other.split(" "), strict=False)
+    return " ".join(word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
 
 
 def latencies(connection: Connection, run_id: int) -> Sequence[float]:

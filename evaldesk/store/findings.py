@@ -1,12 +1,12 @@
 """Queries on what checking a dataset found."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import batched
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, bindparam, case, delete, func, select, update
 
 from evaldesk.domain.findings import PAIR_KINDS, Finding, FindingKind
-from evaldesk.domain.progress import batches
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store.sql import ID_BATCH, insert_rows
 from evaldesk.store.tables import cases, findings
@@ -53,7 +53,7 @@ def page(
 
 def of_cases(connection: Connection, case_ids: Iterable[int]) -> list[StoredFinding]:
     return [
-        found for batch in batches(case_ids, ID_BATCH) for found in _select(connection, findings.c.case_id.in_(batch))
+        found for batch in batched(case_ids, ID_BATCH) for found in _select(connection, findings.c.case_id.in_(batch))
     ]
 
 

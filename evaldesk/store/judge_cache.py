@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Mapping
+from itertools import batched
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, select
 
-from evaldesk.domain.progress import batches
 from evaldesk.store.sql import ID_BATCH, insert_rows, login_of, to_json
 from evaldesk.store.tables import judge_cache
 
@@ -24,7 +24,7 @@ def get(connection: Connection, user: str, key: str) -> dict[str, Any] | None:
 
 
 def put(connection: Connection, user: str, entries: Entries) -> None:
-    for keys in batches(entries, ID_BATCH):
+    for keys in batched(entries, ID_BATCH):
         connection.execute(delete(judge_cache).where(judge_cache.c.creator == user, judge_cache.c.key.in_(keys)))
     rows = [(user, key, is_kept, to_json(entry)) for key, (entry, is_kept) in entries.items()]
     insert_rows(connection, judge_cache, rows, or_ignore=True)

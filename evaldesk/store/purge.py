@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,6 @@ from sqlalchemy import ColumnElement, Connection, Table, delete, select, true, t
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import map_text
-from evaldesk.domain.progress import batches
 from evaldesk.store import judge_cache
 from evaldesk.store import revisions as revision_store
 from evaldesk.store.sql import ID_BATCH, inside_json, login_of, to_json
@@ -84,7 +84,7 @@ def blank_revisions(connection: Connection, dataset_id: int, case_ids: Iterable[
     """Erase every revision of these cases but the current one, and what runs wrote about them. Scores stay."""
     blank = dict(zip(_CONTENT_NAMES, revision_store.to_row(Content(placeholder)), strict=True))
     run_ids = select(runs.c.id).where(runs.c.dataset_id == dataset_id)
-    for batch in batches(case_ids, ID_BATCH // 4):
+    for batch in batched(case_ids, ID_BATCH // 4):
         current = select(cases.c.revision_id).where(cases.c.id.in_(batch))
         connection.execute(
             update(revisions).where(revisions.c.case_id.in_(batch), revisions.c.id.not_in(current)).values(blank)

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import batched
 
 from sqlalchemy import Connection, delete, insert, literal, select, update
 
 from evaldesk.domain.outcomes import Generation, Score, ScoreState, Verdict
-from evaldesk.domain.progress import batches
 from evaldesk.store.sql import ID_BATCH, insert_rows, to_json
 from evaldesk.store.tables import evidence, results, run_cases, scores, tickets
 
@@ -39,7 +39,7 @@ def save_verdicts(connection: Connection, run_id: int, rows: Sequence[VerdictRow
     for case_id, verdict, is_unstable in rows:
         alike[verdict, is_unstable].append(case_id)
     for (verdict, is_unstable), case_ids in alike.items():
-        for batch in batches(case_ids, ID_BATCH):
+        for batch in batched(case_ids, ID_BATCH):
             chosen = update(run_cases).where(run_cases.c.run_id == run_id, run_cases.c.case_id.in_(batch))
             connection.execute(chosen.values(verdict=verdict.value, is_unstable=is_unstable))
 

@@ -3,13 +3,13 @@
 import json
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import batched
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, and_, func, select
 
 from evaldesk.domain.cases import CUSTOM_PREFIX, Case
 from evaldesk.domain.outcomes import Generation, Job, Repeat, Score, ScoreState, Verdict
-from evaldesk.domain.progress import batches
 from evaldesk.domain.runs import ResultFilter, RunCase
 from evaldesk.store import revisions as revision_store
 from evaldesk.store.sql import ID_BATCH, holds_text, inside_json
@@ -159,7 +159,7 @@ def by_ids(connection: Connection, run_id: int, case_ids: Iterable[int], *, repe
         .where(run_cases.c.run_id == run_id)
     )
     content_start = 6 + len(_GENERATION)
-    for batch in batches(case_ids, ID_BATCH // 4):
+    for batch in batched(case_ids, ID_BATCH // 4):
         scored = _scores(connection, run_id, batch, scores.c.repeat == 0)
         saved = saved_repeats(connection, run_id, repeats, batch, with_evidence=True) if repeats else {}
         found = {

@@ -4,12 +4,12 @@ import json
 import time
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from itertools import batched
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, select
 
 from evaldesk.domain.cases import Content
-from evaldesk.domain.progress import batches
 from evaldesk.store.sql import ID_BATCH, holds_text, insert_rows, to_json
 from evaldesk.store.tables import cases, revisions, run_cases, runs
 
@@ -87,7 +87,7 @@ def add(connection: Connection, dataset_id: int, entries: Iterable[tuple[int, in
 def contents(connection: Connection, revision_ids: Iterable[int]) -> dict[int, Content]:
     return {
         row[0]: from_row(row[1:])
-        for batch in batches(revision_ids, ID_BATCH)
+        for batch in batched(revision_ids, ID_BATCH)
         for row in connection.execute(select(revisions.c.id, *CONTENT_COLUMNS).where(revisions.c.id.in_(batch)))
     }
 
@@ -95,7 +95,7 @@ def contents(connection: Connection, revision_ids: Iterable[int]) -> dict[int, C
 def all_of_cases(connection: Connection, case_ids: Iterable[int]) -> list[Content]:
     return [
         from_row(row)
-        for batch in batches(case_ids, ID_BATCH)
+        for batch in batched(case_ids, ID_BATCH)
         for row in connection.execute(select(*CONTENT_COLUMNS).where(revisions.c.case_id.in_(batch)))
     ]
 
@@ -143,7 +143,7 @@ def answered_questions(connection: Connection, case_ids: Iterable[int]) -> dict[
     """Each case's question as it stood when its present reference answer was written."""
     first_with: dict[int, dict[str, str]] = {}
     latest: dict[int, str] = {}
-    for batch in batches(case_ids, ID_BATCH):
+    for batch in batched(case_ids, ID_BATCH):
         query = select(revisions.c.case_id, revisions.c.input, revisions.c.expected_output)
         for case_id, question, reference in connection.execute(
             query.where(revisions.c.case_id.in_(batch)).order_by(revisions.c.id)

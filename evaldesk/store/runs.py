@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from itertools import batched
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, literal, select, update
 
-from evaldesk.domain.progress import batches
 from evaldesk.domain.runs import ACTIVE_STATUSES, Run, RunStatus
 from evaldesk.store.sql import ID_BATCH, is_in_reach, take_ids
 from evaldesk.store.tables import cases, datasets, now, results, revisions, run_cases, runs, tickets
@@ -76,7 +76,7 @@ def take_cases(connection: Connection, run_id: int, dataset_id: int, case_ids: S
     current = select(literal(run_id), cases.c.id, cases.c.case_order, cases.c.revision_id)
     if case_ids is None:
         _take(connection, run_id, current.where(cases.c.dataset_id == dataset_id))
-    for batch in batches(case_ids or (), ID_BATCH):
+    for batch in batched(case_ids or (), ID_BATCH):
         _take(connection, run_id, current.where(cases.c.id.in_(batch)))
 
 

@@ -40,7 +40,7 @@ def server_url(address: str) -> URL:
             return url.difference_update_query(["password"]).set(
                 drivername="postgresql", password=url.password or url.normalized_query.get("password", (None,))[0]
             )
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         pass
     raise InvalidInput(tr("A team workspace's URL looks like postgresql://login@host/database."))
 

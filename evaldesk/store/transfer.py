@@ -30,7 +30,7 @@ class _Side:
     deleted: set[str]
 
     @classmethod
-    def of(cls, connection: Connection, dataset_id: int) -> "_Side":
+    def of(cls, connection: Connection, dataset_id: int) -> _Side:
         listed = select(cases.c.uuid, cases.c.id, cases.c.revision_id).where(cases.c.dataset_id == dataset_id)
         written = select(revisions.c.id, revisions.c.case_id, revisions.c.created_at).where(
             revisions.c.dataset_id == dataset_id

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -19,9 +19,6 @@ from evaldesk.services.jobs import call_in_process
 from evaldesk.services.runs import overview, request_end
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui.tasks import task
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 _HOSTING_MILLISECONDS = 300
 _SILENCE_MILLISECONDS = 4000
@@ -60,19 +57,21 @@ class Backend(QObject):
         # After the first paint, which its imports would delay.
         QTimer.singleShot(_HOSTING_MILLISECONDS, self, self._start_hosting)
 
-    async def call(self, service: Callable[Concatenate[Workspace, P], T], *arguments: P.args, **named: P.kwargs) -> T:
+    async def call[**P, T](
+        self, service: Callable[Concatenate[Workspace, P], T], *arguments: P.args, **named: P.kwargs
+    ) -> T:
         if self._is_closed:
             raise asyncio.CancelledError
         work = partial(service, self.workspace, *arguments, **named)
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
-    async def job(self, service: Callable[..., T], *arguments: Any, large: bool, progress: Progress) -> T:
+    async def job[T](self, service: Callable[..., T], *arguments: Any, large: bool, progress: Progress) -> T:
         """For a service that takes `progress`, which is called on another thread."""
         if large:
             return await self.call(call_in_process, service, *arguments, progress=progress)
         return await self.call(service, *arguments, progress=progress)
 
-    async def abandonable_job(self, service: Callable[..., T], *arguments: Any, large: bool) -> T:
+    async def abandonable_job[T](self, service: Callable[..., T], *arguments: Any, large: bool) -> T:
         """With no dialog. It stops when the caller is cancelled."""
         is_wanted = True
 

@@ -4,15 +4,13 @@ import asyncio
 import functools
 import sys
 from collections.abc import Callable, Coroutine
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate
 
 from PySide6.QtCore import QObject
 
 from evaldesk.domain.errors import Cancelled, EvaldeskError
 
-Owner = TypeVar("Owner", bound=QObject)
-P = ParamSpec("P")
-_Method = Callable[Concatenate[Owner, P], Coroutine[Any, Any, None]]
+type _Method[Owner: QObject, **P] = Callable[Concatenate[Owner, P], Coroutine[Any, Any, None]]
 
 
 class _Tasks:
@@ -28,21 +26,27 @@ class _Tasks:
                 running.cancel()
 
 
-def task(method: _Method[Owner, P]) -> Callable[Concatenate[Owner, P], None]:
+def task[Owner: QObject, **P](method: _Method[Owner, P]) -> Callable[Concatenate[Owner, P], None]:
     """Calling the method starts it. A refusal goes to the nearest `show_error`; anything else is a crash."""
     return _slot(method, replaces_earlier=False)
 
 
-def latest_task(method: _Method[Owner, P]) -> Callable[Concatenate[Owner, P], None]:
+def latest_task[Owner: QObject, **P](method: _Method[Owner, P]) -> Callable[Concatenate[Owner, P], None]:
     """Like `task`, for loading: a new call cancels the one before, so a slow answer cannot overwrite a newer one."""
     return _slot(method, replaces_earlier=True)
 
 
-def _slot(method: _Method[Owner, P], *, replaces_earlier: bool) -> Callable[Concatenate[Owner, P], None]:
+def _slot[Owner: QObject, **P](
+    method: _Method[Owner, P], *, replaces_earlier: bool
+) -> Callable[Concatenate[Owner, P], None]:
     accepted = method.__code__.co_argcount - 1
 
     @functools.wraps(method)
     def start(owner: Owner, /, *arguments: Any, **named: Any) -> None:
+        try:
+            loop = asyncio.get_running_loop()
+        except RuntimeError:
+            return  # Qt delivers a last timer or signal after the loop has ended.
         tasks = vars(owner).get("_tasks") or vars(owner).setdefault("_tasks", _Tasks(owner))
         if replaces_earlier:
             tasks.cancel(only=method.__name__)
@@ -58,7 +62,7 @@ def _slot(method: _Method[Owner, P], *, replaces_earlier: bool) -> Callable[Conc
             except Exception as error:
                 sys.excepthook(type(error), error, error.__traceback__)
 
-        started = asyncio.ensure_future(run())
+        started = loop.create_task(run())
         tasks.running[started] = method.__name__
         started.add_done_callback(tasks.running.pop)
 

@@ -42,7 +42,7 @@ class Provider:
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
 
-    def endpoint(self, path: str, calls: Calls) -> "Endpoint":
+    def endpoint(self, path: str, calls: Calls) -> Endpoint:
         return calls.endpoint(self.url(path), self.headers() | self.spec.headers, self.spec)
 
     def url(self, path: str) -> str:

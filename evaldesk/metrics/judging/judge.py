@@ -133,7 +133,7 @@ def _reply_object(text: str, needed_key: str) -> dict[str, Any]:
             break
         try:
             value, position = _DECODER.raw_decode(text, start.start())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             position = start.end()
             continue
         if needed_key in value:

@@ -70,7 +70,7 @@ class Scatter(_MetricChart):
         self._dots, self._sizes = np.unique(self._cells[self._cells >= 0], return_counts=True)
         self._x, self._y = (part / _STEPS for part in np.divmod(self._dots, _STEPS + 1))
         self.add_line([0, 1], [0, 1], "faint", dashed=True)
-        sizes = 8 + 12 * np.sqrt((self._sizes - 1) / max(self._sizes.max(initial=0), 20))
+        sizes = 8 + 12 * np.sqrt((self._sizes - 1) / self._sizes.max(initial=20))
         for chosen, tone, symbol in (
             (self._y == self._x, "faint", "o"),
             (self._y > self._x, "good_fill", "t1"),

@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication
@@ -26,12 +26,11 @@ from evaldesk.ui.widgets.text_box import CELL_TEXT
 if TYPE_CHECKING:
     from evaldesk.ui.dataset.page import DatasetPage
 
-T = TypeVar("T")
 _NAMED_CASES = 3
 
 
 class BulkEdits(QObject):
-    def __init__(self, page: "DatasetPage") -> None:
+    def __init__(self, page: DatasetPage) -> None:
         super().__init__(page)
         self._page, self._backend, self._table = page, page.backend, page.table
         self._histories: defaultdict[int, UndoHistory] = defaultdict(UndoHistory)
@@ -229,7 +228,7 @@ class BulkEdits(QObject):
         await self._backend.refresh()
         return edit
 
-    async def _job(self, service: Callable[..., T], *arguments: Any, size: int) -> T:
+    async def _job[T](self, service: Callable[..., T], *arguments: Any, size: int) -> T:
         arguments = (self._page.dataset_id, *arguments)
         return await self._page.work(tr("Working…"), service, *arguments, cases=size)
 

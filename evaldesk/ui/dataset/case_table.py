@@ -30,7 +30,7 @@ _PROBLEM_KEY = "problem"
 
 
 class _CellEditing(CellPainter):
-    def __init__(self, table: "CaseTable") -> None:
+    def __init__(self, table: CaseTable) -> None:
         super().__init__(table, table.rows)
         self._table = table
         self.box: TextBox | None = None

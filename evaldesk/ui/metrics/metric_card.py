@@ -1,6 +1,7 @@
 """One metric of a collection. Its explanation and its settings come from the registry."""
 
 from collections.abc import Mapping
+from itertools import batched
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -8,7 +9,6 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFrame
 
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.progress import batches
 from evaldesk.domain.spec import MetricSpec
 from evaldesk.metrics.base import OUTPUT, Metric, ModelMetric
 from evaldesk.ui.widgets.basics import ElidedLabel, icon_button, label
@@ -88,7 +88,7 @@ class MetricCard(QFrame):
         small = [parts.pop(key) for key in list(parts) if isinstance(self.settings.controls[key], Number | Choice)]
         return [
             *parts.values(),
-            *(shared_row(*group) for group in batches(small, 3)),
+            *(shared_row(*group) for group in batched(small, 3)),
             *([row(*switches, STRETCH, spacing=16)] if switches else []),
         ]
 

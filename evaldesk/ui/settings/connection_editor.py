@@ -32,7 +32,7 @@ _PATHS = ("output", "retrieval_context", "tools_called", "input_tokens", "output
 
 
 class CurlDialog(Dialog):
-    def __init__(self, editor: "ConnectionEditor") -> None:
+    def __init__(self, editor: ConnectionEditor) -> None:
         super().__init__(editor, tr("Paste a curl command"), tr("Fill the Form"))
         self.command = TextBox(tr("Command"), lines=9, most_lines=9, code=True)
         self.values: dict[str, Any] = {}

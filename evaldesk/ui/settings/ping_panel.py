@@ -66,7 +66,7 @@ class PingPanel(QWidget):
             )
         )
 
-    def present(self, ping: "Ping | None") -> None:
+    def present(self, ping: Ping | None) -> None:
         is_same_reply = bool(ping and self.shown and ping.reply and ping.reply is self.shown.reply)
         self.shown = ping
         if not is_same_reply:
@@ -76,7 +76,7 @@ class PingPanel(QWidget):
         else:
             self.outcome.hide()
 
-    def _show_exchange(self, ping: "Ping | None") -> None:
+    def _show_exchange(self, ping: Ping | None) -> None:
         self.tree.clear()
         self._places = []
         captions = (tr("Request"), tr("Reply"))
@@ -91,7 +91,7 @@ class PingPanel(QWidget):
         self.tree.resizeColumnToContents(0)
         self.tabs.setCurrentIndex(0 if ping.values else 1)
 
-    def _show_outcome(self, ping: "Ping") -> None:
+    def _show_outcome(self, ping: Ping) -> None:
         output, error, latency_ms = ping.generation[:3]
         if ping.wrong_path and ping.values:
             self.target.setCurrentIndex(self.target.findData(ping.wrong_path))

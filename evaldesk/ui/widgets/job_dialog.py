@@ -1,7 +1,7 @@
 """Progress and Cancel for work that turns out to take a while."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QProgressBar, QWidget
@@ -9,8 +9,6 @@ from PySide6.QtWidgets import QApplication, QProgressBar, QWidget
 from evaldesk.domain.errors import Cancelled
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.dialogs import Dialog
-
-T = TypeVar("T")
 
 _QUIET_MILLISECONDS = 400
 _REFOCUS_MILLISECONDS = 250
@@ -54,7 +52,7 @@ class JobDialog(Dialog):
         self.show()
 
 
-async def run_job(
+async def run_job[T](
     parent: QWidget, backend: Backend, title: str, service: Callable[..., T], *arguments: Any, large: bool = False
 ) -> T:
     dialog = JobDialog(parent, title)

@@ -1,7 +1,6 @@
 """Layouts on one grid of spacings."""
 
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
@@ -22,7 +21,6 @@ from evaldesk.ui.widgets.basics import label
 STRETCH = None
 _TITLE_BAR = 32
 Item = QWidget | QLayout | None
-Box = TypeVar("Box", bound=QBoxLayout)
 
 
 def row(*items: Item, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
@@ -59,7 +57,7 @@ def grid(spacing: int = 12) -> QGridLayout:
     return layout
 
 
-def _fill(layout: Box, items: Iterable[Item], spacing: int, margin: int) -> Box:
+def _fill[Box: QBoxLayout](layout: Box, items: Iterable[Item], spacing: int, margin: int) -> Box:
     layout.setSpacing(spacing)
     layout.setContentsMargins(margin, margin, margin, margin)
     for item in items:

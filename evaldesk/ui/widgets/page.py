@@ -1,7 +1,7 @@
 """What the window's pages have in common."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
@@ -15,7 +15,6 @@ from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.layouts import Item, column, filled_row
 from evaldesk.ui.widgets.notice import Notice
 
-T = TypeVar("T")
 NEW = -1
 
 
@@ -59,7 +58,7 @@ class Page(QWidget):
         more.setMenu(self.commands.fill(QMenu(more), command_ids))
         return more
 
-    async def work(self, title: str, service: Callable[..., T], *arguments: Any, cases: int) -> T:
+    async def work[T](self, title: str, service: Callable[..., T], *arguments: Any, cases: int) -> T:
         """A job on this many cases."""
         return await run_job(self, self.backend, title, service, *arguments, large=cases > MANY_CASES)
 
