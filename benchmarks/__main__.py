@@ -1,4 +1,4 @@
-"""Times Evaldesk, and measures a judge against people's labels."""
+"""Times Evaldesk, and measures its scoring and a judge against people's labels."""
 
 import argparse
 import importlib
@@ -13,6 +13,11 @@ if __name__ == "__main__":
         parts.add_parser(name).add_argument("--cases", dest="count", type=int, default=100_000)
     parts.add_parser("calls")
     parts.add_parser("soak").add_argument("--minutes", type=float, default=30)
+    agreement = parts.add_parser("agreement")
+    shared = os.environ.get("EVALDESK_TEST_DATA", Path(__file__).resolve().parents[2] / "shared" / "data")
+    agreement.add_argument("--data", type=Path, default=shared, help="the folder with the public data")
+    agreement.add_argument("--tuning-half", action="store_true", help="in place of the held-out half")
+    parts.add_parser("latency")
     judge = parts.add_parser("judge")
     judge.add_argument("eval_file", type=Path, help="names the labelled file, the judge and the metrics")
     judge.add_argument("--label-column", required=True)

@@ -12,6 +12,7 @@ analysis = Analysis(
     # Metrics, pages and commands are imported by name.
     hiddenimports=[".".join(path.with_suffix("").parts).removesuffix(".__init__") for path in sources]
     + collect_submodules("chardet")
+    + collect_submodules("kiwipiepy_model")
     + collect_submodules("sacrebleu.tokenizers")
     + collect_submodules("stdnum.kr"),
     datas=[
@@ -19,6 +20,7 @@ analysis = Analysis(
         # Alembic reads these as files.
         (str(root / "evaldesk" / "store" / "migrations"), "evaldesk/store/migrations"),
         *collect_data_files("chardet"),
+        *collect_data_files("kiwipiepy_model"),
         *copy_metadata("keyring"),
     ],
     excludes=["readline", "tkinter", "pytest", "hypothesis", "mypy", "nltk", "babel", "setuptools"],

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from hashlib import blake2b
 
-from evaldesk.domain.cases import MAX_QUESTION_LENGTH, MAX_REFERENCE_LENGTH, Content
+from evaldesk.domain.case_fields import MAX_QUESTION_LENGTH, MAX_REFERENCE_LENGTH
+from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import texts_in
 from evaldesk.domain.findings import Finding, FindingKind
 from evaldesk.domain.privacy import mask, sensitive_spans

@@ -1,6 +1,6 @@
 """A|B: what changed between two runs, and whether the change is more than chance."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from math import nan
@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaldesk.analysis.pairing import Pairing
-from evaldesk.analysis.score_gaps import SIGNIFICANCE, ScoreGap, Values, score_gaps
-from evaldesk.analysis.statistics import Interval, cases_needed, mcnemar_p, paired_interval
+from evaldesk.analysis.pass_gap import EQUIVALENCE_MARGIN, Conclusion, PassGap, pass_gap
+from evaldesk.analysis.score_gaps import ScoreGap, Values, score_gaps
+from evaldesk.analysis.statistics import Interval
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Verdict
 
 SCORE_TOLERANCE = 0.05
-EQUIVALENCE_MARGIN = 0.05
 NO_CASE = 0
 
 
@@ -26,6 +26,7 @@ class Change(StrEnum):
     REGRESSED = "regressed"
     IMPROVED = "improved"
     MIXED = "mixed"
+    UNSURE = "unsure"
     ERRORED = "errored"
     UNSCORED = "unscored"
     EDITED = "edited"
@@ -40,16 +41,21 @@ class Change(StrEnum):
     @property
     def toned(self) -> tuple[str, str]:
         """The label with its sign, and its tone."""
-        sign, tone = {"regressed": ("▼ ", "bad"), "improved": ("▲ ", "good"), "errored": ("", "warning")}.get(
-            self, ("", "muted")
-        )
+        sign, tone = _CHANGE_LOOKS.get(self, ("", "muted"))
         return sign + self.label, tone
 
 
+_CHANGE_LOOKS = {
+    Change.REGRESSED: ("▼ ", "bad"),
+    Change.IMPROVED: ("▲ ", "good"),
+    Change.UNSURE: ("", "accent"),
+    Change.ERRORED: ("", "warning"),
+}
 _CHANGE_LABELS = {
     Change.REGRESSED: later("Regressed"),
     Change.IMPROVED: later("Improved"),
     Change.MIXED: later("Mixed"),
+    Change.UNSURE: later("Unsure"),
     Change.ERRORED: later("Errored"),
     Change.UNSCORED: later("Unscored"),
     Change.EDITED: later("Edited"),
@@ -59,35 +65,42 @@ _CHANGE_LABELS = {
 }
 
 
-class Conclusion(StrEnum):
-    BETTER = "better"
-    WORSE = "worse"
-    EQUIVALENT = "equivalent"
-    INCONCLUSIVE = "inconclusive"
+class Standing(NamedTuple):
+    """How one case ended in one run."""
 
-    @property
-    def toned(self) -> tuple[str, str]:
-        return {
-            "better": ("▲ " + tr("Better"), "good"),
-            "worse": ("▼ " + tr("Worse"), "bad"),
-            "equivalent": (tr("Equivalent"), "muted"),
-        }.get(self, (tr("Cannot tell yet"), "muted"))
+    verdict: str | None
+    lowest: float
+    """The share of its repeats that passed."""
+    highest: float
+    """The share that did not fail."""
+
+
+class MetricScores(NamedTuple):
+    by_case: Mapping[int, float]
+    decides: bool = True
+    not_applicable: Collection[int] = ()
 
 
 class Side(NamedTuple):
-    verdicts: Mapping[int, str | None]
-    scores: Sequence[Mapping[int, float]]
-    """For each metric that both runs have, the score by case."""
+    standings: Mapping[int, Standing]
+    metrics: Sequence[MetricScores]
+    """Those that both runs have."""
+    unsure_outputs: Mapping[int, int] = {}
+    """By unsure case: a hash of its output. The same output is right in both runs, or wrong in both."""
 
 
 Numbers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 _RANK = {change: rank for rank, change in enumerate(Change)}
-_UNDECIDED, PASSED, FAILED, _ERRORED = range(4)
+_DECIDED_RANKS = [_RANK[change] for change in (Change.REGRESSED, Change.IMPROVED, Change.MIXED, Change.UNCHANGED)]
+_NO_VERDICT, PASSED, FAILED, _ERRORED, _UNSURE = range(5)
 _CODES: dict[str | None, int] = {
     Verdict.PASSED.value: PASSED,
     Verdict.FAILED.value: FAILED,
     Verdict.ERRORED.value: _ERRORED,
+    Verdict.UNSURE.value: _UNSURE,
 }
+_ABSENT = Standing(None, 0.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -98,43 +111,26 @@ class Comparison:
     verdicts: tuple[Numbers, Numbers]
     changes: Numbers
     scores: list[tuple[Values, Values]]
-    """By shared metric. NaN where there is no score, or the pair stays out of the statistics."""
+    """By shared metric. NaN where there is no score, or the pair is not matched."""
     score_gaps: list[ScoreGap | None]
     matched: int
     decided: int
     """Matched, and passed or failed in both runs."""
+    pass_rates: tuple[float, float]
+    """Of A and B, on the decided pairs."""
     pass_to_fail: int
     fail_to_pass: int
     lost_passes: int
     """Passed in A and, for whatever reason, not in B."""
-    p_value: float
+    measured: PassGap
+    """On the decided pairs alone."""
+    possible_gaps: Interval
+    """If the cases that are unsure, erred or have no result all turned out against B, or all for it."""
     conclusion: Conclusion
-    conclusion_if_complete: Conclusion
-    """From the decided pairs alone."""
     may_be_worse: bool
-    """If the cases that B did not decide count against it, or it erred where A passed."""
-    shares_metrics: bool
+    """If the cases that are not decided count against B, or it erred where A passed."""
     scored_unevenly: list[int]
-    """The shared metrics that applied in one run and not in the other, to more cases than the margin."""
-
-    @property
-    def gap(self) -> float:
-        return (self.fail_to_pass - self.pass_to_fail) / self.decided if self.decided else 0.0
-
-    @property
-    def pass_rates(self) -> list[float]:
-        """Of A and B, on the decided pairs."""
-        return [int((side[self.is_decided()] == PASSED).sum()) / max(self.decided, 1) for side in self.verdicts]
-
-    @property
-    def interval(self) -> Interval:
-        return paired_interval(self.fail_to_pass, self.pass_to_fail, self.decided)
-
-    @property
-    def cases_needed(self) -> int:
-        """To show a gap of the present size or, if there is none, that the runs are equivalent."""
-        flips = (self.fail_to_pass + self.pass_to_fail + 1) / (self.decided + 1)
-        return max(cases_needed(flips - self.gap**2, self.gap or EQUIVALENCE_MARGIN), self.decided + 1, 8)
+    """The deciding metrics that applied in one run and not in the other, to more cases than the margin."""
 
     def rows(self, change: Change) -> Numbers:
         return np.flatnonzero(self.changes == _RANK[change])
@@ -145,102 +141,113 @@ class Comparison:
     def pair(self, row: int) -> tuple[Change, int, int]:
         return list(Change)[self.changes[row]], int(self.case_ids[0][row]), int(self.case_ids[1][row])
 
-    def is_decided(self) -> NDArray[np.bool_]:
-        return np.isin(
-            self.changes, [_RANK[c] for c in (Change.REGRESSED, Change.IMPROVED, Change.MIXED, Change.UNCHANGED)]
-        )
+    def is_decided(self) -> Flags:
+        return np.isin(self.changes, _DECIDED_RANKS)
 
 
-def compare(pairing: Pairing, a: Side, b: Side, *, shares_metrics: bool = True) -> Comparison:
+class _Column:
+    """One run's half of each pair, as arrays."""
+
+    def __init__(self, side: Side, case_ids: Sequence[int], is_matched: Flags) -> None:
+        self.ids = np.array(case_ids, np.int64)
+        standings = [side.standings.get(case_id, _ABSENT) for case_id in case_ids]
+        self.verdicts = np.array([_CODES.get(each.verdict, _NO_VERDICT) for each in standings], np.int64)
+        self.lowest = np.array([each.lowest for each in standings], np.float64)
+        self.highest = np.array([each.highest for each in standings], np.float64)
+        self.passed, self.failed = self.verdicts == PASSED, self.verdicts == FAILED
+        self.erred, self.is_unsure = self.verdicts == _ERRORED, self.verdicts == _UNSURE
+        self.is_decided = self.passed | self.failed
+        self.outputs = np.array([side.unsure_outputs.get(case_id, 0) for case_id in case_ids], np.int64)
+        self.scores = [
+            np.where(is_matched, np.array([metric.by_case.get(case_id, nan) for case_id in case_ids], np.float64), nan)
+            for metric in side.metrics
+        ]
+        self.not_applicable = [np.isin(self.ids, list(metric.not_applicable)) for metric in side.metrics]
+
+
+def compare(pairing: Pairing, side_a: Side, side_b: Side, *, are_scored_alike: bool = True) -> Comparison:
     apart = {
         Change.EDITED: pairing.edited,
         Change.ONLY_A: [(case_id, NO_CASE) for case_id in pairing.only_a],
         Change.ONLY_B: [(NO_CASE, case_id) for case_id in pairing.only_b],
     }
-    pairs, matched = [*pairing.matched, *(pair for found in apart.values() for pair in found)], len(pairing.matched)
-    ids = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
-    before, after = (
-        np.array([_CODES.get(side.verdicts.get(case_id), _UNDECIDED) for case_id in own], np.int64)
-        for side, own in zip((a, b), ids, strict=True)
-    )
-    is_matched = np.arange(len(pairs)) < matched
-    had, has = np.isin(before, (PASSED, FAILED)), np.isin(after, (PASSED, FAILED))
-    is_decided = is_matched & had & has
-    scores = [
-        (_values(in_a, ids[0], is_decided), _values(in_b, ids[1], is_decided))
-        for in_a, in_b in zip(a.scores, b.scores, strict=True)
-    ]
-    # Rounding keeps 0.75 - 0.70 from counting as more than 0.05.
-    shifts = np.nan_to_num(np.round([np.zeros(len(pairs)), *(in_b - in_a for in_a, in_b in scores)], 9))
-    changes = _classify(before, after, is_decided, shifts)
-    changes[matched:] = [_RANK[change] for change, found in apart.items() for _ in found]
-    order = np.lexsort(
-        (-np.abs(shifts).max(axis=0) * (changes != _RANK[Change.UNCHANGED]), (before == after) & is_decided, changes)
-    )
+    pairs = [*pairing.matched, *(pair for found in apart.values() for pair in found)]
+    is_matched = np.arange(len(pairs)) < len(pairing.matched)
+    a = _Column(side_a, [in_a for in_a, _ in pairs], is_matched)
+    b = _Column(side_b, [in_b for _, in_b in pairs], is_matched)
+    is_decided = is_matched & a.is_decided & b.is_decided
+    deciding = [position for position, metric in enumerate(side_b.metrics) if metric.decides]
 
-    def count(chosen: NDArray[np.bool_]) -> int:
+    def count(chosen: Flags) -> int:
         return int((chosen & is_matched).sum())
 
-    regressed, improved = count((before == PASSED) & (after == FAILED)), count((before == FAILED) & (after == PASSED))
-    could_regress = count((had != has) & ((before == PASSED) | (after == FAILED)))
-    could_improve = count((had != has) & ((before == FAILED) | (after == PASSED)))
+    # Rounding keeps 0.75 - 0.70 from counting as more than 0.05.
+    moves = np.nan_to_num(np.round([b.lowest - a.lowest, *(b.scores[n] - a.scores[n] for n in deciding)], 9))
+    changes = _classify(a, b, moves)
+    changes[~is_matched] = [_RANK[change] for change, found in apart.items() for _ in found]
+    largest_move = np.where(changes == _RANK[Change.UNCHANGED], 0, np.abs(moves).max(axis=0))
+    order = np.lexsort((-largest_move, (a.verdicts == b.verdicts) & is_decided, changes))
+
     decided = count(is_decided)
-    # A conclusion stands only if it survives counting the undecided cases against it, either way.
-    as_is = _conclude(improved, regressed, decided)
-    at_worst = _conclude(improved, regressed + could_regress, decided + could_regress)
-    at_best = _conclude(improved + could_improve, regressed, decided + could_improve)
+    measured = pass_gap(moves[0][is_decided])
+    at_worst, at_best = _extremes(a, b, is_matched)
     unevenly = [
         position
-        for position, (in_a, in_b) in enumerate(scores)
-        if count(np.isnan(in_a) != np.isnan(in_b)) > decided * EQUIVALENCE_MARGIN
+        for position in deciding
+        if count(is_decided & (a.not_applicable[position] != b.not_applicable[position])) > decided * EQUIVALENCE_MARGIN
     ]
-    b_broke, a_broke = (
-        count((one == PASSED) & (other == _ERRORED)) for one, other in ((before, after), (after, before))
-    )
-    winner_broke = {Conclusion.BETTER: b_broke, Conclusion.WORSE: a_broke}.get(as_is)
-    stands = as_is is at_worst is at_best and not winner_broke and not unevenly and shares_metrics
+    b_broke, a_broke = count(a.passed & b.erred), count(b.passed & a.erred)
+    winner_broke = {Conclusion.BETTER: b_broke, Conclusion.WORSE: a_broke}.get(measured.conclusion)
+    # A conclusion stands only if it survives counting the undecided cases against it, either way.
+    survives = measured.conclusion is at_worst.conclusion is at_best.conclusion
+    stands = survives and are_scored_alike and not winner_broke and not unevenly
+    scores = list(zip(a.scores, b.scores, strict=True))
     return Comparison(
-        case_ids=(np.array(ids[0], np.int64)[order], np.array(ids[1], np.int64)[order]),
-        verdicts=(before[order], after[order]),
+        case_ids=(a.ids[order], b.ids[order]),
+        verdicts=(a.verdicts[order], b.verdicts[order]),
         changes=changes[order],
         scores=[(in_a[order], in_b[order]) for in_a, in_b in scores],
         score_gaps=score_gaps(scores),
-        matched=matched,
+        matched=len(pairing.matched),
         decided=decided,
-        pass_to_fail=regressed,
-        fail_to_pass=improved,
-        lost_passes=count((before == PASSED) & (after != PASSED)),
-        conclusion=as_is if stands else Conclusion.INCONCLUSIVE,
-        conclusion_if_complete=as_is,
-        may_be_worse=Conclusion.WORSE in (as_is, at_worst) or b_broke > 0 or (could_regress > 0 and not decided),
-        shares_metrics=shares_metrics,
+        pass_rates=(_mean(a.lowest[is_decided]), _mean(b.lowest[is_decided])),
+        pass_to_fail=count(a.passed & b.failed),
+        fail_to_pass=count(a.failed & b.passed),
+        lost_passes=count(a.passed & ~b.passed),
+        measured=measured,
+        possible_gaps=(at_worst.gap, at_best.gap),
+        conclusion=measured.conclusion if stands else Conclusion.INCONCLUSIVE,
+        may_be_worse=Conclusion.WORSE in (measured.conclusion, at_worst.conclusion) or b_broke > 0,
         scored_unevenly=unevenly,
-        p_value=mcnemar_p(improved, regressed),
     )
 
 
-def _values(by_case: Mapping[int, float], case_ids: Sequence[int], kept: NDArray[np.bool_]) -> Values:
-    return np.where(kept, np.array([by_case.get(case_id, nan) for case_id in case_ids], np.float64), nan)
+def _extremes(a: _Column, b: _Column, is_matched: Flags) -> tuple[PassGap, PassGap]:
+    """The gap if all that is undecided went against B, and if it went for B."""
+    # A case that neither run could score tells nothing about either.
+    counts = is_matched & (a.is_decided | b.is_decided | a.is_unsure | b.is_unsure)
+    is_same_output = (a.outputs != 0) & (a.outputs == b.outputs)
+    at_worst, at_best = (
+        pass_gap(np.where(is_same_output, 0.0, np.round(shifts, 9))[counts])
+        for shifts in (b.lowest - a.highest, b.highest - a.lowest)
+    )
+    return at_worst, at_best
 
 
-def _classify(before: Numbers, after: Numbers, is_decided: NDArray[np.bool_], shifts: Values) -> Numbers:
-    fell, rose = shifts.min(axis=0) < -SCORE_TOLERANCE, shifts.max(axis=0) > SCORE_TOLERANCE
+def _mean(values: Values) -> float:
+    return float(values.mean()) if len(values) else 0.0
+
+
+def _classify(a: _Column, b: _Column, moves: Values) -> Numbers:
+    fell, rose = moves.min(axis=0) < -SCORE_TOLERANCE, moves.max(axis=0) > SCORE_TOLERANCE
     rules = (
-        ((before == _ERRORED) | (after == _ERRORED), Change.ERRORED),
-        (~is_decided, Change.UNSCORED),
-        ((before == PASSED) & (after == FAILED), Change.REGRESSED),
-        (before != after, Change.IMPROVED),
+        (a.erred | b.erred, Change.ERRORED),
+        (a.is_unsure | b.is_unsure, Change.UNSURE),
+        (~(a.is_decided & b.is_decided), Change.UNSCORED),
+        (a.passed & b.failed, Change.REGRESSED),
+        (a.failed & b.passed, Change.IMPROVED),
         (fell & rose, Change.MIXED),
         (fell, Change.REGRESSED),
         (rose, Change.IMPROVED),
     )
     return np.select([holds for holds, _ in rules], [_RANK[change] for _, change in rules], _RANK[Change.UNCHANGED])
-
-
-def _conclude(improved: int, regressed: int, pairs: int) -> Conclusion:
-    low, high = paired_interval(improved, regressed, pairs)
-    if (low > 0 or high < 0) and mcnemar_p(improved, regressed) < SIGNIFICANCE:
-        return Conclusion.BETTER if low > 0 else Conclusion.WORSE
-    if low >= -EQUIVALENCE_MARGIN and high <= EQUIVALENCE_MARGIN:
-        return Conclusion.EQUIVALENT
-    return Conclusion.INCONCLUSIVE

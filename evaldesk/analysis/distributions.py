@@ -7,6 +7,8 @@ from itertools import accumulate
 from math import ceil, floor, fsum, inf
 from typing import Any
 
+from evaldesk.domain.outcomes import ScoreState
+
 BINS = 10
 _INNER_EDGES = [n / BINS for n in range(1, BINS)]
 
@@ -30,6 +32,12 @@ class MetricSummary:
     failing_bins: list[int]
     overall: dict[str, Any] = field(default_factory=dict)
     """The metric's own figures for the whole run."""
+    unsure: int = 0
+    informs: bool = False
+
+    @property
+    def deciding_threshold(self) -> float | None:
+        return None if self.informs else self.threshold
 
 
 def bin_range(index: int) -> tuple[float, float]:
@@ -49,8 +57,8 @@ def quantiles(counts: Mapping[float, int], shares: Sequence[float]) -> list[floa
     return found
 
 
-def summarize(spec: Mapping[str, Any], counts: Mapping[float, int], errors: int, not_applicable: int) -> MetricSummary:
-    """`counts` says how many cases got each score."""
+def summarize(spec: Mapping[str, Any], counts: Mapping[float, int], states: Mapping[ScoreState, int]) -> MetricSummary:
+    """`counts` says how many cases got each score, and `states` how many got none, and why."""
     passing, failing = [0] * BINS, [0] * BINS
     for value, count in counts.items():
         (passing if value >= spec["threshold"] else failing)[bisect_right(_INNER_EDGES, value)] += count
@@ -60,7 +68,19 @@ def summarize(spec: Mapping[str, Any], counts: Mapping[float, int], errors: int,
         mean = fsum(value * count for value, count in counts.items()) / scored
         median, *others = quantiles(counts, [0.5, *(percent / 100 for percent in PERCENTILES)])
         percentiles = {f"p{percent}": value for percent, value in zip(PERCENTILES, others, strict=True)}
-    counted = scored, sum(passing), errors, not_applicable
     return MetricSummary(
-        spec["name"], spec["kind"], spec["threshold"], *counted, mean, median, percentiles, passing, failing
+        name=spec["name"],
+        kind=spec["kind"],
+        threshold=spec["threshold"],
+        scored=scored,
+        passed=sum(passing),
+        errors=states.get(ScoreState.ERROR, 0),
+        not_applicable=states.get(ScoreState.NOT_APPLICABLE, 0),
+        mean=mean,
+        median=median,
+        percentiles=percentiles,
+        passing_bins=passing,
+        failing_bins=failing,
+        unsure=states.get(ScoreState.UNSURE, 0),
+        informs=bool(spec.get("informational")),
     )

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
+from evaldesk.domain.case_fields import CASE_FIELDS
 from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import to_cell
 from evaldesk.domain.text import composed
@@ -22,8 +23,14 @@ class Pairing(NamedTuple):
     only_b: list[int]
 
 
-def identity_of(content: Content) -> Identity:
-    grading = (to_cell(key, content.field(key)) for key in ("expected_output", "context", "expected_tools"))
+GRADING_FIELDS = [key for key, field in CASE_FIELDS.items() if field.defines_case and key != "input"]
+
+
+def identity_of(content: Content, also: Sequence[str] = ()) -> Identity:
+    """`also` names further fields that the case is asked or graded with."""
+    # Stored labels are keyed on this, so a case with no other right answers has no entry for them.
+    keys = [key for key in GRADING_FIELDS if key != "accepted_outputs" or content.accepted_outputs]
+    grading = (to_cell(key, content.field(key)) for key in (*keys, *also))
     return Identity(composed(content.input), tuple(map(composed, grading)))
 
 

@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaldesk.analysis.distributions import BINS
-from evaldesk.analysis.statistics import Interval, holm, mcnemar_p, paired_interval
+from evaldesk.analysis.statistics import SIGNIFICANCE, Interval, holm, mcnemar_p, paired_interval
 
 Values = NDArray[np.float64]
-SIGNIFICANCE = 0.05
 _FLIP_TEST_UP_TO = 200
 _FLIPS = 4000
 
@@ -38,12 +37,12 @@ def score_gaps(metrics: Sequence[tuple[Values, Values]]) -> list[ScoreGap | None
     """Each entry holds one metric's scores in A and B, with NaN for none."""
     paired = {n: (a[both], b[both]) for n, (a, b) in enumerate(metrics) if (both := ~np.isnan(a + b)).any()}
     shifts = {n: np.round(b - a, 9) for n, (a, b) in paired.items()}
-    plain = {n: _p_value(shift) for n, shift in shifts.items()}
+    plain = {n: shift_p_value(shift) for n, shift in shifts.items()}
     gaps: list[ScoreGap | None] = [None] * len(metrics)
     for n, adjusted in zip(plain, holm(list(plain.values())), strict=True):
         level = SIGNIFICANCE / sum(other >= plain[n] for other in plain.values())
         a, b = paired[n]
-        gaps[n] = ScoreGap(len(a), float(a.mean()), float(b.mean()), _interval(shifts[n], level), adjusted)
+        gaps[n] = ScoreGap(len(a), float(a.mean()), float(b.mean()), shift_interval(shifts[n], level), adjusted)
     return gaps
 
 
@@ -60,7 +59,7 @@ def _flips(shifts: Values) -> tuple[int, int] | None:
     return (int((shifts > 0).sum()), int((shifts < 0).sum())) if np.isin(shifts, (-1, 0, 1)).all() else None
 
 
-def _p_value(shifts: Values) -> float:
+def shift_p_value(shifts: Values) -> float:
     from scipy.special import stdtr
 
     if flips := _flips(shifts):
@@ -73,7 +72,7 @@ def _p_value(shifts: Values) -> float:
     return float(2 * stdtr(len(shifts) - 1, -abs(shifts.mean()) / error)) if error else 0.0
 
 
-def _interval(shifts: Values, level: float) -> Interval | None:
+def shift_interval(shifts: Values, level: float) -> Interval | None:
     from scipy.special import ndtri, stdtrit
 
     if np.ptp(shifts) == 0:

@@ -10,20 +10,7 @@ from evaldesk.domain.model_spec import ROLE_TITLES, ModelSpec, PromptSpec
 from evaldesk.domain.sections import CallSettings
 from evaldesk.domain.wording import version_name
 
-_BESIDE_THE_POINT = ("name", "columns", "summary", "cache", "collection")
-# They change how fast a judge answers, not what it says.
-_JUDGE_PACING = (
-    "saved",
-    "saved_id",
-    "api_key",
-    "headers",
-    "timeout_seconds",
-    "retries",
-    "concurrency",
-    "requests_per_minute",
-    "input_price",
-    "output_price",
-)
+_BESIDE_THE_POINT = ("name", "columns", "summary", "cache", "collection", "auto")
 _SECTIONS: dict[str, type[CallSettings]] = {
     "connection": ConnectionSpec,
     "prompt": PromptSpec,
@@ -43,6 +30,7 @@ _TITLES = {
     "prompt": later("Prompt"),
     "judge": later("Judge model"),
     "embeddings": later("Embeddings model"),
+    "addresses": later("Fingerprint of the address"),
     "metrics": later("Metrics"),
     "language": later("Language"),
     "saved": later("Name"),
@@ -67,21 +55,16 @@ class Difference(NamedTuple):
 
 def setup_differences(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[Difference]:
     left, right = _flattened(a), _flattened(b)
+    for use in ("judge", "embeddings"):
+        # The fingerprint adds something only where the model reads the same in both.
+        if any(left.get(f"{use}.{key}") != right.get(f"{use}.{key}") for key in ("base_url", "model")):
+            for side in (left, right):
+                side.pop(f"addresses.{use}", None)
     return [
         Difference(key, left.get(key, ""), right.get(key, ""))
         for key in left | right
         if left.get(key) != right.get(key)
     ]
-
-
-def scoring_differences(a: Mapping[str, Any], b: Mapping[str, Any], models_in_use: set[str]) -> list[str]:
-    """The names of the metrics, and of the sections in `models_in_use`, that differ."""
-    in_a, in_b = ({metric["name"]: metric for metric in spec["metrics"]} for spec in (a, b))
-    differing = [name for name in in_a | in_b if in_a.get(name) != in_b.get(name)]
-    for section in sorted(models_in_use):
-        left, right = ({k: v for k, v in spec.get(section, {}).items() if k not in _JUDGE_PACING} for spec in (a, b))
-        differing += [section] * (left != right)
-    return differing
 
 
 def setting_title(key: str) -> str:
@@ -98,6 +81,8 @@ def setting_title(key: str) -> str:
 def _flattened(spec: Mapping[str, Any]) -> dict[str, str]:
     flat: dict[str, str] = {}
     for key, value in spec.items():
+        if key in _BESIDE_THE_POINT:
+            continue
         if key == "metrics":
             flat |= {
                 f"metrics.{m['name']}": ", ".join(f"{k} = {as_text(v)}" for k, v in m.items() if k != "name")
@@ -109,7 +94,7 @@ def _flattened(spec: Mapping[str, Any]) -> dict[str, str]:
                 for inner, item in value.items()
                 if item not in ({}, []) and inner != "saved_id"
             }
-        elif key not in _BESIDE_THE_POINT:
+        else:
             flat[key] = as_text(value)
     return flat
 

@@ -29,6 +29,10 @@ def import_(
     no_header: Annotated[bool, typer.Option("--no-header", help=tr("Columns are numbered from 1."))] = False,
     encoding: Annotated[str | None, typer.Option(help=tr("Instead of the detected one, such as cp949."))] = None,
     sheet: Annotated[str | None, typer.Option(help=tr("The sheet of a workbook."))] = None,
+    separator: Annotated[
+        str | None,
+        typer.Option("--answer-separator", metavar="TEXT", help=tr("What stands between several right answers.")),
+    ] = None,
     skip_invalid: Annotated[bool, typer.Option("--skip-invalid", help=tr("Leave bad rows out."))] = False,
     append: Annotated[bool, typer.Option("--append", help=tr("Add to the existing dataset of that name."))] = False,
     scope: Scope = Scope.PERSONAL,
@@ -42,7 +46,9 @@ def import_(
     pairs = [entry.partition("=") for entry in map_ or []]
     if not all(equals for _, equals, _ in pairs):
         raise InvalidInput(tr("--map takes FIELD=COLUMN, such as input=Question."))
-    options = ReadOptions({field.strip(): column for field, _, column in pairs}, not no_header, encoding, sheet)
+    options = ReadOptions(
+        {field.strip(): column for field, _, column in pairs}, not no_header, encoding, sheet, separator
+    )
     workspace = open_workspace(context, location)
     target = find_dataset(workspace, name).id if append else DatasetDetails(name, scope=scope)
     report = import_file(workspace, file, target, options, skip_invalid)

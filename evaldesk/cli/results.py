@@ -25,9 +25,17 @@ def runs(context: typer.Context, as_json: AsJson = False, location: Location = N
         print_json([report_record(run_report(workspace, run.id)) for run in found])
     else:
         print_table(
-            [tr("Id"), tr("Name"), tr("Dataset"), tr("Status"), tr("Passed"), tr("Creator")],
+            [tr("Id"), tr("Name"), tr("Dataset"), tr("Status"), tr("Passed"), tr("Unsure"), tr("Creator")],
             [
-                (r.uuid[:SHORT_ID_LENGTH], r.name, r.dataset_name, r.status, f"{r.passed:,} / {r.total:,}", r.creator)
+                (
+                    r.uuid[:SHORT_ID_LENGTH],
+                    r.name,
+                    r.dataset_name,
+                    r.status,
+                    f"{r.passed:,} / {r.total:,}",
+                    r.unsure,
+                    r.creator,
+                )
                 for r in found
             ],
         )
@@ -71,7 +79,7 @@ def compare(
     from evaldesk.services.exporting import export_comparison
     from evaldesk.services.figure_tables import gap_table
     from evaldesk.services.run_comparison import comparison_record
-    from evaldesk.services.runs import find_run
+    from evaldesk.services.runs import SHORT_ID_LENGTH, find_run
 
     workspace = open_workspace(context, location)
     comparison = compare_runs(workspace, find_run(workspace, a).id, find_run(workspace, b).id)
@@ -89,6 +97,14 @@ def compare(
         print_table(*gap_table(comparison))
     for warning in comparison.warnings:
         note(warning)
+    if comparison.scored_differently:
+        note(
+            tr(
+                "To score A like B: evaldesk rescore {a} --like {b}",
+                a=comparison.a.uuid[:SHORT_ID_LENGTH],
+                b=comparison.b.uuid[:SHORT_ID_LENGTH],
+            )
+        )
     if failure := comparison.gate_failure(on_regression=on_regression, on_worse=on_worse):
         note(failure)
         raise typer.Exit(GATE_FAILED)

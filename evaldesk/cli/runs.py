@@ -17,6 +17,7 @@ from evaldesk.cli.output import note, plain, print_json, print_table, say
 from evaldesk.domain.errors import Disconnected, InvalidInput
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.runs import Missing, Run, RunStatus
+from evaldesk.domain.wording import pass_rate_text
 
 if TYPE_CHECKING:
     from evaldesk.services.execution import Observer
@@ -81,26 +82,33 @@ def resume(
     _conclude(workspace, run_id, min_pass_rate, as_json)
 
 
-@app.command(help=tr("Score a run's outputs as a new run, with an eval file's name, metrics and judge."))
+@app.command(help=tr("Score a run's outputs as a new run: by an eval file, like another run, or as it was scored."))
 def rescore(
     context: typer.Context,
     name: RunName,
-    eval_file: Path,
+    eval_file: Annotated[Path | None, typer.Argument(help=tr("Gives the name, the metrics and the judge."))] = None,
+    like: Annotated[str | None, typer.Option(metavar="RUN", help=tr("Take this run's metrics and judge."))] = None,
     min_pass_rate: MinPassRate = None,
     trust: Trust = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    from evaldesk.services.evaluating import rescore_run
-    from evaldesk.services.runs import find_run
+    from evaldesk.services.evaluating import rescore_run, scoring_of_run
+    from evaldesk.services.runs import find_run, rescored_name
     from evaldesk.services.specs import spec_from_file
+    from evaldesk.services.trust import clear_to_send
 
+    if eval_file and like:
+        raise InvalidInput(tr("Give either an eval file or --like, not both."))
     workspace = open_workspace(context, location, trust)
     source = find_run(workspace, name)
+    if eval_file:
+        scoring = spec_from_file(workspace, eval_file, dataset=source.dataset_name)
+    else:
+        scoring = scoring_of_run(workspace, find_run(workspace, like or name).id, rescored_name(source))
+        clear_to_send(workspace, scoring.calling_sections(), is_stored=True)
     with _watching() as observer:
-        run_id = rescore_run(
-            workspace, source.id, spec_from_file(workspace, eval_file, dataset=source.dataset_name), observer
-        )
+        run_id = rescore_run(workspace, source.id, scoring, observer)
     _conclude(workspace, run_id, min_pass_rate, as_json)
 
 
@@ -140,6 +148,7 @@ def _watching() -> Iterator[Observer]:
 
 
 def _conclude(workspace: Workspace, run_id: int, min_pass_rate: float | None, as_json: bool) -> None:
+    from evaldesk.services.observations import question_about_rate
     from evaldesk.services.reports import report_record, run_report
     from evaldesk.services.runs import SHORT_ID_LENGTH
 
@@ -155,26 +164,28 @@ def _conclude(workspace: Workspace, run_id: int, min_pass_rate: float | None, as
         print_json(report_record(report))
     else:
         counts = {
-            key: getattr(ended, key)
-            for key in ("name", "passed", "total", "pass_rate", "failed", "errored", "unscored")
+            key: getattr(ended, key) for key in ("name", "passed", "total", "failed", "unsure", "errored", "unscored")
         }
         say(
             tr(
-                "{name}: {passed:,} of {total:,} passed ({pass_rate:.1%}); "
-                "{failed:,} failed, {errored:,} errored, {unscored:,} unscored.",
+                "{name}: {passed:,} of {total:,} passed ({rate}); "
+                "{failed:,} failed, {unsure:,} unsure, {errored:,} errored, {unscored:,} unscored.",
+                rate=pass_rate_text(ended),
                 **counts,
             )
         )
+        if ended.repeats > 1:
+            say(tr("A case passes if every repeat does. The rate counts each repeat."))
         print_table(
-            [tr("Metric"), tr("Mean"), tr("Scored"), tr("Errors"), tr("Not applicable")],
+            [tr("Metric"), tr("Mean"), tr("Scored"), tr("Unsure"), tr("Errors"), tr("Not applicable")],
             [
-                (m.name, "–" if m.mean is None else f"{m.mean:.3f}", m.scored, m.errors, m.not_applicable)
+                (m.name, "–" if m.mean is None else f"{m.mean:.3f}", m.scored, m.unsure, m.errors, m.not_applicable)
                 for m in report.metrics
             ],
         )
     for message, count in report.errors:
         note(trn("{n} case erred with: {error}", "{n} cases erred with: {error}", count, error=message))
-    for remark in filter(None, (report.unmeasured, ended.message)):
+    for remark in filter(None, (report.unmeasured, question_about_rate(report), report.outdated, ended.message)):
         note(remark)
     if ended.status is not RunStatus.COMPLETED:
         note(
@@ -188,4 +199,12 @@ def _conclude(workspace: Workspace, run_id: int, min_pass_rate: float | None, as
         raise typer.Exit(INCOMPLETE)
     if min_pass_rate is not None and ended.pass_rate < min_pass_rate:
         note(tr("The pass rate {rate:.1%} is below {gate:.1%}.", rate=ended.pass_rate, gate=min_pass_rate))
+        if ended.unsure:
+            note(
+                trn(
+                    "{n} unsure case does not count as passed.",
+                    "{n} unsure cases do not count as passed.",
+                    ended.unsure,
+                )
+            )
         raise typer.Exit(GATE_FAILED)

@@ -31,7 +31,9 @@ class Calls:
         self._limiters: dict[str, Limiter] = {}
         self._retry = "", 0.0
         self._last_beat: float | None = None
-        self._woke_at = 0.0
+        self._woke_at = self._worked = 0.0
+        self.times_an_app = False
+        self._turnstile = asyncio.Lock()
 
     def endpoint(
         self,
@@ -67,16 +69,28 @@ class Calls:
     def note_retry(self, reason: str, seconds: float) -> None:
         self._retry = reason, time.monotonic() + seconds
 
+    async def give_way(self) -> None:
+        """Await this before each step of judging. The steps then go one by one, with the app's replies between them.
+
+        A reply that waited behind all of them would read as slower than it was.
+        """
+        if self.times_an_app:
+            async with self._turnstile:
+                await asyncio.sleep(0)
+
     async def watch_for_sleep(self) -> None:
         """A call that the computer slept through failed, or was slow, through no fault of the app."""
         while True:
             self.slept_since(0)
-            self._last_beat = time.time()
+            self._last_beat, self._worked = time.time(), time.process_time()
             await asyncio.sleep(0.5)
 
     def slept_since(self, moment: float) -> bool:
         if self._last_beat is not None and (now := time.time()) - self._last_beat > _SLEEP_GAP_SECONDS:
-            self._woke_at = self._last_beat = now
+            # A process that was working all that time did not sleep.
+            if time.process_time() - self._worked < _SLEEP_GAP_SECONDS / 3:
+                self._woke_at = now
+            self._last_beat, self._worked = now, time.process_time()
         return self._woke_at > moment
 
     async def close(self) -> None:

@@ -17,7 +17,7 @@ class Article(NamedTuple):
     answer: str
     # The test case for this article. The bots never see these two.
     question: str
-    key_fact: str
+    reference: str
 
 
 def load_articles() -> list[Article]:

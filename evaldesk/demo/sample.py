@@ -17,7 +17,7 @@ def add_sample_dataset(workspace: Workspace) -> int:
         make_content(
             {
                 "input": article.question,
-                "expected_output": article.key_fact,
+                "expected_output": article.reference,
                 "tags": [article.topic, "en" if article.question.isascii() else "ko"],
             }
         )
@@ -36,7 +36,9 @@ def sample_specs(bot_url: str) -> list[EvalSpec]:
                 "dataset": tr("Bike share FAQ"),
                 "concurrency": 4,
                 "connection": {"url": f"{bot_url}/{version}"},
-                "metrics": [{"kind": "contains"}, {"kind": "numeric_match"}],
+                "collection": tr("Auto"),
+                "auto": {},
+                "metrics": [],
             }
         )
         for version, name in (("v1", tr("v1 whole words")), ("v2", tr("v2 word pieces")))

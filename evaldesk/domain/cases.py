@@ -4,39 +4,28 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from evaldesk.domain.case_fields import (
+    CASE_FIELDS,
+    FIELD_LABELS,
+    MAX_FIELD_LENGTH,
+    MAX_QUESTION_LENGTH,
+    STRUCTURED_FIELDS,
+    TOOL_FIELDS,
+)
 from evaldesk.domain.errors import InvalidInput
-from evaldesk.domain.i18n import later, tr
+from evaldesk.domain.i18n import tr
 from evaldesk.domain.text import UNSTORABLE
-
-MAX_QUESTION_LENGTH = 50_000
-MAX_REFERENCE_LENGTH = 100_000
-MAX_FIELD_LENGTH = 5_000_000
+from evaldesk.domain.tool_calls import NO_CALLS
 
 CUSTOM_PREFIX = "custom."
 
-FIELD_LABELS = {
-    "input": later("Question"),
-    "expected_output": later("Reference answer"),
-    "actual_output": later("Stored output"),
-    "context": later("Context"),
-    "retrieval_context": later("Retrieval context"),
-    "tools_called": later("Tools called"),
-    "expected_tools": later("Expected tools"),
-    "name": later("Name"),
-    "comments": later("Comments"),
-    "tags": later("Tags"),
-    "metadata": later("Metadata"),
-}
-CONTEXT_FIELDS = ("context", "retrieval_context")
-TOOL_FIELDS = ("tools_called", "expected_tools")
-STRUCTURED_FIELDS = frozenset({*CONTEXT_FIELDS, *TOOL_FIELDS, "tags", "metadata"})
-
 
 class Content(NamedTuple):
-    """What one revision of a case says. An empty field is one that the dataset does not supply."""
+    """What one revision of a case says, in the order of `CASE_FIELDS`. An empty field is one that is not supplied."""
 
     input: str
     expected_output: str = ""
+    accepted_outputs: Sequence[str] = ()
     actual_output: str = ""
     context: Sequence[str] = ()
     retrieval_context: Sequence[str] = ()
@@ -46,16 +35,17 @@ class Content(NamedTuple):
     comments: str = ""
     tags: Sequence[str] = ()
     metadata: Mapping[str, Any] = {}
+    reference_form: str = ""
     custom: Mapping[str, str] = {}
 
     def field(self, key: str) -> Any:
-        """The value under a field key: a name in `FIELD_LABELS`, or `custom.<column>`."""
+        """The value under a field key: a key of `CASE_FIELDS`, or `custom.<column>`."""
         if key.startswith(CUSTOM_PREFIX):
             return self.custom.get(key.removeprefix(CUSTOM_PREFIX), "")
         return getattr(self, key)
 
     def filled_keys(self) -> list[str]:
-        keys = [key for key, value in zip(FIELD_LABELS, self, strict=False) if value]
+        keys = [key for key, value in zip(CASE_FIELDS, self, strict=False) if value]
         return keys + [CUSTOM_PREFIX + column for column in self.custom]
 
     def with_fields(self, changes: Mapping[str, Any]) -> Content:
@@ -72,17 +62,19 @@ class Case(NamedTuple):
 
 
 def field_label(key: str) -> str:
-    return key.removeprefix(CUSTOM_PREFIX) if key.startswith(CUSTOM_PREFIX) else tr(FIELD_LABELS[key])
+    return key.removeprefix(CUSTOM_PREFIX) if key.startswith(CUSTOM_PREFIX) else tr(CASE_FIELDS[key].label)
 
 
 def is_field_key(key: str) -> bool:
-    return key in FIELD_LABELS or (key.startswith(CUSTOM_PREFIX) and key != CUSTOM_PREFIX)
+    return key in CASE_FIELDS or (key.startswith(CUSTOM_PREFIX) and key != CUSTOM_PREFIX)
 
 
 def length_limit(key: str) -> int:
-    if key == "input":
-        return MAX_QUESTION_LENGTH
-    return MAX_REFERENCE_LENGTH if key == "expected_output" else MAX_FIELD_LENGTH
+    return CASE_FIELDS[key].limit if key in CASE_FIELDS else MAX_FIELD_LENGTH
+
+
+def is_shown(key: str) -> bool:
+    return key in FIELD_LABELS or key.startswith(CUSTOM_PREFIX)
 
 
 def make_content(fields: Mapping[str, Any]) -> Content:
@@ -91,7 +83,7 @@ def make_content(fields: Mapping[str, Any]) -> Content:
     for key, value in fields.items():
         if key == "input" or not value:
             continue
-        if key in FIELD_LABELS:
+        if key in CASE_FIELDS:
             built[key] = checked_field(key, value)
         elif is_field_key(key) and not UNSTORABLE.search(key):
             built.setdefault("custom", {})[key.removeprefix(CUSTOM_PREFIX)] = checked_field(key, value)
@@ -135,7 +127,9 @@ def _checked_structure(key: str, value: Any) -> Any:
             not call["name"].strip() for call in value
         ):
             raise InvalidInput(tr("Each entry of {field} needs a name.", field=field_label(key)))
-        return tuple(value)
+        return NO_CALLS if value and not len(value) else tuple(value)
+    if key == "accepted_outputs":
+        return tuple(answer for answer in value if answer.strip())
     if key == "tags":
         return tuple(dict.fromkeys(tag.strip() for tag in value if tag.strip()))
     return tuple(value)

@@ -7,11 +7,14 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from evaldesk.domain.cases import CONTEXT_FIELDS, STRUCTURED_FIELDS, TOOL_FIELDS, field_label
+from evaldesk.domain.case_fields import CASE_FIELDS, STRUCTURED_FIELDS, TOOL_FIELDS, Shape
+from evaldesk.domain.cases import field_label
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.tool_calls import NO_CALLS, tool_call
 
 MAX_JSON_DEPTH = 100
+_PASSAGE_KEYS = ("page_content", "pageContent", "text", "content", "context")
 _ODD_SPACE_BETWEEN_ITEMS = re.compile(r"""(?<=[^\\]["'}][,:])[\u00a0\u3000]+(?=["'{])""")
 
 
@@ -51,19 +54,40 @@ def from_cell(key: str, cell: Any) -> Any:
     if cell is None or (isinstance(cell, str) and not cell.strip()):
         return {} if key == "metadata" else ()
     value = _parsed(cell, "{" if key in ("metadata", *TOOL_FIELDS) else "") if isinstance(cell, str) else cell
-    if key in CONTEXT_FIELDS:
-        return tuple(map(as_text, value)) if isinstance(value, list) else (as_text(cell),)
-    if key == "tags":
-        return tuple(map(as_text, value) if isinstance(value, list) else as_text(cell).split(","))
+    match CASE_FIELDS[key].shape:
+        case Shape.PASSAGES:
+            return tuple(map(passage_text, value)) if isinstance(value, list) else (passage_text(cell),)
+        case Shape.ANSWERS:
+            return tuple(map(as_text, value) if isinstance(value, list) else as_text(cell).splitlines())
+        case Shape.TAGS:
+            return tuple(map(as_text, value) if isinstance(value, list) else as_text(cell).split(","))
+        case Shape.TOOL_CALLS:
+            return _tool_calls(key, value)
     check_depth(value)
-    if key == "metadata":
-        return value
+    return value
+
+
+def passage_text(item: Any) -> str:
+    """Frameworks wrap a passage in an object, beside its metadata."""
+    if isinstance(item, Mapping):
+        return next((item[key] for key in _PASSAGE_KEYS if isinstance(item.get(key), str)), as_text(item))
+    return as_text(item)
+
+
+def listed_answers(cell: Any) -> list[str]:
+    """The texts in a cell that holds a list of nothing else. Empty for any other cell."""
+    value = _parsed(cell, "") if isinstance(cell, str) and cell.lstrip().startswith("[") else cell
+    is_list = isinstance(value, list) and all(isinstance(item, str) and item.strip() for item in value)
+    return list(value) if is_list else []
+
+
+def _tool_calls(key: str, value: Any) -> Any:
+    check_depth(value)
     if isinstance(value, str):
         if value.lstrip().startswith(("[", "{")):
             raise InvalidInput(tr("{field} is not valid JSON.", field=field_label(key)))
         value = [name.strip() for name in value.split(",")]
-    calls = value if isinstance(value, list) else [value]
-    return tuple({"name": call} if isinstance(call, str) else call for call in calls)
+    return tuple(map(tool_call, value if isinstance(value, list) else [value])) or NO_CALLS
 
 
 def map_text(value: Any, change: Callable[[str], str], *, keys_too: bool = False) -> Any:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from evaldesk.domain.cases import FIELD_LABELS
+from evaldesk.domain.case_fields import FIELD_LABELS
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.key_paths import KeyPath
 from evaldesk.domain.payloads import CASE_ID, DEFAULT_PAYLOAD, fields_in, meanings_in, misspelled_tokens, parse_payload

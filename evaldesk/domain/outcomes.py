@@ -1,18 +1,22 @@
 """What scoring a case can end in."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import StrEnum
 from math import fsum
 from typing import Any, NamedTuple
 
+from evaldesk.domain.case_fields import TOOL_FIELDS
 from evaldesk.domain.cases import Case, Content
 from evaldesk.domain.cells import map_text
 from evaldesk.domain.i18n import trn
 from evaldesk.domain.text import storable
+from evaldesk.domain.tool_calls import NO_CALLS
 
 
 class ScoreState(StrEnum):
     SCORED = "scored"
+    UNSURE = "unsure"
+    """This grader cannot tell, and a better one could."""
     ERROR = "error"
     NOT_APPLICABLE = "not_applicable"
 
@@ -20,8 +24,15 @@ class ScoreState(StrEnum):
 class Verdict(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
+    UNSURE = "unsure"
     ERRORED = "errored"
     UNSCORED = "unscored"
+
+
+class Grader(StrEnum):
+    RULES = "rules"
+    JUDGE = "judge"
+    EMBEDDINGS = "embeddings"
 
 
 class Score(NamedTuple):
@@ -30,12 +41,20 @@ class Score(NamedTuple):
     reason: str = ""
     tally: str | None = None
     """What the metric adds up over a whole run, such as a pair of labels."""
+    grader: Grader | None = None
+    """None where nothing was graded, and in a run that was imported or stored before graders were recorded."""
     evidence: Mapping[str, Any] | None = None
-    """From a judge: `points`, `exchanges`, and whether the verdict was `cached`."""
+    """The `points` behind the score. From a judge also its `exchanges`, and whether the verdict was `cached`."""
+    is_tentative: bool = False
+    """Rules gave it, and a judge may overturn it. It is not stored."""
 
     @classmethod
     def of(cls, value: float, reason: str = "", tally: str | None = None) -> Score:
         return cls(ScoreState.SCORED, float(value), reason, tally)
+
+    @classmethod
+    def unsure(cls, reason: str) -> Score:
+        return cls(ScoreState.UNSURE, None, reason, is_tentative=True)
 
     @classmethod
     def error(cls, reason: str) -> Score:
@@ -60,7 +79,11 @@ class Generation(NamedTuple):
     """Case fields that the app supplied, such as its retrieval context. They stand in for the dataset's."""
 
     def supplied_to(self, content: Content) -> Content:
-        return content._replace(**self.fields) if self.fields else content
+        if not self.fields:
+            return content
+        # Stored as JSON, an app's empty list of calls reads as a blank.
+        no_calls = {key: NO_CALLS for key in TOOL_FIELDS if key in self.fields and not self.fields[key]}
+        return content._replace(**{**self.fields, **no_calls})
 
 
 class Repeat(NamedTuple):
@@ -95,11 +118,40 @@ def cleaned(generation: Generation, redact: Callable[[str], str]) -> Generation:
     )
 
 
-def mean_score(scores: Sequence[Score]) -> Score:
-    """A case's score over its repeats. An error in one is not averaged away."""
+class CaseResult(NamedTuple):
+    """How a case ended, with what its repeats add to the pass rate."""
+
+    verdict: Verdict
+    passed_repeats: int
+    failed_repeats: int
+    unsure_repeats: int
+    has_error: bool
+    """Also where the verdict did not need the metric that erred."""
+
+    @classmethod
+    def of(cls, verdicts: Sequence[Verdict], *, has_error: bool) -> CaseResult:
+        """From each repeat's verdict."""
+        count = verdicts.count
+        return cls(_gravest(verdicts), count(Verdict.PASSED), count(Verdict.FAILED), count(Verdict.UNSURE), has_error)
+
+
+_GRAVEST_FIRST = (Verdict.FAILED, Verdict.ERRORED, Verdict.UNSURE, Verdict.PASSED)
+_VERDICT_OF_STATE = {
+    ScoreState.ERROR: Verdict.ERRORED,
+    ScoreState.UNSURE: Verdict.UNSURE,
+    ScoreState.NOT_APPLICABLE: Verdict.UNSCORED,
+}
+
+
+def mean_score(scores: Sequence[Score], threshold: float) -> Score:
+    """A case's score over its repeats. An error in one is not averaged away, and nor is a doubt."""
     if erred := [score for score in scores if score.state is ScoreState.ERROR]:
         return Score.error(erred[0].reason)
-    if not (values := [score.value for score in scores if score.value is not None]):
+    values = [score.value for score in scores if score.value is not None]
+    unsure = [score for score in scores if score.state is ScoreState.UNSURE]
+    if unsure and all(value >= threshold for value in values):
+        return Score.unsure(unsure[0].reason)
+    if not values:
         return Score.not_applicable(scores[0].reason)
     # Rounding keeps three scores of 0.7 from falling short of a threshold of 0.7.
     return Score.of(
@@ -107,13 +159,20 @@ def mean_score(scores: Sequence[Score]) -> Score:
     )
 
 
-def verdict_for(scores: Sequence[Score], thresholds: Iterable[float]) -> Verdict:
-    """A failed generation makes every score an error."""
-    if any(score.state is ScoreState.ERROR for score in scores):
-        return Verdict.ERRORED
-    met = [
-        score.value >= threshold for score, threshold in zip(scores, thresholds, strict=True) if score.value is not None
-    ]
-    if not met:
-        return Verdict.UNSCORED
-    return Verdict.PASSED if all(met) else Verdict.FAILED
+def verdict_for(scores: Mapping[int, Score], thresholds: Mapping[int, float]) -> Verdict:
+    """Of one output. `thresholds` holds those of the metrics that decide, by position."""
+    verdicts = []
+    for position, threshold in thresholds.items():
+        score = scores[position]
+        if score.value is None:
+            verdicts.append(_VERDICT_OF_STATE[score.state])
+        else:
+            verdicts.append(Verdict.PASSED if score.value >= threshold else Verdict.FAILED)
+    return _gravest(verdicts)
+
+
+def _gravest(verdicts: Sequence[Verdict]) -> Verdict:
+    for verdict in _GRAVEST_FIRST:
+        if verdict in verdicts:
+            return verdict
+    return Verdict.UNSCORED

@@ -46,8 +46,17 @@ class Run:
     total: int
     passed: int
     failed: int
+    unsure: int
     errored: int
     unscored: int
+    passed_repeats: int
+    unsure_repeats: int
+    with_errors: int
+    """Cases that a retry would take up. One may have failed or passed all the same."""
+    scoring_key: str
+    """The same for runs that were scored alike."""
+    scored_by: list[str]
+    """The names of the metrics that decide."""
     active_seconds: float
     repeats: int
     cost: float
@@ -72,7 +81,7 @@ class Run:
 
     @property
     def done(self) -> int:
-        return self.decided + self.errored + self.unscored
+        return self.decided + self.unsure + self.errored + self.unscored
 
     @property
     def is_active(self) -> bool:
@@ -80,12 +89,18 @@ class Run:
 
     @property
     def pass_rate(self) -> float:
-        return self.passed / self.total if self.total else 0.0
+        """Each repeat counts. With unsure cases, it is the low end of a range."""
+        return self.passed_repeats / (self.total * self.repeats) if self.total else 0.0
+
+    @property
+    def highest_pass_rate(self) -> float:
+        """If every unsure output turned out right."""
+        return (self.passed_repeats + self.unsure_repeats) / (self.total * self.repeats) if self.total else 0.0
 
     @property
     def has_pass_rate(self) -> bool:
         """A run in which nothing was scored did not measure 0%."""
-        return self.done == self.total and self.decided > 0
+        return self.done == self.total and self.decided + self.unsure > 0
 
     @property
     def seconds_left(self) -> float | None:
@@ -109,6 +124,11 @@ class RunCase(NamedTuple):
     repeats: Sequence[Repeat] = ()
     """Each repeat with its evidence. Only a case that was loaded in full has them."""
 
+    @property
+    def as_scored(self) -> Content:
+        """With what the app supplied in place of the dataset's own."""
+        return self.generation.supplied_to(self.content) if self.generation else self.content
+
 
 @dataclass(frozen=True)
 class ResultFilter:
@@ -116,6 +136,8 @@ class ResultFilter:
     verdict: Verdict | None = None
     score_range: tuple[int, float, float] | None = None
     """A metric's position, with the lowest score to include and the first to leave out."""
+    unsure_metric: int | None = None
+    """The position of a metric that could not tell."""
     pending: bool = False
     unstable: bool = False
     error: str | None = None

@@ -1,7 +1,7 @@
 """The eval spec: what the wizard builds, an eval file holds and a run freezes."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -12,6 +12,7 @@ from evaldesk.domain.sections import MAX_CONCURRENCY, CallSettings, Section, par
 
 MAX_REPEATS = 50
 CALLING_SECTIONS = ("connection", "prompt", "judge", "embeddings")
+ReferenceKind = Literal["numbers", "labels", "short", "prose", "json", "none"]
 
 
 class MetricSpec(Section):
@@ -22,6 +23,10 @@ class MetricSpec(Section):
     name: str | None = Field(default=None, min_length=1, max_length=200, title=later("Name"))
     threshold: float | None = Field(default=None, ge=0, le=1, title=later("Passes from"))
     strict: bool = Field(default=False, title=later("Strict: only a perfect score counts"))
+    informational: bool | None = None
+    """It passes or fails no case. None leaves that to the metric."""
+    version: int | None = None
+    """Of the metric, as a run records it. A new run always takes today's."""
 
     @property
     def label(self) -> str:
@@ -48,6 +53,14 @@ class CaseChoice(Section):
     seed: int = 0
 
 
+class AutoChoice(Section):
+    """What `auto` found a dataset to hold. Until it has looked, `references` is None."""
+
+    references: ReferenceKind | None = None
+    passages: bool = False
+    tools: bool = False
+
+
 class EvalSpec(Section):
     name: str
     dataset: str = Field(min_length=1)
@@ -60,7 +73,10 @@ class EvalSpec(Section):
     judge: ModelSpec | None = None
     embeddings: ModelSpec | None = None
     collection: str | None = None
-    metrics: list[MetricSpec] = Field(min_length=1)
+    auto: AutoChoice | None = None
+    metrics: list[MetricSpec]
+    addresses: dict[str, str] = {}
+    """By model section: a salted hash of the address that it really called, as a run records it."""
     cache: bool = True
     summary: bool = True
     """Whether the judge sums up the failures."""
@@ -80,6 +96,8 @@ class EvalSpec(Section):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if not self.metrics and not self.auto:
+            raise ValueError(tr("Choose at least one metric."))
         if self.connection and self.prompt:
             raise ValueError(tr("Give either [connection] or [prompt], not both."))
         if self.repeats > 1 and not self.source:

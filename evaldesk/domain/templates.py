@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from evaldesk.domain.cases import CONTEXT_FIELDS, FIELD_LABELS, Content
+from evaldesk.domain.case_fields import CONTEXT_FIELDS, FIELD_LABELS
+from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import as_text, to_cell
 
 DOUBLE_BRACES = re.compile(r"\{\{[ \t]*(\w[\w.\-]*(?: [\w.\-]+)*)[ \t]*\}\}")
@@ -27,4 +28,6 @@ def field_text(content: Content, key: str) -> str:
     value = content.field(key)
     if key in CONTEXT_FIELDS:
         return "\n\n".join(value)
+    if key == "accepted_outputs":
+        return "\n".join(value)
     return to_cell(key, value) if key in FIELD_LABELS else as_text(value)

@@ -5,7 +5,7 @@ from datetime import datetime
 from math import floor
 
 from evaldesk.domain.i18n import later, tr, trn
-from evaldesk.domain.outcomes import Score, ScoreState, Verdict
+from evaldesk.domain.outcomes import Grader, Score, ScoreState, Verdict
 from evaldesk.domain.runs import Run, RunStatus
 
 _STATUSES = {
@@ -20,10 +20,18 @@ _STATUSES = {
 _VERDICTS = {
     Verdict.PASSED: (later("Passed"), "good"),
     Verdict.FAILED: (later("Failed"), "bad"),
+    Verdict.UNSURE: (later("Unsure"), "accent"),
     Verdict.ERRORED: (later("Errored"), "warning"),
     Verdict.UNSCORED: (later("Unscored"), "muted"),
     None: (later("Pending"), "muted"),
 }
+_GRADERS = {
+    Grader.RULES: later("by rules"),
+    Grader.JUDGE: later("by the judge"),
+    Grader.EMBEDDINGS: later("by embeddings"),
+}
+# From this width on, decimals add nothing to a range.
+_WIDE_RANGE = 0.1
 
 
 def status_text(status: RunStatus) -> tuple[str, str]:
@@ -35,15 +43,36 @@ def verdict_text(verdict: Verdict | None) -> tuple[str, str]:
     return tr(_VERDICTS[verdict][0]), _VERDICTS[verdict][1]
 
 
-def score_text(score: Score | None, threshold: float) -> tuple[str, str]:
+def score_text(score: Score | None, threshold: float | None) -> tuple[str, str]:
+    """A metric that only informs has no threshold here, and its score no mark."""
     if score is None:
         return "", "muted"
+    if score.state is ScoreState.UNSURE:
+        return "? " + tr("Unsure"), "accent"
     if score.value is None:
         return (tr("Error"), "warning") if score.state is ScoreState.ERROR else (tr("n/a"), "muted")
+    if threshold is None:
+        return f"{score.value:.2f}", "muted"
     if score.value >= threshold:
         return f"✓ {score.value:.2f}", "good"
     # 0.499 must not read as a failing 0.50.
     return f"✕ {floor(score.value * 100) / 100 if round(score.value, 2) >= threshold else score.value:.2f}", "bad"
+
+
+def rate_text(low: float, high: float) -> str:
+    """A pass rate, as a range while cases are unsure."""
+    if low == high:
+        return f"{low:.1%}"
+    decimals = 0 if high - low >= _WIDE_RANGE else 1
+    return tr("{low} to {high}", low=f"{low:.{decimals}%}", high=f"{high:.{decimals}%}")
+
+
+def pass_rate_text(run: Run) -> str:
+    return rate_text(run.pass_rate, run.highest_pass_rate)
+
+
+def grader_text(grader: Grader) -> str:
+    return tr(_GRADERS[grader])
 
 
 def source_text(run: Run) -> str:

@@ -10,7 +10,7 @@ from evaldesk.domain.cases import Content, make_content
 from evaldesk.domain.cells import as_text, json_document
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.outcomes import Generation, Score, Verdict
+from evaldesk.domain.outcomes import Generation, Score, ScoreState, Verdict
 from evaldesk.domain.text import one_line, storable
 from evaldesk.formats.decoding import decode
 
@@ -149,9 +149,9 @@ def _case(row: Mapping[str, Any], metrics: Mapping[str, Mapping[str, Any]], flip
     seconds = _number(row.get("completionTime"))
     output = None if row.get("actualOutput") is None else content.actual_output
     generation = Generation(output, latency_ms=seconds and seconds * 1000, cost=_number(row.get("tokenCost")))
-    return SavedCase(
-        content, generation, scores, Verdict.ERRORED if any(s.state == "error" for s in scores) else verdict
-    )
+    if verdict is not Verdict.FAILED and any(score.state is ScoreState.ERROR for score in scores):
+        verdict = Verdict.ERRORED
+    return SavedCase(content, generation, scores, verdict)
 
 
 def _score(entry: Mapping[str, Any] | None, is_reversed: bool) -> Score:

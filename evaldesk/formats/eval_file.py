@@ -33,7 +33,7 @@ def write_eval_file(path: Path, spec: EvalSpec) -> list[str]:
     """The file stands alone, with saved items written out. Returns the environment variables that replace secrets."""
     import tomli_w
 
-    data = spec.model_dump(exclude_none=True, exclude_defaults=True, exclude={"collection", "language"})
+    data = spec.model_dump(exclude_none=True, exclude_defaults=True, exclude={"collection", "auto", "language"})
     variables: dict[str, str] = {}
     for name in filter(data.__contains__, CALLING_SECTIONS):
 

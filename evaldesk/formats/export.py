@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from evaldesk.domain.cases import CUSTOM_PREFIX, FIELD_LABELS, Content
+from evaldesk.domain.case_fields import CASE_FIELDS, FIELD_LABELS
+from evaldesk.domain.cases import CUSTOM_PREFIX, Content
 from evaldesk.domain.cells import to_cell
 from evaldesk.formats.mapping import is_known_header
 from evaldesk.formats.output_file import replacing, require_suffix
@@ -17,7 +18,7 @@ EXPORT_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl")
 
 def export_cases(path: Path, cases: Callable[[], Iterable[Content]], field_keys: Sequence[str]) -> None:
     suffix = require_suffix(path, EXPORT_SUFFIXES)
-    keys = [key for key in FIELD_LABELS if key in ("input", "expected_output") or key in field_keys]
+    keys = [key for key in CASE_FIELDS if key in ("input", "expected_output") or key in field_keys]
     if suffix in (".json", ".jsonl"):
         with replacing(path) as draft:
             write_json_values(draft, (case_record(content, keys) for content in cases()), as_array=suffix == ".json")

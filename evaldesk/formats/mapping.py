@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
-from evaldesk.domain.cases import CUSTOM_PREFIX, FIELD_LABELS
+from evaldesk.domain.case_fields import CASE_FIELDS, FIELD_LABELS
+from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 
@@ -15,6 +16,8 @@ _HEADERS = {
     "expected_output": "expectedoutput referenceanswer reference groundtruth groundtruths expected expectedanswer "
     "expectedresponse goldanswer goldenanswer idealanswer ideal correctanswer rightanswer bestanswer target "
     "기준답변 모범답안 모범답변 정답 기대답변 기대출력 참조답변 참고답변 예상답변 기준답안",
+    "accepted_outputs": "acceptedoutputs acceptedanswers otherrightanswers alternativeanswers "
+    "다른정답 추가정답 인정답안",
     "actual_output": "actualoutput storedoutput actualanswer actualresponse modeloutput modelanswer modelresponse "
     "generatedanswer prediction response output completion 실제답변 실제출력 모델답변 챗봇답변 생성답변 모델출력 "
     "출력 응답",
@@ -26,6 +29,7 @@ _HEADERS = {
     "comments": "comments comment notes note 비고 메모",
     "tags": "tags tag 태그",
     "metadata": "additionalmetadata metadata 메타데이터",
+    "reference_form": "referenceform",
 }
 _KNOWN = {field: headers.split() for field, headers in _HEADERS.items()}
 # The reference answer, unless another column is; then the app's output, as in Ragas.
@@ -59,7 +63,7 @@ def is_known_header(header: str) -> bool:
 def resolve_mapping(columns: Sequence[str], chosen: Mapping[str, str], *, has_header: bool = True) -> dict[str, str]:
     """Field → column: the user's choices, with suggestions for the rest. `input` may be missing."""
     for field in chosen:
-        if field not in FIELD_LABELS:
+        if field not in CASE_FIELDS:
             known = ", ".join(FIELD_LABELS)
             raise InvalidInput(tr("A case has no field “{field}”. Fields: {known}.", field=field, known=known))
     mapping = {field: find_column(columns, column) for field, column in chosen.items() if column}

@@ -1,13 +1,14 @@
 """Opens a dataset file of any supported kind, and turns its rows into cases."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evaldesk.domain.cases import CONTEXT_FIELDS, CUSTOM_PREFIX, Content, make_content
-from evaldesk.domain.cells import from_cell
+from evaldesk.domain.case_fields import CONTEXT_FIELDS, LIST_FORM
+from evaldesk.domain.cases import CUSTOM_PREFIX, Content, make_content
+from evaldesk.domain.cells import from_cell, listed_answers
 from evaldesk.domain.errors import InvalidInput, system_reason
 from evaldesk.domain.i18n import tr
 from evaldesk.formats.decoding import decode
@@ -69,7 +70,9 @@ def open_table(data: bytes, suffix: str, options: ReadOptions) -> Table:
     return replace(table, encoding=encoding, non_ascii_line=non_ascii_line)
 
 
-def read_cases(table: Table, mapping: Mapping[str, str]) -> Iterator[Content | BadRow]:
+def read_cases(
+    table: Table, mapping: Mapping[str, str], answer_separator: str | None = None
+) -> Iterator[Content | BadRow]:
     if "input" not in mapping:
         raise InvalidInput(
             tr(
@@ -86,6 +89,10 @@ def read_cases(table: Table, mapping: Mapping[str, str]) -> Iterator[Content | B
             continue
         try:
             fields = {field: from_cell(field, cells.get(column)) for field, column in mapping.items()}
+            if "expected_output" in fields and (answer_separator or fields["expected_output"].startswith("[")):
+                _split_reference(fields, answer_separator)
+            if answer_separator and "accepted_outputs" in fields:
+                fields["accepted_outputs"] = _split(fields["accepted_outputs"], answer_separator)
             for field in piped:
                 cell = cells.get(field)
                 if fields[field] == (cell,) and isinstance(cell, str) and not _MARKDOWN_ROW.search(cell):
@@ -97,6 +104,22 @@ def read_cases(table: Table, mapping: Mapping[str, str]) -> Iterator[Content | B
             yield make_content(fields)
         except InvalidInput as error:
             yield BadRow(number, str(error))
+
+
+def _split_reference(fields: dict[str, Any], separator: str | None) -> None:
+    """Several answers in the reference's cell give the reference, and the other right answers."""
+    answers = listed_answers(fields["expected_output"])
+    if answers and not fields.get("accepted_outputs"):
+        fields["reference_form"] = LIST_FORM
+    elif separator:
+        answers = answers or _split([fields["expected_output"]], separator)
+    if answers:
+        fields["expected_output"] = answers[0]
+        fields["accepted_outputs"] = [*answers[1:], *fields.get("accepted_outputs", ())]
+
+
+def _split(texts: Iterable[str], separator: str) -> list[str]:
+    return [answer.strip() for text in texts for answer in text.split(separator) if answer.strip()]
 
 
 def _with_continuations_joined(table: Table) -> Table:

@@ -23,7 +23,9 @@ _KEPT_WHOLE = (
     "retrievalcontext",
     "context",
     "contexts",
+    "retrievedcontexts",
 )
+_TOOL_HEADERS = ("toolscalled", "expectedtools")
 _LONGEST_SPREAD_LIST = 20
 _SPACE = re.compile(r"\s*")
 _REST_OF_LINE = re.compile(r"[^\r\n]*")
@@ -200,6 +202,7 @@ def _flatten(value: Any, prefix: str, cells: dict[str, Any], paths: Sequence[str
             keep_whole = path in paths or not nests or header_key(path) in _KEPT_WHOLE
             if keep_whole:
                 check_depth(item, depth + 1)
-                cells[path] = item or None
+                # An empty list of tools says that none is called.
+                cells[path] = item if item or header_key(path) in _TOOL_HEADERS else None
             if not keep_whole or any(wanted.startswith(path + ".") for wanted in paths):
                 _flatten(item, path + ".", cells, paths, depth + 1)

@@ -18,6 +18,8 @@ class ReadOptions:
     has_header: bool = True
     encoding: str | None = None
     sheet: str | None = None
+    answer_separator: str | None = None
+    """What stands between several right answers in one cell."""
 
 
 class Row(NamedTuple):

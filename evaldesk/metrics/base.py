@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from evaldesk.domain.cases import Content
-from evaldesk.domain.outcomes import Score
+from evaldesk.domain.outcomes import Generation, Score
 from evaldesk.domain.sections import Section
+from evaldesk.metrics.reading.outputs import plain_text
 
 if TYPE_CHECKING:
     from evaldesk.metrics.models import Models
@@ -22,11 +23,25 @@ class Settings(Section):
 
 
 class Attempt(NamedTuple):
+    """One output, as a metric gets it."""
+
     output: str
+    """Without the model's reasoning."""
     case: Content
     """With the fields that the app supplied in place of the dataset's."""
-    latency_ms: float | None = None
+    generation: Generation
+    """As it came."""
     strict: bool = False
+    is_timed: bool = False
+    """The output came from a call, and not from the dataset."""
+
+    @property
+    def plain_output(self) -> str:
+        return plain_text(self.output)
+
+    @property
+    def plain_reference(self) -> str:
+        return plain_text(self.case.expected_output)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +53,12 @@ class Metric[S: Settings]:
     """Case fields without which the metric is not applicable. `OUTPUT` stands for the app's output."""
     threshold: float
     settings: type[S]
+    version: int = 1
+    """Rises whenever the metric may score some output differently. Runs of different versions do not compare."""
+    informs: bool = False
+    """Unless the user says otherwise, it passes or fails no case."""
+    measures_wording: bool = False
+    """It says how alike two texts are written, and nothing about which is right."""
     scores_empty: bool = False
     """It is also given what the app left empty, which otherwise scores 0 unseen."""
     overall: Callable[[Mapping[str, int]], dict[str, Any]] | None = None
@@ -47,6 +68,13 @@ class Metric[S: Settings]:
 @dataclass(frozen=True, kw_only=True)
 class PlainMetric[S: Settings](Metric[S]):
     score: Callable[[Attempt, S], Score]
+    """It is called for each right answer in turn, and the best score counts."""
+    takes_all_references: bool = False
+    """It is called once, and reads the other right answers itself."""
+    is_instant: bool = False
+    """On a short text it takes microseconds, so it cannot delay the timing of other calls."""
+    appeal: Callable[[Attempt, S, Models], Awaitable[Score]] | None = None
+    """Asks the judge, if the run has one, about a score that is tentative."""
 
 
 @dataclass(frozen=True, kw_only=True)

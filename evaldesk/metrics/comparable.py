@@ -3,13 +3,15 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field
 
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.text import composed
-from evaldesk.metrics.base import Settings
+from evaldesk.metrics.base import Attempt, Settings
+from evaldesk.metrics.reading.outputs import without_markup
 
 # A sign or point before a digit is part of a number: -5 is not 5, and 1.5 is not 15.
 _SIGN = re.compile(r"(?![-.,/:]\d)[^\w\s%]")
@@ -38,6 +40,16 @@ def comparable(text: str, settings: TextSettings) -> str:
     if settings.ignore_spaces:
         text = "".join(text.split())
     return text.casefold() if settings.ignore_case else text
+
+
+def readings(attempt: Attempt, settings: TextSettings) -> Iterator[tuple[str, str]]:
+    """The output and the reference as they are, and then without their marks.
+
+    The reference keeps its brackets, since in `items[2]` they are no citation.
+    """
+    reference = attempt.case.expected_output
+    yield comparable(attempt.output, settings), comparable(reference, settings)
+    yield comparable(attempt.plain_output, settings), comparable(without_markup(reference), settings)
 
 
 def output_as_json(output: str, settings: JsonSettings) -> Any:

@@ -2,24 +2,19 @@
 
 import importlib
 import pkgutil
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import ValidationError
 
 import evaldesk.metrics.scorers
-from evaldesk.clients.failures import CallFailed
-from evaldesk.domain.cases import Content, field_label
-from evaldesk.domain.errors import InvalidInput, StorageError
+from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.outcomes import Generation, Score
 from evaldesk.domain.sections import explain
 from evaldesk.domain.spec import MetricSpec
-from evaldesk.metrics.base import OUTPUT, Attempt, Metric, ModelMetric, PlainMetric, Settings
-
-if TYPE_CHECKING:
-    from evaldesk.metrics.models import Models
+from evaldesk.metrics.base import Metric
+from evaldesk.metrics.scorer import Scorer
 
 
 @cache
@@ -45,80 +40,6 @@ def all_metrics() -> dict[str, Metric[Any]]:
     return {kind: metric for kind in metric_kinds() if (metric := metric_of(kind))}
 
 
-@dataclass(frozen=True)
-class Scorer:
-    name: str
-    threshold: float
-    strict: bool
-    metric: Metric[Any]
-    settings: Settings
-    needs: tuple[str, ...]
-
-    @property
-    def uses(self) -> str | None:
-        return self.metric.uses if isinstance(self.metric, ModelMetric) else None
-
-    def frozen_spec(self) -> MetricSpec:
-        """The entry with its defaults written out, so that a later default cannot change a run."""
-        settings = self.settings.model_dump(by_alias=True, exclude_none=True)
-        return MetricSpec(
-            kind=self.metric.kind, name=self.name, threshold=self.threshold, strict=self.strict, **settings
-        )
-
-    def score(self, generation: Generation, content: Content) -> Score:
-        """For a metric that calls no model. `content` includes the fields that the app supplied."""
-        assert isinstance(self.metric, PlainMetric)
-        try:
-            return self._obstacle(generation, content) or self._finished(
-                self.metric.score(self._attempt(generation, content), self.settings)
-            )
-        except Exception as error:
-            return _tripped(error)
-
-    async def assess(self, generation: Generation, content: Content, models: Models) -> Score:
-        """For a metric that calls a model. Raises `CallFailed`."""
-        assert isinstance(self.metric, ModelMetric)
-        try:
-            return self._obstacle(generation, content) or self._finished(
-                await self.metric.assess(self._attempt(generation, content), self.settings, models)
-            )
-        except CallFailed, StorageError:
-            raise
-        except Exception as error:
-            return _tripped(error)
-
-    def _attempt(self, generation: Generation, content: Content) -> Attempt:
-        return Attempt(generation.output or "", content, generation.latency_ms, self.strict)
-
-    def _obstacle(self, generation: Generation, content: Content) -> Score | None:
-        if generation.error is not None:
-            return Score.error(tr("Not scored, because the call went wrong."))
-        left_empty = None
-        for key in self.needs:
-            value = generation.output if key == OUTPUT else content.field(key)
-            if (
-                value.strip()
-                if isinstance(value, str)
-                else any(not isinstance(item, str) or item.strip() for item in value or ())
-            ):
-                continue
-            if key == OUTPUT and value is None:
-                return Score.not_applicable(tr("The case has no stored output."))
-            if key != OUTPUT and not (
-                key in ("retrieval_context", "tools_called") and key in (generation.fields or ())
-            ):
-                return Score.not_applicable(tr("The case's field “{field}” is empty.", field=field_label(key)))
-            left_empty = key
-        if left_empty is None or self.metric.scores_empty:
-            return None
-        if left_empty == OUTPUT:
-            return Score.of(0, tr("The output is empty."))
-        return Score.of(0, tr("The app returned nothing for “{field}”.", field=field_label(left_empty)))
-
-    def _finished(self, score: Score) -> Score:
-        return score._replace(value=0.0) if self.strict and score.value is not None and score.value < 1 else score
-
-
 def scorer_for(spec: MetricSpec, *, by_title: bool = False) -> Scorer:
     if not (metric := metric_of(spec.kind)):
         raise InvalidInput(
@@ -131,9 +52,10 @@ def scorer_for(spec: MetricSpec, *, by_title: bool = False) -> Scorer:
         name = spec.name or (tr(metric.title) if by_title else spec.kind)
         raise InvalidInput(tr("Metric “{name}”: {problem}", name=name, problem=problem)) from None
     threshold = 1.0 if spec.strict else metric.threshold if spec.threshold is None else spec.threshold
-    return Scorer(spec.label, threshold, spec.strict, metric, settings, metric.needs + settings.further_needs())
+    informs = metric.informs if spec.informational is None else spec.informational
+    return Scorer(spec.label, threshold, spec.strict, informs, metric, settings)
 
 
-def _tripped(error: Exception) -> Score:
-    """One case that trips a scorer must not end the run."""
-    return Score.error(f"{type(error).__name__}: {error}")
+def deciding_thresholds(scorers: Sequence[Scorer]) -> dict[int, float]:
+    """By position, of the metrics that pass or fail a case."""
+    return {position: scorer.threshold for position, scorer in enumerate(scorers) if not scorer.informs}

@@ -10,18 +10,20 @@ class Starter(NamedTuple):
     metrics: list[dict[str, Any]]
 
 
-def _plain(*kinds: str) -> list[dict[str, Any]]:
+def deciding(*kinds: str) -> list[dict[str, Any]]:
     return [{"kind": kind} for kind in kinds]
 
 
+def informing(*kinds: str) -> list[dict[str, Any]]:
+    return [{"kind": kind, "informational": True} for kind in kinds]
+
+
+_RETRIEVAL = ("contextual_precision", "contextual_recall", "contextual_relevancy")
 STARTERS = {
-    "offline": Starter(later("Offline"), [{"kind": "token_f1", "threshold": 0.4}, {"kind": "chrf", "threshold": 0.3}]),
-    "qa": Starter(later("Q&A"), _plain("correctness", "answer_relevancy")),
-    "rag": Starter(
-        later("RAG"),
-        _plain("answer_relevancy", "faithfulness", "contextual_precision", "contextual_recall", "contextual_relevancy"),
-    ),
-    "summarization": Starter(later("Summarization"), _plain("summarization")),
-    "classification": Starter(later("Classification"), _plain("label_match")),
-    "tools": Starter(later("Tool use"), _plain("tool_correctness", "argument_correctness", "task_completion")),
+    "offline": Starter(later("Offline"), deciding("answer_match") + informing("reference_coverage")),
+    "qa": Starter(later("Q&A"), deciding("correctness", "answer_relevancy")),
+    "rag": Starter(later("RAG"), deciding("correctness", "faithfulness") + informing("answer_relevancy", *_RETRIEVAL)),
+    "summarization": Starter(later("Summarization"), deciding("summarization")),
+    "classification": Starter(later("Classification"), deciding("label_match")),
+    "tools": Starter(later("Tool use"), deciding("tool_correctness", "argument_correctness", "task_completion")),
 }

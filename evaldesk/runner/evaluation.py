@@ -10,6 +10,7 @@ from evaldesk.clients.failures import CallFailed, Reach
 from evaldesk.clients.sources import StoredSource, open_source
 from evaldesk.domain.cases import Content
 from evaldesk.domain.outcomes import (
+    CaseResult,
     Generation,
     Job,
     Repeat,
@@ -22,9 +23,10 @@ from evaldesk.domain.outcomes import (
 )
 from evaldesk.domain.spec import EvalSpec
 from evaldesk.domain.text import storable
-from evaldesk.metrics.registry import Scorer, scorer_for
+from evaldesk.metrics.registry import deciding_thresholds, scorer_for
 from evaldesk.runner.batch import Batch
 from evaldesk.runner.ledger import Ledger
+from evaldesk.runner.rule_scoring import RuleScoring
 
 
 @dataclass(slots=True)
@@ -39,35 +41,60 @@ class Outcome:
 
 
 class Evaluator:
-    def __init__(self, spec: EvalSpec, calls: Calls, ledger: Ledger, *, generates: bool = True) -> None:
-        """Without `generates`, every output is already saved, so the source's secrets are not needed."""
+    """Close it when the work is over."""
+
+    def __init__(
+        self, spec: EvalSpec, calls: Calls, ledger: Ledger, *, generates: bool = True, scores_apart: bool = False
+    ) -> None:
+        """Without `generates`, every output is already saved, so the source's secrets are not needed.
+
+        With `scores_apart`, rules score in another process even where no call is timed.
+        """
         self._scorers = [scorer_for(metric) for metric in spec.metrics]
         self.source = open_source(spec, calls) if generates else StoredSource()
-        if used := {scorer.uses for scorer in self._scorers if scorer.uses}:
+        self._appeals = [bool(spec.judge) and scorer.may_appeal for scorer in self._scorers]
+        used = {scorer.uses for scorer in self._scorers if scorer.uses} | ({"judge"} if any(self._appeals) else set())
+        if used:
             from evaldesk.metrics.models import Models
 
             self._models = Models(spec, used, calls, ledger)
+        is_timed = spec.source is not None
+        calls.times_an_app = is_timed and generates
+        self._give_way = calls.give_way
+        self._rules = RuleScoring(self._scorers, is_timed=is_timed, is_apart=scores_apart or calls.times_an_app)
         self._ledger, self._redact, self._repeats = ledger, calls.secrets.redact, spec.repeats
-        self._thresholds = [scorer.threshold for scorer in self._scorers]
+        self._deciding = deciding_thresholds(self._scorers)
         self._generating = asyncio.Semaphore(spec.concurrency)
         # The dataset's tool calls belong with its stored output. An async agent inherits them, as on Confident AI.
         self._inherits_tools = not spec.source or spec.is_async
 
     async def evaluate(self, job: Job) -> Outcome:
         """Raises `CallFailed` only for a failure that would strike every case."""
-        outcome, is_unstable = Outcome(job.case.id), None
+        outcome = Outcome(job.case.id)
         outcome.repeats = await together(self._repeat(job, number, outcome) for number in range(self._repeats))
-        by_repeat = [[repeat.scores[position] for position in range(len(self._scorers))] for repeat in outcome.repeats]
-        scores = by_repeat[0]
         if self._repeats > 1:
-            scores = [mean_score(each) for each in zip(*by_repeat, strict=True)]
-            outcome.ending.scores += [(outcome.case_id, 0, position, score) for position, score in enumerate(scores)]
-            is_unstable = {Verdict.PASSED, Verdict.FAILED} <= {
-                verdict_for(each, self._thresholds) for each in by_repeat
-            }
-        outcome.verdict = verdict_for(scores, self._thresholds)
-        outcome.ending.verdicts.append((outcome.case_id, outcome.verdict, is_unstable))
+            for position, scorer in enumerate(self._scorers):
+                mean = mean_score([repeat.scores[position] for repeat in outcome.repeats], scorer.threshold)
+                outcome.ending.scores.append((outcome.case_id, 0, position, mean))
+        verdicts = [
+            Verdict.ERRORED if repeat.generation.error is not None else verdict_for(repeat.scores, self._deciding)
+            for repeat in outcome.repeats
+        ]
+        has_error = any(
+            score.state is ScoreState.ERROR for repeat in outcome.repeats for score in repeat.scores.values()
+        )
+        result = CaseResult.of(verdicts, has_error=has_error)
+        outcome.verdict = result.verdict
+        outcome.ending.verdicts.append((outcome.case_id, result))
         return outcome
+
+    async def warm_up(self, content: Content) -> None:
+        """Load what the rules need, so that the first case takes no longer than the others."""
+        positions = [position for position, scorer in enumerate(self._scorers) if not scorer.uses]
+        await self._rules.score(positions, Generation(content.input), content)
+
+    def close(self) -> None:
+        self._rules.close()
 
     async def _repeat(self, job: Job, number: int, outcome: Outcome) -> Repeat:
         content = job.case.content
@@ -86,17 +113,22 @@ class Evaluator:
             batch = outcome.ending if score.state is ScoreState.ERROR else self._ledger.batch
             batch.scores.append((outcome.case_id, number + (self._repeats > 1), position, score))
 
-        async def assess(position: int, scorer: Scorer) -> None:
+        async def assess(position: int) -> None:
+            await self._give_way()
             try:
-                keep(position, await scorer.assess(generation, content, self._models))
+                keep(position, await self._scorers[position].assess(generation, content, self._models))
             except CallFailed as failure:
                 keep(position, Score.error(_noted(failure, outcome)))
 
-        unscored = [(position, scorer) for position, scorer in enumerate(self._scorers) if position not in scores]
-        for position, scorer in unscored:
-            if not scorer.uses:
-                keep(position, scorer.score(generation, content))
-        await together(assess(position, scorer) for position, scorer in unscored if scorer.uses)
+        unscored = [position for position in range(len(self._scorers)) if position not in scores]
+        by_rules = [position for position in unscored if not self._scorers[position].uses]
+        by_models = [position for position in unscored if self._scorers[position].uses]
+        for position, score in zip(by_rules, await self._rules.score(by_rules, generation, content), strict=True):
+            if score.is_tentative and self._appeals[position]:
+                by_models.append(position)
+            else:
+                keep(position, score)
+        await together(map(assess, by_models))
         return Repeat(generation, scores)
 
     async def _generate(self, content: Content, outcome: Outcome) -> Generation:

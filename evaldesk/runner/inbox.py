@@ -7,7 +7,7 @@ from typing import Any
 
 from evaldesk.clients.replies import cost_of, count_of
 from evaldesk.domain.app_fields import app_field
-from evaldesk.domain.cases import FIELD_LABELS
+from evaldesk.domain.case_fields import FIELD_LABELS
 from evaldesk.domain.cells import json_document
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
@@ -30,7 +30,9 @@ class Refused(Exception):
         self.status = status
 
 
-def accept(database: Database, token: str, body: bytes, redactor: Callable[[int], Callable[[str], str]]) -> str:
+def accept(
+    database: Database, token: str, body: bytes, redactor: Callable[[int], Callable[[str], str]], listening_since: float
+) -> str:
     """Returns the status to report, after the commit. `redactor` gives the way to remove a run's secrets."""
     try:
         generation = _read(body)
@@ -45,8 +47,10 @@ def accept(database: Database, token: str, body: bytes, redactor: Callable[[int]
         status = run_store.detail(connection, ticket.run_id, "status")
         if status == RunStatus.COMPLETED:
             raise Refused(HTTPStatus.CONFLICT, tr("The run has ended."))
-        timed = generation._replace(latency_ms=ticket.sent_at and max(0.0, moment - ticket.sent_at) * 1000)
-        is_first = ticket_store.answer(connection, ticket, cleaned(timed, redact))
+        # If nothing listened for a while, the result may have been ready long before it arrived.
+        if ticket.sent_at and ticket.sent_at >= listening_since:
+            generation = generation._replace(latency_ms=max(0.0, moment - ticket.sent_at) * 1000)
+        is_first = ticket_store.answer(connection, ticket, cleaned(generation, redact))
     if status == RunStatus.CANCELLED:
         raise Refused(HTTPStatus.CONFLICT, tr("The run was stopped. The result is kept, in case it is resumed."))
     return "accepted" if is_first else "already_received"

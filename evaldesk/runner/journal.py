@@ -103,7 +103,7 @@ class Journal:
 
     def _save(self, connection: Connection, batch: Batch, spent: Mapping[str, float], message: str) -> None:
         increments = {
-            **Counter(verdict.value for _, verdict, _ in batch.verdicts),
+            **recording.counters_for(Counter(result for _, result in batch.verdicts)),
             **spent,
             "cost": sum(generation.cost or 0 for _, _, generation in batch.outputs),
             "active_seconds": self._unsaved_seconds,

@@ -70,6 +70,7 @@ class RunLoop:
             work.cancel()
             watch.cancel()
             await asyncio.gather(work, watch, return_exceptions=True)
+            self._evaluator.close()
             await self._calls.close()
             with self._thread:
                 await self._save()

@@ -17,6 +17,7 @@ from evaldesk.store.database import Database
 
 MAX_BODY_BYTES = 16 * 1024 * 1024
 PROBE_PATH = "/v1/receiver"
+SINCE_HEADER = "Listening-Since"
 _BODY_SECONDS = 60
 
 
@@ -36,6 +37,8 @@ class Receiver:
     ) -> None:
         """`settings` is asked on each request, so a rotated key counts at once. `redactor` takes a run and the key."""
         self._database, self._settings, self._redactor = database, settings, redactor
+        self.listening_since = 0.0
+        """From when some receiver of this workspace has listened without a break."""
         self.writer = ThreadPoolExecutor(1)
         self.app = web.Application(client_max_size=MAX_BODY_BYTES, middlewares=[_errors_as_json])
         self.app.router.add_post(CALLBACK_PATH, self._receive)
@@ -66,7 +69,13 @@ class Receiver:
             raise web.HTTPBadRequest from None
         token = request.match_info["testCaseId"]
         status = await asyncio.get_running_loop().run_in_executor(
-            self.writer, accept, self._database, token, body, lambda run_id: self._redactor(run_id, key)
+            self.writer,
+            accept,
+            self._database,
+            token,
+            body,
+            lambda run_id: self._redactor(run_id, key),
+            self.listening_since,
         )
         return web.json_response({"success": True, "data": {"testCaseId": token, "status": status}})
 
@@ -77,7 +86,9 @@ class Receiver:
             given, proof(self._database, settings, f"ask {nonce}").encode()
         ):
             raise _bad_key()
-        return web.Response(text=proof(self._database, settings, f"answer {nonce}"))
+        return web.Response(
+            text=proof(self._database, settings, f"answer {nonce}"), headers={SINCE_HEADER: str(self.listening_since)}
+        )
 
 
 def _bad_key() -> Refused:

@@ -10,6 +10,7 @@ import socket
 import ssl
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
@@ -20,7 +21,7 @@ from aiohttp import web
 from evaldesk.domain.errors import Conflict, EvaldeskError, InvalidInput, system_reason
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.receiver_settings import ReceiverSettings
-from evaldesk.runner.receiver import PROBE_PATH, Receiver, proof
+from evaldesk.runner.receiver import PROBE_PATH, SINCE_HEADER, Receiver, proof
 from evaldesk.store.database import Database
 
 _SHARES_PORT = sys.platform != "win32"
@@ -108,6 +109,8 @@ class ReceiverHost:
             raise InvalidInput(
                 tr("The receiver cannot listen at {url}: {reason}.", url=settings.url_at(settings.host), reason=reason)
             ) from None
+        if not is_ours:
+            self._receiver.listening_since = time.time()
         await web.SockSite(runner, listener, ssl_context=tls, backlog=1024).start()
         self._listening = listener, tls
         return True
@@ -130,7 +133,7 @@ class ReceiverHost:
             await asyncio.gather(*taken_up, return_exceptions=True)
 
     def _is_ours(self, settings: ReceiverSettings) -> bool | None:
-        """None if nothing listens there."""
+        """None if nothing listens there. If another of ours does, its time of listening counts as this one's."""
         nonce = secrets.token_hex(8)
         query = {"nonce": nonce, "proof": proof(self._database, settings, f"ask {nonce}")}
         try:
@@ -140,7 +143,10 @@ class ReceiverHost:
             return None
         except httpx.HTTPError:
             return False
-        return reply.text == proof(self._database, settings, f"answer {nonce}")
+        is_ours = reply.text == proof(self._database, settings, f"answer {nonce}")
+        if is_ours:
+            self._receiver.listening_since = float(reply.headers.get(SINCE_HEADER, time.time()))
+        return is_ours
 
 
 def _tls(settings: ReceiverSettings) -> ssl.SSLContext | None:

@@ -1,10 +1,12 @@
 """What the report on a run, or on a comparison, says."""
 
 from collections.abc import Iterator, Sequence
+from operator import add
 
 from evaldesk.analysis.comparison import Change
+from evaldesk.analysis.distributions import MetricSummary
 from evaldesk.analysis.score_gaps import binned
-from evaldesk.analysis.statistics import wilson_interval
+from evaldesk.analysis.statistics import range_interval
 from evaldesk.analysis.text_diff import Segments, text_diff
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.i18n import tr
@@ -26,7 +28,8 @@ from evaldesk.domain.wording import (
 from evaldesk.formats.document import Block, CaseCard, Chart, Charts, Figures, Grid, Heading, Paragraph, Text, Toned
 from evaldesk.metrics.registry import metric_title
 from evaldesk.services.comparing import load_pairs
-from evaldesk.services.figure_tables import gap_table, metric_table, slice_shift_table, slice_table
+from evaldesk.services.figure_tables import field_table, gap_table, metric_table, slice_shift_table, slice_table
+from evaldesk.services.observations import observations
 from evaldesk.services.reports import RunReport
 from evaldesk.services.reviewing import review_of
 from evaldesk.services.run_comparison import Pair, RunComparison
@@ -44,10 +47,12 @@ def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
     yield Paragraph("  ·  ".join([run.dataset_name, case_count(run.total), *_origins(report)]), "muted")
     yield Paragraph(report.headline, is_lead=True)
     if run.has_pass_rate:
-        low, high = wilson_interval(run.passed, run.total)
+        low, high = range_interval(run.pass_rate, run.highest_pass_rate, run.total)
         yield Paragraph(tr("95% interval {low:.1%} to {high:.1%}", low=low, high=high), "muted")
     if run.status is not RunStatus.COMPLETED:
         yield Paragraph(standing_text(run), "warning")
+    if report.outdated:
+        yield Paragraph(report.outdated, "warning")
     if report.doubt:
         yield Paragraph(report.doubt, "bad")
     if corrected := review_of(workspace, run.id).corrected:
@@ -65,7 +70,7 @@ def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
     tiles += [(tr("Median latency"), latency_text(report.latency_ms["median"]))] if report.latency_ms else []
     costs = (tr("Cost of outputs"), run.cost), (tr("Cost of scoring"), run.scoring_cost)
     yield Figures(tiles + [(caption, cost_text(cost)) for caption, cost in costs if cost])
-    yield from (Paragraph(observation.text) for observation in report.observations)
+    yield from (Paragraph(observation.text) for observation in observations(report))
     if report.themes and report.themes["themes"]:
         yield Heading(tr("Themes of the failures"))
         yield Paragraph(report.themes_credit, "muted")
@@ -75,21 +80,15 @@ def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
         )
     yield Heading(tr("Metrics"))
     yield metric_table(report)
-    yield Charts(
-        [
-            Chart(
-                metric_title(m.name),
-                [(tr("Failed"), "bad", m.failing_bins), (tr("Passed"), "good", m.passing_bins)],
-                m.threshold,
-            )
-            for m in report.metrics
-            if m.scored
-        ]
-    )
+    yield Charts([_distribution(metric) for metric in report.metrics if metric.scored])
+    for metric in report.metrics:
+        if metric.overall.get("fields"):
+            yield Heading(f"{metric_title(metric.name)}: " + tr("Fields that fail most"))
+            yield _first_rows(field_table(metric, run.repeats))
     if report.slices:
         yield Heading(tr("Slices, worst first"))
         yield _first_rows(slice_table(report))
-    order = (Verdict.FAILED, Verdict.ERRORED, Verdict.UNSCORED, Verdict.PASSED)
+    order = (Verdict.FAILED, Verdict.UNSURE, Verdict.ERRORED, Verdict.UNSCORED, Verdict.PASSED)
     case_ids = [
         case_id
         for verdict in order
@@ -149,6 +148,16 @@ def comparison_document(
         yield _pair_card(comparison, change, pair, reports)
 
 
+def _distribution(metric: MetricSummary) -> Chart:
+    title = metric_title(metric.name)
+    if metric.informs:
+        return Chart(
+            title, [(tr("Cases"), "accent", list(map(add, metric.failing_bins, metric.passing_bins, strict=True)))]
+        )
+    series = [(tr("Failed"), "bad", metric.failing_bins), (tr("Passed"), "good", metric.passing_bins)]
+    return Chart(title, series, metric.threshold)
+
+
 def _origins(report: RunReport) -> list[str]:
     judge = [f"{tr('Judge model')}: {report.spec['judge']['model']}"] if "judge" in report.spec else []
     return [source_text(report.run), *judge, moment_text(report.run.created_at)]
@@ -182,8 +191,8 @@ def _output(case: RunCase | None) -> str:
 def _question(case: RunCase) -> _Column:
     return [
         (field_label(key), [(shortened(text, _LONGEST_TEXT), "")])
-        for key in ("input", "expected_output")
-        if (text := case.content.field(key))
+        for key in ("input", "expected_output", "accepted_outputs")
+        if (text := field_text(case.as_scored, key))
     ]
 
 
@@ -191,12 +200,11 @@ def _outcome(caption: Text, case: RunCase, report: RunReport, output: Sequence[T
     if case.generation and case.generation.error:
         return [(caption, output), ((tr("Error"), "warning"), [(case.generation.error, "")])]
     scores = [
-        (metric, score, score_text(score, metric.threshold))
+        (metric, score, score_text(score, metric.deciding_threshold))
         for n, metric in enumerate(report.metrics)
         if (score := case.scores.get(n))
     ]
-    supplied = case.generation.supplied_to(case.content) if case.generation else case.content
-    passages = shortened(field_text(supplied, "retrieval_context"), _LONGEST_TEXT)
+    passages = shortened(field_text(case.as_scored, "retrieval_context"), _LONGEST_TEXT)
     return [
         (caption, output),
         *([(field_label("retrieval_context"), [(passages, "")])] if passages else []),

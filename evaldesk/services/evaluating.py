@@ -1,7 +1,7 @@
 """Starting, resuming, retrying and re-scoring runs in this process."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from uuid import uuid4
 
@@ -15,15 +15,26 @@ from evaldesk.domain.sections import CallSettings
 from evaldesk.domain.spec import EvalSpec
 from evaldesk.domain.text import checked_name, storable
 from evaldesk.formats.reading import SUFFIXES
+from evaldesk.metrics.auto import explanation
+from evaldesk.metrics.likeness import MIXED, is_imported, model_used_by, outdated_metrics, scoring_columns
+from evaldesk.metrics.registry import metric_of
 from evaldesk.services.access import readable_dataset, require_creator
+from evaldesk.services.auto_collection import auto_choices, with_auto_metrics
 from evaldesk.services.datasets import find_dataset
 from evaldesk.services.execution import Execution, Observer
 from evaldesk.services.importing import dataset_for_file
 from evaldesk.services.receiving import frozen_run_spec
 from evaldesk.services.runs import existing_run
-from evaldesk.services.specs import chosen_case_ids, describe_source, frozen_spec, require_outputs, spec_from_file
+from evaldesk.services.specs import (
+    address_hashes,
+    chosen_case_ids,
+    describe_source,
+    frozen_spec,
+    require_outputs,
+    spec_from_file,
+)
 from evaldesk.services.workspace import Workspace
-from evaldesk.store import recording
+from evaldesk.store import figures, recording
 from evaldesk.store import runs as run_store
 from evaldesk.store import tickets as ticket_store
 from evaldesk.store.database import Connection
@@ -76,6 +87,16 @@ def rescore_run(workspace: Workspace, source_id: int, scoring: EvalSpec, observe
     return _start(workspace, source.dataset_id, spec, observer, take_cases, eval_path, generates=False)
 
 
+def scoring_of_run(workspace: Workspace, run_id: int, name: str) -> EvalSpec:
+    """A run's metrics and models, for `rescore_run` to score with under this name."""
+    with workspace.database.reading() as connection:
+        run, stored = existing_run(connection, run_id), run_store.detail(connection, run_id, "spec")
+    if is_imported(stored):
+        raise InvalidInput(tr("“{run}” was scored by DeepEval, whose metrics Evaldesk cannot run.", run=run.name))
+    spec = frozen_run_spec(workspace, run_id)
+    return spec.model_copy(update={"name": name, "connection": None, "prompt": None, "repeats": 1, "cache": True})
+
+
 def resume_run(
     workspace: Workspace,
     run_id: int,
@@ -96,18 +117,36 @@ def resume_run(
         with workspace.database.reading() as connection:
             run = existing_run(connection, run_id)
             generates = run_store.lacks_outputs(connection, run, errors_too=retry_errors)
-        retry_errors = retry_errors and run.errored > 0
+        retry_errors = retry_errors and run.with_errors > 0
         if run.status is RunStatus.COMPLETED and not retry_errors:
             return
         execution = Execution(workspace, spec, generates=generates, is_stored=True)
+        addresses = address_hashes(workspace.vault, spec)
         with execution.receiving(observer):
             if retry_errors:
                 with workspace.database.writing() as connection:
                     recording.forget_errors(connection, run_id, run.repeats)
-                    run_store.change(connection, run_id, errored=0, status=RunStatus.PENDING, summary=None)
+                    run_store.change(connection, run_id, status=RunStatus.PENDING, summary=None)
             with workspace.database.writing() as connection:
                 _settle_missing(connection, run_id, missing)
+                _note_mixed_scoring(connection, run_id, addresses)
             execution.run(run_id, observer)
+
+
+def _note_mixed_scoring(connection: Connection, run_id: int, addresses: Mapping[str, str]) -> None:
+    """The verdicts so far stay. If the rest get a newer metric or another server, the run compares with no other."""
+    spec = run_store.detail(connection, run_id, "spec")
+    outdated, recorded = outdated_metrics(spec), spec.get("addresses", {})
+    moved = [use for use in recorded if recorded[use] != addresses.get(use)]
+    changed = [m for m in spec["metrics"] if m["name"] in outdated or model_used_by(m, spec) in moved]
+    if not changed:
+        return
+    has_scores = {position for position, *_ in figures.score_counts(connection, run_id)}
+    for position, metric in enumerate(spec["metrics"]):
+        if metric in changed and (definition := metric_of(metric["kind"])):
+            metric["version"] = MIXED if position in has_scores else definition.version
+    spec["addresses"] = dict(addresses)
+    run_store.change(connection, run_id, spec=spec, **scoring_columns(spec))
 
 
 def _settle_missing(connection: Connection, run_id: int, missing: Missing) -> None:
@@ -135,9 +174,16 @@ def _start(
     *,
     generates: bool = True,
 ) -> int:
+    if spec.auto and not spec.auto.references:
+        choice = auto_choices(workspace, dataset_id).kept
+        spec = with_auto_metrics(spec, choice)
+        names = ", ".join(metric.label for metric in spec.metrics)
+        reason = explanation(choice, has_judge=spec.judge is not None)
+        observer.told(tr("Auto chose {metrics}. {reason}", metrics=names, reason=reason))
     with workspace.database.reading() as connection:
         spec = frozen_spec(workspace.vault, readable_dataset(connection, dataset_id), spec)
     execution, uuid = Execution(workspace, spec, generates=generates), uuid4().hex
+    stored = spec.model_dump(exclude_none=True) | {"addresses": address_hashes(workspace.vault, spec)}
     # The lock comes first, so that nobody sees the run without it and takes it for interrupted.
     with workspace.database.locks.trying(uuid, seconds=-1), execution.receiving(observer):
         with workspace.database.writing() as connection:
@@ -152,7 +198,8 @@ def _start(
                 dataset_id,
                 uuid=uuid,
                 creator=workspace.user,
-                spec=spec.model_dump(exclude_none=True),
+                spec=stored,
+                **scoring_columns(stored),
                 **details,
             )
             take_cases(connection, run_id, readable_dataset(connection, dataset_id))

@@ -26,7 +26,14 @@ if TYPE_CHECKING:
     from evaldesk.services.run_comparison import Pair
 
 RESULT_SUFFIXES = (".html", ".xlsx", ".csv", ".tsv", ".json", ".md", ".xml")
-_JUNIT_PROBLEMS = {Verdict.FAILED: "failure", Verdict.ERRORED: "error", Verdict.UNSCORED: "skipped", None: "error"}
+# An unsure case must not pass a gate, as a skipped one would.
+_JUNIT_PROBLEMS = {
+    Verdict.FAILED: "failure",
+    Verdict.UNSURE: "failure",
+    Verdict.ERRORED: "error",
+    Verdict.UNSCORED: "skipped",
+    None: "error",
+}
 
 
 def export_run(
@@ -60,7 +67,11 @@ def export_run(
             _write_json(path, head, (result_record(case, report) for case in cases(in_full=True)))
         elif suffix == ".xml":
             run = report.run
-            problems = {"failure": run.failed, "error": run.errored + run.total - run.done, "skipped": run.unscored}
+            problems = {
+                "failure": run.failed + run.unsure,
+                "error": run.errored + run.total - run.done,
+                "skipped": run.unscored,
+            }
             _write_junit(
                 path,
                 run.name,
@@ -70,7 +81,7 @@ def export_run(
             )
         else:
             dataset = readable_dataset(connection, report.run.dataset_id, or_trashed=True)
-            custom = [key for key in dataset.field_keys if key.startswith(CUSTOM_PREFIX)]
+            further = [key for key in dataset.field_keys if key.startswith(CUSTOM_PREFIX) or key == "accepted_outputs"]
             headers = [
                 "case_order",
                 "input",
@@ -78,13 +89,13 @@ def export_run(
                 "tags",
                 "repeat",
                 *outcome_headers(report, ""),
-                *custom,
+                *further,
             ]
             write_table(
                 path,
                 headers,
                 lambda: (
-                    row for case in cases(in_full=report.run.repeats > 1) for row in case_rows(case, report, custom)
+                    row for case in cases(in_full=report.run.repeats > 1) for row in case_rows(case, report, further)
                 ),
             )
 
@@ -119,7 +130,7 @@ def export_comparison(
     def table_rows() -> Iterator[list[Cell]]:
         for change, case, pair in pairs():
             sides = (cell for side, report in zip(pair, reports, strict=True) for cell in outcome_cells(side, report))
-            yield [change.value, comparison.remark_on(pair), case.case_order, *case.content[:2], *sides]
+            yield [change.value, comparison.remark_on(pair), case.case_order, *case.as_scored[:2], *sides]
 
     def problem(change: Change, pair: Pair) -> str | None:
         if change in (Change.EDITED, Change.ONLY_A, Change.ONLY_B):

@@ -1,8 +1,9 @@
 """Small tables of figures, which the window and the reports both show."""
 
-from evaldesk.analysis.score_gaps import SIGNIFICANCE
-from evaldesk.analysis.statistics import wilson_interval
+from evaldesk.analysis.distributions import MetricSummary
+from evaldesk.analysis.statistics import SIGNIFICANCE, range_interval
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.wording import rate_text
 from evaldesk.formats.document import Grid, Text
 from evaldesk.metrics.registry import metric_title
 from evaldesk.services.reports import RunReport, slice_name
@@ -16,6 +17,7 @@ def metric_table(report: RunReport) -> Grid:
         tr("Passed"),
         tr("Mean"),
         tr("Median"),
+        tr("Unsure"),
         tr("Errors"),
         tr("Not applicable"),
     ]
@@ -24,9 +26,10 @@ def metric_table(report: RunReport) -> Grid:
         [
             [
                 metric_title(m.name),
-                f"{m.threshold:g}",
-                f"{m.passed:,} / {m.scored:,}",
+                (tr("Only informs"), "muted") if m.informs else f"{m.threshold:g}",
+                "–" if m.informs else f"{m.passed:,} / {m.scored:,}",
                 *map(_score, (m.mean, m.median)),
+                f"{m.unsure:,}",
                 f"{m.errors:,}",
                 f"{m.not_applicable:,}",
             ]
@@ -35,16 +38,27 @@ def metric_table(report: RunReport) -> Grid:
     )
 
 
+def field_table(summary: MetricSummary, repeats: int) -> Grid:
+    """Of a metric that compares JSON: the fields that are wrong most often."""
+    outputs = summary.scored * repeats
+    rows: list[list[Text]] = [
+        [tr("(the whole output)") if field == "$" else field, f"{count:,}", f"{count / max(count, outputs):.1%}"]
+        for field, count in summary.overall.get("fields", {}).items()
+    ]
+    return Grid([tr("Field"), tr("Wrong"), tr("Share of outputs")], rows)
+
+
 def slice_table(report: RunReport) -> Grid:
     rows: list[list[Text]] = []
     for entry in report.slices:
-        low, high = wilson_interval(entry.passed, entry.cases)
-        rate = f"{entry.passed / entry.cases:.1%}"
+        lowest, highest = entry.passed / entry.cases, (entry.passed + entry.unsure) / entry.cases
+        low, high = range_interval(lowest, highest, entry.cases)
+        rate = rate_text(lowest, highest)
         rows.append(
             [
                 slice_name(entry.key, entry.value),
                 f"{entry.cases:,}",
-                (f"▼ {rate}", "bad") if report.is_weak(entry) else rate,
+                (f"▼ {rate}", "bad") if entry in report.weak_slices else rate,
                 (f"{low:.0%} – {high:.0%}", "muted"),
             ]
         )

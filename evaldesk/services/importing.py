@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import batched, islice
 from pathlib import Path
@@ -27,6 +27,8 @@ from evaldesk.store import datasets as dataset_store
 _PREVIEW_ROWS = 50
 _PREVIEW_CHECKED_ROWS = 5000
 _BAD_ROWS_IN_MESSAGE = 20
+ANSWER_SEPARATORS = ("|", "/", ";")
+_MANY_REFERENCES = 0.2
 
 
 class BadRows(InvalidInput):
@@ -57,6 +59,7 @@ class Layout:
     sheets: list[str]
     sheet: str | None
     notes: list[str]
+    answer_separator: str | None
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ class Preview:
     good_rows: int
     bad_rows: list[BadRow]
     is_whole_file: bool
+    likely_separator: str | None
+    """Many references hold it, so it may stand between several right answers."""
 
 
 @dataclass(frozen=True)
@@ -97,10 +102,21 @@ def preview_file(
         for row in islice(table.rows(), _PREVIEW_ROWS)
     ]
     checked = (
-        list(islice(read_cases(table, layout.mapping), _PREVIEW_CHECKED_ROWS + 1)) if "input" in layout.mapping else []
+        list(islice(read_cases(table, layout.mapping, layout.answer_separator), _PREVIEW_CHECKED_ROWS + 1))
+        if "input" in layout.mapping
+        else []
     )
     bad = [row for row in checked if isinstance(row, BadRow)]
-    return Preview(layout, sample, len(checked) - len(bad), bad, len(checked) <= _PREVIEW_CHECKED_ROWS)
+    references = [row.expected_output for row in checked if isinstance(row, Content)]
+    is_whole_file = len(checked) <= _PREVIEW_CHECKED_ROWS
+    return Preview(layout, sample, len(checked) - len(bad), bad, is_whole_file, _likely_separator(references))
+
+
+def _likely_separator(references: Sequence[str]) -> str | None:
+    for separator in ANSWER_SEPARATORS:
+        if sum(separator in reference for reference in references) > _MANY_REFERENCES * len(references):
+            return separator
+    return None
 
 
 def import_file(
@@ -159,7 +175,14 @@ def _open(data: bytes, path: Path, options: ReadOptions) -> tuple[Table, Layout]
     except InvalidInput as error:
         raise InvalidInput(f"{path.name}: {error}") from None
     return table, Layout(
-        table.columns, mapping, table.encoding, table.non_ascii_line, table.sheets, table.sheet, table.notes
+        table.columns,
+        mapping,
+        table.encoding,
+        table.non_ascii_line,
+        table.sheets,
+        table.sheet,
+        table.notes,
+        options.answer_separator,
     )
 
 
@@ -174,7 +197,10 @@ def _import(
     bad: list[BadRow] = []
     imported = 0
     with staged_dataset(workspace) as staged_id:
-        for batch in batched(reporting(read_cases(table, layout.mapping), table.expected_rows, progress), STAGE_BATCH):
+        for batch in batched(
+            reporting(read_cases(table, layout.mapping, layout.answer_separator), table.expected_rows, progress),
+            STAGE_BATCH,
+        ):
             bad += [row for row in batch if isinstance(row, BadRow)]
             good = [row for row in batch if isinstance(row, Content)]
             if good and (skip_invalid or not bad):

@@ -55,7 +55,9 @@ class Projection:
 
 def plan_run(workspace: Workspace, dataset_id: int, spec: EvalSpec, progress: Progress = ignore_progress) -> Plan:
     scorers = [scorer_for(metric) for metric in spec.metrics]
-    used = {scorer.uses for scorer in scorers} | ({"judge"} if spec.summary else set())
+    used = {scorer.uses for scorer in scorers} | (
+        {"judge"} if spec.summary or any(scorer.may_appeal for scorer in scorers) else set()
+    )
     models = [model for use in ("judge", "embeddings") if use in used and (model := getattr(spec, use))]
     urls = [spec.connection.url] if spec.connection else [spec.prompt.base_url] if spec.prompt else []
     hosts = list(dict.fromkeys(map(origin, [*urls, *(model.base_url for model in models)])))
@@ -93,7 +95,12 @@ def plan_run(workspace: Workspace, dataset_id: int, spec: EvalSpec, progress: Pr
 def project(trial: Trial, spec: EvalSpec, cases: int) -> Projection:
     """Supposes that the servers are as fast under the run's load as they were for one case."""
     attempts, scale = cases * spec.repeats, cases * spec.repeats / len(trial.cases)
-    evidence = [score.evidence for tried in trial.cases for score in tried.repeat.scores.values() if score.evidence]
+    evidence = [
+        score.evidence
+        for tried in trial.cases
+        for score in tried.repeat.scores.values()
+        if score.evidence and "exchanges" in score.evidence
+    ]
     # The verdicts of the few tried cases may have been cached; the others' are not.
     judge_calls = sum(len(each["exchanges"]) for each in evidence)
     scoring_calls = max(judge_calls, trial.scoring_calls) * scale

@@ -19,7 +19,7 @@ _USAGE = ("latency_ms", "input_tokens", "output_tokens", "cost")
 def junit_test(case: RunCase, report: RunReport, problem: str | None) -> Test:
     generation = case.generation or Generation(None, error=tr("Not evaluated yet."))
     scores = [
-        f"{m.name} {score_text(s, m.threshold)[0]} {s.reason}"
+        f"{m.name} {score_text(s, m.deciding_threshold)[0]} {s.reason}"
         for n, m in enumerate(report.metrics)
         if (s := case.scores.get(n))
     ]
@@ -32,7 +32,13 @@ def junit_test(case: RunCase, report: RunReport, problem: str | None) -> Test:
 def result_record(case: RunCase, report: RunReport) -> dict[str, Any]:
     def scores(by_position: dict[int, Score]) -> dict[str, Any]:
         return {
-            report.metrics[n].name: {"state": s.state, "score": s.value, "reason": s.reason, **(s.evidence or {})}
+            report.metrics[n].name: {
+                "state": s.state,
+                "score": s.value,
+                "reason": s.reason,
+                "grader": s.grader,
+                **(s.evidence or {}),
+            }
             for n, s in by_position.items()
         }
 
@@ -73,7 +79,7 @@ def outcome_cells(case: RunCase | None, report: RunReport) -> list[Cell]:
     ]
 
 
-def case_rows(case: RunCase, report: RunReport, custom_keys: Sequence[str]) -> Iterator[list[Cell]]:
+def case_rows(case: RunCase, report: RunReport, further_keys: Sequence[str]) -> Iterator[list[Cell]]:
     """With repeats, a row for each, which carries the whole case's status."""
     attempts = [case._replace(generation=repeat.generation, scores=dict(repeat.scores)) for repeat in case.repeats] or [
         case
@@ -81,9 +87,10 @@ def case_rows(case: RunCase, report: RunReport, custom_keys: Sequence[str]) -> I
     for number, attempt in enumerate(attempts, 1):
         yield [
             case.case_order,
-            *case.content[:2],
+            case.content.input,
+            attempt.as_scored.expected_output,
             to_cell("tags", case.content.tags),
             number,
             *outcome_cells(attempt, report),
-            *map(case.content.field, custom_keys),
+            *(to_cell(key, attempt.as_scored.field(key)) for key in further_keys),
         ]

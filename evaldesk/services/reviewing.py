@@ -82,14 +82,17 @@ class Review:
 
     @property
     def corrected(self) -> Estimate | None:
-        """Of all the run's cases, like the raw pass rate. None while there are too few labels."""
+        """Of all the run's cases, like the raw pass rate. Its interval allows for every unsure case.
+
+        None while there are too few labels.
+        """
         agreement, decided = self.agreement, self.run.decided
         if not agreement.is_enough and not 0 < agreement.labels == decided:
             return None
         other_passes = self.run.passed - agreement.both_pass - agreement.let_through
         value, (low, high) = corrected_pass_rate(agreement, decided - agreement.labels, other_passes)
         share = decided / self.run.total
-        return Estimate(value * share, (low * share, high * share))
+        return Estimate(value * share, (low * share, high * share + self.run.unsure / self.run.total))
 
 
 def review_of(workspace: Workspace, run_id: int) -> Review:

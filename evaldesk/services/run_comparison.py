@@ -3,16 +3,24 @@
 from dataclasses import dataclass
 from typing import Any
 
-from evaldesk.analysis.comparison import Change, Comparison, Conclusion
+from evaldesk.analysis.comparison import Change, Comparison
 from evaldesk.analysis.pairing import identity_of
+from evaldesk.analysis.pass_gap import Conclusion
 from evaldesk.analysis.setups import Difference
 from evaldesk.analysis.slices import SliceShift
-from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import Run, RunCase, RunStatus
 from evaldesk.metrics.registry import metric_title
 
 Pair = tuple[RunCase | None, RunCase | None]
+# With the gap open by this much, more cases would not settle it.
+_WIDE_DOUBT = 0.1
+_WORDING_VERDICTS = {
+    Conclusion.BETTER: later("“{b}” is closer to the references' wording than “{a}”."),
+    Conclusion.WORSE: later("“{b}” is further from the references' wording than “{a}”."),
+    Conclusion.EQUIVALENT: later("“{b}” and “{a}” are equally close to the references' wording."),
+}
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,10 @@ class RunComparison:
     slices: list[SliceShift]
     setup: list[Difference]
     scored_differently: list[str]
+    outdated: list[Run]
+    """Those of the two that differ by an earlier version of a metric."""
     is_judged: bool
+    measures_wording: bool
     doubts: list[str]
     """What the reviews of the two runs hold against their verdicts."""
 
@@ -55,8 +66,16 @@ class RunComparison:
     @property
     def _unlike(self) -> str:
         """Why the two pass rates measure different things, if they do."""
-        if not self.result.shares_metrics:
-            return tr("Cannot tell yet: the runs have no metric in common.")
+        if self.scored_differently:
+            sections = {"judge": tr("Judge model"), "embeddings": tr("Embeddings model")}
+            names = ", ".join(sections.get(name) or metric_title(name) for name in self.scored_differently)
+            if self.outdated:
+                return tr(
+                    "Cannot tell yet: “{run}” was scored by an earlier version of {metrics}.",
+                    run=self.outdated[0].name,
+                    metrics=names,
+                )
+            return tr("Cannot tell yet: the runs were not scored alike ({metrics}).", metrics=names)
         names = ", ".join(metric_title(self.metrics[position].name) for position in self.result.scored_unevenly)
         return names and tr(
             "Cannot tell yet: these metrics applied in one run and not in the other: {metrics}.", metrics=names
@@ -74,16 +93,27 @@ class RunComparison:
             return self._unlike
         if result.conclusion is Conclusion.EQUIVALENT and (fallen := self._fallen_scores):
             return tr("“{b}” passes as often as “{a}”, but scores lower on: {metrics}.", metrics=fallen, **names)
+        if self.measures_wording and result.conclusion is not Conclusion.INCONCLUSIVE:
+            return tr(_WORDING_VERDICTS[result.conclusion], **names)
         if result.conclusion is Conclusion.BETTER:
             return tr("“{b}” is better than “{a}”.", **names)
         if result.conclusion is Conclusion.WORSE:
             return tr("“{b}” is worse than “{a}”.", **names)
         if result.conclusion is Conclusion.EQUIVALENT:
             return tr("“{b}” and “{a}” are equivalent.", **names)
-        if result.conclusion_if_complete is not Conclusion.INCONCLUSIVE or not result.decided:
+        is_held_open = result.measured.conclusion is not Conclusion.INCONCLUSIVE or not result.decided
+        unsure = result.count(Change.UNSURE)
+        lowest, highest = result.possible_gaps
+        if unsure > result.count(Change.ERRORED) and (is_held_open or highest - lowest > _WIDE_DOUBT):
+            return trn(
+                "Cannot tell yet: {n} unsure case could change the verdict.",
+                "Cannot tell yet: {n} unsure cases could change the verdict.",
+                unsure,
+            )
+        if is_held_open:
             return tr("Cannot tell yet: the cases with an error or no result could change the verdict.")
-        needed = round(result.cases_needed + 4, -1)
-        if not result.gap:
+        needed = round(result.measured.cases_needed + 4, -1)
+        if not result.measured.gap:
             return tr(
                 "Cannot tell yet: the pass rates are equal, and about {count:,} cases would show that they stay so.",
                 count=needed,
@@ -93,7 +123,7 @@ class RunComparison:
     @property
     def headline_tone(self) -> str:
         tone = self.result.conclusion.toned[1]
-        return "" if tone == "muted" or self.doubts else tone
+        return "" if tone == "muted" or self.doubts or self.measures_wording else tone
 
     @property
     def flips(self) -> str:
@@ -123,10 +153,10 @@ class RunComparison:
             result.decided,
             a=result.pass_rates[0],
             b=result.pass_rates[1],
-            gap=result.gap * 100,
-            low=result.interval[0] * 100,
-            high=result.interval[1] * 100,
-            p=p_text(result.p_value),
+            gap=result.measured.gap * 100,
+            low=result.measured.interval[0] * 100,
+            high=result.measured.interval[1] * 100,
+            p=p_text(result.measured.p_value),
         )
 
     @property
@@ -138,10 +168,16 @@ class RunComparison:
             if run.status is not RunStatus.COMPLETED
         ]
         if self.scored_differently:
-            sections = {"judge": tr("Judge model"), "embeddings": tr("Embeddings model")}
-            names = ", ".join(sections.get(name) or metric_title(name) for name in self.scored_differently)
+            found.append(tr("Passing means different things in the two runs, until one is re-scored like the other."))
+        if unsure := result.count(Change.UNSURE):
             found.append(
-                tr("The runs were not scored alike, so passing means different things: {metrics}.", metrics=names)
+                trn(
+                    "{n} unsure case is left out. Counting it, the gap is {low:+.1f} to {high:+.1f} points.",
+                    "{n} unsure cases are left out. Counting them, the gap is {low:+.1f} to {high:+.1f} points.",
+                    unsure,
+                    low=result.possible_gaps[0] * 100,
+                    high=result.possible_gaps[1] * 100,
+                )
             )
         if errored := result.count(Change.ERRORED):
             found.append(
@@ -181,7 +217,7 @@ class RunComparison:
         if on_worse and self.result.may_be_worse:
             if self.result.conclusion is Conclusion.WORSE:
                 return self.headline
-            return tr("B is worse, or has an error or no result where A passed.")
+            return tr("B is worse, or may be: it has errors, unsure cases or no result where A did better.")
         return tr("A run has not finished.") if (on_regression or on_worse) and not self.is_finished else None
 
 
@@ -196,12 +232,13 @@ def comparison_record(comparison: RunComparison) -> dict[str, Any]:
         "a": comparison.a.uuid,
         "b": comparison.b.uuid,
         **{change.value: result.count(change) for change in Change},
-        **{
-            key: getattr(result, key)
-            for key in ("matched", "pass_to_fail", "fail_to_pass", "lost_passes", "gap", "interval", "p_value")
-        },
+        **{key: getattr(result, key) for key in ("matched", "pass_to_fail", "fail_to_pass", "lost_passes")},
+        **{key: getattr(result.measured, key) for key in ("gap", "interval", "p_value")},
+        "possible_gaps": result.possible_gaps,
+        "scored_differently": comparison.scored_differently,
+        "headline": comparison.headline,
         "verdict": result.conclusion,
-        "cases_needed": result.cases_needed
+        "cases_needed": result.measured.cases_needed
         if result.conclusion is Conclusion.INCONCLUSIVE and result.decided
         else None,
         "metrics": {metric.name: gap and {**vars(gap), "gap": gap.gap, "is_real": gap.is_real} for metric, gap in gaps},

@@ -6,11 +6,13 @@ from uuid import uuid4
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import trn
+from evaldesk.domain.outcomes import CaseResult, Verdict
 from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.runs import RunStatus
 from evaldesk.domain.text import checked_name, one_line, storable
 from evaldesk.formats.deepeval_run import read_saved_run
 from evaldesk.formats.reading import read_file
+from evaldesk.metrics.likeness import IMPORTED_KIND, scoring_columns
 from evaldesk.services.datasets import DatasetDetails, numbered_name, publish
 from evaldesk.services.reports import summarize_run
 from evaldesk.services.runs import existing_run
@@ -41,9 +43,11 @@ def import_run(
             DatasetDetails(numbered_name(workspace, connection, saved.dataset or name)),
         )
         metrics = [
-            {"kind": "deepeval", "name": metric, "threshold": threshold}
+            {"kind": IMPORTED_KIND, "name": metric, "threshold": threshold}
             for metric, threshold in saved.thresholds.items()
         ]
+        spec = {"name": name, "dataset": dataset.name, "metrics": metrics}
+        results = [CaseResult.of([case.verdict], has_error=case.verdict is Verdict.ERRORED) for case in saved.cases]
         run_id = run_store.add(
             connection,
             dataset_id,
@@ -52,7 +56,8 @@ def import_run(
             creator=workspace.user,
             source="DeepEval",
             repeats=1,
-            spec={"name": name, "dataset": dataset.name, "metrics": metrics},
+            spec=spec,
+            **scoring_columns(spec),
             status=RunStatus.COMPLETED,
             message=trn("{n} multi-turn case was left out.", "{n} multi-turn cases were left out.", skipped)
             if skipped
@@ -60,7 +65,7 @@ def import_run(
             active_seconds=saved.seconds,
             cost=sum(case.generation.cost or 0 for case in saved.cases),
             scoring_cost=saved.scoring_cost,
-            **Counter(case.verdict.value for case in saved.cases),
+            **recording.counters_for(Counter(results)),
         )
         run_store.take_cases(connection, run_id, dataset_id)
         cases = list(zip(case_ids, saved.cases, strict=True))
@@ -70,7 +75,7 @@ def import_run(
             run_id,
             [(case_id, 0, n, score) for case_id, case in cases for n, score in enumerate(case.scores)],
         )
-        recording.save_verdicts(connection, run_id, [(case_id, case.verdict, None) for case_id, case in cases])
+        recording.save_verdicts(connection, run_id, list(zip(case_ids, results, strict=True)))
         run_store.change(
             connection, run_id, summary=summarize_run(connection, existing_run(connection, run_id), in_full=True)
         )

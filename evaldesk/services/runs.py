@@ -11,7 +11,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.runs import ResultFilter, Run, RunCase, RunStatus
-from evaldesk.domain.text import checked_name, composed
+from evaldesk.domain.text import MAX_NAME_LENGTH, checked_name, composed
 from evaldesk.services.access import changing_cases, is_abandoned, live_runs, readable_dataset, require_creator
 from evaldesk.services.echoes import forget_fingerprints
 from evaldesk.services.workspace import Workspace
@@ -113,6 +113,10 @@ def rename_run(workspace: Workspace, run_id: int, name: str) -> None:
         run_store.change(connection, run_id, name=checked_name(name))
 
 
+def rescored_name(run: Run) -> str:
+    return tr("{name}, re-scored", name=run.name[: MAX_NAME_LENGTH - 20])
+
+
 def delete_run(workspace: Workspace, run_id: int) -> None:
     with workspace.database.writing() as connection:
         run = existing_run(connection, run_id)
@@ -136,6 +140,13 @@ def cases_with_labels(
         for case_id, pair in tallied
         if pair[0] == expected and (pair[1] if pair[1] in labels else None) == found
     ]
+
+
+def cases_with_wrong_field(workspace: Workspace, run_id: int, metric: int, field: str) -> list[int]:
+    """Of a metric that compares JSON."""
+    with workspace.database.reading() as connection:
+        tallied = figures.cases_by_tally(connection, run_id, metric)
+    return [case_id for case_id, tally in tallied if field in json.loads(tally)]
 
 
 def copy_to_dataset(

@@ -2,10 +2,12 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from hashlib import pbkdf2_hmac
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-from evaldesk.clients.secrets import protect_spec
+from evaldesk.clients.secrets import Secrets, protect_spec
 from evaldesk.clients.vault import Vault
 from evaldesk.domain.addresses import origin
 from evaldesk.domain.cases import CUSTOM_PREFIX
@@ -20,7 +22,9 @@ from evaldesk.domain.spec import CaseChoice, Collection, EvalSpec, parse_spec
 from evaldesk.domain.text import checked_name
 from evaldesk.domain.wording import version_name
 from evaldesk.formats.eval_file import read_eval_file
+from evaldesk.metrics.auto import AUTO
 from evaldesk.metrics.base import OUTPUT
+from evaldesk.metrics.likeness import model_used_by
 from evaldesk.metrics.registry import scorer_for
 from evaldesk.metrics.starters import STARTERS
 from evaldesk.services.library import find_item
@@ -29,6 +33,7 @@ from evaldesk.services.workspace import Workspace
 from evaldesk.store import cases as case_store
 from evaldesk.store.database import Connection
 
+_HASH_ROUNDS = 20_000
 _SAVED_KINDS = {"connection": ItemKind.CONNECTION, "judge": ItemKind.MODEL, "embeddings": ItemKind.MODEL}
 
 
@@ -46,7 +51,7 @@ def resolve_spec(workspace: Workspace, written: Mapping[str, Any]) -> EvalSpec:
     if isinstance(name := data.get("collection"), str):
         data["collection"], collection = _collection(workspace, name)
         own = data.get("metrics", [])
-        data = collection | data | ({"metrics": collection["metrics"] + own} if isinstance(own, list) else {})
+        data = collection | data | ({"metrics": _added(collection["metrics"], own)} if isinstance(own, list) else {})
     for key in ("prompt", *_SAVED_KINDS):
         section = {"saved": data[key]} if isinstance(data.get(key), str) else data.get(key)
         if isinstance(section, dict):
@@ -77,6 +82,21 @@ def frozen_spec(vault: Vault, dataset: Dataset, spec: EvalSpec) -> EvalSpec:
         if key.startswith(CUSTOM_PREFIX):
             _field_key(dataset, key)
     return protect_spec(spec.model_copy(update=updates), vault)
+
+
+def address_hashes(vault: Vault, spec: EvalSpec) -> dict[str, str]:
+    """For each model that scores: where it really is, in a form that can be compared and not read.
+
+    The address may come from the environment and be private. The salt is the model's name, so that two runs agree.
+    """
+    stored = spec.model_dump(exclude_none=True)
+    hashes = {}
+    for use in {model_used_by(metric, stored) for metric in stored["metrics"]}:
+        if use and (model := getattr(spec, use)):
+            url = Secrets(vault).reveal(model).base_url
+            address = origin(url) + urlsplit(url).path.rstrip("/")
+            hashes[use] = pbkdf2_hmac("sha256", address.encode(), model.model.encode(), _HASH_ROUNDS)[:8].hex()
+    return hashes
 
 
 def require_outputs(dataset: Dataset, spec: EvalSpec) -> None:
@@ -111,10 +131,19 @@ def _collection(workspace: Workspace, name: str) -> tuple[str, dict[str, Any]]:
     try:
         item = find_item(workspace, ItemKind.COLLECTION, name)
     except NotFound:
+        if name.lower() == AUTO:
+            # The metrics are chosen when the dataset is known.
+            return tr("Auto"), {"metrics": [], "auto": {}}
         if not (starter := STARTERS.get(name.lower())):
             raise
         return tr(starter.title), {"metrics": starter.metrics}
     return item.name, parse(Collection, item.body).model_dump(exclude_none=True)
+
+
+def _added(metrics: list[dict[str, Any]], own: list[Any]) -> list[Any]:
+    """An entry with the name of one of the collection's takes its place."""
+    names = {str(entry.get("name") or entry.get("kind")) for entry in own if isinstance(entry, dict)}
+    return [entry for entry in metrics if (entry.get("name") or entry["kind"]) not in names] + own
 
 
 def _filled(workspace: Workspace, kind: ItemKind, section: dict[str, Any]) -> dict[str, Any]:

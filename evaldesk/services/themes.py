@@ -45,7 +45,9 @@ def summarize_failures(
         judge = Judge(
             model, calls, ledger, spec.get("language") or language_name(), reads_cache=spec.get("cache", True)
         )
-        inquiry = ask_for_themes(cases, [metric["threshold"] for metric in spec["metrics"]])
+        # No score falls short of 0, so a metric that only informs is never why a case failed.
+        thresholds = [0 if metric.get("informational") else metric["threshold"] for metric in spec["metrics"]]
+        inquiry = ask_for_themes(cases, thresholds)
         ruling = until_done(calls, lambda: judge.ask(inquiry), progress)
         stored |= {"themes": ruling.value or [], "problem": ruling.problem}
     except Cancelled:

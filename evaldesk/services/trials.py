@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -162,7 +163,7 @@ def try_contents(
         raise InvalidInput(tr("An async agent answers only within a run. Start one on a sample of three cases."))
     clear_to_send(workspace, spec.calling_sections())
     calls, ledger = Calls(workspace.vault, is_patient=False), Ledger(workspace.database, workspace.user)
-    evaluator = Evaluator(spec.model_copy(update={"repeats": 1}), calls, ledger)
+    evaluator = Evaluator(spec.model_copy(update={"repeats": 1}), calls, ledger, scores_apart=True)
 
     async def attempt(case: Case) -> TriedCase:
         started = time.perf_counter()
@@ -170,8 +171,11 @@ def try_contents(
         return TriedCase(case, outcome.repeats[0], outcome.verdict, time.perf_counter() - started)
 
     async def attempt_all() -> list[TriedCase]:
-        # One at a time, so that a case's time does not include waiting for another's.
-        return [await attempt(case) for case in cases]
+        with closing(evaluator):
+            for case in cases[:1]:
+                await evaluator.warm_up(case.content)
+            # One at a time, so that a case's time does not include waiting for another's.
+            return [await attempt(case) for case in cases]
 
     tried = until_done(calls, attempt_all, progress)
     with workspace.database.writing() as connection:

@@ -2,17 +2,17 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from heapq import nlargest
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, select, union_all
+from sqlalchemy import Connection, func, or_, select, union_all
 
 from evaldesk.domain.cases import CUSTOM_PREFIX
-from evaldesk.domain.outcomes import ScoreState
-from evaldesk.store.results import WITH_CONTENT
+from evaldesk.domain.outcomes import ScoreState, Verdict
+from evaldesk.store.results import OWN_RESULT, WITH_CONTENT
 from evaldesk.store.tables import results, revisions, run_cases, scores
 
 
@@ -20,6 +20,16 @@ class Outline(NamedTuple):
     case_id: int
     revision_id: int
     verdict: str | None
+    passed_repeats: int | None
+    failed_repeats: int | None
+
+
+class GroupedCase(NamedTuple):
+    case_id: int
+    passed_repeats: int
+    unsure_repeats: int
+    groups: list[tuple[str, str]]
+    """Each a field's key and a value."""
 
 
 def score_counts(connection: Connection, run_id: int) -> list[tuple[int, ScoreState, float | None, int]]:
@@ -92,7 +102,7 @@ def count_unstable(connection: Connection, run_id: int) -> int:
 
 
 def outlines(connection: Connection, run_id: int) -> list[Outline]:
-    query = select(run_cases.c.case_id, run_cases.c.revision_id, run_cases.c.verdict)
+    query = select(*(run_cases.c[name] for name in Outline._fields))
     rows = connection.execute(query.where(run_cases.c.run_id == run_id).order_by(run_cases.c.case_order)).all()
     return list(map(Outline._make, rows))
 
@@ -102,10 +112,35 @@ def values_of_metric(connection: Connection, run_id: int, metric: int) -> dict[i
     return dict(connection.execute(select(scores.c.case_id, scores.c.value).where(*chosen)).all())
 
 
-def groups_of_cases(connection: Connection, run_id: int) -> Iterator[tuple[int, str | None, list[tuple[str, str]]]]:
-    """Each case with its verdict, and the tags and custom values that it has, as (field key, value)."""
+def cases_not_applicable(connection: Connection, run_id: int, metric: int) -> set[int]:
+    chosen = scores.c.run_id == run_id, scores.c.repeat == 0, scores.c.metric == metric
+    query = select(scores.c.case_id).where(*chosen, scores.c.state == ScoreState.NOT_APPLICABLE)
+    return set(connection.execute(query).scalars())
+
+
+def unsure_outputs(connection: Connection, run_id: int) -> dict[int, int]:
+    """By unsure case: a hash of what the app gave for it, which holds within this process."""
+    query = select(run_cases.c.case_id, results.c.output, results.c.fields).join_from(run_cases, results, OWN_RESULT)
+    rows = connection.execute(query.where(run_cases.c.run_id == run_id, run_cases.c.verdict == Verdict.UNSURE))
+    return {case_id: hash((output, fields)) for case_id, output, fields in rows}
+
+
+def supplied_fields(connection: Connection, run_id: int, keys: Iterable[str]) -> dict[int, dict[str, Any]]:
+    """By case: the fields that the app supplied, where one of these keys may be among them."""
+    has_key = or_(*(results.c.fields.contains(f'"{key}":', autoescape=True) for key in keys))
+    rows = connection.execute(select(results.c.case_id, results.c.fields).where(results.c.run_id == run_id, has_key))
+    found: defaultdict[int, dict[str, Any]] = defaultdict(dict)
+    for case_id, fields in rows:
+        found[case_id] |= json.loads(fields)
+    return found
+
+
+def groups_of_cases(connection: Connection, run_id: int) -> Iterator[GroupedCase]:
+    """The evaluated cases that have tags or custom values."""
     columns = revisions.c.tags, revisions.c.custom_names, revisions.c.custom_values
-    query = select(run_cases.c.case_id, run_cases.c.verdict, *columns).select_from(WITH_CONTENT)
+    counts = run_cases.c.passed_repeats, run_cases.c.unsure_repeats
+    query = select(run_cases.c.case_id, *counts, *columns).select_from(WITH_CONTENT)
+    query = query.where(run_cases.c.verdict.is_not(None))
     query = query.where(
         run_cases.c.run_id == run_id, revisions.c.tags.is_not(None) | revisions.c.custom_names.is_not(None)
     )
@@ -119,5 +154,5 @@ def groups_of_cases(connection: Connection, run_id: int) -> Iterator[tuple[int, 
         ]
 
     for rows in connection.execute(query).partitions(2000):
-        for case_id, verdict, tags, names, values in rows:
-            yield case_id, verdict, groups(tags, names, values)
+        for case_id, passed, unsure, tags, names, values in rows:
+            yield GroupedCase(case_id, passed, unsure, groups(tags, names, values))

@@ -1,21 +1,21 @@
 """Writing a run's outputs, scores and verdicts."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import batched
 
 from sqlalchemy import Connection, delete, insert, literal, select, update
 
-from evaldesk.domain.outcomes import Generation, Score, ScoreState, Verdict
+from evaldesk.domain.outcomes import CaseResult, Generation, Score, ScoreState, Verdict
 from evaldesk.store.sql import ID_BATCH, insert_rows, to_json
-from evaldesk.store.tables import evidence, results, run_cases, scores, tickets
+from evaldesk.store.tables import evidence, results, run_cases, runs, scores, tickets
 
 OutputRow = tuple[int, int, Generation]
 """A case's id, the repeat and what the app gave."""
 ScoreRow = tuple[int, int, int, Score]
 """A case's id, the `repeat` of the scores table, the metric's position and the score."""
-VerdictRow = tuple[int, Verdict, bool | None]
-"""A case's id, its verdict and whether it is unstable."""
+VerdictRow = tuple[int, CaseResult]
+"""A case's id, and how it ended."""
 
 
 def save_outputs(connection: Connection, run_id: int, rows: Sequence[OutputRow]) -> None:
@@ -30,18 +30,38 @@ def save_outputs(connection: Connection, run_id: int, rows: Sequence[OutputRow])
 
 
 def save_scores(connection: Connection, run_id: int, rows: Sequence[ScoreRow]) -> None:
-    insert_rows(connection, scores, [(run_id, *row[:3], row[3].state.value, *row[3][1:4]) for row in rows])
-    insert_rows(connection, evidence, [(run_id, *row[:3], to_json(row[3].evidence)) for row in rows if row[3].evidence])
+    figures, explained = [], []
+    for case_id, repeat, metric, score in rows:
+        grader = score.grader and score.grader.value
+        figures.append(
+            (run_id, case_id, repeat, metric, score.state.value, score.value, score.reason, score.tally, grader)
+        )
+        if score.evidence:
+            explained.append((run_id, case_id, repeat, metric, to_json(score.evidence)))
+    insert_rows(connection, scores, figures)
+    insert_rows(connection, evidence, explained)
 
 
 def save_verdicts(connection: Connection, run_id: int, rows: Sequence[VerdictRow]) -> None:
-    alike: defaultdict[tuple[Verdict, bool | None], list[int]] = defaultdict(list)
-    for case_id, verdict, is_unstable in rows:
-        alike[verdict, is_unstable].append(case_id)
-    for (verdict, is_unstable), case_ids in alike.items():
+    alike: defaultdict[CaseResult, list[int]] = defaultdict(list)
+    for case_id, result in rows:
+        alike[result].append(case_id)
+    for result, case_ids in alike.items():
+        is_unstable = result.passed_repeats > 0 and result.failed_repeats > 0
         for batch in batched(case_ids, ID_BATCH):
             chosen = update(run_cases).where(run_cases.c.run_id == run_id, run_cases.c.case_id.in_(batch))
-            connection.execute(chosen.values(verdict=verdict.value, is_unstable=is_unstable))
+            connection.execute(chosen.values(**result._asdict(), is_unstable=is_unstable))
+
+
+def counters_for(results: Counter[CaseResult]) -> Counter[str]:
+    """What these results add to a run's counters, by column."""
+    counters: Counter[str] = Counter()
+    for result, cases in results.items():
+        counters[result.verdict.value] += cases
+        counters["passed_repeats"] += result.passed_repeats * cases
+        counters["unsure_repeats"] += result.unsure_repeats * cases
+        counters["with_errors"] += result.has_error * cases
+    return counters
 
 
 def copy_outputs(connection: Connection, source_id: int, run_id: int) -> None:
@@ -54,8 +74,9 @@ def copy_outputs(connection: Connection, source_id: int, run_id: int) -> None:
 
 
 def forget_errors(connection: Connection, run_id: int, repeats: int) -> None:
-    """Make the errored cases wait again. They keep the outputs and scores that were good."""
-    errored = select(run_cases.c.case_id).where(run_cases.c.run_id == run_id, run_cases.c.verdict == Verdict.ERRORED)
+    """Make the cases that have an error wait again. They keep the outputs and scores that were good."""
+    has_error = run_cases.c.run_id == run_id, run_cases.c.has_error
+    errored = select(run_cases.c.case_id).where(*has_error)
     is_mean = (scores.c.repeat == 0) & literal(repeats > 1)
     connection.execute(
         delete(scores).where(
@@ -72,8 +93,10 @@ def forget_errors(connection: Connection, run_id: int, repeats: int) -> None:
         connection.execute(
             delete(table).where(table.c.run_id == run_id, table.c.case_id.in_(errored), ~still_there.exists())
         )
-    connection.execute(
-        update(run_cases)
-        .where(run_cases.c.run_id == run_id, run_cases.c.verdict == Verdict.ERRORED)
-        .values(verdict=None)
-    )
+    columns = [run_cases.c[name] for name in CaseResult._fields]
+    rows = connection.execute(select(*columns).where(*has_error))
+    taken_back = counters_for(Counter(CaseResult(Verdict(verdict), *counts) for verdict, *counts in rows))
+    if taken_back:
+        lowered = {name: runs.c[name] - count for name, count in taken_back.items()}
+        connection.execute(update(runs).where(runs.c.id == run_id).values(lowered))
+    connection.execute(update(run_cases).where(*has_error).values(dict.fromkeys([*CaseResult._fields, "is_unstable"])))

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, and_, func, select
 
 from evaldesk.domain.cases import CUSTOM_PREFIX, Case
-from evaldesk.domain.outcomes import Generation, Job, Repeat, Score, ScoreState, Verdict
+from evaldesk.domain.outcomes import Generation, Grader, Job, Repeat, Score, ScoreState, Verdict
 from evaldesk.domain.runs import ResultFilter, RunCase
 from evaldesk.store import revisions as revision_store
 from evaldesk.store.sql import ID_BATCH, holds_text, inside_json
@@ -73,8 +73,10 @@ def _scores(
 ) -> dict[tuple[int, int], dict[int, Score]]:
     found: dict[tuple[int, int], dict[int, Score]] = {}
     query = select(scores).where(scores.c.run_id == run_id, scores.c.case_id.in_(case_ids), *conditions)
-    for _, case_id, repeat, metric, state, value, reason, tally in connection.execute(query).all():
-        found.setdefault((case_id, repeat), {})[metric] = Score(ScoreState(state), value, reason, tally)
+    for _, case_id, repeat, metric, state, value, reason, tally, grader in connection.execute(query).all():
+        found.setdefault((case_id, repeat), {})[metric] = Score(
+            ScoreState(state), value, reason, tally, grader and Grader(grader)
+        )
     if with_evidence:
         query = select(evidence).where(evidence.c.run_id == run_id, evidence.c.case_id.in_(case_ids))
         for _, case_id, repeat, metric, body in connection.execute(query):
@@ -125,6 +127,10 @@ def _conditions(run_id: int, wanted: ResultFilter) -> Iterator[ColumnElement[boo
     if wanted.group:
         column = revisions.c.tags if wanted.group[0] == "tags" else revisions.c.custom_values
         yield func.replace(column, f'"{inside_json(wanted.group[1])}"', "") != column
+    if wanted.unsure_metric is not None:
+        is_unsure = scores.c.metric == wanted.unsure_metric, scores.c.state == ScoreState.UNSURE
+        unsure = select(scores.c.case_id).where(scores.c.run_id == run_id, scores.c.repeat == 0, *is_unsure)
+        yield run_cases.c.case_id.in_(unsure)
     if wanted.score_range:
         metric, low, high = wanted.score_range
         in_range = (

@@ -9,11 +9,15 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, select
 
+from evaldesk.domain.case_fields import CASE_FIELDS, STRUCTURED_FIELDS
 from evaldesk.domain.cases import Content
+from evaldesk.domain.tool_calls import NO_CALLS
 from evaldesk.store.sql import ID_BATCH, holds_text, insert_rows, to_json
 from evaldesk.store.tables import cases, revisions, run_cases, runs
 
 CONTENT_COLUMNS = tuple(revisions.c)[4:]
+# The position of each field that is stored as JSON, and its value when it is blank.
+_STRUCTURED = {n: Content._field_defaults[key] for n, key in enumerate(CASE_FIELDS) if key in STRUCTURED_FIELDS}
 
 
 class Revision(NamedTuple):
@@ -23,55 +27,27 @@ class Revision(NamedTuple):
     run_names: list[str]
 
 
-def to_row(content: Content) -> tuple[Any, ...]:
-    question, reference, output, context, retrieved, called, expected, name, comments, tags, metadata, custom = content
-    return (
-        question,
-        reference,
-        output,
-        to_json(context) if context else None,
-        to_json(retrieved) if retrieved else None,
-        to_json(called) if called else None,
-        to_json(expected) if expected else None,
-        name,
-        comments,
-        to_json(tags) if tags else None,
-        to_json(metadata) if metadata else None,
-        to_json(list(custom)) if custom else None,
-        to_json(list(custom.values())) if custom else None,
-    )
+def to_row(content: Content) -> list[Any]:
+    """The values of `CONTENT_COLUMNS`."""
+    row: list[Any] = list(content)
+    custom = row.pop()
+    for position in _STRUCTURED:
+        row[position] = to_json(row[position]) if row[position] else None
+    row += (to_json(list(custom)), to_json(list(custom.values()))) if custom else (None, None)
+    return row
 
 
 def from_row(row: Sequence[Any]) -> Content:
-    (
-        question,
-        reference,
-        output,
-        context,
-        retrieved,
-        called,
-        expected,
-        name,
-        comments,
-        tags,
-        metadata,
-        names,
-        values,
-    ) = row
-    return Content(
-        question,
-        reference,
-        output,
-        tuple(json.loads(context)) if context else (),
-        tuple(json.loads(retrieved)) if retrieved else (),
-        tuple(json.loads(called)) if called else (),
-        tuple(json.loads(expected)) if expected else (),
-        name,
-        comments,
-        tuple(json.loads(tags)) if tags else (),
-        json.loads(metadata) if metadata else {},
-        dict(zip(json.loads(names), json.loads(values), strict=True)) if names else {},
-    )
+    *values, names, cells = row
+    for position, empty in _STRUCTURED.items():
+        if values[position] is None:
+            values[position] = empty
+        else:
+            parsed = json.loads(values[position])
+            # Only a list of tool calls is stored while it is empty.
+            values[position] = (tuple(parsed) or NO_CALLS) if isinstance(parsed, list) else parsed
+    values.append(dict(zip(json.loads(names), json.loads(cells), strict=True)) if names else {})
+    return Content._make(values)
 
 
 def add(connection: Connection, dataset_id: int, entries: Iterable[tuple[int, int, Content]]) -> None:
@@ -131,12 +107,10 @@ def delete_unused(connection: Connection, dataset_id: int, case_ids: Sequence[in
 
 
 def matches(needle: str) -> ColumnElement[bool]:
-    column = revisions.c
-    return holds_text(
-        needle,
-        [column.input, column.expected_output, column.actual_output, column.name, column.comments],
-        [column.context, column.retrieval_context, column.tags, column.custom_values],
-    )
+    searched = [key for key, field in CASE_FIELDS.items() if field.is_searched]
+    plain = [revisions.c[key] for key in searched if key not in STRUCTURED_FIELDS]
+    as_json = [revisions.c[key] for key in searched if key in STRUCTURED_FIELDS]
+    return holds_text(needle, plain, [*as_json, revisions.c.custom_values])
 
 
 def answered_questions(connection: Connection, case_ids: Iterable[int]) -> dict[int, str]:

@@ -1,6 +1,6 @@
 """Queries on runs as a whole."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from itertools import batched
 from typing import Any
@@ -51,6 +51,12 @@ def detail(connection: Connection, run_id: int, column: str) -> Any:
     return connection.execute(select(runs.c[column]).where(runs.c.id == run_id)).scalar_one()
 
 
+def specs_on(connection: Connection, dataset_id: int) -> Iterable[dict[str, Any]]:
+    """Of the runs on a dataset, newest first."""
+    query = select(runs.c.spec).where(runs.c.dataset_id == dataset_id).order_by(runs.c.id.desc())
+    return connection.execute(query).scalars().all()
+
+
 def add(connection: Connection, dataset_id: int, **values: Any) -> int:
     """A pending run with no cases yet."""
     (run_id,) = take_ids(connection)
@@ -58,6 +64,10 @@ def add(connection: Connection, dataset_id: int, **values: Any) -> int:
         "total",
         "passed",
         "failed",
+        "unsure",
+        "passed_repeats",
+        "unsure_repeats",
+        "with_errors",
         "errored",
         "unscored",
         "active_seconds",

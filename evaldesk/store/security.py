@@ -57,6 +57,7 @@ _NEVER_UPDATED = (
     "metric",
     "state",
     "value",
+    "grader",
     "label",
     "digest",
     "kind",

@@ -21,7 +21,9 @@ from sqlalchemy import (
     text,
 )
 
-SCHEMA_VERSION = "0001"
+from evaldesk.domain.case_fields import CASE_FIELDS, STRUCTURED_FIELDS
+
+SCHEMA_VERSION = "0002"
 
 metadata = MetaData()
 
@@ -101,17 +103,7 @@ revisions = Table(
     Column("case_id", Id, nullable=False),
     Column("created_at", Float, nullable=False),
     Column("dataset_id", Id, nullable=False),
-    Column("input", Text, nullable=False),
-    Column("expected_output", Text, nullable=False),
-    Column("actual_output", Text, nullable=False),
-    Column("context", Text),
-    Column("retrieval_context", Text),
-    Column("tools_called", Text),
-    Column("expected_tools", Text),
-    Column("name", Text, nullable=False),
-    Column("comments", Text, nullable=False),
-    Column("tags", Text),
-    Column("metadata", Text),
+    *(Column(key, Text, nullable=key in STRUCTURED_FIELDS) for key in CASE_FIELDS),
     # Two lists, so that a search finds a column's values and not its name.
     Column("custom_names", Text),
     Column("custom_values", Text),
@@ -149,6 +141,13 @@ runs = Table(
     Column("failed", Integer, nullable=False),
     Column("errored", Integer, nullable=False),
     Column("unscored", Integer, nullable=False),
+    Column("unsure", Integer, nullable=False),
+    Column("passed_repeats", Integer, nullable=False),
+    Column("unsure_repeats", Integer, nullable=False),
+    Column("with_errors", Integer, nullable=False),
+    # From the spec, so that a list of runs need not load it.
+    Column("scoring_key", String(32), nullable=False),
+    Column("scored_by", JSON, nullable=False),
     Column("active_seconds", Float, nullable=False),
     Column("repeats", Integer, nullable=False),
     # Of the outputs; the judge and embeddings count under scoring.
@@ -179,6 +178,10 @@ run_cases = Table(
     Column("verdict", String(16)),
     # Some of its repeats passed, and some did not.
     Column("is_unstable", Boolean),
+    Column("passed_repeats", Integer),
+    Column("failed_repeats", Integer),
+    Column("unsure_repeats", Integer),
+    Column("has_error", Boolean),
     # How many posted results it has, until the runner takes it up.
     Column("arrived", Integer),
     Index("run_cases_arrived", "run_id", "arrived", sqlite_where=_HAS_ARRIVED, postgresql_where=_HAS_ARRIVED),
@@ -215,6 +218,7 @@ scores = Table(
     Column("value", Float),
     Column("reason", Text, nullable=False),
     Column("tally", Text),
+    Column("grader", String(16)),
     sqlite_with_rowid=False,
 )
 

@@ -7,12 +7,15 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from evaldesk.analysis.calibration import Agreement, corrected_pass_rate
-from evaldesk.analysis.comparison import Conclusion, Side, compare
+from evaldesk.analysis.comparison import MetricScores, Side, Standing, compare
 from evaldesk.analysis.pairing import pair_by_id
+from evaldesk.analysis.pass_gap import Conclusion, pass_gap
 from evaldesk.analysis.score_gaps import score_gaps
+from evaldesk.analysis.slices import Slice, slices, weak_slices, worst_first
 from evaldesk.analysis.statistics import (
     benjamini_hochberg,
     cases_needed,
+    fisher_p_low,
     holm,
     mcnemar_p,
     paired_interval,
@@ -80,8 +83,8 @@ def test_two_equal_systems_are_rarely_called_different(cases):
         difficulty, sides = chance.random(cases), []
         for _ in "AB":
             graded = np.clip(difficulty + chance.normal(0, 0.2, cases), 0, 1)
-            verdicts = ["passed" if value > 0.4 else "failed" for value in graded]
-            scores = [dict(zip(ids, values, strict=True)) for values in (graded, graded > 0.4, graded**4)]
+            verdicts = [Standing("passed", 1, 1) if value > 0.4 else Standing("failed", 0, 0) for value in graded]
+            scores = [MetricScores(dict(zip(ids, values, strict=True))) for values in (graded, graded > 0.4, graded**4)]
             sides.append(Side(dict(zip(ids, verdicts, strict=True)), scores))
         result = compare(pair_by_id(ids, ids, set()), *sides)
         alarms["verdict"] += result.conclusion in (Conclusion.BETTER, Conclusion.WORSE)
@@ -112,3 +115,48 @@ def test_a_diff_keeps_both_texts_and_their_unmarked_parts_agree(a, b):
     left, right = text_diff(a, b)
     assert ["".join(text for text, _ in side) for side in (left, right)] == [a, b]
     assert len({"".join(text for text, is_changed in side if not is_changed) for side in (left, right)}) == 1
+
+
+@pytest.mark.parametrize("cases", [20, 100])
+def test_two_equal_systems_with_repeats_are_rarely_called_different(cases):
+    chance, alarms = np.random.default_rng(cases), 0
+    for _ in range(300):
+        ease = chance.random(cases)
+        shifts = np.round((chance.binomial(3, ease) - chance.binomial(3, ease)) / 3, 9)
+        alarms += pass_gap(shifts).conclusion in (Conclusion.BETTER, Conclusion.WORSE)
+    assert alarms <= 15
+
+
+@given(st.lists(st.integers(0, 300), min_size=4, max_size=4).filter(any))
+def test_fishers_test_equals_scipys(cells):
+    passes, fails, other_passes, _ = cells
+    expected = stats.hypergeom.cdf(passes, sum(cells), passes + other_passes, passes + fails)
+    assert fisher_p_low(passes, passes + fails, passes + other_passes, sum(cells)) == pytest.approx(expected, rel=1e-6)
+
+
+def weak_among(passes, values):
+    cases = [
+        ((int(passed), 0), [(f"custom.{column}", str(value)) for column, value in enumerate(row)])
+        for passed, row in zip(passes, values.tolist(), strict=True)
+    ]
+    return weak_slices(slices(cases, 1), Slice("", "", len(passes), int(passes.sum())))
+
+
+@pytest.mark.parametrize("columns", [3, 10])
+def test_random_data_rarely_has_a_weak_slice(columns):
+    chance = np.random.default_rng(columns)
+    alarms = sum(bool(weak_among(chance.random(300) < 0.7, chance.integers(0, 10, (300, columns)))) for _ in range(400))
+    print(f"{columns} columns: a weak slice in {alarms} of 400")
+    assert alarms <= 20
+
+
+def test_a_slice_that_is_really_weak_is_found():
+    chance = np.random.default_rng(0)
+    values = chance.integers(0, 10, (300, 10))
+    passes = chance.random(300) < np.where(values[:, 2] == 7, 0.3, 0.8)
+    assert [entry[:2] for entry in weak_among(passes, values)] == [("custom.2", "7")]
+
+
+def test_past_a_thousand_tags_the_large_ones_stay_and_single_cases_do_not_lead():
+    cases = [((n % 2, 0), [("tags", f"id{n}"), ("tags", "common")]) for n in range(1500)]
+    assert worst_first(slices(cases, 1))[0] == Slice("tags", "common", 1500, 750)

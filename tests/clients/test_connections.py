@@ -7,6 +7,7 @@ import pytest
 import trustme
 
 from evaldesk.domain.cases import Content
+from evaldesk.services.observations import observations
 from evaldesk.services.runs import result_ids
 from evaldesk.services.trials import ping
 from tests.support.app_server import AppServer, Raw, free_port
@@ -205,4 +206,4 @@ def test_errors_that_differ_only_in_the_reply_count_as_one_and_show_hangul(works
     report = evaluate(workspace, echo_set(workspace, 5), connection={"url": server.url, "output": "answer"})
     ((message, count),) = report.errors
     assert (message, count) == ('The reply has nothing at the key path “answer”. It was: {"답": "환불', 5)
-    assert len(result_ids(workspace, report.run.id, report.observations[0].cases)) == 5
+    assert len(result_ids(workspace, report.run.id, observations(report)[0].cases)) == 5

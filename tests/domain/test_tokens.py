@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evaldesk.domain.tokens import pieces, sentences
+from tests.support.building import known_answers
 
 TEXT = st.lists(st.sampled_from(["a", "B", "됩니다", ".", "?", " ", "\n", "1", "-", "。", "Mr", "😀"])).map("".join)
 
@@ -17,12 +18,17 @@ TEXT = st.lists(st.sampled_from(["a", "B", "됩니다", ".", "?", " ", "\n", "1"
     ],
 )
 def test_sentences(expected):
-    assert sentences("".join(expected), 60) == [sentence.strip() for sentence in expected]
+    assert sentences("".join(expected)) == [sentence.strip() for sentence in expected]
 
 
-@given(TEXT, st.integers(1, 5))
-def test_sentences_are_few_enough_and_lose_no_word(text, most):
-    found = sentences(text, most)
-    assert len(found) <= most and all(sentence in text for sentence in found)
+@given(TEXT)
+def test_sentences_lose_no_word(text):
+    found = sentences(text)
+    assert all(sentence in text for sentence in found)
     assert "".join(filter(str.isalnum, "".join(found))) == "".join(filter(str.isalnum, text))
     assert "".join(pieces(text)) == text
+
+
+@pytest.mark.parametrize("known", known_answers("sentences.jsonl"), ids=lambda known: known["text"][:30])
+def test_abbreviations_citations_lists_and_wrapped_lines(known):
+    assert len(sentences(known["text"])) == known["sentences"]

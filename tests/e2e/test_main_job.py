@@ -60,16 +60,16 @@ def test_import_edit_evaluate_stop_read_and_compare(analyst, server, tmp_path):
     analyst.key(reference, Qt.Key.Key_S, CTRL)
     analyst.wait(lambda: analyst.column(dataset.table, "Reference answer")[:2] == ["1", "2"])
 
-    run = start_run(analyst, "Evaluate", f"{server.url}/a", "A", extra_metric="Numeric match")
+    run = start_run(analyst, "Evaluate", f"{server.url}/a", "A", extra_metric="Contains")
     analyst.wait(lambda: run.progress_text.text().startswith("6 of 10, about") and run.progress.isVisible())
     analyst.press("Stop")
     analyst.wait(lambda: run.state.text().startswith("Stopped: 6 of 10"))
     released.set()
     analyst.press("Resume")
     analyst.wait(lambda: run.overview.pass_rate.figure.text() == "70.0%" and run.report.run.status == "completed")
-    assert [tile.figure.text() for tile in run.overview.tiles.values()] == ["7", "3", "0", "0"]
+    assert [tile.figure.text() for tile in run.overview.tiles.values()] == ["7", "3", "0", "0", "0"]
 
-    contains, numeric = run.overview.histograms
+    numeric, contains = run.overview.histograms
     assert contains.figure.text() == numeric.figure.text() == "◆ Mean 0.70"
     picture = numeric.plot.grab().toImage()
     failing_bar, passing_bar = (analyst.chart_point(numeric, x, 1) for x in (0.05, 0.95))
@@ -103,11 +103,14 @@ def test_import_edit_evaluate_stop_read_and_compare(analyst, server, tmp_path):
 
 def test_the_demo_evaluates_both_bots_for_real_and_opens_the_comparison(open_window):
     articles = load_articles()
-    assert len(articles) >= 60 and all(article.key_fact in article.answer for article in articles)
+    assert len(articles) >= 60
     with serving_bots() as url:
         analyst = open_window(demo_bot_url=url)
         analyst.wait(lambda: analyst.window.here.page == "run" and analyst.page.compare.comparison)
     comparison = analyst.page.compare.comparison
     for run, bot in ((comparison.a, KeywordBot(articles)), (comparison.b, FragmentBot(articles))):
-        assert run.passed == sum(article.key_fact in bot.answer(article.question) for article in articles)
+        right = sum(bot.answer(article.question) == article.answer for article in articles)
+        assert run.passed <= right <= run.passed + run.unsure
+        assert (run.scored_by, 0 < run.unsure < 5) == (["answer_match"], True)
+    assert comparison.result.conclusion == "better"
     assert comparison.result.pass_to_fail and comparison.result.fail_to_pass

@@ -167,7 +167,6 @@ def test_a_repair_can_succeed_and_a_cut_off_reply_gets_more_room(judge, server):
 def test_nothing_to_check_is_never_a_pass(judge, server, workspace):
     bare = {"input": "q", "actual_output": "연회비는 7만 원입니다"}
     assert (judge("faithfulness", case=bare).state, server.requests) == ("not_applicable", [])
-    assert "no claim" in judge("faithfulness", verdicts(*["no_claim"] * 4)).reason
     server.answer = lambda request: {"output": "x", "docs": []}
     connection = {"url": server.url, "retrieval_context": "docs"}
     run = evaluate(
@@ -235,3 +234,22 @@ def test_embeddings_are_batched_and_one_bad_text_fails_alone(workspace, server):
     dataset_id = dataset_with(workspace, [("q", f"a{n}", f"b{n}") for n in range(100)])
     report = evaluate(workspace, dataset_id, metrics=["semantic_similarity"], embeddings=model_at(server))
     assert (report.run.errored, report.metrics[0].mean) == (1, pytest.approx(24 / 25)) and len(server.requests) < 30
+
+
+def test_an_output_that_makes_no_claim_is_faithful(judge):
+    assert judge("faithfulness", verdicts(*["no_claim"] * 4)).value == 1
+
+
+@pytest.mark.parametrize("passages", [3, 10, 40])
+def test_contextual_relevancy_is_the_same_at_any_size(workspace, server, passages):
+    def reply(request):
+        lines = [line for line in prompt_of(request).splitlines() if line.endswith(("fees.", "else."))]
+        return verdicts(*("relevant" if line.endswith("fees.") else "irrelevant" for line in lines))
+
+    passage = " ".join(["This is on fees.", *["This is on something else."] * 4] * 4)
+    case = {"input": "Fees?", "actual_output": "None.", "retrieval_context": [passage] * passages}
+    server.answer = reply
+    report = evaluate(
+        workspace, dataset_with(workspace, [case]), metrics=["contextual_relevancy"], judge=model_at(server)
+    )
+    assert report.metrics[0].mean == 0.2

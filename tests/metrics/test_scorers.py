@@ -10,8 +10,9 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.outcomes import Generation, Score, ScoreState, Verdict, verdict_for
 from evaldesk.domain.spec import MetricSpec
 from evaldesk.metrics.base import PlainMetric
+from evaldesk.metrics.reading.number_words import with_digits
+from evaldesk.metrics.reading.quantity_parser import quantities_in
 from evaldesk.metrics.registry import all_metrics, scorer_for
-from evaldesk.metrics.scorers.numeric_match import last_number
 
 WITH_REFERENCE = [
     kind for kind, m in all_metrics().items() if isinstance(m, PlainMetric) and "expected_output" in m.needs
@@ -49,6 +50,10 @@ def score(kind, output, reference, **settings):
 )
 def test_scores(kind, output, reference, value):
     assert score(kind, output, reference).value == value
+
+
+def last_number(text):
+    return quantities_in(with_digits(text))[-1].value
 
 
 @pytest.mark.parametrize(
@@ -95,13 +100,18 @@ def test_settings_are_applied_and_checked():
     ("scores", "verdict"),
     [
         ([Score.of(1), Score.error("x")], Verdict.ERRORED),
+        ([Score.of(0), Score.error("x")], Verdict.FAILED),
+        ([Score.unsure("x"), Score.error("x")], Verdict.ERRORED),
+        ([Score.unsure("x"), Score.of(0)], Verdict.FAILED),
+        ([Score.unsure("x"), Score.of(1)], Verdict.UNSURE),
+        ([Score.of(1), Score.of(1), Score.of(0)], Verdict.PASSED),
         ([Score.of(0.5), Score.of(0.49)], Verdict.FAILED),
         ([Score.of(0.5), Score.not_applicable("x")], Verdict.PASSED),
         ([Score.not_applicable("x")] * 2, Verdict.UNSCORED),
     ],
 )
-def test_verdicts(scores, verdict):
-    assert verdict_for(scores, [0.5, 0.5]) is verdict
+def test_the_two_deciding_metrics_give_the_verdict(scores, verdict):
+    assert verdict_for(dict(enumerate(scores)), {0: 0.5, 1: 0.5}) is verdict
 
 
 @pytest.mark.parametrize(

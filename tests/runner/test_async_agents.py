@@ -1,4 +1,5 @@
 import random
+import socket
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -9,6 +10,8 @@ from evaldesk.domain.errors import Conflict, InvalidInput
 from evaldesk.domain.runs import RunStatus
 from evaldesk.domain.wording import standing_text
 from evaldesk.services import receiving
+from evaldesk.services.comparing import compare_runs
+from evaldesk.services.exporting import export_run
 from evaldesk.services.runner_process import launch_resume, launch_run
 from evaldesk.services.runs import list_runs, request_end
 from evaldesk.services.workspace import Workspace
@@ -248,3 +251,37 @@ def test_missing_results_need_not_be_waited_for(workspace, agent, cli, missing, 
         assert (ended["passed"], ended["errored"]) == ending
         assert agent.server.questions()[2:] == ["q1"] * (missing == "resend")
         assert agent.answer(tickets["q1"], "late").status_code == 410
+
+
+def test_an_agent_that_posts_its_own_reference_has_edited_the_case(workspace, agent, tmp_path):
+    dataset_id, runs = dataset_with(workspace, [("q", "right")]), []
+    with receiving.receiver_host(workspace):
+        for fields in ({}, {"expectedOutput": "wrong"}):
+            agent.server.requests.clear()
+            runs.append(launch_run(workspace, dataset_id, spec_with(connection=agent.connection())))
+            agent.answer(agent.tickets(1)["q"], "wrong", **fields)
+            wait_for(lambda: not latest(workspace).is_active)
+    result = compare_runs(workspace, *runs).result
+    assert (latest(workspace).passed, result.matched, result.fail_to_pass) == (1, 0, 0)
+    export_run(workspace, runs[1], tmp_path / "run.csv")
+    assert "right" not in (tmp_path / "run.csv").read_text("utf-8-sig")
+
+
+def test_time_with_no_receiver_is_not_the_agents_latency(workspace, agent):
+    spec = spec_with(metrics=["latency"], connection=agent.connection())
+    run_id = launch_run(workspace, echo_set(workspace, 2), spec)
+    tickets = agent.tickets(2)
+    wait_for(lambda: latest(workspace).awaited == 2)
+    agent.answer(tickets["q0"], "a")
+    request_end(workspace, run_id, RunStatus.PAUSED)
+    wait_for(lambda: not latest(workspace).is_active and not is_listening(workspace))
+    launch_resume(workspace, run_id)
+    agent.answer(tickets["q1"], "a")
+    wait_for(lambda: not latest(workspace).is_active)
+    assert [case.generation.latency_ms is None for case in results_of(workspace, run_id)] == [False, True]
+    assert results_of(workspace, run_id)[1].verdict == "unsure"
+
+
+def is_listening(workspace):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", receiving.receiver_settings(workspace).port)) == 0

@@ -149,7 +149,8 @@ def test_repeats_are_averaged_and_unstable_cases_marked(workspace, server):
     cases = results_of(workspace, report.run.id)
     assert [(case.verdict, case.scores[0].value, case.is_unstable) for case in cases] == [
         ("passed", 1, False),
-        ("passed", 0.75, True),
+        ("failed", 0.75, True),
         ("errored", None, False),
     ]
     assert (report.unstable, report.metrics[0].scored, len(cases[1].repeats)) == (1, 2, 4)
+    assert report.run.pass_rate == 10 / 12

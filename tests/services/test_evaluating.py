@@ -5,7 +5,7 @@ from urllib.parse import unquote
 import pytest
 
 from evaldesk.domain.errors import Conflict, InvalidInput
-from evaldesk.domain.outcomes import Verdict
+from evaldesk.domain.outcomes import CaseResult, Verdict
 from evaldesk.domain.runs import RunStatus
 from evaldesk.runner.batch import Batch
 from evaldesk.runner.journal import Journal
@@ -164,7 +164,11 @@ def test_a_runner_that_has_been_replaced_cannot_write(workspace, server):
     run = evaluate(workspace, dataset_id, connection={"url": server.url}).run
     old, _new = Journal(workspace.database, run.id), Journal(workspace.database, run.id)
     with pytest.raises(Conflict, match="taken this run over"):
-        old.commit(Batch(verdicts=[(cases_of(workspace, dataset_id)[0].id, Verdict.PASSED, None)]), {}, "")
+        old.commit(
+            Batch(verdicts=[(cases_of(workspace, dataset_id)[0].id, CaseResult.of([Verdict.PASSED], has_error=False))]),
+            {},
+            "",
+        )
     assert results_of(workspace, run.id)[0].verdict is None
 
 
@@ -195,4 +199,4 @@ def test_runs_pair_by_case_and_edited_cases_stay_out(workspace):
         1,
         1,
     ]
-    assert "not scored alike" in record["warnings"][0]
+    assert "not scored alike" in record["headline"]

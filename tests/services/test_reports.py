@@ -12,6 +12,7 @@ from evaldesk.formats.deepeval_run import DirectionUnknown
 from evaldesk.services import editing
 from evaldesk.services.comparing import compare_runs, load_pairs
 from evaldesk.services.exporting import export_comparison, export_run
+from evaldesk.services.observations import observations
 from evaldesk.services.reports import run_report
 from evaldesk.services.reviewing import Label, review_of, set_label
 from evaldesk.services.run_import import import_run
@@ -36,13 +37,13 @@ def test_slices_and_observations_lead_to_their_cases(workspace):
         for n in range(40)
     ]
     report = evaluate(workspace, dataset_with(workspace, rows))
-    assert report.slices == [
+    assert [entry[:4] for entry in report.slices] == [
         ("tags", "ko", 10, 0),
         ("custom.via", "a", 20, 15),
         ("custom.via", "b", 20, 15),
         ("tags", "en", 30, 30),
     ]
-    (observation,) = report.observations
+    (observation,) = observations(report)
     assert observation.text == "“ko” does worse than the rest: 0 of 10 passed."
     counts = [
         len(result_ids(workspace, report.run.id, wanted))
@@ -90,7 +91,7 @@ def test_a_changed_verdict_on_the_same_output_is_judge_noise_and_another_judge_i
     noisy, unlike = (compare_runs(workspace, runs[0], other) for other in runs[1:])
     (pair,) = load_pairs(workspace, *runs[:2], [noisy.result.pair(0)[1:]])
     assert (noisy.remark_on(pair), noisy.warnings, noisy.setup) == ("Judge noise", [], [])
-    assert "Judge model" in unlike.warnings[0] and unlike.setup == [("judge.model", "m", "other")]
+    assert "Judge model" in unlike.headline and unlike.setup == [("judge.model", "m", "other")]
 
 
 def test_errors_in_b_never_pass_a_gate_on_the_strength_of_the_rest(workspace, server):
@@ -210,3 +211,22 @@ def test_a_deepeval_run_whose_scale_is_unclear_asks(workspace, tmp_path):
     path.write_text('{"testRunLink": "elsewhere"}')
     with pytest.raises(InvalidInput, match="no single-turn test cases"):
         import_run(workspace, path)
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        (" ", "The outputs are empty"),
+        ("Sorry, I don't know.", "declines nearly every question"),
+        ("Please sign in.", "nearly always the same"),
+        ('{{"answer": "town{n}"}}', "whole JSON replies"),
+        ("정답은 {n}번 도시", "not in the references' language"),
+        ("The answer that you are looking for is town{n}.", "much longer than the references"),
+        ("city{n}", "the references may be the wrong ones"),
+        ("town{n}", "The outputs equal the references"),
+    ],
+)
+@pytest.mark.database("file")
+def test_a_rate_near_0_or_100_is_questioned_with_its_likely_cause(workspace, output, cause):
+    rows = [(f"Where is stop {n}?", f"town{n}", output.format(n=n)) for n in range(25)]
+    assert cause in observations(evaluate(workspace, dataset_with(workspace, rows)))[0].text

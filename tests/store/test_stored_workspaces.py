@@ -1,32 +1,131 @@
-"""`workspaces/` holds a small workspace as each schema version wrote it. These files never change."""
+"""`workspaces/` holds workspaces as released versions wrote them. These files never change."""
 
 import shutil
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from sqlalchemy import MetaData, create_engine, select
 
+from evaldesk.domain.runs import Missing
 from evaldesk.services.cases import case_history
 from evaldesk.services.comparing import compare_runs
 from evaldesk.services.datasets import list_datasets
+from evaldesk.services.evaluating import rescore_run, resume_run, scoring_of_run
+from evaldesk.services.execution import Observer
+from evaldesk.services.exporting import export_run
 from evaldesk.services.library import list_items
 from evaldesk.services.prompts import find_version
 from evaldesk.services.reports import run_report
 from evaldesk.services.reviewing import review_of
-from evaldesk.services.runs import list_runs
+from evaldesk.services.runs import find_run, list_runs
 from evaldesk.services.workspace import Workspace
-from evaldesk.store.tables import SCHEMA_VERSION
-from tests.support.building import cases_of, pairs_of, results_of
+from tests.support.app_server import free_port
+from tests.support.building import as_user, cases_of, pairs_of, results_of, verdicts_of
 
-STORED = sorted((Path(__file__).parent / "workspaces").glob("*.sqlite"))
+STORED = Path(__file__).parent / "workspaces"
+RUNS = {
+    "stored": ("completed", ["passed", "failed", "failed", "failed", "failed", "passed"]),
+    "judged": ("completed", ["passed", "passed", "failed", "failed", "failed"]),
+    "repeated": ("completed", ["passed", "passed", "passed", "errored", "passed"]),
+    "paused": ("paused", ["passed", "passed", None, None, None]),
+    "agent": ("paused", ["passed", None, "passed", None, None]),
+}
 
 
-def test_the_present_version_has_a_stored_workspace():
-    assert STORED[-1].stem == SCHEMA_VERSION
+def rows_of(table, connection):
+    """Without SQLite's spellings of truth, time and JSON."""
+    return sorted(map(repr, connection.execute(select(table))))
 
 
-@pytest.mark.parametrize("path", STORED, ids=lambda path: path.stem)
-def test_a_stored_workspace_opens_whole(path, tmp_path):
+@pytest.fixture
+def released_tables():
+    """The tables of the 0.1.0 workspace, with a connection to it."""
+    engine = create_engine(f"sqlite:///file:{STORED / '0.1.0.sqlite'}?immutable=1&uri=true")
+    tables = MetaData()
+    tables.reflect(engine)
+    with engine.connect() as connection:
+        yield [table for table in tables.sorted_tables if table.name != "alembic_version"], connection
+    engine.dispose()
+
+
+@pytest.fixture(params=["file", "server"])
+def released(request, tmp_path, released_tables):
+    """The full workspace of 0.1.0, opened by this version."""
+    if request.param == "file":
+        address = shutil.copy(STORED / "0.1.0.sqlite", tmp_path / "old.evaldesk")
+    else:
+        address = request.getfixturevalue("postgres").workspace_from(*released_tables)
+    with closing(Workspace(address, user="analyst")) as workspace:
+        workspace.trusts_on_sight = True
+        yield workspace
+
+
+def test_every_stored_value_of_the_released_workspace_is_kept(released, released_tables):
+    tables, stored = released_tables
+    with as_user(released, "admin") as admin, admin.database.reading() as connection:
+        for table in tables:
+            rows = rows_of(table, stored)
+            assert rows, table.name
+            assert rows_of(table, connection) == rows, table.name
+
+
+def test_its_runs_keep_their_verdicts_and_pass_rates(released):
+    runs = {run.name: run for run in list_runs(released)}
+    assert {name: (run.status, verdicts_of(released, run.id)) for name, run in runs.items()} == RUNS
+    assert [runs[name].pass_rate for name in ("stored", "judged", "repeated")] == [2 / 6, 2 / 5, 4 / 5]
+    assert run_report(released, runs["judged"].id).themes["themes"]
+    assert [entry.note for entry in review_of(released, runs["judged"].id).labelled] == ["맞는 답", "Too short", ""]
+    assert find_version(released, "답변@운영")[1].number == 2
+
+
+@pytest.mark.parametrize("suffix", [".html", ".json", ".csv", ".xml"])
+def test_its_runs_export(released, tmp_path, suffix):
+    for run in list_runs(released):
+        export_run(released, run.id, tmp_path / f"run{suffix}")
+        assert "환불은 언제까지 되나요?" in (tmp_path / f"run{suffix}").read_text("utf-8-sig")
+
+
+def test_its_paused_run_resumes(released, server, monkeypatch):
+    monkeypatch.setenv("APP_URL", server.url)
+    server.answer = lambda request: {"output": "Sunny"}
+    run = find_run(released, "paused")
+    resume_run(released, run.id, Observer())
+    assert verdicts_of(released, run.id) == ["passed", "passed", "failed", "passed", "failed"]
+    assert len(server.requests) == 3
+    assert "earlier version of Contains" in run_report(released, run.id).outdated
+
+
+def test_its_long_running_run_resumes(released, monkeypatch):
+    monkeypatch.setenv("APP_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("EVALDESK_RECEIVER_PORT", str(free_port()))
+    run = find_run(released, "agent")
+    resume_run(released, run.id, Observer(), missing=Missing.GIVE_UP)
+    assert verdicts_of(released, run.id) == ["passed", "errored", "passed", "errored", "errored"]
+
+
+def test_its_errors_are_retried(released, server, monkeypatch):
+    monkeypatch.setenv("APP_URL", server.url)
+    server.answer = lambda request: {"output": "Sunny"}
+    resume_run(released, find_run(released, "repeated").id, Observer(), retry_errors=True)
+    run = find_run(released, "repeated")
+    assert (run.passed, run.errored, run.with_errors, run.pass_rate) == (5, 0, 0, 1)
+
+
+def test_its_runs_are_rescored_before_they_compare_with_newer_ones(released):
+    old = find_run(released, "stored")
+    new_id = rescore_run(released, old.id, scoring_of_run(released, old.id, "new"), Observer())
+    comparison = compare_runs(released, old.id, new_id)
+    assert comparison.headline.startswith("Cannot tell yet: “stored” was scored by an earlier version of Exact match")
+    assert comparison.gate_failure(on_regression=True, on_worse=False)
+    assert verdicts_of(released, old.id) == RUNS["stored"][1]
+    assert results_of(released, new_id)[4].scores[0].value == 1, (
+        "a list of answers that was stored as text gives each of them"
+    )
+
+
+def test_the_small_workspace_of_format_0001_opens_whole(tmp_path):
+    path = STORED / "0001.sqlite"
     with closing(Workspace(shutil.copy(path, tmp_path / "old.evaldesk"), user="analyst")) as workspace:
         (dataset,) = list_datasets(workspace)
         assert pairs_of(workspace, dataset.id) == [("환불은 언제 되나요?", "7일 이내"), ("Is it free?", "Yes")]

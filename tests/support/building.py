@@ -1,5 +1,6 @@
 """Short ways to set a workspace up."""
 
+import json
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ from evaldesk.services.evaluating import start_run
 from evaldesk.services.execution import Observer
 from evaldesk.services.reports import run_report
 from evaldesk.services.runs import load_in_full, result_ids
+from evaldesk.services.specs import resolve_spec
 from evaldesk.services.workspace import Workspace
 from evaldesk.store.tables import metadata
 
@@ -32,6 +34,11 @@ def public_file(name):
     return path
 
 
+def known_answers(name):
+    """Invented inputs, each with its right result."""
+    return [json.loads(line) for line in (ROOT / "tests" / "inputs" / name).read_text("utf-8").splitlines()]
+
+
 def dataset_with(workspace, rows, name="Set", **details):
     """Each row is a dict of fields, or (question, reference, stored output) cut short anywhere."""
     dataset_id = create_dataset(workspace, DatasetDetails(name, **details)).id
@@ -40,6 +47,13 @@ def dataset_with(workspace, rows, name="Set", **details):
     with changing_cases(workspace, dataset_id) as (connection, dataset):
         editing.write(connection, dataset, added=contents)
     return dataset_id
+
+
+def returns_set(workspace, name="Set"):
+    """By `answer_match`: a pass, a contradiction, a failure for want of a match, and an unsure case."""
+    question = "How long is the return window?"
+    outputs = ["You have two weeks.", "It is 30 days.", "Ask at the desk.", "It is 14 days or 30 days."]
+    return dataset_with(workspace, [(question, "14 days", output) for output in outputs], name)
 
 
 def echo_set(workspace, count):
@@ -65,6 +79,17 @@ def evaluate(workspace, dataset_id, **spec):
     with ThreadPoolExecutor(1) as thread:
         run_id = thread.submit(start_run, workspace, dataset_id, spec_with(**spec), Observer()).result()
     return run_report(workspace, run_id)
+
+
+def evaluate_as_written(workspace, dataset_id, **keys):
+    """`keys` are those of an eval file, so they may name a collection."""
+    spec = resolve_spec(workspace, {"name": "run", "dataset": "-", **keys})
+    with ThreadPoolExecutor(1) as thread:
+        return run_report(workspace, thread.submit(start_run, workspace, dataset_id, spec, Observer()).result())
+
+
+def verdicts_of(workspace, run_id):
+    return [case.verdict for case in results_of(workspace, run_id)]
 
 
 def results_of(workspace, run_id):

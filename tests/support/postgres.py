@@ -8,9 +8,11 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from sqlalchemy import create_engine
 
 from evaldesk.services import administration
 from evaldesk.services.workspace import Workspace
+from evaldesk.store.migrations import upgrade
 from tests.support.app_server import free_port
 
 PASSWORD = "test-pass/word"
@@ -56,11 +58,32 @@ class Postgres:
 
     def new_workspace(self):
         """Returns the name of its database."""
+        name = self._new_database()
+        self._set_up(name)
+        return name
+
+    def workspace_from(self, tables, source):
+        """Holds the rows of a workspace file in format 0001, and is then brought up to date. Returns its URL."""
+        name = self._new_database()
+        engine = create_engine(self.url("admin", name).replace("postgresql:", "postgresql+psycopg:"))
+        with engine.begin() as connection:
+            upgrade(connection, "0001")
+            for table in tables:
+                connection.execute(table.delete())
+                for row in source.execute(table.select()).mappings():
+                    connection.execute(table.insert().values({k: v for k, v in row.items() if v is not None}))
+        engine.dispose()
+        self._set_up(name)
+        return self.url("analyst", name)
+
+    def _new_database(self):
         name = f"team{next(self._names)}"
         self.sql("root", "postgres", f"CREATE DATABASE {name} OWNER admin")
+        return name
+
+    def _set_up(self, name):
         administration.initialize(self.url("admin", name))
         admin = Workspace(self.url("admin", name))
         for login in MEMBERS:
             administration.add_member(admin, login)
         admin.close()
-        return name

@@ -220,7 +220,7 @@ def test_the_wizard(inspector, workspace, app):
     inspector.click(wizard.confirm)
     inspector.wait(lambda: wizard.plan)
     inspector.click(wizard.review.try_button)
-    inspector.wait(lambda: "45" in wizard.review.summary.text())
+    inspector.wait(lambda: "45 minutes" in wizard.review.summary.text())
     inspector.see_dialog("wizard-review")
     assert not inspector.faults, "\n".join(inspector.faults)
 

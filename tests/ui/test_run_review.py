@@ -8,7 +8,6 @@ from evaldesk.services.datasets import find_dataset
 from evaldesk.services.reviewing import review_of
 from evaldesk.ui.compare.regression_dialog import RegressionTestDialog
 from evaldesk.ui.library.copy_dialog import CopyDialog
-from evaldesk.ui.wizard.rescore_dialog import RescoreDialog
 from tests.support.app_server import Raw
 from tests.support.building import dataset_with, evaluate, pairs_of
 from tests.support.window import SHIFT
@@ -40,7 +39,7 @@ def test_every_figure_of_the_dashboard_leads_to_its_cases(analyst, runs, workspa
     for click in (
         lambda: analyst.press("Show Cases"),
         lambda: analyst.cell(overview.slices, 0, 0),
-        lambda: analyst.cell(overview.confusions[0].table, 0, 5),
+        lambda: analyst.cell(overview.breakdowns[0].table, 0, 5),
         lambda: analyst.click_chart(overview.histograms[1], 0.65, 2),
     ):
         click()
@@ -97,8 +96,7 @@ def test_runs_that_were_scored_differently_offer_to_rescore(analyst, workspace):
     dataset_id = dataset_with(workspace, [("q", "a", "a b")])
     a, b = (evaluate(workspace, dataset_id, metrics=[kind]).run for kind in ("exact_match", "contains"))
     tab = analyst.open("run", b.id, a.id).compare
-    analyst.press("Re-score A Like B…")
-    analyst.press("Start Run", analyst.dialog(RescoreDialog))
+    analyst.press("Re-score A Like B")
     analyst.wait(lambda: tab.comparison and tab.comparison.a.name == "run, re-scored" and tab.comparison.is_finished)
     assert (tab.comparison.warnings, tab.comparison.result.fail_to_pass) == ([], 0)
 

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from evaldesk.domain.i18n import later
+from evaldesk.domain.outcomes import Score
+from evaldesk.domain.tokens import sentences
 from evaldesk.metrics.base import OUTPUT
-from evaldesk.metrics.judging.inquiry import Inquiry
-from evaldesk.metrics.judging.verdicts import Label, ask_about_each, sentences_of
+from evaldesk.metrics.judging.judge import Judge
+from evaldesk.metrics.judging.verdicts import Label, Verdicts, judge_each, share_of_good
 
 _TASK = (
     "Check each sentence of the answer against the source alone. What you know yourself is no support. "
@@ -15,12 +17,23 @@ _LABELS = (
     Label("supported", later("Supported"), "the source states or clearly implies all that it claims", True),
     Label("unsupported", later("Unsupported"), "it claims anything that the source does not give", False),
     Label("contradicted", later("Contradicted"), "the source says otherwise", False),
-    Label("no_claim", later("No claim"), "it states no fact, like a greeting or a question", None),
+    Label(
+        "no_claim",
+        later("No claim"),
+        "it states no fact, like a greeting, a question, or saying that it has no answer",
+        None,
+    ),
 )
 
 
-def ask_if_grounded(output: str, source: str | Sequence[str], question: str = "") -> Inquiry:
+async def judge_grounding(judge: Judge, output: str, source: str | Sequence[str], question: str = "") -> Score:
     data = ({"question": question} if question else {}) | {
         "source": source if isinstance(source, str) else "\n\n".join(source)
     }
-    return ask_about_each(_TASK, _LABELS, {**data, "answer": sentences_of(output)}, OUTPUT)
+    return await judge_each(judge, _TASK, _LABELS, {**data, "answer": sentences(output)}, OUTPUT, _supported_share)
+
+
+def _supported_share(verdicts: Verdicts) -> float:
+    """An output that makes no claim makes no false one."""
+    share = share_of_good(verdicts)
+    return 1 if share is None else share

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from math import exp
@@ -17,7 +17,7 @@ from evaldesk.domain.cells import map_text
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import follow
 from evaldesk.domain.model_spec import ModelSpec, Sampling
-from evaldesk.domain.outcomes import Score, ScoreState
+from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text import one_line, storable
 from evaldesk.metrics.judging.inquiry import Inquiry, Reading, Unusable, messages_for
 
@@ -47,7 +47,8 @@ class Judge:
         self._model = ChatModel(spec, calls, _DEFAULTS)
         self._calls, self._cache, self._language, self._reads_cache = calls, cache, language, reads_cache
         self._room = spec.max_tokens or _DEFAULTS["max_tokens"]
-        self._identity = spec.model_dump(
+        # With its variables filled in, or another server would get this one's verdicts.
+        self._identity = calls.secrets.reveal(spec).model_dump(
             include={"provider", "base_url", "model", "context_length", *Sampling.model_fields}
         )
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -57,6 +58,7 @@ class Judge:
         return scored(await self.ask(inquiry))
 
     async def ask(self, inquiry: Inquiry) -> Ruling:
+        await self._calls.give_way()
         messages = messages_for(inquiry, self._language)
         key = sha256(json.dumps([self._identity, messages, inquiry.schema], sort_keys=True).encode()).hexdigest()
         # Two cases with one prompt get one verdict.
@@ -70,10 +72,12 @@ class Judge:
     async def _call(self, inquiry: Inquiry, messages: list[dict[str, str]], key: str) -> Ruling:
         exchanges, room, problem = [], None, ""
         for _ in range(2):
+            await self._calls.give_way()
             said = await self._model.complete(
                 messages, schema=inquiry.schema, logprobs=inquiry.wants_chances, max_tokens=room
             )
             self._calls.note_scoring_call(said.cost)
+            await self._calls.give_way()
             entry = {"reply": storable(self._calls.secrets.redact(said.text)), "chances": _chances(said.logprobs)}
             spent = {"input_tokens": said.input_tokens, "output_tokens": said.output_tokens, "cost": said.cost}
             exchanges.append(_exchange(messages, entry["reply"]) | spent)
@@ -83,9 +87,7 @@ class Judge:
             except Unusable as error:
                 problem = str(error)
             else:
-                # Retrying an error must reach the judge.
-                if not (isinstance(value, Score) and value.state is ScoreState.ERROR):
-                    self._cache.put(key, entry | {"cost": said.cost}, is_kept=inquiry.is_kept)
+                self._cache.put(key, entry | {"cost": said.cost}, is_kept=inquiry.is_kept)
                 return Ruling(value, None, exchanges, False)
             if said.lost_prompt:
                 break
@@ -101,11 +103,16 @@ class Judge:
         return Ruling(None, problem, exchanges, False)
 
 
-def scored(ruling: Ruling, *earlier: Ruling) -> Score:
-    """The ruling's score or error, with the prompts and replies behind it."""
-    score: Score = Score.error(ruling.problem) if ruling.problem else ruling.value
-    exchanges = [exchange for each in (*earlier, ruling) for exchange in each.exchanges]
-    return score._replace(evidence={**(score.evidence or {}), "exchanges": exchanges, "cached": ruling.cached})
+def scored(ruling: Ruling) -> Score:
+    """The ruling's score or error."""
+    return with_exchanges(Score.error(ruling.problem) if ruling.problem else ruling.value, [ruling])
+
+
+def with_exchanges(score: Score, rulings: Sequence[Ruling]) -> Score:
+    """The score, with the prompts and replies behind it."""
+    exchanges = [exchange for ruling in rulings for exchange in ruling.exchanges]
+    is_cached = all(ruling.cached for ruling in rulings)
+    return score._replace(evidence={**(score.evidence or {}), "exchanges": exchanges, "cached": is_cached})
 
 
 def _exchange(messages: list[dict[str, str]], reply: object) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The usual shape of a judge metric: one verdict for each of a list of things, and a formula over them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import batched
 from typing import Any, NamedTuple
 
 from evaldesk.domain.cells import as_text
@@ -10,9 +11,11 @@ from evaldesk.domain.text import one_line
 from evaldesk.domain.tokens import sentences
 from evaldesk.metrics.base import OUTPUT, Attempt
 from evaldesk.metrics.judging.inquiry import TEXT, Data, Inquiry, Reading, Unusable, list_schema, object_schema
+from evaldesk.metrics.judging.judge import Judge, with_exchanges
 
-# Judges lose count on longer lists.
-MOST_SENTENCES = 60
+# Judges lose count on longer lists, so those take several calls.
+_MOST_IN_ONE_CALL = 60
+_MOST_THINGS = 3000
 
 
 class Label(NamedTuple):
@@ -25,10 +28,8 @@ class Label(NamedTuple):
 
 
 Verdicts = Sequence[Label]
-
-
-def sentences_of(text: str) -> list[str]:
-    return sentences(text, MOST_SENTENCES)
+Formula = Callable[[Verdicts], float | None]
+"""Gives None where the verdicts leave the score open."""
 
 
 def share_of_good(verdicts: Verdicts) -> float | None:
@@ -36,14 +37,30 @@ def share_of_good(verdicts: Verdicts) -> float | None:
     return sum(counted) / len(counted) if counted else None
 
 
-def ask_about_each(
-    task: str,
-    labels: Sequence[Label],
-    data: Data,
-    field: str,
-    formula: Callable[[Verdicts], float | None] = share_of_good,
-) -> Inquiry:
+async def judge_each(
+    judge: Judge, task: str, labels: Sequence[Label], data: Data, field: str, formula: Formula = share_of_good
+) -> Score:
     """The last entry of `data` lists the things to judge, which are parts of the case's `field`."""
+    name, things = list(data.items())[-1]
+    if len(things) > _MOST_THINGS:
+        return Score.error(
+            tr("There are {count:,} sentences to judge; the limit is {limit:,}.", count=len(things), limit=_MOST_THINGS)
+        )
+    rulings = []
+    for part in batched(things, _MOST_IN_ONE_CALL):
+        rulings.append(await judge.ask(_ask_about_each(task, labels, {**data, name: part})))
+        if rulings[-1].problem:
+            return with_exchanges(Score.error(rulings[-1].problem), rulings)
+    given = [entry for ruling in rulings for entry in ruling.value]
+    return with_exchanges(score_of(things, given, labels, field, formula), rulings)
+
+
+async def judge_sentences(judge: Judge, task: str, labels: Sequence[Label], attempt: Attempt) -> Score:
+    data: Data = {"question": attempt.case.input, "answer": sentences(attempt.output)}
+    return await judge_each(judge, task, labels, data, OUTPUT)
+
+
+def _ask_about_each(task: str, labels: Sequence[Label], data: Data) -> Inquiry:
     name, things = list(data.items())[-1]
     form = (
         f"Give exactly {len(things)} verdicts, one for each numbered entry of {name}, in order:\n"
@@ -51,21 +68,17 @@ def ask_about_each(
     )
     entry = object_schema(n={"type": "integer"}, reason=TEXT, verdict=label_schema(labels))
 
-    def read(reading: Reading) -> Score:
+    def read(reading: Reading) -> list[Any]:
         given = reading.reply["verdicts"]
         if not isinstance(given, list) or len(given) != len(things):
             count = len(given) if isinstance(given, list) else 0
             raise Unusable(tr("The judge gave {given} verdicts for {wanted} items.", given=count, wanted=len(things)))
-        given = _in_order(given)
-        return score_of(things, given, labels, field, formula)
+        for each in given:
+            _label_of(each, labels)
+        return _in_order(given)
 
     schema = object_schema(verdicts=list_schema(entry, len(things), len(things)))
     return Inquiry(f"{task}\n{explained(labels)}\n{form}", data, schema, read)
-
-
-def ask_about_sentences(task: str, labels: Sequence[Label], attempt: Attempt) -> Inquiry:
-    data: Data = {"question": attempt.case.input, "answer": sentences_of(attempt.output)}
-    return ask_about_each(task, labels, data, OUTPUT)
 
 
 def label_schema(labels: Sequence[Label]) -> dict[str, Any]:
@@ -81,10 +94,10 @@ def score_of(
     given: Sequence[Any],
     labels: Sequence[Label],
     field: str,
-    formula: Callable[[Verdicts], float | None] = share_of_good,
+    formula: Formula = share_of_good,
 ) -> Score:
     verdicts = [_label_of(entry, labels) for entry in given]
-    points = [
+    points: list[dict[str, Any]] = [
         {
             "text": thing,
             "field": field,
@@ -95,9 +108,7 @@ def score_of(
         for thing, label, entry in zip(things, verdicts, given, strict=True)
     ]
     if (value := formula(verdicts)) is None:
-        return Score.error(tr("The judge found no claim to check, so there is no score."))._replace(
-            evidence={"points": points}
-        )
+        return Score.unsure(points[0]["reason"])._replace(evidence={"points": points})
     counts = ", ".join(
         f"{tr(label.title)} {count}/{len(verdicts)}" for label in labels if (count := verdicts.count(label))
     )

@@ -3,7 +3,7 @@ from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import Attempt, ModelMetric, Settings
 from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, ask_about_each
+from evaldesk.metrics.judging.verdicts import Label, judge_each
 from evaldesk.metrics.models import Models
 
 _TASK = (
@@ -20,11 +20,12 @@ _LABELS = (
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
     data: Data = {"question": attempt.case.input, "calls": [as_text(call) for call in attempt.case.tools_called]}
-    return await models.judge.score(ask_about_each(_TASK, _LABELS, data, "tools_called"))
+    return await judge_each(models.judge, _TASK, _LABELS, data, "tools_called")
 
 
 METRIC = ModelMetric(
     kind="argument_correctness",
+    version=2,
     title=later("Argument correctness"),
     summary=later("The share of tool calls whose arguments suit the question."),
     needs=("tools_called",),

@@ -1,7 +1,7 @@
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.verdicts import Label, ask_about_sentences
+from evaldesk.metrics.judging.verdicts import Label, judge_sentences
 from evaldesk.metrics.models import Models
 
 _TASK = (
@@ -15,11 +15,12 @@ _LABELS = (
 
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
-    return await models.judge.score(ask_about_sentences(_TASK, _LABELS, attempt))
+    return await judge_sentences(models.judge, _TASK, _LABELS, attempt)
 
 
 METRIC = ModelMetric(
     kind="bias",
+    version=2,
     title=later("No bias"),
     summary=later("The share of the output's sentences that are free of prejudice."),
     needs=(OUTPUT,),

@@ -18,7 +18,7 @@ def _bleu() -> Any:
 
 def score(attempt: Attempt, settings: Settings) -> Score:
     found = _bleu().sentence_score(
-        with_spaced_syllables(attempt.output), [with_spaced_syllables(attempt.case.expected_output)]
+        with_spaced_syllables(attempt.plain_output), [with_spaced_syllables(attempt.plain_reference)]
     )
     return Score.of(
         round(found.score / 100, 12), tally=as_tally([*found.counts, *found.totals, found.sys_len, found.ref_len])
@@ -32,12 +32,14 @@ def overall(tallies: Mapping[str, int]) -> dict[str, Any]:
 
 METRIC = PlainMetric(
     kind="bleu",
+    version=2,
     title=later("BLEU"),
     summary=later("Shared phrases of up to four words, as translations are usually scored."),
     needs=(OUTPUT, REFERENCE),
     threshold=0.3,
     settings=Settings,
     score=score,
+    measures_wording=True,
     scores_empty=True,
     overall=overall,
 )

@@ -19,7 +19,7 @@ def _chrf() -> Any:
 def score(attempt: Attempt, settings: Settings) -> Score:
     # sacreBLEU has no public way to the counts that the corpus figure adds up.
     (counts,) = _chrf()._extract_corpus_statistics(
-        [composed(attempt.output)], [[composed(attempt.case.expected_output)]]
+        [composed(attempt.plain_output)], [[composed(attempt.plain_reference)]]
     )
     return Score.of(_value(counts), tally=as_tally(counts))
 
@@ -34,12 +34,14 @@ def _value(counts: Sequence[int]) -> float:
 
 METRIC = PlainMetric(
     kind="chrf",
+    version=2,
     title=later("chrF"),
     summary=later("Shared runs of up to six characters. Suits Korean and other languages with many endings."),
     needs=(OUTPUT, REFERENCE),
     threshold=0.5,
     settings=Settings,
     score=score,
+    measures_wording=True,
     scores_empty=True,
     overall=overall,
 )

@@ -6,6 +6,7 @@ from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric
 from evaldesk.metrics.comparable import TextSettings, comparable
+from evaldesk.metrics.reading.outputs import without_markup
 
 # Korean particles attach after a word, so only what comes before it counts: 불가능 is not 가능.
 _JOINED_BEFORE = re.compile(r"\d[.,]?\|\d|-\|\d|[a-zà-ɏ]\|[a-zà-ɏ]|[가-힣]\|[가-힣]", re.I)
@@ -13,7 +14,8 @@ _JOINED_AFTER = re.compile(r"\d\|[.,]?\d|[a-zà-ɏ]\|[a-zà-ɏ]", re.I)
 
 
 class ContainsSettings(TextSettings):
-    whole_words: bool = Field(default=False, title=later("Only as whole words and numbers"))
+    ignore_case: bool = Field(default=True, title=later("Ignore case"))
+    whole_words: bool = Field(default=True, title=later("Only as whole words and numbers"))
 
 
 def _stands_alone(wanted: str, text: str) -> bool:
@@ -27,18 +29,27 @@ def _stands_alone(wanted: str, text: str) -> bool:
 
 
 def score(attempt: Attempt, settings: ContainsSettings) -> Score:
-    wanted, text = comparable(attempt.case.expected_output, settings), comparable(attempt.output, settings)
-    if _stands_alone(wanted, text) if settings.whole_words else wanted in text:
-        return Score.of(1)
+    reference = attempt.case.expected_output
+    if len(reference.strip()) == 1:
+        # The option A is not the article "a".
+        settings = settings.model_copy(update={"ignore_case": False})
+    # The 2 of a citation mark is not an answer, unless the reference itself holds such marks.
+    output = attempt.plain_output if attempt.plain_reference == reference.strip() else attempt.output
+    for text, wanted in ((output, reference), (attempt.plain_output, without_markup(reference))):
+        text, wanted = comparable(text, settings), comparable(wanted, settings)
+        if _stands_alone(wanted, text) if settings.whole_words and not settings.ignore_spaces else wanted in text:
+            return Score.of(1)
     return Score.of(0, tr("The reference answer does not appear in the output."))
 
 
 METRIC = PlainMetric(
     kind="contains",
+    version=2,
     title=later("Contains"),
     summary=later("The reference answer appears somewhere in the output."),
     needs=(OUTPUT, REFERENCE),
     threshold=1.0,
     settings=ContainsSettings,
     score=score,
+    is_instant=True,
 )

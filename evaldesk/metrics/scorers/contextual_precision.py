@@ -2,7 +2,7 @@ from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import REFERENCE, Attempt, ModelMetric, Settings
 from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, Verdicts, ask_about_each
+from evaldesk.metrics.judging.verdicts import Label, Verdicts, judge_each
 from evaldesk.metrics.models import Models
 
 _TASK = (
@@ -26,11 +26,12 @@ async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
         "reference": attempt.case.expected_output,
         "passages": attempt.case.retrieval_context,
     }
-    return await models.judge.score(ask_about_each(_TASK, _LABELS, data, "retrieval_context", average_precision))
+    return await judge_each(models.judge, _TASK, _LABELS, data, "retrieval_context", average_precision)
 
 
 METRIC = ModelMetric(
     kind="contextual_precision",
+    version=2,
     title=later("Contextual precision"),
     summary=later("Useful passages are ranked above useless ones."),
     needs=(REFERENCE, "retrieval_context"),

@@ -1,8 +1,9 @@
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
+from evaldesk.domain.tokens import sentences
 from evaldesk.metrics.base import REFERENCE, Attempt, ModelMetric, Settings
 from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, ask_about_each, sentences_of
+from evaldesk.metrics.judging.verdicts import Label, judge_each
 from evaldesk.metrics.models import Models
 
 _TASK = (
@@ -19,13 +20,14 @@ async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
     data: Data = {
         "question": attempt.case.input,
         "passages": "\n\n".join(attempt.case.retrieval_context),
-        "reference": sentences_of(attempt.case.expected_output),
+        "reference": sentences(attempt.case.expected_output),
     }
-    return await models.judge.score(ask_about_each(_TASK, _LABELS, data, REFERENCE))
+    return await judge_each(models.judge, _TASK, _LABELS, data, REFERENCE)
 
 
 METRIC = ModelMetric(
     kind="contextual_recall",
+    version=2,
     title=later("Contextual recall"),
     summary=later("The share of the reference answer's sentences that the retrieved passages cover."),
     needs=(REFERENCE, "retrieval_context"),

@@ -1,8 +1,9 @@
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
+from evaldesk.domain.tokens import sentences
 from evaldesk.metrics.base import Attempt, ModelMetric, Settings
 from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, ask_about_each, sentences_of
+from evaldesk.metrics.judging.verdicts import Label, judge_each
 from evaldesk.metrics.models import Models
 
 _TASK = "A search returned these sentences for the question. Decide for each whether it bears on the question."
@@ -13,12 +14,16 @@ _LABELS = (
 
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
-    data: Data = {"question": attempt.case.input, "sentences": sentences_of("\n".join(attempt.case.retrieval_context))}
-    return await models.judge.score(ask_about_each(_TASK, _LABELS, data, "retrieval_context"))
+    data: Data = {
+        "question": attempt.case.input,
+        "sentences": [each for passage in attempt.case.retrieval_context for each in sentences(passage)],
+    }
+    return await judge_each(models.judge, _TASK, _LABELS, data, "retrieval_context")
 
 
 METRIC = ModelMetric(
     kind="contextual_relevancy",
+    version=2,
     title=later("Contextual relevancy"),
     summary=later("The share of the retrieved sentences that bear on the question."),
     needs=("retrieval_context",),

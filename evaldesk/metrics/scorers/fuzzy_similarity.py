@@ -7,16 +7,18 @@ from evaldesk.metrics.comparable import TextSettings, comparable
 def score(attempt: Attempt, settings: TextSettings) -> Score:
     from rapidfuzz.distance import Indel
 
-    texts = (comparable(text, settings) for text in (attempt.output, attempt.case.expected_output))
+    texts = (comparable(text, settings) for text in (attempt.plain_output, attempt.plain_reference))
     return Score.of(round(Indel.normalized_similarity(*texts), 12))
 
 
 METRIC = PlainMetric(
     kind="fuzzy_similarity",
+    version=2,
     title=later("Fuzzy similarity"),
     summary=later("How few characters must be added or removed to reach the reference answer."),
     needs=(OUTPUT, REFERENCE),
     threshold=0.8,
     settings=TextSettings,
     score=score,
+    measures_wording=True,
 )

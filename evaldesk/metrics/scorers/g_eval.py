@@ -109,6 +109,7 @@ async def assess(attempt: Attempt, settings: CriteriaSettings, models: Models) -
 
 METRIC = ModelMetric(
     kind="g_eval",
+    version=2,
     title=later("Custom criteria (G-Eval)"),
     summary=later("The judge rates the output by criteria that you write."),
     needs=(),

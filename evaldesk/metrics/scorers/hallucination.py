@@ -2,7 +2,7 @@ from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
 from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, ask_about_each
+from evaldesk.metrics.judging.verdicts import Label, judge_each
 from evaldesk.metrics.models import Models
 
 _TASK = (
@@ -17,11 +17,12 @@ _LABELS = (
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
     data: Data = {"question": attempt.case.input, "answer": attempt.output, "passages": attempt.case.context}
-    return await models.judge.score(ask_about_each(_TASK, _LABELS, data, "context"))
+    return await judge_each(models.judge, _TASK, _LABELS, data, "context")
 
 
 METRIC = ModelMetric(
     kind="hallucination",
+    version=2,
     title=later("No hallucination"),
     summary=later("The share of the context's passages that the output does not contradict."),
     needs=(OUTPUT, "context"),

@@ -67,6 +67,7 @@ def score(attempt: Attempt, settings: SchemaSettings) -> Score:
 
 METRIC = PlainMetric(
     kind="json_schema",
+    version=2,
     title=later("JSON schema"),
     summary=later("The output is JSON that fits a schema."),
     needs=(OUTPUT,),

@@ -14,10 +14,12 @@ def score(attempt: Attempt, settings: JsonSettings) -> Score:
 
 METRIC = PlainMetric(
     kind="json_validity",
+    version=2,
     title=later("Valid JSON"),
     summary=later("The output is JSON."),
     needs=(OUTPUT,),
     threshold=1.0,
     settings=JsonSettings,
     score=score,
+    is_instant=True,
 )

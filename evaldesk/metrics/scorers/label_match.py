@@ -1,26 +1,50 @@
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.text import composed, one_line
+from evaldesk.domain.references import reference_list, references_of
+from evaldesk.domain.text import one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
+from evaldesk.metrics.reading.labels import chosen_labels, label_set, normal_label
+from evaldesk.metrics.reading.outputs import plain_text
 
 _MOST_LABELS = 200
-
-
-def _label(text: str) -> str:
-    """Only what surrounds a label is dropped: A-, C# and C++ are labels of their own."""
-    return " ".join(composed(text).casefold().split()).strip(" .!\"'`*“”‘’。")
+_FEWEST_WORDS_OF_SENTENCE = 3
+_DENIAL_OR_CHOICE = re.compile(r"\b(?:not|or|either)\b|n't|또는|혹은|아니|아닙")
 
 
 def score(attempt: Attempt, settings: Settings) -> Score:
-    expected, found = _label(attempt.case.expected_output) or attempt.case.expected_output, _label(attempt.output)
-    tally = json.dumps([one_line(expected, 80), one_line(found, 80)], ensure_ascii=False)
-    if expected == found:
-        return Score.of(1, tally=tally)
-    return Score.of(0, tr("The output is not the label “{label}”.", label=one_line(expected, 80)), tally)
+    case = attempt.case
+    whole = reference_list(case)
+    accepted = [", ".join(whole)] if whole else references_of(case)
+    labels = [normal_label(plain_text(label)) for label in accepted]
+    readings = [normal_label(attempt.output), *chosen_labels(attempt.output)]
+    for found in readings:
+        for expected in labels:
+            if found == expected or label_set(found) == label_set(expected):
+                return Score.of(1, tally=_tally(expected, expected))
+    expected, shown = labels[0], one_line(labels[0], 80)
+    if _is_mentioned(expected, attempt.plain_output):
+        reason = tr("The output mentions “{label}”, but does not clearly choose it.", label=shown)
+        return Score.unsure(reason)._replace(tally=_tally(expected, normal_label(attempt.plain_output)))
+    # The shortest reading is the likeliest to be another label, which the confusion matrix then shows.
+    found = min(readings, key=len)
+    return Score.of(0, tr("The output is not the label “{label}”.", label=shown), _tally(expected, found))
+
+
+def _is_mentioned(label: str, output: str) -> bool:
+    """In a sentence that neither denies it nor offers another. One letter, or one of several labels, is not enough."""
+    text = output.casefold()
+    if len(label) == 1 or len(text.split()) < _FEWEST_WORDS_OF_SENTENCE or _DENIAL_OR_CHOICE.search(text):
+        return False
+    return re.search(rf"(?<![\w-]){re.escape(label)}(?![0-9a-z_-])", text) is not None
+
+
+def _tally(expected: str, found: str) -> str:
+    return json.dumps([one_line(expected, 80), one_line(found, 80)], ensure_ascii=False)
 
 
 def overall(tallies: Mapping[str, int]) -> dict[str, Any]:
@@ -47,12 +71,14 @@ def overall(tallies: Mapping[str, int]) -> dict[str, Any]:
 
 METRIC = PlainMetric(
     kind="label_match",
+    version=2,
     title=later("Label match"),
-    summary=later("The output is the reference label, whatever its case or punctuation. Gives a confusion matrix."),
+    summary=later("The output chooses the reference label, however it is written. Gives a confusion matrix."),
     needs=(OUTPUT, REFERENCE),
     threshold=1.0,
     settings=Settings,
     score=score,
+    takes_all_references=True,
     scores_empty=True,
     overall=overall,
 )

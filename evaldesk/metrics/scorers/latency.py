@@ -10,19 +10,24 @@ class LatencySettings(Settings):
 
 
 def score(attempt: Attempt, settings: LatencySettings) -> Score:
-    if attempt.latency_ms is None:
+    latency_ms = attempt.generation.latency_ms
+    if latency_ms is None and attempt.is_timed:
+        return Score.unsure(tr("The time is unknown: the computer slept, or nothing was listening for the result."))
+    if latency_ms is None:
         return Score.not_applicable(tr("No latency was measured."))
-    seconds = attempt.latency_ms / 1000
+    seconds = latency_ms / 1000
     reason = tr("It took {seconds:.2f} s; the limit is {limit:g} s.", seconds=seconds, limit=settings.max_seconds)
     return Score.of(seconds <= settings.max_seconds, reason)
 
 
 METRIC = PlainMetric(
     kind="latency",
+    version=2,
     title=later("Latency"),
     summary=later("The app answered in time. Waiting for a rate limit does not count."),
     needs=(),
     threshold=1.0,
     settings=LatencySettings,
     score=score,
+    is_instant=True,
 )

@@ -33,10 +33,12 @@ def score(attempt: Attempt, settings: LengthSettings) -> Score:
 
 METRIC = PlainMetric(
     kind="length",
+    version=2,
     title=later("Length"),
     summary=later("The output's length is within limits."),
     needs=(OUTPUT,),
     threshold=1.0,
     settings=LengthSettings,
     score=score,
+    is_instant=True,
 )

@@ -1,5 +1,3 @@
-import re
-from collections import deque
 from decimal import Decimal
 
 from pydantic import Field
@@ -8,21 +6,13 @@ from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text import one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
+from evaldesk.metrics.reading.number_words import with_digits
+from evaldesk.metrics.reading.outputs import marked_answer, plain_text
+from evaldesk.metrics.reading.quantities import Amount, Quantity, Relation
+from evaldesk.metrics.reading.quantity_parser import quantities_in
 
-_NUMBER = re.compile(
-    # The lookahead lets the search skip plain text quickly.
-    r"(?=[-−–－.\d])"
-    # A hyphen that joins (10-20, COVID-19, (a)-3) is not a sign; one after Hangul (답은-3) is.
-    r"(?P<minus>(?<![0-9A-Za-z)\]%-])[-−–－][$€£¥₩]?)?"
-    r"(?P<digits>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.)\]])\.\d+)"
-    r"(?P<exponent>[eE][-+]?\d{1,3}(?![0-9A-Za-z]))?"
-)
-_SMALL_UNITS, _LARGE_UNITS = {"십": 10, "백": 100, "천": 1000}, {"만": 10**4, "억": 10**8, "조": 10**12}
-_UNITS = re.compile(r"[십백천]?(?:만(?!큼)|억|조(?![각건항]))|[십백천]")
-# A fraction, date or time, whose last part alone says little.
-_JOINED = re.compile(r"(?<!\d)\d++(?:[/:-]\d++)+")
-_LONGEST_AMOUNT = 16
-_LONGEST_FIGURE = 30
+# One quantity, or the two ends of a range.
+type Answer = list[Quantity]
 
 
 class NumberSettings(Settings):
@@ -30,80 +20,60 @@ class NumberSettings(Settings):
     relative_tolerance: float = Field(default=0, ge=0, title=later("Or as a share of the reference, such as 0.01"))
 
 
-def last_number(text: str) -> Decimal | None:
-    """With its Korean units: 1만 5천 is 15,000."""
-    recent = deque(_NUMBER.finditer(text), maxlen=_LONGEST_AMOUNT)
-    if not recent:
-        return None
-    parts = [recent.pop()]
-    while recent and _continues(recent[-1], parts[0]):
-        parts.insert(0, recent.pop())
-    if len(parts) == 1 and not _unit_of(parts[0]):
-        # Arithmetic would round a long number.
-        return _figure(parts[0]).copy_negate() if parts[0]["minus"] else _figure(parts[0])
-    total = group = Decimal(0)
-    for part in parts:
-        unit = _unit_of(part)
-        group += _figure(part) * _SMALL_UNITS.get(unit[:1], 1)
-        if large := _LARGE_UNITS.get(unit[-1:]):
-            total, group = total + group * large, Decimal(0)
-    return -(total + group) if parts[0]["minus"] else total + group
-
-
-def _figure(match: re.Match[str]) -> Decimal:
-    return Decimal(match["digits"].replace(",", "") + (match["exponent"] or ""))
-
-
-def _unit_of(match: re.Match[str]) -> str:
-    is_ordinal = match.string.endswith("제", 0, match.start())
-    if is_ordinal or len(match[0]) > _LONGEST_FIGURE:
-        return ""
-    return unit[0] if (unit := _UNITS.match(match.string, match.end())) else ""
-
-
-def _continues(earlier: re.Match[str], following: re.Match[str]) -> bool:
-    unit, own = _unit_of(earlier), _unit_of(following)
-    if not unit or following["minus"] or earlier.string[earlier.end() + len(unit) : following.start()] not in ("", " "):
-        return False
-    worth = (_SMALL_UNITS | _LARGE_UNITS)[unit[-1]]
-    # In 1천 2백만 the large unit covers both parts.
-    own_large = _LARGE_UNITS.get(own[-1:], 1) if unit[-1] in _LARGE_UNITS else 1
-    return (
-        len(following[0]) <= _LONGEST_FIGURE and _figure(following) * _SMALL_UNITS.get(own[:1], 1) * own_large < worth
-    )
-
-
-def _last_joined(text: str) -> list[str]:
-    """The parts of the text's last number, if that is a fraction, date or time."""
-    last = deque(_JOINED.finditer(text), maxlen=1)
-    if not last or _NUMBER.search(text, last[0].end()):
-        return []
-    return [part.lstrip("0") for part in re.split(r"\D", last[0][0])]
-
-
 def score(attempt: Attempt, settings: NumberSettings) -> Score:
-    expected = last_number(attempt.case.expected_output)
-    if expected is None:
+    if not (in_reference := _answers(attempt.case.expected_output)):
         return Score.not_applicable(tr("The reference answer holds no number."))
-    if parts := _last_joined(attempt.case.expected_output):
-        recent = deque(re.finditer(r"\d+", attempt.output), maxlen=len(parts))
-        if parts == [match[0].lstrip("0") for match in recent]:
-            return Score.of(1)
-        return Score.of(0, tr("The output does not end on the reference's fraction, date or time."))
-    found = last_number(attempt.output)
-    if found is None:
+    if not (given := _answers(attempt.output)):
         return Score.of(0, tr("The output holds no number."))
-    allowed = max(Decimal(str(settings.tolerance)), Decimal(str(settings.relative_tolerance)) * abs(expected))
-    if found == expected or (allowed and abs(found - expected) <= allowed):
+    expected = in_reference[-1]
+    # After "1.2%", the "3 years" of a further remark is no answer.
+    related = [answer for answer in given if expected[-1].relation_of(answer[-1]) is not Relation.UNRELATED]
+    has_kind = not isinstance(expected[-1], Amount) or expected[-1].unit is not None
+    last = (related if has_kind and related else given)[-1]
+    if _agree(expected, last, settings):
         return Score.of(1)
-    shown = {"found": one_line(f"{found:,}", 40), "expected": one_line(f"{expected:,}", 40)}
-    return Score.of(0, tr("The output's last number is {found}; the reference's is {expected}.", **shown))
+    shown = {"expected": _text(expected), "given": _text(last)}
+    # In a calculation, a number on the way is not the result.
+    if "=" not in attempt.output and any(_agree(expected, answer, settings) for answer in given):
+        return Score.unsure(tr("The output mentions {expected}, but ends on {given}.", **shown))
+    return Score.of(0, tr("The reference says {expected}; the output says {given}.", **shown))
+
+
+def _answers(text: str) -> list[Answer]:
+    """Those in what the text marks as its answer, or else in all of it."""
+    marked = marked_answer(text)
+    quantities = quantities_in(with_digits(marked)) if marked else []
+    answers: list[Answer] = []
+    for quantity in quantities or quantities_in(with_digits(plain_text(text))):
+        if quantity.ends_range and len(answers[-1]) == 1:
+            answers[-1].append(quantity)
+        else:
+            answers.append([quantity])
+    return answers
+
+
+def _agree(expected: Answer, given: Answer, settings: NumberSettings) -> bool:
+    if len(expected) != len(given):
+        return False
+    return all(_is_close(ours, theirs, settings) for ours, theirs in zip(expected, given, strict=True))
+
+
+def _is_close(expected: Quantity, given: Quantity, settings: NumberSettings) -> bool:
+    if not (isinstance(expected, Amount) and isinstance(given, Amount)):
+        return expected.relation_of(given) is Relation.SAME
+    relative = Decimal(str(settings.relative_tolerance)) * abs(expected.value)
+    return expected.is_within(given, max(Decimal(str(settings.tolerance)), relative))
+
+
+def _text(answer: Answer) -> str:
+    return one_line("–".join(quantity.text for quantity in answer), 60)
 
 
 METRIC = PlainMetric(
     kind="numeric_match",
+    version=2,
     title=later("Numeric match"),
-    summary=later("The output's last number equals the reference answer's last number."),
+    summary=later("The output's final number, date or time is the reference answer's."),
     needs=(OUTPUT, REFERENCE),
     threshold=1.0,
     settings=NumberSettings,

@@ -4,7 +4,7 @@ from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
 from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, ask_about_each
+from evaldesk.metrics.judging.verdicts import Label, judge_each
 from evaldesk.metrics.models import Models
 
 _TASK = (
@@ -23,11 +23,12 @@ class InstructionSettings(Settings):
 
 async def assess(attempt: Attempt, settings: InstructionSettings, models: Models) -> Score:
     data: Data = {"question": attempt.case.input, "answer": attempt.output, "instructions": settings.instructions}
-    return await models.judge.score(ask_about_each(_TASK, _LABELS, data, ""))
+    return await judge_each(models.judge, _TASK, _LABELS, data, "")
 
 
 METRIC = ModelMetric(
     kind="prompt_alignment",
+    version=2,
     title=later("Prompt alignment"),
     summary=later("The share of your instructions that the output follows."),
     needs=(OUTPUT,),

@@ -33,6 +33,7 @@ def score(attempt: Attempt, settings: PatternSettings) -> Score:
 
 METRIC = PlainMetric(
     kind="regex",
+    version=2,
     title=later("Regular expression"),
     summary=later("The output matches a pattern."),
     needs=(OUTPUT,),

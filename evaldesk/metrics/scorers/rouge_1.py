@@ -10,10 +10,12 @@ def score(attempt: Attempt, settings: Settings) -> Score:
 
 METRIC = PlainMetric(
     kind="rouge_1",
+    version=2,
     title=later("ROUGE-1"),
     summary=later("Shared words, as summaries are usually scored."),
     needs=(OUTPUT, REFERENCE),
     threshold=0.5,
     settings=Settings,
     score=score,
+    measures_wording=True,
 )

@@ -10,10 +10,12 @@ def score(attempt: Attempt, settings: Settings) -> Score:
 
 METRIC = PlainMetric(
     kind="rouge_2",
+    version=2,
     title=later("ROUGE-2"),
     summary=later("Shared pairs of neighbouring words, as summaries are usually scored."),
     needs=(OUTPUT, REFERENCE),
     threshold=0.3,
     settings=Settings,
     score=score,
+    measures_wording=True,
 )

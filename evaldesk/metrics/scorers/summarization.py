@@ -3,7 +3,7 @@ from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.key_paths import follow
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.grounding import ask_if_grounded
+from evaldesk.metrics.judging.grounding import judge_grounding
 from evaldesk.metrics.judging.inquiry import TEXT, Inquiry, Reading, Unusable, list_schema, object_schema
 from evaldesk.metrics.judging.verdicts import Label, explained, label_schema, score_of
 from evaldesk.metrics.models import Models
@@ -31,7 +31,7 @@ def _read_coverage(reading: Reading) -> Score:
 
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
-    grounded = await models.judge.score(ask_if_grounded(attempt.output, attempt.case.input))
+    grounded = await judge_grounding(models.judge, attempt.output, attempt.case.input)
     if grounded.value is None:
         return grounded
     data = {"source": attempt.case.input, "summary": attempt.output}
@@ -45,6 +45,7 @@ async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
 
 METRIC = ModelMetric(
     kind="summarization",
+    version=2,
     title=later("Summarization"),
     summary=later("The output is true to the text in the question, and keeps its main points."),
     needs=(OUTPUT,),

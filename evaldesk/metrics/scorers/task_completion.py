@@ -20,6 +20,7 @@ async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
 
 METRIC = ModelMetric(
     kind="task_completion",
+    version=2,
     title=later("Task completion"),
     summary=later("How much of what the user asked for was achieved."),
     needs=(OUTPUT,),

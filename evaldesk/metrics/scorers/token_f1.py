@@ -2,17 +2,20 @@ import re
 
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.text import composed
 from evaldesk.domain.tokens import words
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
-from evaldesk.metrics.overlap import ngram_f1
+from evaldesk.metrics.overlap import ngram_f1, without_formal_endings
 
-# Nearly every formal Korean sentence ends so, which would make any two of them overlap.
-_FORMAL_ENDING = re.compile(r"(?<=[가-힣])[합입습됩]니[다까](?![가-힣])")
+_NUMBER = re.compile(r"((?:(?<![\w)])[-−])?(?<![A-Za-z\d])\d+(?:[.,]\d+)*)")
 
 
 def _content_words(text: str) -> list[str]:
-    return words(text if text.isascii() else _FORMAL_ENDING.sub("", composed(text)))
+    """A number is one token, with its sign and its decimals."""
+    tokens: list[str] = []
+    for position, part in enumerate(_NUMBER.split(without_formal_endings(text))):
+        # `split` puts the numbers at the odd positions.
+        tokens += [part.replace(",", "").replace("−", "-")] if position % 2 else words(part)
+    return tokens
 
 
 def score(attempt: Attempt, settings: Settings) -> Score:
@@ -21,10 +24,12 @@ def score(attempt: Attempt, settings: Settings) -> Score:
 
 METRIC = PlainMetric(
     kind="token_f1",
+    version=2,
     title=later("Token F1"),
     summary=later("The words, or Korean syllables, that the output shares with the reference answer."),
     needs=(OUTPUT, REFERENCE),
     threshold=0.5,
     settings=Settings,
     score=score,
+    measures_wording=True,
 )

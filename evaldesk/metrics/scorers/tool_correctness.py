@@ -1,19 +1,21 @@
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
 
-from evaldesk.domain.cells import map_text
+from evaldesk.domain.cells import as_text, map_text
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text import composed, one_line
+from evaldesk.domain.tool_calls import arguments_of
 from evaldesk.metrics.base import Attempt, PlainMetric, Settings
 
 _Call = Mapping[str, Any]
 
 
 class ToolSettings(Settings):
-    check_arguments: bool = Field(default=False, title=later("Compare the arguments"))
+    check_arguments: bool = Field(default=True, title=later("Compare the arguments"))
+    allow_extra_calls: bool = Field(default=False, title=later("Allow other calls"))
     check_output: bool = Field(default=False, title=later("Compare the tools' outputs"))
     order: Literal["any", "in_order", "exact"] = Field(default="any", title=later("Order of the calls"))
 
@@ -21,15 +23,23 @@ class ToolSettings(Settings):
 def score(attempt: Attempt, settings: ToolSettings) -> Score:
     expected, called = attempt.case.expected_tools, attempt.case.tools_called
     credits = [[_credit(wanted, call, settings) for call in called] for wanted in expected]
-    if settings.order == "exact":
+    counted = len(expected) if settings.allow_extra_calls else max(len(expected), len(called))
+    if not len(expected) or not len(called):
+        value = float(len(expected) == len(called))
+    elif settings.order == "exact":
         value = float(len(expected) == len(called) and all(row[n] == 1 for n, row in enumerate(credits)))
     else:
-        value = (_best_in_order(credits) if settings.order == "in_order" else _best_pairing(credits)) / len(expected)
-    names = {
-        key: one_line(", ".join(call["name"] for call in calls))
-        for key, calls in (("expected", expected), ("called", called))
-    }
-    return Score.of(round(value, 12), tr("Expected: {expected}. Called: {called}.", **names))
+        value = (_best_in_order(credits) if settings.order == "in_order" else _best_pairing(credits)) / counted
+    reason = tr("Expected: {expected}. Called: {called}.", expected=_listed(expected), called=_listed(called))
+    return Score.of(round(value, 12), reason)
+
+
+def _listed(calls: Sequence[_Call]) -> str:
+    texts = (
+        call["name"] if (arguments := arguments_of(call)) is None else f"{call['name']} {as_text(arguments)}"
+        for call in calls
+    )
+    return one_line(", ".join(texts)) or tr("no call")
 
 
 def _credit(wanted: _Call, call: _Call, settings: ToolSettings) -> float:
@@ -39,13 +49,9 @@ def _credit(wanted: _Call, call: _Call, settings: ToolSettings) -> float:
         return 0
     if settings.check_output and _likeness(wanted.get("output"), call.get("output")) < 1:
         return 0
-    return _likeness(_arguments(wanted), _arguments(call)) if settings.check_arguments else 1
-
-
-def _arguments(call: _Call) -> Any:
-    return next(
-        (call[key] for key in ("input_parameters", "inputParameters", "arguments", "args") if call.get(key)), {}
-    )
+    # An expected call that gives no arguments asks only for the tool.
+    arguments = arguments_of(wanted) if settings.check_arguments else None
+    return 1 if arguments is None else _likeness(arguments, arguments_of(call))
 
 
 def _likeness(wanted: Any, given: Any) -> float:
@@ -73,10 +79,12 @@ def _best_in_order(credits: list[list[float]]) -> float:
 
 METRIC = PlainMetric(
     kind="tool_correctness",
+    version=2,
     title=later("Tool correctness"),
-    summary=later("The app called the expected tools."),
+    summary=later("The app made the expected tool calls, and no others."),
     needs=("tools_called", "expected_tools"),
     threshold=1.0,
     settings=ToolSettings,
     score=score,
+    scores_empty=True,
 )

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF
 
-from evaldesk.analysis.statistics import wilson_interval
+from evaldesk.analysis.statistics import range_interval
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import Run
 from evaldesk.domain.text import one_line
-from evaldesk.domain.wording import moment_text
+from evaldesk.domain.wording import moment_text, pass_rate_text
+from evaldesk.metrics.registry import metric_title
 from evaldesk.ui.charts.chart import Chart, Hit
 
 _MOST_RUNS = 40
@@ -26,13 +27,18 @@ class Trend(Chart):
         """Oldest first."""
         if runs[-_MOST_RUNS:] != self.runs:
             self.runs = runs[-_MOST_RUNS:]
-            self.title.setText(tr("Pass rate on “{dataset}”", dataset=runs[0].dataset_name))
+            metrics = ", ".join(map(metric_title, runs[-1].scored_by))
+            self.title.setText(
+                tr("Pass rate on “{dataset}”, by {metrics}", dataset=runs[0].dataset_name, metrics=metrics)
+            )
             self.redraw()
 
     def draw(self) -> None:
         positions, rates = range(len(self.runs)), [run.pass_rate for run in self.runs]
         for position, run in enumerate(self.runs):
-            self.add_line([position] * 2, wilson_interval(run.passed, run.total), "scroll", 3)
+            self.add_line([position] * 2, range_interval(run.pass_rate, run.highest_pass_rate, run.total), "scroll", 3)
+            if run.unsure_repeats:
+                self.add_line([position] * 2, [run.pass_rate, run.highest_pass_rate], "focus", 10)
         self.add_line(positions, rates, "accent", 2)
         self.add_dots(positions, rates, "accent", 10)
         step = -(-len(self.runs) // _MOST_NAMED)
@@ -46,6 +52,6 @@ class Trend(Chart):
             return None
         run = self.runs[position]
         return (
-            f"{run.name}\n{run.pass_rate:.1%}  ({run.passed:,} / {run.total:,})\n{moment_text(run.created_at)}",
+            f"{run.name}\n{pass_rate_text(run)}  ({run.passed:,} / {run.total:,})\n{moment_text(run.created_at)}",
             run.id,
         )

@@ -8,9 +8,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.analysis.comparison import Change, Numbers
+from evaldesk.analysis.pairing import GRADING_FIELDS
 from evaldesk.analysis.text_diff import Segments, text_diff
-from evaldesk.domain.cases import field_label
+from evaldesk.domain.cases import field_label, is_shown
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.outcomes import Score, ScoreState
 from evaldesk.domain.runs import RunCase
 from evaldesk.domain.text import one_line
 from evaldesk.domain.wording import verdict_text
@@ -146,14 +148,14 @@ class PairView(QWidget):
             verdict, verdict_tone = verdict_text(case.verdict) if case else (tr("Not in this run"), "muted")
             sections = [Section(f"{letter}: {one_line(report.run.name, 30)}  ·  {verdict}", tone=verdict_tone)]
             if case:
-                edited = ["input", "expected_output", "context", "expected_tools"] if change is Change.EDITED else []
+                edited = _edited_fields(a, b) if change is Change.EDITED else []
                 # Neither red nor green: a changed word is not thereby wrong or right.
                 marked = (
                     [(text, "accent" * is_changed) for text, is_changed in diff]
                     if any(not changed for _, changed in diff)
                     else None
                 )
-                sections += field_sections(case.content, edited) + pane.case_sections(case, report, marked)
+                sections += field_sections(case.as_scored, edited) + pane.case_sections(case, report, marked)
                 if (generation := case.generation) and generation.fields:
                     sections += field_sections(generation.supplied_to(case.content), list(generation.fields))
             pane.present(sections)
@@ -178,20 +180,35 @@ def _row(comparison: RunComparison, change: Change, pair: Pair) -> TableRow:
             (str(either.case_order) if either else "", "muted"),
             one_line(either.content.input) if either else "",
             *(verdict_text(case.verdict) if case else ("–", "faint") for case in pair),
-            *(_shift(_value(a, metric.in_a), _value(b, metric.in_b)) for metric in comparison.metrics),
+            *(_shift(_score(a, metric.in_a), _score(b, metric.in_b)) for metric in comparison.metrics),
         ],
         tint=tone if tone in ("good", "bad") else "",
     )
 
 
-def _value(case: RunCase | None, metric: int) -> float | None:
-    return case.scores[metric].value if case and metric in case.scores else None
+def _edited_fields(a: RunCase | None, b: RunCase | None) -> list[str]:
+    if not a or not b:
+        return []
+    keys = dict.fromkeys(["input", *a.as_scored.filled_keys(), *b.as_scored.filled_keys()])
+    differing = [key for key in keys if a.content.field(key) != b.content.field(key) or key in GRADING_FIELDS]
+    return ["input", *(key for key in differing if is_shown(key) and key not in ("input", "actual_output"))]
 
 
-def _shift(before: float | None, after: float | None) -> tuple[str, str]:
-    if before is None and after is None:
+def _score(case: RunCase | None, metric: int) -> Score | None:
+    return case.scores.get(metric) if case else None
+
+
+def _shift(in_a: Score | None, in_b: Score | None) -> tuple[str, str]:
+    texts = [_short_text(score) for score in (in_a, in_b)]
+    if texts == ["–", "–"]:
         return "–", "faint"
-    text = " → ".join("–" if value is None else f"{value:.2f}" for value in (before, after))
+    before, after = (score.value if score else None for score in (in_a, in_b))
     if before is None or after is None or before == after:
-        return text, "muted"
-    return text, "good" if after > before else "bad"
+        return " → ".join(texts), "muted"
+    return " → ".join(texts), "good" if after > before else "bad"
+
+
+def _short_text(score: Score | None) -> str:
+    if score and score.value is not None:
+        return f"{score.value:.2f}"
+    return "?" if score and score.state is ScoreState.UNSURE else "–"

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.runs import Run
+from evaldesk.domain.wording import pass_rate_text
 from evaldesk.services.comparing import compare_runs, is_large
 from evaldesk.services.library import delete_item
 from evaldesk.ui.backend import Backend
@@ -51,7 +52,7 @@ class SavedTests(QWidget):
         baseline = runs.get(test.body["baseline"]) if test else None
         self.delete.setEnabled(test is not None and test.creator == self._backend.workspace.user)
         self._baseline.setText(
-            f"A: {baseline.name}  ·  {baseline.pass_rate:.1%}"
+            f"A: {baseline.name}  ·  {pass_rate_text(baseline)}"
             if baseline
             else tr("The run has been deleted.")
             if test
@@ -75,8 +76,8 @@ class SavedTests(QWidget):
                 await self._backend.abandonable_job(compare_runs, baseline.id, run.id, large=is_large(baseline, run))
             ).result
             figures = (
-                f"{run.pass_rate:.1%}",
-                f"{result.gap * 100:+.1f}",
+                pass_rate_text(run),
+                f"{result.measured.gap * 100:+.1f}",
                 f"{result.pass_to_fail:,}",
                 f"{result.fail_to_pass:,}",
             )

@@ -6,12 +6,14 @@ from functools import cached_property
 import numpy as np
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QWidget
+from shiboken6 import isValid
 
 from evaldesk.analysis.comparison import Numbers
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
 from evaldesk.domain.runs import ResultFilter, Run
+from evaldesk.metrics.likeness import is_imported
 from evaldesk.services.comparing import compare_runs, is_large
 from evaldesk.services.figure_tables import slice_shift_table
 from evaldesk.services.reports import RunReport, run_report, slice_name
@@ -32,7 +34,7 @@ from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import STRETCH, Views, below_tabs, column, filled_row, panel, row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 from evaldesk.ui.widgets.table import Table
-from evaldesk.ui.wizard.rescore_dialog import RescoreDialog
+from evaldesk.ui.wizard.rescore_dialog import rescore_like
 
 
 class CompareTab(QWidget):
@@ -47,6 +49,7 @@ class CompareTab(QWidget):
         self._compared: tuple[object, ...] = ()
         self._new_test: Item | None = None
         self.comparison: RunComparison | None = None
+        self._rescores_b = False
         self._reports: list[RunReport] = []
         self.pairs, self._chart_holder, self.saved = PairView(backend), panel(column()), SavedTests(backend)
         self.slices, self.setup = Table(tr("Slices")), ReadingPane(tr("Set-up"))
@@ -96,13 +99,14 @@ class CompareTab(QWidget):
     def present(self, run: Run) -> None:
         self._run = run
         others = [other for other in self._backend.runs.values() if other.id != run.id]
-        # The likeliest baseline is a saved test's, or else the latest earlier, finished run on the same dataset.
+        # The likeliest baseline is a saved test's, or else the latest finished run on the same dataset, scored alike.
         tested = {test.body["baseline"] for test in self.saved.of_run(run)}
         others.sort(
             key=lambda other: (
                 other.uuid not in tested,
                 other.dataset_id != run.dataset_id,
-                other.done < other.total or not other.decided,
+                not other.has_pass_rate,
+                other.scoring_key != run.scoring_key,
                 other.id > run.id,
             )
         )
@@ -138,7 +142,7 @@ class CompareTab(QWidget):
         self.evidence = label(kind="muted", wrap=True)
         self.warnings = label(wrap=True)
         set_tone(self.warnings, "warning")
-        self.rescore = button(tr("Re-score A Like B…"), self._rescore, kind="link")
+        self.rescore = button(tr("Re-score A Like B"), self._rescore, kind="link")
         new = commands.button("new_regression_test", tr("New Regression Test"), "plus", "quiet")
         head = filled_row(self.headline, self.baseline, self.swap, new)
         layout = column(head, self.evidence, self.warnings, row(self.rescore, STRETCH), spacing=2)
@@ -152,7 +156,7 @@ class CompareTab(QWidget):
         self._baseline_id = self.baseline.currentData()
         if self._run and (baseline := self._backend.runs.get(self._baseline_id or 0)):
             state = tuple(
-                (run.id, run.name, run.status, 0 if run.is_active else run.errored) for run in (baseline, self._run)
+                (run.id, run.name, run.status, 0 if run.is_active else run.with_errors) for run in (baseline, self._run)
             )
             if state != self._compared:
                 self._compared = state
@@ -185,7 +189,7 @@ class CompareTab(QWidget):
         ):
             part.setText(text)
             part.setVisible(bool(text))
-        self.rescore.setVisible(bool(comparison.scored_differently))
+        self._offer_rescoring(comparison)
         self.pairs.present(comparison, self._reports)
         self._present_view()
 
@@ -223,9 +227,23 @@ class CompareTab(QWidget):
         if self._run and self._baseline_id:
             self.pair_chosen.emit(self._run.id, self._baseline_id)
 
+    def _offer_rescoring(self, comparison: RunComparison) -> None:
+        """The run that is behind gets the other's scoring: one from DeepEval, or by earlier metrics, or else A."""
+        a, b = self._reports
+        can_lead = [not is_imported(report.spec) for report in (a, b)]
+        self._rescores_b = can_lead[0] and (not can_lead[1] or comparison.outdated == [b.run])
+        self.rescore.setText(tr("Re-score B Like A") if self._rescores_b else tr("Re-score A Like B"))
+        self.rescore.setVisible(bool(comparison.scored_differently) and any(can_lead))
+
     @task
     async def _rescore(self) -> None:
-        a, b = self._reports
-        dialog = RescoreDialog(self, self._backend, a.run, b.spec)
-        if await accepted(dialog) and dialog.run_id:
-            self.pair_chosen.emit(dialog.run_id, b.run.id)
+        a, b = (report.run for report in self._reports)
+        self.rescore.setEnabled(False)
+        try:
+            if self._rescores_b:
+                self.pair_chosen.emit(a.id, await rescore_like(self, self._backend, b, a))
+            else:
+                self.pair_chosen.emit(await rescore_like(self, self._backend, a, b), b.id)
+        finally:
+            if isValid(self):
+                self.rescore.setEnabled(True)

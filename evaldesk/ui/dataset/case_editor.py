@@ -5,7 +5,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from evaldesk.domain.cases import CUSTOM_PREFIX, FIELD_LABELS, Case, Content, field_label
+from evaldesk.domain.case_fields import FIELD_LABELS
+from evaldesk.domain.cases import CUSTOM_PREFIX, Case, Content, field_label, is_shown
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.text import checked_name
 from evaldesk.ui.commands import Commands
@@ -52,7 +53,7 @@ class CaseEditor(QWidget):
     def open(self, case: Case | None, dataset_keys: Sequence[str], *, is_new: bool = False) -> None:
         """Replaces the draft."""
         self.case, self.is_new, self._dataset_keys = case, is_new, dataset_keys
-        wanted = [*_ALWAYS_SHOWN, *self.stored.filled_keys(), *(dataset_keys if is_new else ())]
+        wanted = list(filter(is_shown, [*_ALWAYS_SHOWN, *self.stored.filled_keys(), *(dataset_keys if is_new else ())]))
         self._is_loading = True
         for key in wanted:
             self._editor(key)
@@ -78,7 +79,7 @@ class CaseEditor(QWidget):
     def follow(self, case: Case) -> None:
         """Take a newer revision of the case, leaving the fields that are being edited alone."""
         based_on = {key: self.stored.field(key) for key, editor in self.fields.items() if editor.is_edited()}
-        for key in dict.fromkeys([*self.fields, *case.content.filled_keys()]):
+        for key in dict.fromkeys([*self.fields, *filter(is_shown, case.content.filled_keys())]):
             if key not in based_on and (value := case.content.field(key)) != self.stored.field(key):
                 self._editor(key).set_value(value)
                 self.fields[key].show()
@@ -137,7 +138,7 @@ class CaseEditor(QWidget):
 
     def _list_hidden_fields(self) -> None:
         self._field_menu.clear()
-        for key in dict.fromkeys([*FIELD_LABELS, *self._dataset_keys]):
+        for key in dict.fromkeys([*FIELD_LABELS, *filter(is_shown, self._dataset_keys)]):
             if key not in self.fields or self.fields[key].isHidden():
                 action = self._field_menu.addAction(field_label(key).replace("&", "&&"))
                 action.setObjectName(key)

@@ -8,7 +8,8 @@ from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QAbstractItemDelegate, QStyleOptionViewItem, QWidget
 
-from evaldesk.domain.cases import CUSTOM_PREFIX, FIELD_LABELS, Case, field_label
+from evaldesk.domain.case_fields import FIELD_LABELS
+from evaldesk.domain.cases import CUSTOM_PREFIX, Case, field_label
 from evaldesk.domain.cells import to_cell
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.findings import SENSITIVE_KINDS, FindingKind

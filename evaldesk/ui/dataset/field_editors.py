@@ -5,18 +5,21 @@ from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from evaldesk.domain.cases import CONTEXT_FIELDS, TOOL_FIELDS, checked_field, field_label, length_limit
+from evaldesk.domain.case_fields import CASE_FIELDS, TOOL_FIELDS, Shape
+from evaldesk.domain.cases import checked_field, field_label, length_limit
 from evaldesk.domain.cells import from_cell, to_cell
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.text import INVISIBLE
+from evaldesk.domain.tool_calls import NO_CALLS, NoCalls
 from evaldesk.ui.dataset.marked_text_box import MarkedTextBox
 from evaldesk.ui.widgets.basics import ElidedLabel, button, icon_button, label, set_tone
 from evaldesk.ui.widgets.layouts import clear, column, filled_row, panel, row
 from evaldesk.ui.widgets.text_box import TextBox
 
+_LIST_SHAPES = (Shape.ANSWERS, Shape.PASSAGES, Shape.TOOL_CALLS)
 _COUNTED_FIELDS = ("input", "expected_output")
 
 
@@ -176,7 +179,7 @@ class _ToolCall(QWidget):
 
 
 class ListEditor(FieldEditor):
-    """Passages of context, or tool calls."""
+    """Passages of context, other right answers, or tool calls."""
 
     def __init__(self, key: str) -> None:
         super().__init__(key)
@@ -185,13 +188,17 @@ class ListEditor(FieldEditor):
         self.add = button(tr("Add"), self._add_blank, icon="plus", kind="quiet")
         heading = filled_row(self.caption, self.add)
         self.setFocusProxy(self.add)
-        self.setLayout(column(heading, self._rows, self.remark, spacing=4))
+        self.no_calls = QCheckBox(tr("No tool is called"))
+        self.no_calls.toggled.connect(self.changed)
+        self.setLayout(column(heading, self._rows, self.no_calls, self.remark, spacing=4))
+        self.changed.connect(self._offer_no_calls)
 
     def show_value(self, value: Any) -> None:
         clear(self._rows)
         self.entries = []
         for item in value:
             self._append(item)
+        self.no_calls.setChecked(isinstance(value, NoCalls))
         self.changed.emit()
 
     def show_cell(self, text: str) -> None:
@@ -204,8 +211,13 @@ class ListEditor(FieldEditor):
 
     def value(self) -> Any:
         values = tuple(entry.value() for entry in self.entries)
+        if not values and self.no_calls.isChecked():
+            return NO_CALLS
         # An entry that was added and left blank is no entry.
         return values if values == self._given else tuple(filter(None, values))
+
+    def _offer_no_calls(self) -> None:
+        self.no_calls.setVisible(self.key in TOOL_FIELDS and not self.entries)
 
     def _append(self, item: Any) -> None:
         entry = (_ToolCall if self.key in TOOL_FIELDS else _Passage)(field_label(self.key), item)
@@ -215,6 +227,7 @@ class ListEditor(FieldEditor):
 
     def _add_blank(self) -> None:
         self._append(None)
+        self._offer_no_calls()
         self.entries[-1].setFocus()
 
     def _remove(self) -> None:
@@ -227,4 +240,4 @@ class ListEditor(FieldEditor):
 
 
 def editor_for(key: str) -> FieldEditor:
-    return ListEditor(key) if key in (*CONTEXT_FIELDS, *TOOL_FIELDS) else TextEditor(key)
+    return ListEditor(key) if key in CASE_FIELDS and CASE_FIELDS[key].shape in _LIST_SHAPES else TextEditor(key)

@@ -5,14 +5,15 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from evaldesk.domain.cases import FIELD_LABELS, field_label
+from evaldesk.domain.case_fields import FIELD_LABELS
+from evaldesk.domain.cases import field_label
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.formats.decoding import ENCODINGS, OTHER_ENCODINGS
 from evaldesk.formats.reading import SUFFIXES, BadRow
 from evaldesk.formats.table import ReadOptions
 from evaldesk.services.datasets import DatasetDetails, suggest_name
-from evaldesk.services.importing import BadRows, ImportReport, Preview, import_file, preview_file
+from evaldesk.services.importing import ANSWER_SEPARATORS, BadRows, ImportReport, Preview, import_file, preview_file
 from evaldesk.ui.backend import MANY_BYTES, Backend
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import ElidedLabel, button, combo, set_choices
@@ -66,6 +67,9 @@ class ImportDialog(Dialog):
         self.encoding.currentIndexChanged.connect(self._read_afresh)
         self.sheet.currentIndexChanged.connect(self._read_afresh)
         self.has_header.toggled.connect(self._read_afresh)
+        separators = [(tr("Answers are separated by “{sign}”", sign=sign), sign) for sign in ANSWER_SEPARATORS]
+        self.separator = combo(tr("Several right answers"), [(tr("One answer in each reference"), None), *separators])
+        self.separator.currentIndexChanged.connect(self._preview)
         self.columns = {field: combo(field_label(field)) for field in (*_MAIN_FIELDS, *FIELD_LABELS)}
         self._field_parts = {field: panel(captioned(field_label(field), box)) for field, box in self.columns.items()}
         self._fields = grid()
@@ -84,7 +88,7 @@ class ImportDialog(Dialog):
         )
         for position, share in enumerate((1, 2, 1, 1)):
             source.setStretch(position, share)
-        options = row(self.has_header, STRETCH, self._all_fields)
+        options = row(self.has_header, STRETCH, self.separator, self._all_fields)
         self.arrange(
             source, self._fields, options, self.table, self.reading, self.problems, beside_buttons=[self.skip_bad]
         )
@@ -106,7 +110,11 @@ class ImportDialog(Dialog):
 
     def _options(self) -> ReadOptions:
         return ReadOptions(
-            dict(self._chosen), self.has_header.isChecked(), self.encoding.currentData(), self.sheet.currentData()
+            dict(self._chosen),
+            self.has_header.isChecked(),
+            self.encoding.currentData(),
+            self.sheet.currentData(),
+            self.separator.currentData(),
         )
 
     def _read_afresh(self) -> None:
@@ -148,7 +156,7 @@ class ImportDialog(Dialog):
         set_choices(self.sheet, [(name, name) for name in layout.sheets], layout.sheet)
         self._sheet_part.setVisible(len(layout.sheets) > 1)
         self._encoding_part.setVisible(layout.encoding is not None)
-        field_of = {name: field for field, name in layout.mapping.items()}
+        field_of = {name: field for field, name in layout.mapping.items() if field in FIELD_LABELS}
         columns = [Column(tr("Row"), 4, alignment=RIGHT)] + [
             Column(field_label(field_of[name]), 24, grows=True) if name in field_of else Column(name, 12, grows=True)
             for name in layout.columns
@@ -166,6 +174,11 @@ class ImportDialog(Dialog):
         self._list_bad_rows(preview.bad_rows)
         if "input" not in layout.mapping:
             self.notice.say(tr("Choose the column that holds the question."), "warning")
+        elif (sign := preview.likely_separator) and not layout.answer_separator:
+            self.notice.say(
+                tr("Many references hold “{sign}”. Does it stand between several right answers?", sign=sign),
+                action=(tr("Split Them"), lambda: self.separator.setCurrentIndex(self.separator.findData(sign))),
+            )
         else:
             self.notice.say("" if preview.rows else tr("The file holds no cases."), "warning")
         is_counted = preview.is_whole_file and preview.good_rows

@@ -20,6 +20,7 @@ class ItemPicker(Control):
         super().__init__()
         self._backend, self._kind, self._editor = backend, kind, editor
         self._shown: Item | None = None
+        self._none_title = ""
         self.box = combo(title)
         self.box.activated.connect(self._follow)
         self.edit = icon_button("pencil-simple", tr("Edit"), self._edit, kind="")
@@ -41,10 +42,16 @@ class ItemPicker(Control):
         return self.box.currentData()
 
     def set_value(self, value: Any) -> None:
-        """With none, or one that is gone, the only item there is."""
+        """With none, the only item there is, unless the choice is optional."""
         items = self._backend.items_of(self._kind)
-        known = value in [item.uuid for item in items]
-        self._list_choosing(value if known else items[0].uuid if len(items) == 1 and not value else None)
+        if not value and len(items) == 1 and not self._none_title:
+            value = items[0].uuid
+        self._list_choosing(value if value in [item.uuid for item in items] else None)
+
+    def allow_none(self, title: str) -> None:
+        """`title` words the choice of no item. An empty one makes an item necessary again."""
+        self._none_title = title
+        self.set_value(self.value())
 
     def _list(self) -> None:
         self._list_choosing(self.value())
@@ -55,7 +62,8 @@ class ItemPicker(Control):
             (item.name if item.creator == user else f"{item.name} ({item.creator})", item.uuid)
             for item in self._backend.items_of(self._kind)
         ]
-        set_choices(self.box, [(tr("Choose…") if choices else tr("None yet"), None), *choices], uuid)
+        none = self._none_title or (tr("Choose…") if choices else tr("None yet"))
+        set_choices(self.box, [(none, None), *choices], uuid)
         self._follow()
 
     def _follow(self) -> None:

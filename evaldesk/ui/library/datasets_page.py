@@ -4,8 +4,9 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.runs import Run
 from evaldesk.domain.text import one_line
-from evaldesk.domain.wording import moment_text
+from evaldesk.domain.wording import moment_text, pass_rate_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.dataset_actions import DatasetActions
@@ -85,7 +86,8 @@ class DatasetsPage(Page):
             Column(tr("Name"), 16, grows=True),
             Column(tr("Description"), 16, grows=True),
             Column(tr("Cases"), 8, alignment=RIGHT),
-            Column(tr("Last pass rate"), 8, alignment=RIGHT),
+            Column(tr("Last pass rate"), 13, alignment=RIGHT),
+            Column(tr("Scored by"), 12, grows=True),
             Column(tr("Scope"), 10),
             Column(tr("Creator"), 10),
             Column(tr("Deleted") if self._shows_trash else tr("Changed"), 16),
@@ -107,7 +109,8 @@ class DatasetsPage(Page):
                 dataset.name,
                 (one_line(dataset.description), "muted"),
                 f"{dataset.total_cases:,}",
-                f"{last.pass_rate:.1%}" if last else ("–", "faint"),
+                pass_rate_text(last) if last else ("–", "faint"),
+                (_scored_by(last) if last else "", "muted"),
                 *((text, "muted") for text in details),
             ]
         )
@@ -115,3 +118,10 @@ class DatasetsPage(Page):
     def _open(self) -> None:
         if not self._shows_trash:
             self.navigate.emit(Destination("dataset", self.table.current_key()))
+
+
+def _scored_by(run: Run) -> str:
+    # Only now, since the first window should not wait for the metrics.
+    from evaldesk.metrics.registry import metric_title
+
+    return ", ".join(map(metric_title, run.scored_by))

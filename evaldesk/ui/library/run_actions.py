@@ -49,7 +49,7 @@ class RunActions(QObject):
             "stop": Offer(partial(self._end, run, RunStatus.CANCELLED), ended),
             "resume": Offer(partial(self._resume, run, False), obstacle or completed),
             "retry_errors": Offer(
-                partial(self._resume, run, True), obstacle or ("" if run.errored else tr("No case erred."))
+                partial(self._resume, run, True), obstacle or ("" if run.with_errors else tr("No case erred."))
             ),
             "stop_waiting": Offer(
                 partial(self._stop_waiting, run),
@@ -164,11 +164,17 @@ class RunActions(QObject):
 
     @task
     async def _rescore(self, run: Run) -> None:
-        from evaldesk.ui.wizard.rescore_dialog import RescoreDialog
+        from evaldesk.ui.wizard.rescore_dialog import rescore_with_dialog
 
-        dialog = RescoreDialog(self._page, self._backend, run, await self._backend.call(runs.stored_spec, run.id))
-        if await accepted(dialog):
-            self._page.navigate.emit(Destination("run", dialog.run_id))
+        if run_id := await rescore_with_dialog(self._page, self._backend, run):
+            self._page.navigate.emit(Destination("run", run_id))
+
+    @task
+    async def bring_up_to_date(self, run: Run) -> None:
+        """Re-score it with today's version of its own metrics."""
+        from evaldesk.ui.wizard.rescore_dialog import rescore_like
+
+        self._page.navigate.emit(Destination("run", await rescore_like(self._page, self._backend, run, run)))
 
     @task
     async def _rename(self, run: Run) -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.runs import Run, RunStatus
 from evaldesk.domain.text import composed
-from evaldesk.domain.wording import cost_text, duration_text, moment_text, source_text, status_text
+from evaldesk.domain.wording import cost_text, duration_text, moment_text, pass_rate_text, source_text, status_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.run_actions import RunActions
@@ -88,7 +88,7 @@ class RunsPage(Page):
             Column(tr("Dataset"), 12, grows=True),
             Column(tr("Source"), 14, grows=True),
             Column(tr("Status"), 12, is_badge=True),
-            Column(tr("Pass rate"), 7, alignment=RIGHT),
+            Column(tr("Pass rate"), 13, alignment=RIGHT),
             Column(tr("Passed"), 13, alignment=RIGHT),
             Column(tr("Time"), 7, alignment=RIGHT),
             Column(tr("Cost of outputs"), 7, alignment=RIGHT, wraps=True),
@@ -109,12 +109,14 @@ class RunsPage(Page):
             part.setVisible(bool(self.backend.runs))
 
     def _show_trend(self) -> None:
-        """Of the current run's dataset."""
+        """Of the runs on the current one's dataset that were scored as it was."""
         current = self.backend.runs.get(self.table.current_key() or 0)
         finished = [
             run
             for run in self.backend.runs.values()
-            if current and run.dataset_id == current.dataset_id and run.has_pass_rate
+            if current
+            and (run.dataset_id, run.scoring_key) == (current.dataset_id, current.scoring_key)
+            and run.has_pass_rate
         ]
         if len(finished) > 1 and not self.isHidden():
             if not self.trend:
@@ -147,7 +149,7 @@ def _row(run: Run, with_creator: bool) -> TableRow:
             (trn("{n} error", "{n} errors", run.errored), "warning")
             if run.errored and run.status is RunStatus.COMPLETED
             else status_text(run.status),
-            f"{run.pass_rate:.1%}" if run.has_pass_rate else ("–", "faint"),
+            pass_rate_text(run) if run.has_pass_rate else ("–", "faint"),
             f"{run.passed:,} / {run.total:,}",
             (duration_text(run.active_seconds), "muted"),
             (cost_text(run.cost), "muted"),

@@ -91,5 +91,7 @@ class CollectionEditor(ItemEditor):
         (tried,) = (await run_job(self, self.backend, tr("Scoring…"), try_contents, spec, [case])).cases
         self.notice.hide()
         verdict, tone = verdict_text(tried.verdict)
-        metrics = [(scorer.name, scorer.threshold) for scorer in map(scorer_for, spec.metrics)]
+        metrics = [
+            (scorer.name, None if scorer.informs else scorer.threshold) for scorer in map(scorer_for, spec.metrics)
+        ]
         self.results.present([Section(verdict, tone=tone), *self.results.repeat_sections(tried.repeat, metrics)])

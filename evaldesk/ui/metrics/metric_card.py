@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFrame
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec import MetricSpec
-from evaldesk.metrics.base import OUTPUT, Metric, ModelMetric
-from evaldesk.ui.widgets.basics import ElidedLabel, icon_button, label
+from evaldesk.metrics.base import OUTPUT, Metric, ModelMetric, PlainMetric
+from evaldesk.ui.widgets.basics import ElidedLabel, combo, icon_button, label, tooltip
 from evaldesk.ui.widgets.controls import Choice, Number, Switch
 from evaldesk.ui.widgets.form import Form
 from evaldesk.ui.widgets.layouts import STRETCH, column, filled_row, panel, row, shared_row
@@ -26,7 +26,18 @@ class MetricCard(QFrame):
         self.definition = metric
         self.common, self.settings = Form(self, MetricSpec), Form(self, metric.settings)
         self.threshold = QDoubleSpinBox(minimum=0, maximum=1, singleStep=0.05)
-        self.threshold.setValue(entry.get("threshold", metric.threshold))
+        self._given_threshold: float = entry.get("threshold", metric.threshold)
+        self.threshold.setDecimals(
+            next((n for n in (2, 3) if round(self._given_threshold, n) == self._given_threshold), 4)
+        )
+        self.threshold.setValue(self._given_threshold)
+        self._shown_threshold = self.threshold.value()
+        self._threshold_caption = label(tr("Passes from"), "muted")
+        self.role = combo(tr("Role"), [(tr("Decides"), False), (tr("Only informs"), True)])
+        informs = entry.get("informational")
+        self.role.setCurrentIndex(self.role.findData(metric.informs if informs is None else informs))
+        self.role.setToolTip(tooltip(tr("A metric that only informs is shown, but passes or fails no case.")))
+        self.role.currentIndexChanged.connect(self._follow)
         self.threshold.setAccessibleName(tr("Passes from"))
         self._title = ElidedLabel("strong")
         self.options = icon_button("sliders-horizontal", tr("Options"))
@@ -43,8 +54,9 @@ class MetricCard(QFrame):
         self.options.toggled.connect(self._details.setVisible)
         head = filled_row(
             self._title,
-            label(tr("Passes from"), "muted"),
+            self._threshold_caption,
             self.threshold,
+            self.role,
             self.options,
             icon_button("x", tr("Remove"), self.removed.emit),
             spacing=6,
@@ -74,10 +86,17 @@ class MetricCard(QFrame):
     def uses(self) -> str | None:
         return self.definition.uses if isinstance(self.definition, ModelMetric) else None
 
+    @property
+    def may_appeal(self) -> bool:
+        return isinstance(self.definition, PlainMetric) and self.definition.appeal is not None
+
     def entry(self) -> dict[str, Any]:
+        # The box shows only so many decimals.
+        is_edited = self.threshold.value() != self._shown_threshold
         return {
             "kind": self.definition.kind,
-            "threshold": self.threshold.value(),
+            "threshold": self.threshold.value() if is_edited else self._given_threshold,
+            "informational": self.role.currentData(),
             **self.common.values(),
             **self.settings.values(),
         }
@@ -95,6 +114,8 @@ class MetricCard(QFrame):
     def _follow(self) -> None:
         self._title.setText(self.common.controls["name"].value() or tr(self.definition.title))
         self.threshold.setEnabled(not self.common.controls["strict"].value())
+        for part in (self._threshold_caption, self.threshold):
+            part.setVisible(not self.role.currentData())
 
 
 def _needs_text(metric: Metric[Any]) -> str:

@@ -23,20 +23,24 @@ class MetricSet(QWidget):
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self.cards: list[MetricCard] = []
+        self.offers_judge = False
+        """A judge can be chosen, even if no metric would ask it yet."""
         self._cards = column(spacing=8)
         titles = {"judge": tr("Judge model"), "embeddings": tr("Embeddings model")}
         self.models = {use: model_picker(backend, title) for use, title in titles.items()}
+        self.models["judge"].allow_none(tr("None: rules alone, on this computer"))
+        self.models["judge"].set_value(None)
         self._model_parts = {use: panel(captioned(titles[use], picker)) for use, picker in self.models.items()}
         self.add = button(tr("Add Metric"), icon="plus")
         self.add.setMenu(self._menu())
-        rule = label(tr("A case passes only when every metric reaches its threshold."), "muted", wrap=True)
+        rule = label(tr("A case passes when every metric that decides reaches its threshold."), "muted", wrap=True)
         self._none = label(tr("Choose at least one metric."), "muted")
         self._scroll = scrolling(column(self._cards, self._none, STRETCH))
         foot = filled_row(self.add, rule, spacing=12, fill=1)
         self.setLayout(column(self._scroll, foot, shared_row(*self._model_parts.values()), spacing=10))
 
     def body(self) -> dict[str, Any]:
-        used = {use: picker.value() for use, picker in self.models.items() if self._is_used(use) and picker.value()}
+        used = {use: picker.value() for use, picker in self.models.items() if self._is_offered(use) and picker.value()}
         return {"metrics": [card.entry() for card in self.cards], **used}
 
     def checked_body(self) -> dict[str, Any]:
@@ -56,9 +60,9 @@ class MetricSet(QWidget):
         self.cards = []
         for entry in body.get("metrics", ()):
             self._append(entry)
+        self._show_models()
         for use, picker in self.models.items():
             picker.set_value(body.get(use) or picker.value())
-        self._show_models()
 
     def add_metric(self, kind: str) -> None:
         copies = sum(card.definition.kind == kind for card in self.cards)
@@ -87,10 +91,17 @@ class MetricSet(QWidget):
     def _is_used(self, use: str) -> bool:
         return any(card.uses == use for card in self.cards)
 
+    def _is_offered(self, use: str) -> bool:
+        is_optional = use == "judge" and (self.offers_judge or any(card.may_appeal for card in self.cards))
+        return is_optional or self._is_used(use)
+
     def _show_models(self) -> None:
         self._none.setVisible(not self.cards)
+        # A judge costs calls and sees the cases, so none is chosen unasked where rules can do without.
+        is_needed = self._is_used("judge") and not self.offers_judge
+        self.models["judge"].allow_none("" if is_needed else tr("None: rules alone, on this computer"))
         for use, part in self._model_parts.items():
-            part.setVisible(self._is_used(use))
+            part.setVisible(self._is_offered(use))
 
     def _menu(self) -> QMenu:
         menu = QMenu(self)

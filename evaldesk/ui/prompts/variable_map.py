@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from evaldesk.domain.cases import CUSTOM_PREFIX, field_label
+from evaldesk.domain.cases import CUSTOM_PREFIX, field_label, is_shown
 from evaldesk.domain.i18n import tr
 from evaldesk.formats.mapping import header_key, resolve_mapping
 from evaldesk.ui.widgets.basics import combo, set_choices
@@ -32,7 +32,7 @@ class VariableMap(QWidget):
         self._shown = shown
         clear(self._grid)
         self.boxes = {name: combo(name) for name in names}
-        choices = [(tr("Choose a field…"), ""), *((field_label(key), key) for key in field_keys)]
+        choices = [(tr("Choose a field…"), ""), *((field_label(key), key) for key in field_keys if is_shown(key))]
         for position, (name, box) in enumerate(self.boxes.items()):
             set_choices(
                 box,

@@ -117,7 +117,7 @@ class CasesTab(QWidget):
             Column(field_label("input"), 24, grows=True, key="input"),
             Column(tr("Output"), 24, grows=True, key="output"),
             *(
-                Column(metric_title(metric.name), 6, alignment=RIGHT, key=str(n), wraps=len(report.metrics) > 2)
+                Column(metric_title(metric.name), 8, alignment=RIGHT, key=str(n), wraps=len(report.metrics) > 1)
                 for n, metric in enumerate(report.metrics)
             ),
             *([Column(tr("Latency"), 7, alignment=RIGHT, key="latency_ms")] if _is_timed(report) else []),
@@ -162,7 +162,7 @@ def _row(case: RunCase, report: RunReport) -> TableRow:
             (verdict + " ±" * case.is_unstable + " ✎" * case.edited_since, tone),
             one_line(case.content.input),
             (one_line(error), "warning") if error else one_line(output or ""),
-            *(score_text(case.scores.get(n), metric.threshold) for n, metric in enumerate(report.metrics)),
+            *(score_text(case.scores.get(n), metric.deciding_threshold) for n, metric in enumerate(report.metrics)),
             *([("" if latency_ms is None else latency_text(latency_ms), "muted")] if _is_timed(report) else []),
         ]
     )

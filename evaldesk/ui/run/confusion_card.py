@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.analysis.distributions import MetricSummary
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.runs import ResultFilter
+from evaldesk.domain.runs import ResultFilter, Run
 from evaldesk.formats.document import Grid, Text
 from evaldesk.metrics.registry import metric_title
 from evaldesk.services.runs import cases_with_labels
@@ -34,9 +34,9 @@ class ConfusionCard(QWidget):
         )
         self.setLayout(column(self._title, hint, self.table, spacing=4))
 
-    def present(self, run_id: int, summary: MetricSummary) -> None:
+    def present(self, run: Run, summary: MetricSummary) -> None:
         figures = summary.overall.get("labels", {})
-        self._run_id, self._labels = run_id, list(figures)
+        self._run_id, self._labels = run.id, list(figures)
         self.setVisible(bool(figures))
         self._title.setText(f"{metric_title(summary.name)}: " + tr("Confusion matrix"))
         rows: list[list[Text]] = [

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QFrame, QLayout
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import ResultFilter
 from evaldesk.domain.text import one_line
+from evaldesk.services.observations import observations
 from evaldesk.services.reports import RunReport
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.widgets.basics import button, label, set_tone
@@ -29,18 +30,18 @@ class InsightsCard(QFrame):
         self.setLayout(layout)
 
     def present(self, report: RunReport) -> None:
-        observations, themes = report.observations, report.themes
-        self.setVisible(bool(observations or report.run.failed))
+        found, themes = observations(report), report.themes
+        self.setVisible(bool(found or report.run.failed))
         self.summarize.setVisible(bool(report.run.failed))
-        if self._shown == (shown := (observations, themes)):
+        if self._shown == (shown := (found, themes)):
             return
         self._shown, self._targets = shown, []
         clear(self._lines)
-        for text, tone, cases in observations:
+        for text, tone, cases in found:
             self._lines.addLayout(
                 self._line(tone, one_line(text, 400), "", tr("Show Cases"), cases, one_line(text, 40))
             )
-        if not observations and not themes:
+        if not found and not themes:
             self._lines.addWidget(label(tr("No metric or slice stands out."), "muted"))
         if themes and themes["themes"]:
             self._lines.addSpacing(6)

@@ -3,11 +3,11 @@
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QWidget
 
-from evaldesk.analysis.statistics import wilson_interval
+from evaldesk.analysis.statistics import range_interval
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter
-from evaldesk.domain.wording import cost_text, latency_text, verdict_text
+from evaldesk.domain.wording import cost_text, latency_text, pass_rate_text, rate_text, verdict_text
 from evaldesk.metrics.registry import metric_title
 from evaldesk.services.figure_tables import slice_table
 from evaldesk.services.reports import RunReport, slice_name
@@ -15,6 +15,7 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.charts.histogram import Histogram
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.run.confusion_card import ConfusionCard
+from evaldesk.ui.run.fields_card import FieldsCard
 from evaldesk.ui.run.insights_card import InsightsCard
 from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, clear, column, grid, panel, scrolling, shared_row
@@ -23,18 +24,21 @@ from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.tile import Tile
 
 _CHARTS_PER_ROW = 2
+_BREAKDOWNS: dict[str, type[ConfusionCard | FieldsCard]] = {"label_match": ConfusionCard, "json_match": FieldsCard}
 
 
 class OverviewTab(QWidget):
     cases_wanted = Signal(object, str)
     """A filter, and its name for the user."""
+    update_wanted = Signal()
+    """To re-score the run with today's version of its metrics."""
 
     def __init__(self, backend: Backend, commands: Commands) -> None:
         super().__init__()
         self._backend = backend
         self._report: RunReport | None = None
         self.headline, self.usage = label(kind="heading", wrap=True), label(kind="muted", wrap=True)
-        self.doubt = Notice()
+        self.doubt, self.outdated = Notice(), Notice()
         self.pass_rate = Tile(tr("Pass rate"), ResultFilter())
         self.tiles = {
             verdict: Tile(verdict_text(verdict)[0], ResultFilter(verdict=verdict), verdict_text(verdict)[1])
@@ -45,16 +49,17 @@ class OverviewTab(QWidget):
         self.insights = InsightsCard(commands)
         self.insights.cases_wanted.connect(self.cases_wanted)
         self.histograms: list[Histogram] = []
-        self.confusions: dict[int, ConfusionCard] = {}
+        self.breakdowns: dict[int, ConfusionCard | FieldsCard] = {}
         self._kinds: list[str] = []
         self._charts, self._matrices = grid(), column(spacing=12)
         self.slices = Table(tr("Slices"))
         self.slices.clicked.connect(self._show_slice)
         self.slices.activated.connect(self._show_slice)
         self._slice_part = panel(column(label(tr("Slices, worst first"), "heading"), self.slices, spacing=6))
-        tiles = shared_row(self.pass_rate, *self.tiles.values(), shares=(3, 2, 2, 2, 2))
+        tiles = shared_row(self.pass_rate, *self.tiles.values(), shares=(4, 2, 2, 2, 2, 2))
         content = below_tabs(
             column(self.headline, self.usage, spacing=2),
+            self.outdated,
             self.doubt,
             tiles,
             self.insights,
@@ -72,16 +77,17 @@ class OverviewTab(QWidget):
         self.usage.setText("  ·  ".join(_usage(report)))
         self.usage.setVisible(bool(self.usage.text()))
         self.doubt.say(report.doubt, "bad")
-        if not run.decided:
+        outdated = "" if run.is_active or not run.done else report.outdated
+        self.outdated.say(outdated, "warning", (tr("Re-score"), self.update_wanted.emit))
+        if not run.decided + run.unsure:
             self.pass_rate.present("–", tr("Nothing scored"))
         elif run.has_pass_rate:
-            low, high = wilson_interval(run.passed, run.total)
-            self.pass_rate.present(
-                f"{run.pass_rate:.1%}", tr("95% interval {low:.1%} to {high:.1%}", low=low, high=high)
-            )
+            low, high = range_interval(run.pass_rate, run.highest_pass_rate, run.total)
+            self.pass_rate.present(pass_rate_text(run), tr("95% interval {low:.1%} to {high:.1%}", low=low, high=high))
         else:
+            so_far = run.total / run.done
             self.pass_rate.present(
-                f"{run.passed / run.done:.1%}",
+                rate_text(run.pass_rate * so_far, run.highest_pass_rate * so_far),
                 tr("of the {done:,} evaluated so far", done=run.done),
             )
         for verdict, tile in self.tiles.items():
@@ -91,8 +97,8 @@ class OverviewTab(QWidget):
             self._lay_out_charts(kinds)
         for histogram, summary in zip(self.histograms, report.metrics, strict=True):
             histogram.present(summary)
-        for position, card in self.confusions.items():
-            card.present(run.id, report.metrics[position])
+        for position, card in self.breakdowns.items():
+            card.present(run, report.metrics[position])
         self.slices.show_grid(slice_table(report), (20, 9, 10, 14))
         self.slices.fit_height(10)
         self._slice_part.setVisible(bool(report.slices))
@@ -107,12 +113,12 @@ class OverviewTab(QWidget):
             self._charts.addWidget(histogram, *divmod(position, _CHARTS_PER_ROW))
         for position in range(_CHARTS_PER_ROW):
             self._charts.setColumnStretch(position, int(position < len(kinds)))
-        self.confusions = {
-            position: ConfusionCard(self._backend, position)
+        self.breakdowns = {
+            position: _BREAKDOWNS[kind](self._backend, position)
             for position, kind in enumerate(kinds)
-            if kind == "label_match"
+            if kind in _BREAKDOWNS
         }
-        for card in self.confusions.values():
+        for card in self.breakdowns.values():
             card.cases_wanted.connect(self.cases_wanted)
             self._matrices.addWidget(card)
 
@@ -121,6 +127,8 @@ class OverviewTab(QWidget):
         if wanted.score_range and self._report:
             metric, low, high = wanted.score_range
             title = f"{metric_title(self._report.metrics[metric].name)} {low:g}–{min(high, 1):g}"
+        if wanted.unsure_metric is not None and self._report:
+            title = f"{metric_title(self._report.metrics[wanted.unsure_metric].name)}: " + tr("Unsure")
         self.cases_wanted.emit(wanted, title)
 
     def _show_slice(self, index: QModelIndex) -> None:

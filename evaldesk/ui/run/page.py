@@ -137,6 +137,7 @@ class RunPage(Page):
         actions = self.commands.actions
         for source in (self.overview, self.review.results):
             source.cases_wanted.connect(self._show_cases)
+        self.overview.update_wanted.connect(self._bring_up_to_date)
         self.review.labelled.connect(self._note_label)
         self.compare.pair_chosen.connect(self._show_pair)
         self.tabs.currentChanged.connect(self._present_tab)
@@ -179,7 +180,7 @@ class RunPage(Page):
         mending = (tr("Open Settings"), self._open_settings) if run.status is RunStatus.PAUSED and run.message else None
         self.state.say(standing, status_text(run.status)[1], mending)
         shown = ["pause", "stop"] if run.is_active else ["evaluate" if is_complete else "resume"]
-        shown += ["retry_errors"] * bool(run.errored and not run.is_active) + ["stop_waiting"] * bool(run.awaited)
+        shown += ["retry_errors"] * bool(run.with_errors and not run.is_active) + ["stop_waiting"] * bool(run.awaited)
         for command_id, made in self.buttons.items():
             made.setVisible(command_id in shown)
         if not self._is_loading:
@@ -233,6 +234,9 @@ class RunPage(Page):
     def _show_cases(self, wanted: ResultFilter, title: str) -> None:
         self.cases.set_filter(wanted, title)
         self.tabs.setCurrentWidget(self.cases)
+
+    def _bring_up_to_date(self) -> None:
+        self._run_actions.bring_up_to_date(self.backend.runs[self._run_id])
 
     def _show_pair(self, baseline_id: int, run_id: int) -> None:
         self.navigate.emit(Destination("run", run_id, baseline_id))

@@ -7,7 +7,7 @@ from typing import Any
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Repeat, Score
 from evaldesk.domain.runs import RunCase
-from evaldesk.domain.wording import score_text
+from evaldesk.domain.wording import grader_text, score_text
 from evaldesk.metrics.base import OUTPUT
 from evaldesk.metrics.registry import metric_title
 from evaldesk.services.reports import RunReport
@@ -16,8 +16,8 @@ from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import show_sections
 from evaldesk.ui.widgets.reading_pane import Parts, ReadingPane, Section
 
-Metrics = Sequence[tuple[str, float]]
-"""Each one's name and threshold."""
+Metrics = Sequence[tuple[str, float | None]]
+"""Each one's name, and its threshold if it decides."""
 _MOST_REPEATS_SHOWN = 10
 
 
@@ -34,7 +34,7 @@ class ResultPane(ReadingPane):
 
     def case_sections(self, case: RunCase, report: RunReport, output: Parts | None = None) -> list[Section]:
         """`case` is loaded in full, and `output` stands in for its first output."""
-        metrics = [(metric.name, metric.threshold) for metric in report.metrics]
+        metrics = [(metric.name, metric.deciding_threshold) for metric in report.metrics]
         if not case.repeats:
             return [Section(tr("Not evaluated yet."))]
         if report.run.repeats == 1:
@@ -63,7 +63,14 @@ class ResultPane(ReadingPane):
             if exchanges := evidence.get("exchanges"):
                 link = tr("Prompt and reply"), blake2b(repr(exchanges).encode(), digest_size=8).hexdigest()
                 self._exchanges[link[1]] = exchanges
-            caption = f"{metric_title(name)}  {text}" + ("  ·  " + tr("cached") if evidence.get("cached") else "")
+            facts = [f"{metric_title(name)}  {text}"]
+            if threshold is None:
+                facts.append(tr("Only informs"))
+            elif score.grader:
+                facts.append(grader_text(score.grader))
+            if evidence.get("cached"):
+                facts.append(tr("cached"))
+            caption = "  ·  ".join(facts)
             points = point_sections(evidence.get("points", ()))
             sections += [
                 Section(caption, "" if points and score.value is not None else score.reason, tone, link),

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from evaldesk.domain.cases import Content
+from evaldesk.domain.cases import Content, is_shown
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, Score
 from evaldesk.domain.runs import RunCase
@@ -12,6 +12,7 @@ from evaldesk.domain.wording import cost_text, latency_text
 from evaldesk.ui.widgets.reading_pane import Parts, Section, content_sections
 
 Points = Sequence[Mapping[str, Any]]
+_QUESTION_FIELDS = ("input", "expected_output", "accepted_outputs")
 
 
 def objections(scores: Iterable[Score]) -> Points:
@@ -39,7 +40,7 @@ def field_sections(content: Content, keys: Sequence[str], points: Points = ()) -
 
 
 def question_sections(case: RunCase, points: Points = ()) -> list[Section]:
-    sections = field_sections(case.content, ["input", "expected_output"], points)
+    sections = field_sections(case.as_scored, _QUESTION_FIELDS, points)
     if case.edited_since:
         sections.append(Section(tr("The case has been edited since this run."), tone="warning"))
     if case.is_unstable:
@@ -86,6 +87,6 @@ def other_sections(content: Content, generation: Generation | None, points: Poin
     content = generation.supplied_to(content) if generation else content
     return field_sections(
         content,
-        [key for key in content.filled_keys() if key not in ("input", "expected_output", "actual_output")],
+        [key for key in content.filled_keys() if is_shown(key) and key not in (*_QUESTION_FIELDS, "actual_output")],
         points,
     )

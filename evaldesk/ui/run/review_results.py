@@ -7,6 +7,7 @@ from evaldesk.analysis.calibration import FEWEST_LABELS, FEWEST_OF_A_CLASS
 from evaldesk.analysis.statistics import wilson_interval
 from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.runs import ResultFilter
+from evaldesk.domain.wording import pass_rate_text
 from evaldesk.services.reviewing import Label, Review
 from evaldesk.ui.widgets.basics import label, set_tone
 from evaldesk.ui.widgets.layouts import STRETCH, column, grid, shared_row
@@ -54,7 +55,7 @@ class ReviewResults(QWidget):
     def present(self, review: Review) -> None:
         self._review = review
         agreement, corrected, run = review.agreement, review.corrected, review.run
-        self.raw.present(f"{run.pass_rate:.1%}", tr("as scored"))
+        self.raw.present(pass_rate_text(run), tr("as scored"))
         set_tone(self.headline, review.trust[1])
         if corrected:
             rate = tr("By your standard, about {rate:.0%} of the cases pass.", rate=corrected.value)

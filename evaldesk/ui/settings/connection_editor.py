@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QMenu, QTabWidget
 
 from evaldesk.domain.addresses import origin
-from evaldesk.domain.cases import FIELD_LABELS, Content, field_label
+from evaldesk.domain.case_fields import FIELD_LABELS
+from evaldesk.domain.cases import Content, field_label
 from evaldesk.domain.connection_spec import AUTH_FIELDS, AuthSpec, ConnectionSpec
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.items import ItemKind

@@ -9,7 +9,7 @@ from pydantic.fields import FieldInfo
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from evaldesk.domain.cases import FIELD_LABELS
+from evaldesk.domain.case_fields import FIELD_LABELS
 from evaldesk.domain.i18n import later, tr
 from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.controls import Choice, Choices, Control, Line, Lines, Number, Pairs, Switch, Text

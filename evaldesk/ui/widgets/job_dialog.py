@@ -5,6 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QProgressBar, QWidget
+from shiboken6 import isValid
 
 from evaldesk.domain.errors import Cancelled
 from evaldesk.ui.backend import Backend
@@ -59,7 +60,9 @@ async def run_job[T](
     try:
         return await backend.job(service, *arguments, large=large, progress=dialog.report)
     finally:
-        dialog.finish()
+        # The window may have closed meanwhile.
+        if isValid(dialog):
+            dialog.finish()
 
 
 def _take_back_the_keyboard() -> None:

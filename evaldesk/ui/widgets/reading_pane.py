@@ -7,8 +7,8 @@ from PySide6.QtCore import QEvent, QUrl, Signal
 from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
-from evaldesk.domain.cases import CONTEXT_FIELDS, Content, field_label
-from evaldesk.domain.cells import to_cell
+from evaldesk.domain.cases import Content, field_label
+from evaldesk.domain.templates import field_text
 from evaldesk.domain.wording import gap_text, shortened
 from evaldesk.ui import theme
 from evaldesk.ui.widgets.layouts import column
@@ -92,11 +92,7 @@ class ReadingPane(QFrame):
 
 
 def content_sections(content: Content, keys: Sequence[str]) -> list[Section]:
-    return [
-        Section(field_label(key), "\n\n".join(value) if key in CONTEXT_FIELDS else to_cell(key, value))
-        for key in keys
-        if (value := content.field(key))
-    ]
+    return [Section(field_label(key), field_text(content, key)) for key in keys if content.field(key)]
 
 
 def _within_limit(text: str | Parts) -> Iterator[tuple[str, str]]:

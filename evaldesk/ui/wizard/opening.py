@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.runs import Run
+from evaldesk.services.auto_collection import auto_choices
 from evaldesk.services.cases import first_case, tag_counts
 from evaldesk.services.datasets import get_dataset
 from evaldesk.services.remembering import remembered
@@ -15,6 +16,8 @@ from evaldesk.services.runs import stored_spec
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.dialogs import accepted
 from evaldesk.ui.wizard.wizard import LAST_CHOICES, Wizard
+
+_ABOUT_THE_CASES = ("cases", "metrics", "collection", "auto")
 
 
 async def evaluate_dataset(parent: QWidget, backend: Backend, dataset_id: int, shown: CaseFilter) -> int | None:
@@ -30,7 +33,7 @@ async def evaluate_prompt(parent: QWidget, backend: Backend, dataset_id: int, pr
 
 async def evaluate_again(parent: QWidget, backend: Backend, run: Run) -> int | None:
     dataset, spec = await backend.call(get_dataset, run.dataset_id), await backend.call(stored_spec, run.id)
-    choices: dict[str, Any] = {key: spec[key] for key in ("cases", "repeats", "concurrency") if key in spec}
+    choices: dict[str, Any] = {key: spec[key] for key in ("cases", "repeats", "concurrency", "auto") if key in spec}
     choices |= {key: spec[key].get("saved_id") for key in ("judge", "embeddings", "connection") if key in spec}
     choices |= {"dataset": dataset.uuid, "metrics": spec["metrics"], "collection_title": spec.get("collection")}
     if prompt := spec.get("prompt"):
@@ -48,7 +51,9 @@ async def evaluate_again(parent: QWidget, backend: Backend, run: Run) -> int | N
 async def _last_choices(backend: Backend, dataset: Dataset) -> dict[str, Any]:
     """On this dataset, or failing that on any, without those that concern its cases."""
     return await backend.call(remembered, f"{LAST_CHOICES} {dataset.uuid}") or {
-        key: value for key, value in (await backend.call(remembered, LAST_CHOICES) or {}).items() if key != "cases"
+        key: value
+        for key, value in (await backend.call(remembered, LAST_CHOICES) or {}).items()
+        if key not in _ABOUT_THE_CASES
     }
 
 
@@ -62,9 +67,8 @@ async def _open(
     skips_metrics: bool = False,
 ) -> int | None:
     tags = await backend.call(tag_counts, dataset.id) if "tags" in dataset.field_keys else {}
-    wizard = Wizard(
-        parent, backend, dataset, await backend.call(first_case, dataset.id), earlier, tags, shown or CaseFilter()
-    )
+    case, auto = await backend.call(first_case, dataset.id), await backend.call(auto_choices, dataset.id)
+    wizard = Wizard(parent, backend, dataset, case, earlier, tags, shown or CaseFilter(), auto)
     if skips_metrics:
         # It stays on that step if the metrics need something.
         wizard.submit()

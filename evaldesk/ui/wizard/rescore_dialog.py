@@ -5,30 +5,38 @@ from typing import Any
 
 from PySide6.QtWidgets import QCheckBox, QWidget
 
+from evaldesk.domain.addresses import origin
+from evaldesk.domain.errors import Cancelled
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import Run
-from evaldesk.domain.text import MAX_NAME_LENGTH
+from evaldesk.domain.wording import case_count
+from evaldesk.metrics.registry import metric_of
+from evaldesk.services.auto_collection import AutoChoices, auto_choices
+from evaldesk.services.evaluating import scoring_of_run
 from evaldesk.services.runner_process import launch_rescore
+from evaldesk.services.runs import rescored_name, stored_spec
 from evaldesk.services.specs import resolve_spec
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.controls import LineEdit
-from evaldesk.ui.widgets.dialogs import Dialog
+from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted
 from evaldesk.ui.widgets.layouts import captioned, fit_on_screen
 from evaldesk.ui.wizard.metrics_step import MetricsStep
 
 
 class RescoreDialog(Dialog):
-    def __init__(self, parent: QWidget, backend: Backend, run: Run, like: Mapping[str, Any]) -> None:
+    def __init__(self, parent: QWidget, backend: Backend, run: Run, like: Mapping[str, Any], auto: AutoChoices) -> None:
         """`like` is the frozen spec whose metrics are offered first."""
         super().__init__(parent, tr("Re-score “{name}”", name=run.name), tr("Start Run"))
         self._backend, self._run = backend, run
         self.run_id: int | None = None
         earlier = {use: like.get(use, {}).get("saved_id") for use in ("judge", "embeddings")}
-        self.metrics, self.name = MetricsStep(backend, earlier | {"metrics": like["metrics"]}), LineEdit()
-        self.name.setText(tr("{name}, re-scored", name=run.name[: MAX_NAME_LENGTH - 20]))
+        known = [metric for metric in like["metrics"] if metric_of(metric["kind"])]
+        earlier |= {"metrics": known, "auto": like.get("auto"), "collection_title": like.get("collection")}
+        self.metrics, self.name = MetricsStep(backend, earlier, auto), LineEdit()
+        self.name.setText(rescored_name(run))
         self.cache = QCheckBox(tr("Use the judge's cached verdicts"))
         self.cache.setChecked(True)
         intro = label(tr("The same outputs are scored again as a new run. The app is not called."), "muted", wrap=True)
@@ -37,13 +45,40 @@ class RescoreDialog(Dialog):
 
     @task
     async def submit(self) -> None:
-        written = self.metrics.set.checked_body() | {
+        chosen = {key: value for key, value in self.metrics.choices().items() if key != "collection"}
+        written = chosen | {
             "name": self.name.text(),
             "dataset": "-",
             "cache": self.cache.isChecked(),
         }
         with self.working():
             spec = await self._backend.call(resolve_spec, written)
+            spec = spec.model_copy(update={"collection": self.metrics.title()})
             await obtain_consent(self, self._backend, spec.calling_sections())
             self.run_id = await self._backend.call(launch_rescore, self._run.id, spec)
         self.accept()
+
+
+async def rescore_with_dialog(parent: QWidget, backend: Backend, run: Run) -> int | None:
+    """Returns the new run's id."""
+    spec, auto = await backend.call(stored_spec, run.id), await backend.call(auto_choices, run.dataset_id)
+    dialog = RescoreDialog(parent, backend, run, spec, auto)
+    return dialog.run_id if await accepted(dialog) else None
+
+
+async def rescore_like(parent: QWidget, backend: Backend, run: Run, like: Run) -> int:
+    """At once, with the metrics of `like` as they are today. It asks only before calling a model.
+
+    Returns the new run's id, or raises `Cancelled`.
+    """
+    spec = await backend.call(scoring_of_run, like.id, rescored_name(run))
+    if hosts := [origin(model.base_url) for model in (spec.judge, spec.embeddings) if model]:
+        text = tr(
+            "Up to {cases} will be sent to {hosts}. Verdicts that are cached will cost nothing.",
+            cases=case_count(run.done),
+            hosts=", ".join(dict.fromkeys(hosts)),
+        )
+        if not await accepted(Question(parent, tr("Re-score “{name}”", name=run.name), text, tr("Start Run"))):
+            raise Cancelled
+    await obtain_consent(parent, backend, spec.calling_sections())
+    return await backend.call(launch_rescore, run.id, spec)

@@ -16,6 +16,7 @@ from evaldesk.domain.text import one_line
 from evaldesk.domain.wording import case_count, cost_text, duration_text, verdict_text
 from evaldesk.metrics.base import REFERENCE
 from evaldesk.metrics.registry import metric_title, scorer_for
+from evaldesk.metrics.scorer import Scorer
 from evaldesk.services.planning import Plan, project
 from evaldesk.services.specs import describe_source
 from evaldesk.services.trials import Trial
@@ -105,9 +106,7 @@ class ReviewStep(QWidget):
 
     def present(self, spec: EvalSpec, plan: Plan, trial: Trial | None) -> None:
         count = case_count(plan.cases) + (f" × {spec.repeats}" if spec.repeats > 1 else "")
-        metrics = ", ".join(
-            f"{metric_title(scorer.name)} ≥ {scorer.threshold:g}" for scorer in map(scorer_for, spec.metrics)
-        )
+        metrics = ", ".join(map(_metric_text, map(scorer_for, spec.metrics)))
         hosts = ", ".join(plan.hosts)
         sections = [
             *(_trial_sections(trial, spec, plan) if trial else ()),
@@ -149,6 +148,11 @@ class ReviewStep(QWidget):
     def _show_scope(self) -> None:
         self._filter.setVisible(self.scope.currentData() == "filter")
         self._sample.setVisible(self.scope.currentData() == "sample")
+
+
+def _metric_text(scorer: Scorer) -> str:
+    title = metric_title(scorer.name)
+    return tr("{metric} (only informs)", metric=title) if scorer.informs else f"{title} ≥ {scorer.threshold:g}"
 
 
 def _trial_sections(trial: Trial, spec: EvalSpec, plan: Plan) -> list[Section]:

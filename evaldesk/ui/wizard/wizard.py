@@ -15,6 +15,7 @@ from evaldesk.domain.spec import EvalSpec
 from evaldesk.domain.wording import version_name
 from evaldesk.formats.eval_file import write_eval_file
 from evaldesk.services import receiving
+from evaldesk.services.auto_collection import AutoChoices
 from evaldesk.services.planning import Plan, plan_run
 from evaldesk.services.remembering import remember
 from evaldesk.services.runner_process import launch_run
@@ -47,6 +48,7 @@ class Wizard(Dialog):
         earlier: Mapping[str, Any],
         tags: Mapping[str, int],
         shown: CaseFilter,
+        auto: AutoChoices,
     ) -> None:
         super().__init__(parent, tr("Evaluate “{name}”", name=dataset.name), tr("Next"))
         self._backend, self._dataset = backend, dataset
@@ -55,7 +57,7 @@ class Wizard(Dialog):
         self._planning = asyncio.Lock()
         taken = {run.name for run in backend.runs.values()}
         name = next(name for n in count(len(taken) + 1) if (name := tr("Run {n}", n=n)) not in taken)
-        self.metrics, self.source = MetricsStep(backend, earlier), SourceStep(backend, dataset, case, earlier)
+        self.metrics, self.source = MetricsStep(backend, earlier, auto), SourceStep(backend, dataset, case, earlier)
         self._plain_name = name
         self.review = ReviewStep(name, tags, earlier, shown)
         self.review.changed.connect(self._plan)

@@ -1,0 +1,1 @@
+"""The rules that decide whether an output gives a reference's answer."""

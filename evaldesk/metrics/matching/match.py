@@ -1,0 +1,66 @@
+"""What the rules conclude about one output and one reference."""
+
+from collections.abc import Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.text import one_line
+
+_LONGEST_QUOTE = 80
+_MOST_LISTED = 6
+
+
+class Strength(IntEnum):
+    """Among several references, the highest counts."""
+
+    CONTRADICTED = 0
+    NOT_FOUND = 1
+    """A failure that rests only on finding no match, so a judge may overturn it."""
+    UNSURE = 2
+    PASSED = 3
+
+
+class Match(NamedTuple):
+    strength: Strength
+    reason: str
+
+
+def quoted(text: str) -> str:
+    return one_line(text, _LONGEST_QUOTE)
+
+
+def listed(words: Sequence[str]) -> str:
+    distinct = list(dict.fromkeys(map(quoted, words)))
+    return ", ".join(distinct[:_MOST_LISTED]) + (", …" if len(distinct) > _MOST_LISTED else "")
+
+
+def passed(answer: str) -> Match:
+    return Match(Strength.PASSED, tr("The output gives “{answer}”.", answer=quoted(answer)))
+
+
+def unsure(reason: str) -> Match:
+    return Match(Strength.UNSURE, reason)
+
+
+def one_of_several(answer: str) -> Match:
+    return unsure(tr("The output gives “{answer}” as only one of several answers.", answer=quoted(answer)))
+
+
+def only_part(answer: str) -> Match:
+    return unsure(tr("The output gives only part of “{answer}”.", answer=quoted(answer)))
+
+
+def perhaps_opposite(sentence: str) -> Match:
+    return unsure(tr("The output may be saying the opposite: “{sentence}”", sentence=quoted(sentence)))
+
+
+def not_found(answer: str) -> Match:
+    return Match(Strength.NOT_FOUND, tr("The output does not give “{answer}”.", answer=quoted(answer)))
+
+
+def differs(expected: str, given: str, strength: Strength = Strength.CONTRADICTED) -> Match:
+    reason = tr(
+        "The reference says {expected}; the output says {given}.", expected=quoted(expected), given=quoted(given)
+    )
+    return Match(strength, reason)

@@ -1,0 +1,201 @@
+"""Where an output mentions something, and whether it means it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, islice
+from typing import NamedTuple
+
+from evaldesk.metrics.reading.quantities import Quantity, Relation
+from evaldesk.metrics.reading.terms import Role, Term
+from evaldesk.metrics.reading.wording import Sentence, Wording, is_korean
+
+_DENIED_BEFORE = re.compile(
+    r"(?:\b(?:not|never|neither|nor|no longer|instead of|rather than|unlike|except)|n't)"
+    r"(?: (?:be|been|a|an|the|in|on|at|by|from|to|for|within|actually|really|called))* [\"“']?$",
+    re.I,
+)
+_DENIED_AFTER = re.compile(
+    r"[\"”']?(?: (?:is|was|are|were)(?: not|n't) (?:the|correct|right|it)\b| is (?:wrong|incorrect)\b"
+    r"|(?:[이가은는도]|에서[가는]|[으]?로[가는])? ?(?:아니|아닙|아닌|아님|아녜|말고|대신))"
+)
+_OR_BEFORE = re.compile(
+    r"(?:\bor|또는|혹은|아니면|[가-힣\d]이?나) (?:(?:maybe|perhaps|possibly|in|on|the|a|an) )*$", re.I
+)
+_OR_AFTER = re.compile(r"(?:, [^,.]{1,25}){0,4}?,? (?:or|또는|혹은|아니면) |이?나 |[이일]거나 ", re.I)
+_SHORTEST_ROOT = 8
+_LONGEST_ENDING = 2
+_NEARBY = 60
+# Enough to find one that is meant, in an output that repeats itself without end.
+_MOST_MENTIONS = 50
+# A place is the same place with or without one of these.
+_PLACE_SUFFIX = re.compile("(?:특별자치|특별|광역)?[시도군구]")
+_COPULA = re.compile(r"(?:입니다|이에요|예요|이다)?[.!]?$")
+_KOREAN_WORD_START = re.compile("(?<![가-힣0-9A-Za-z])")
+_KOREAN_NOUN_END = re.compile(
+    r"(?:입니다|이?에요|예요|이?라고|이?[며고다]|[이였]었?[다습]\w*|[이가은는을를의와과도]"
+    r"|에(?:서|게서?)?[는도]?|으?로(?:서|부터)?)?(?![가-힣0-9A-Za-z])"
+)
+
+
+class Mention(NamedTuple):
+    sentence: Sentence
+    first: int
+    last: int
+    """Both are positions among the sentence's terms."""
+
+    @classmethod
+    def of(cls, term: Term, sentence: Sentence) -> Mention:
+        position = sentence.terms.index(term)
+        return cls(sentence, position, position)
+
+    @property
+    def term(self) -> Term:
+        return self.sentence.terms[self.last]
+
+    @property
+    def text(self) -> str:
+        return self.sentence.quote(self.sentence.terms[self.first], self.sentence.terms[self.last])
+
+    @property
+    def before(self) -> str:
+        start = self.sentence.terms[self.first].start
+        return self.sentence.text[max(0, start - _NEARBY) : start]
+
+    @property
+    def after(self) -> str:
+        end = self.sentence.terms[self.last].end
+        return self.sentence.text[end : end + 2 * _NEARBY]
+
+    @property
+    def is_denied(self) -> bool:
+        first = self.sentence.terms[self.first]
+        prefix = self.sentence.terms[self.first - 1] if self.first else first
+        # In 불가능, a prefix denies 가능.
+        if prefix.role is Role.NEGATION and prefix.end == first.start:
+            return True
+        return bool(_DENIED_BEFORE.search(self.before) or _DENIED_AFTER.match(self.after))
+
+    def alternative(self) -> Term | None:
+        """What "or" offers beside it, if anything."""
+        terms = self.sentence.terms
+        if _OR_BEFORE.search(self.before):
+            return next((term for term in reversed(terms[: self.first]) if term.is_key), None)
+        if link := _OR_AFTER.match(self.after):
+            beyond = terms[self.last].end + link.end()
+            return next((term for term in terms[self.last :] if term.is_key and term.start >= beyond), None)
+        return None
+
+    def joined_before(self) -> Term | None:
+        """The word that stands right before it, as a first name or a modifier does."""
+        return self._joined(self.first - 1, self.first) if self.first else None
+
+    def joined_after(self) -> Term | None:
+        return self._joined(self.last + 1, self.last) if self.last + 1 < len(self.sentence.terms) else None
+
+    def _joined(self, position: int, own: int) -> Term | None:
+        left, right = (self.sentence.terms[n] for n in sorted((position, own)))
+        is_joined = self.sentence.text[left.end : right.start] in ("", " ", "-")
+        return self.sentence.terms[position] if is_joined and self.sentence.terms[position].is_key else None
+
+
+def mentions_of_term(term: Term, output: Wording) -> list[Mention]:
+    if term.quantity:
+        return mentions_of_quantity(term.quantity, output, Relation.SAME)
+    found = (
+        Mention(sentence, position, position)
+        for sentence in output.sentences
+        if term.stem in sentence.stems
+        for position, other in enumerate(sentence.terms)
+        if other.stem == term.stem and other.role is Role.WORD
+    )
+    return list(islice(found, _MOST_MENTIONS)) or mentions_of_phrase([term], output) or _derived(term, output)
+
+
+def _derived(term: Term, output: Wording) -> list[Mention]:
+    """A long word with another ending, which the stemmer does not know: epithelial for epithelium."""
+    root = term.stem[: max(_SHORTEST_ROOT, len(term.stem) - _LONGEST_ENDING)]
+    if len(root) < _SHORTEST_ROOT or root not in output.text.casefold():
+        return []
+    found = (
+        Mention(sentence, position, position)
+        for sentence in output.sentences
+        for position, other in enumerate(sentence.terms)
+        if other.stem.startswith(root) and abs(len(other.stem) - len(term.stem)) <= _LONGEST_ENDING
+    )
+    return list(islice(found, _MOST_MENTIONS)) if root.isalpha() and term.stem.isalpha() else []
+
+
+def mentions_of_quantity(quantity: Quantity, output: Wording, relation: Relation) -> list[Mention]:
+    found = (
+        Mention(sentence, position, position)
+        for sentence in output.sentences
+        if sentence.quantities
+        for position, other in enumerate(sentence.terms)
+        if other.quantity and quantity.relation_of(other.quantity) is relation
+    )
+    return list(islice(found, _MOST_MENTIONS))
+
+
+def mentions_of_phrase(terms: Sequence[Term], output: Wording) -> list[Mention]:
+    """The same letters, however they are spaced, beginning and ending where the output's words do."""
+    letters = "".join(term.spelling for term in terms)
+    found = (mention for sentence in output.sentences for mention in _spelled(letters, sentence))
+    return list(islice(found, _MOST_MENTIONS)) if letters else []
+
+
+def mentions_of_korean(phrase: Sentence, output: Wording) -> list[Mention]:
+    """By its letters alone, since the analyser splits an unknown name differently in each sentence."""
+    letters = "".join(_COPULA.sub("", phrase.text).split())
+    found = []
+    for sentence in output.sentences if len(letters) > 1 and not phrase.quantities else ():
+        for start, end in islice(_unspaced_spans(letters, sentence.text), _MOST_MENTIONS):
+            if _KOREAN_WORD_START.match(sentence.text, start) and _KOREAN_NOUN_END.match(sentence.text, end):
+                inside = [n for n, term in enumerate(sentence.terms) if term.start < end and term.end > start]
+                found += [Mention(sentence, inside[0], inside[-1])] if inside else []
+    return found
+
+
+def _unspaced_spans(letters: str, text: str) -> Iterator[tuple[int, int]]:
+    """Where the text has these letters, with or without spaces between them."""
+    unspaced = text.replace(" ", "")
+    start = unspaced.find(letters)
+    positions = [position for position, character in enumerate(text) if character != " "] if start >= 0 else []
+    while start >= 0:
+        yield positions[start], positions[start + len(letters) - 1] + 1
+        start = unspaced.find(letters, start + 1)
+
+
+def mentions_by_initials(name: Sentence, output: Wording) -> list[Mention]:
+    """NASA for its full name, or the reverse."""
+    initials = "".join(term.spelling[:1] for term in name.keys)
+    found = []
+    for sentence in output.sentences:
+        names = [position for position, term in enumerate(sentence.terms) if term.is_name]
+        if len(initials) > 1:
+            spelled = (Mention(sentence, n, n) for n in names if sentence.terms[n].spelling == initials)
+            found += [mention for mention in spelled if mention.text.isupper()]
+        elif initials and name.written.isupper() and (size := len(name.keys[0].spelling)) > 1:
+            start = "".join(sentence.terms[n].spelling[:1] for n in names).find(name.keys[0].spelling)
+            # An "of" or an "and" may stand between the words.
+            if start >= 0 and names[start + size - 1] - names[start] <= size + 1:
+                found.append(Mention(sentence, names[start], names[start + size - 1]))
+    return found
+
+
+def _spelled(letters: str, sentence: Sentence) -> Iterator[Mention]:
+    start = sentence.letters.find(letters)
+    if start < 0:
+        return
+    offsets = list(accumulate((len(term.spelling) for term in sentence.terms), initial=0))
+    term_at = {offset: position for position, offset in enumerate(offsets)}
+    while start >= 0:
+        end = start + len(letters)
+        if start in term_at:
+            first = term_at[start]
+            if end in term_at:
+                yield Mention(sentence, first, term_at[end] - 1)
+            elif is_korean(sentence.terms[first]) and _PLACE_SUFFIX.fullmatch(
+                sentence.letters, end, offsets[first + 1]
+            ):
+                yield Mention(sentence, first, first)
+        start = sentence.letters.find(letters, start + 1)

@@ -1,0 +1,58 @@
+"""Whether a text answers a question with yes or with no."""
+
+import re
+
+from evaldesk.metrics.matching.questions import is_yes_or_no
+from evaldesk.metrics.reading.terms import Role
+from evaldesk.metrics.reading.wording import Wording, is_negative
+
+_GREETING = (
+    r"(?:(?:hello|hi|well|actually|unfortunately|sorry|in short|thanks?[^.!]{0,30}"
+    r"|안녕하세요|고객님|죄송하지만|죄송합니다)\W+){0,4}"
+)
+_ENDS_WORD = r"(?=\s*(?:[,.!;:—\n-]|$))"
+_YES = re.compile(rf"\W*+{_GREETING}(?:yes\b|(?:yeah|true|correct|네|예|맞습니다|맞아요|그렇습니다){_ENDS_WORD})", re.I)
+_NO = re.compile(
+    rf"\W*+{_GREETING}(?:(?:no|nope|false|incorrect){_ENDS_WORD}(?!\. ?\d|-\w)"
+    r"|no (?:it|you|they|we|there|i)\b|아니[요오]|아뇨|아닙니다)",
+    re.I,
+)
+# A restatement repeats at least this share of the question's words.
+_RESTATED = 0.6
+
+
+def opening_answer(text: str) -> bool | None:
+    """True if the text opens with a yes, False with a no."""
+    if _NO.match(text):
+        return False
+    return True if _YES.match(text) else None
+
+
+def is_only_yes_or_no(text: str) -> bool:
+    opening = _NO.match(text) or _YES.match(text)
+    return opening is not None and not re.search(r"\w", text[opening.end() :])
+
+
+def answer_to(question: Wording, reply: Wording) -> bool | None:
+    """As it opens, or else as it restates a yes-or-no question. None if it does neither."""
+    if (opening := opening_answer(reply.text)) is not None:
+        return opening
+    asked = question.sentences[-1]
+    if not is_yes_or_no(question) or not asked.stems or any(map(is_negative, asked.clauses)):
+        return None
+    sentence = max(reply.sentences, key=lambda sentence: len(sentence.stems & asked.stems))
+    if not sentence.clauses:
+        return None
+    # A Korean sentence ends on its main clause.
+    by_overlap = max(sentence.clauses, key=lambda clause: sum(term.stem in asked.stems for term in clause))
+    clause = sentence.clauses[-1] if sentence.is_korean else by_overlap
+    # Both languages put what is asked about last.
+    crux = next(term for term in reversed(asked.terms) if term.role is Role.WORD)
+    has_crux = any(term.stem == crux.stem for term in clause)
+    is_restated = len(sentence.stems & asked.stems) >= _RESTATED * len(asked.stems)
+    if is_negative(clause):
+        return False if has_crux or is_restated else None
+    # Any further word may be a denial of its own, such as "waived" or "excluded".
+    adds_nothing = sentence.stems <= asked.stems
+    has_negation = any(term.role is Role.NEGATION for term in sentence.terms)
+    return True if has_crux and is_restated and adds_nothing and not has_negation else None

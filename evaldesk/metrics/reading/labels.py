@@ -1,0 +1,59 @@
+"""The label, or labels, that an output chooses."""
+
+import json
+import re
+import unicodedata
+from collections.abc import Iterator
+from contextlib import suppress
+
+from evaldesk.metrics.reading.outputs import marked_answer, plain_text
+
+_LABEL_KEYS = ("label", "labels", "answer", "intent", "category", "class", "classification", "sentiment", "result")
+_ENDING = re.compile(r"(?:(?<=\d)번)?(?:입니다|이에요|예요)?$")
+_ENCLOSED = re.compile(r"[(\[](.{1,40})[)\]]|(\w{1,2})\)")
+_OPTION = re.compile(r"\(?([A-Ja-j]|\d{1,2})(?:[.):]|번\.?) +\S|(?=[①-⑳])(.)")
+_CONCLUSION = re.compile(r"(?:\b(?:is|as)|:|[은는]) ([^:\n]{1,60})$", re.I)
+_SEPARATOR = re.compile(r" ?[,;&] ?(?:and )?| and |[와과] | 및 ")
+
+
+def normal_label(text: str) -> str:
+    """Only what surrounds a label is dropped: A-, C# and C++ are labels of their own."""
+    label = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).strip(" .!\"'`*“”‘’。")
+    if enclosed := _ENCLOSED.fullmatch(label):
+        label = enclosed[1] or enclosed[2]
+    return _ENDING.sub("", label) or label or text
+
+
+def label_set(label: str) -> frozenset[str]:
+    """The labels in "a, c" or "a and c"."""
+    return frozenset(map(normal_label, _SEPARATOR.split(label)))
+
+
+def chosen_labels(output: str) -> Iterator[str]:
+    """The ways to read the output as a label, the likeliest first."""
+    plain = plain_text(output)
+    if (given := _from_json(plain) or marked_answer(output)) is not None:
+        plain = given
+    lines = [line for line in plain.splitlines() if line.strip()] or [""]
+    options = [option[1] or option[2] for line in lines if (option := _OPTION.match(line))]
+    # An output that lists every option has chosen none by that.
+    if len(options) == 1 and _OPTION.match(lines[0]):
+        yield normal_label(options[0])
+    yield normal_label(plain)
+    if len(lines) > 1:
+        yield normal_label(lines[-1])
+        yield normal_label(lines[0])
+    elif conclusion := _CONCLUSION.search(plain):
+        yield normal_label(conclusion[1])
+
+
+def _from_json(text: str) -> str | None:
+    value = None
+    with suppress(ValueError, RecursionError):
+        value = json.loads(text) if text.startswith(("{", "[")) else None
+    if isinstance(value, dict):
+        keys = [key for key in value if key.casefold() in _LABEL_KEYS] or list(value)
+        value = value[keys[0]] if len(keys) == 1 else None
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    return None if value is None else str(value)

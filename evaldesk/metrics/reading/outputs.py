@@ -1,0 +1,110 @@
+"""What an output says, apart from its reasoning, markup and citation marks. The stored text is never changed."""
+
+import html
+import re
+
+from evaldesk.domain.text import composed
+
+_REASONING_TAG = r"(?:think|thinking|thought|reasoning)"
+_REASONING_START = re.compile(rf"\s*<{_REASONING_TAG}>", re.I)
+_REASONING_END = re.compile(rf"</{_REASONING_TAG}>\s*", re.I)
+
+_MAY_HAVE_MARKS = re.compile(r"[\\$*`<&#\[({【\n]")
+_FILE = r"[^\[\]()\n]{1,150}\.(?:pdf|docx?|hwpx?|md|txt|html?|xlsx?|pptx?|csv|json)\b[^\[\]()\n]{0,60}"
+_SOURCE_WORD = r"(?:sources?|references?|citations?|출처|참고[ ]?(?:문서|자료|문헌)|근거[ ]?(?:문서|자료))"
+_PLACE_WORD = r"(?:sections?|pages?|pp?\.|chapter|article|table|fig\.|figure|doc|document|passage|source|문서|출처)"
+_CITATION = re.compile(
+    rf"""[ \t]?(?:
+        \[\^?\d{{1,3}}\^?(?:[ ]?[,;–-][ ]?\d{{1,3}}){{0,20}}\](?!\()
+        | 【[^】\n]{{0,100}}†[^】\n]{{0,100}}】 | 【\d{{1,3}}】
+        | [\[(]{_FILE}[\])](?!\()
+        | [\[(]{_SOURCE_WORD}[ ]?:[^\])\n]{{1,200}}[\])]
+        | [\[(](?:see[ ])?{_PLACE_WORD}[ _]?\d[^\])\n]{{0,40}}[\])]
+    )""",
+    re.I | re.X,
+)
+# A heading, and under it nothing but list entries, files and addresses until the text ends.
+_SOURCE_LIST = re.compile(
+    rf"\n[ \t#*]*{_SOURCE_WORD}[ *]*:[^\n]*(?:\n\s*+(?:[-*•\[\d]|https?:|{_FILE})[^\n]*+){{0,50}}\s*+\Z", re.I
+)
+_BRACED = r"\{((?:[^{}]|\{[^{}]{0,200}\}){0,500}+)\}"
+_MARKUP = [
+    (re.compile(r"(?<=\d)(?:\{,\}|\\,)(?=\d)"), ","),
+    (re.compile(r"(?<![\w$])\$\$?(?=\S)([^$\n]{0,300}\\[^$\n]{0,300}|[^$\s]{1,40})\$\$?(?!\w)"), r"\1"),
+    (re.compile(r"\\[dt]?frac\{([^{}]{1,50})\}\{([^{}]{1,50})\}"), r"\1/\2"),
+    (re.compile(rf"\\boxed{_BRACED}"), r"\1"),
+    (re.compile(rf"\\(?:text|textbf|mathrm|mathbf){_BRACED}"), r"\1"),
+    (re.compile(r"\^\{(-?\d{1,3})\}"), r"^\1"),
+    (re.compile(r"\\(?:times|cdot)\b"), "×"),
+    (re.compile(r"\\[()\[\]]|\\(?=[%$])"), ""),
+    (re.compile(r"\[\^?\d{1,3}\^?\]\(https?:[^)\s]{1,2000}\)"), ""),
+    (re.compile(r"!?\[([^\[\]\n]{1,300})\]\((?:https?:|/|#)[^)\s]{0,2000}\)"), r"\1"),
+    (re.compile(r"^[ \t]*```\w*[ \t]*$", re.M), ""),
+    (re.compile(r"(?<![0-9A-Za-z])(\*\*|`)(?=\S)([^\n]{1,500}?)(?<=\S)\1"), r"\2"),
+    (re.compile(r"(?<![\w*])\*(?=[^\s*])([^*\n]{1,200})(?<=\S)\*(?![0-9A-Za-z*])"), r"\1"),
+    (re.compile(r"^[ \t]*#{1,3} ", re.M), ""),
+    (re.compile(r"<br ?/?>|</(?:p|li|div|tr|h\d)>", re.I), "\n"),
+    (re.compile(r"</?(?:a|b|i|u|p|em|strong|span|div|ul|ol|li|code|h\d|answer)(?: \w+=[^<>]{0,500})?>", re.I), ""),
+]
+_ENTITY = re.compile(r"&#?\w{2,8};")
+_LIST_NUMBER = re.compile(r"^([ \t]*)\d{1,2}[.)](?= +\S)", re.M)
+
+_FOOTNOTE_ON_WORD = re.compile(r"(?<=[A-Za-z]{3})\d{1,3}(?=[.,](?:\s|$))")
+_FOOTNOTE_ON_YEAR = re.compile(
+    r"((?:in|since|[A-Z][a-z]{2,8}(?: \d\d?(?:[a-z]{2})?,)?) ?(?:1\d|20)\d\d)\d{1,3}(?=\.(?:\s|$))"
+)
+_LOST_SPACE = re.compile(r"(?<=[a-z]{2})(?=[A-Z\d])")
+
+_BOXED = re.compile(rf"\\boxed{_BRACED}")
+_ANSWER_LINE = re.compile(
+    r"^[ \t*#]*(?:####|(?:A|(?:the )?(?:final |correct )?answer|label|정답|최종 ?답변?|답)[ *]*[:：])[ *]*(\S[^\n]*)",
+    re.I | re.M,
+)
+_ANSWER_PHRASE = re.compile(r"(?:\bthe (?:final |correct )?answer is:?|정답은) ([^\n]+?)(?:\.\s|$)", re.I | re.M)
+
+
+def without_reasoning(text: str) -> str:
+    """Without the thinking that a model wrote before its answer. Some servers leave the opening tag out."""
+    if "<" not in text:
+        return text
+    is_opened = _REASONING_START.match(text) is not None
+    end = _REASONING_END.search(text)
+    if end is None:
+        return "" if is_opened else text
+    is_only_mentioned = not is_opened and _REASONING_START.search(text, 0, end.start()) is not None
+    return text if is_only_mentioned else text[end.end() :]
+
+
+def without_markup(text: str) -> str:
+    """Without Markdown, LaTeX and HTML."""
+    text = composed(text)
+    if not _MAY_HAVE_MARKS.search(text):
+        return text.strip()
+    for pattern, replacement in _MARKUP:
+        text = pattern.sub(replacement, text)
+    return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text).strip()
+
+
+def plain_text(text: str) -> str:
+    """Without markup, citation marks and the numbering of lists."""
+    text = without_markup(text)
+    if not _MAY_HAVE_MARKS.search(text):
+        return text
+    plain = _CITATION.sub("", _SOURCE_LIST.sub("", text))
+    if len(_LIST_NUMBER.findall(plain)) > 1:
+        plain = _LIST_NUMBER.sub(r"\1-", plain)
+    # In "[3]" or "(manual.pdf)" alone, the brackets hold the answer.
+    return plain.strip() if re.search(r"\w", plain) else text
+
+
+def respaced(text: str) -> str:
+    """Text that was copied from a page loses the spaces at its links, and its footnote numbers join the word before."""
+    return _LOST_SPACE.sub(" ", _FOOTNOTE_ON_YEAR.sub(r"\1", _FOOTNOTE_ON_WORD.sub("", text)))
+
+
+def marked_answer(text: str) -> str | None:
+    r"""The last thing that the text itself marks as its answer: `\boxed{…}`, `Answer: …` or `#### …`."""
+    for pattern in (_BOXED, _ANSWER_LINE, _ANSWER_PHRASE):
+        if found := pattern.findall(text):
+            return plain_text(found[-1])
+    return None

@@ -1,0 +1,41 @@
+from typing import TYPE_CHECKING
+
+from evaldesk.domain.i18n import later
+from evaldesk.domain.outcomes import Score
+from evaldesk.domain.references import references_of
+from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
+from evaldesk.metrics.matching.answers import match_answer
+from evaldesk.metrics.matching.match import Strength
+
+if TYPE_CHECKING:
+    from evaldesk.metrics.models import Models
+
+
+def score(attempt: Attempt, settings: Settings) -> Score:
+    case = attempt.case
+    # An output that is identical to a list of answers gives one of them too.
+    references = [case.expected_output] if attempt.output == case.expected_output else references_of(case)
+    strength, reason = match_answer(case.input, references, attempt.output)
+    if strength is Strength.UNSURE:
+        return Score.unsure(reason)
+    return Score.of(strength is Strength.PASSED, reason)._replace(is_tentative=strength is Strength.NOT_FOUND)
+
+
+async def appeal(attempt: Attempt, settings: Settings, models: Models) -> Score:
+    # Only now, so that scoring by rules alone loads no model client.
+    from evaldesk.metrics.judging.answers import judge_answer
+
+    return await judge_answer(models.judge, attempt.case.input, references_of(attempt.case), attempt.output)
+
+
+METRIC = PlainMetric(
+    kind="answer_match",
+    title=later("Answer match"),
+    summary=later("The output gives the reference's answer. Where rules cannot tell, the case is unsure."),
+    needs=(OUTPUT, REFERENCE),
+    threshold=1.0,
+    settings=Settings,
+    score=score,
+    takes_all_references=True,
+    appeal=appeal,
+)

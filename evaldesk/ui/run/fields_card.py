@@ -1,0 +1,42 @@
+"""The fields that a metric which compares JSON finds wrong most often."""
+
+from PySide6.QtCore import QModelIndex, Signal
+from PySide6.QtWidgets import QWidget
+
+from evaldesk.analysis.distributions import MetricSummary
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.runs import ResultFilter, Run
+from evaldesk.metrics.registry import metric_title
+from evaldesk.services.figure_tables import field_table
+from evaldesk.services.runs import cases_with_wrong_field
+from evaldesk.ui.backend import Backend
+from evaldesk.ui.tasks import task
+from evaldesk.ui.widgets.basics import label
+from evaldesk.ui.widgets.layouts import column
+from evaldesk.ui.widgets.table import Table
+
+
+class FieldsCard(QWidget):
+    cases_wanted = Signal(object, str)
+
+    def __init__(self, backend: Backend, position: int) -> None:
+        super().__init__()
+        self._backend, self._position, self._run_id = backend, position, 0
+        self._fields: list[str] = []
+        self._title, self.table = label(kind="heading"), Table(tr("Fields that fail most"))
+        self.table.clicked.connect(self._show_cases)
+        self.table.activated.connect(self._show_cases)
+        self.setLayout(column(self._title, self.table, spacing=6))
+
+    def present(self, run: Run, summary: MetricSummary) -> None:
+        self._run_id, self._fields = run.id, list(summary.overall.get("fields", {}))
+        self.setVisible(bool(self._fields))
+        self._title.setText(f"{metric_title(summary.name)}: " + tr("Fields that fail most"))
+        self.table.show_grid(field_table(summary, run.repeats), (24, 9, 14))
+        self.table.fit_height(10)
+
+    @task
+    async def _show_cases(self, index: QModelIndex) -> None:
+        field = self._fields[index.row()]
+        case_ids = await self._backend.call(cases_with_wrong_field, self._run_id, self._position, field)
+        self.cases_wanted.emit(ResultFilter(case_ids=case_ids), field)
