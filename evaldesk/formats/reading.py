@@ -89,7 +89,7 @@ def read_cases(
             continue
         try:
             fields = {field: from_cell(field, cells.get(column)) for field, column in mapping.items()}
-            if "expected_output" in fields and (answer_separator or fields["expected_output"].startswith("[")):
+            if "expected_output" in fields and (answer_separator or fields["expected_output"].lstrip().startswith("[")):
                 _split_reference(fields, answer_separator)
             if answer_separator and "accepted_outputs" in fields:
                 fields["accepted_outputs"] = _split(fields["accepted_outputs"], answer_separator)

@@ -230,3 +230,8 @@ def test_latency():
 )
 def test_contains_as_whole_words(output, reference, value):
     assert score("contains", output, reference, whole_words=True).value == value
+
+
+@pytest.mark.parametrize("kind", ["answer_match", "reference_coverage"])
+def test_an_output_past_the_limit_is_unsure(kind):
+    assert score(kind, "환불은 14일입니다. " * 20_000, "14일").state is ScoreState.UNSURE

@@ -32,6 +32,7 @@ def test_a_case_has_its_fields_in_the_tables_order():
     [
         ('question,answer\nq,"[""Lisbon"", ""Lisboa""]"', None),
         ("question,answer\nq,\"['Lisbon', 'Lisboa']\"", None),
+        ("question,answer\nq,\" ['Lisbon', 'Lisboa'] \"", None),
         ("question,answer,accepted_outputs\nq,Lisbon,Lisboa", None),
         ("question,answer\nq,Lisbon / Lisboa", "/"),
     ],

@@ -9,6 +9,8 @@ from evaldesk.domain.text import one_line
 
 _LONGEST_QUOTE = 80
 _MOST_LISTED = 6
+# Korean text this long takes seconds to analyse.
+_LONGEST_OUTPUT = 100_000
 
 
 class Strength(IntEnum):
@@ -33,6 +35,12 @@ def quoted(text: str) -> str:
 def listed(words: Sequence[str]) -> str:
     distinct = list(dict.fromkeys(map(quoted, words)))
     return ", ".join(distinct[:_MOST_LISTED]) + (", …" if len(distinct) > _MOST_LISTED else "")
+
+
+def doubt_about_length(output: str) -> str | None:
+    if len(output) <= _LONGEST_OUTPUT:
+        return None
+    return tr("The output has over {limit:,} characters, which is more than the rules read.", limit=_LONGEST_OUTPUT)
 
 
 def passed(answer: str) -> Match:

@@ -5,13 +5,15 @@ from evaldesk.domain.outcomes import Score
 from evaldesk.domain.references import references_of
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 from evaldesk.metrics.matching.answers import match_answer
-from evaldesk.metrics.matching.match import Strength
+from evaldesk.metrics.matching.match import Strength, doubt_about_length
 
 if TYPE_CHECKING:
     from evaldesk.metrics.models import Models
 
 
 def score(attempt: Attempt, settings: Settings) -> Score:
+    if doubt := doubt_about_length(attempt.output):
+        return Score.unsure(doubt)
     case = attempt.case
     # An output that is identical to a list of answers gives one of them too.
     references = [case.expected_output] if attempt.output == case.expected_output else references_of(case)

@@ -3,7 +3,7 @@ from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text import one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 from evaldesk.metrics.matching.coverage import COVERED, coverage, points_of
-from evaldesk.metrics.matching.match import listed
+from evaldesk.metrics.matching.match import doubt_about_length, listed
 from evaldesk.metrics.matching.questions import wording_of_question
 from evaldesk.metrics.reading.wording import wording_of
 
@@ -11,6 +11,8 @@ _MOST_SHOWN = 20
 
 
 def score(attempt: Attempt, settings: Settings) -> Score:
+    if doubt := doubt_about_length(attempt.output):
+        return Score.unsure(doubt)
     reference, output = attempt.plain_reference, attempt.plain_output
     if reference.casefold() == output.casefold():
         return Score.of(1, tr("The output is the reference answer."))

@@ -210,8 +210,12 @@ def _row(case: Case, kinds: list[FindingKind], columns: Sequence[Column]) -> Tab
             worst = min(kinds, key=list(FindingKind).index, default=None)
             more = f" +{len(kinds) - 1}" if len(kinds) > 1 else ""
             cells.append((worst.label + more, "bad" if worst in SENSITIVE_KINDS else "warning") if worst else "")
-        elif text := one_line(field_text(case.content, column.key)):
+        elif text := one_line(_cell_text(case, column.key)):
             cells.append(text if column.key in _WIDE_FIELDS else (text, "muted"))
         else:
             cells.append((tr("(empty)"), "faint") if column.key == "expected_output" else "")
     return TableRow(cells, case)
+
+
+def _cell_text(case: Case, key: str) -> str:
+    return " · ".join(case.content.accepted_outputs) if key == "accepted_outputs" else field_text(case.content, key)

@@ -69,6 +69,7 @@ class ImportDialog(Dialog):
         self.has_header.toggled.connect(self._read_afresh)
         separators = [(tr("Answers are separated by “{sign}”", sign=sign), sign) for sign in ANSWER_SEPARATORS]
         self.separator = combo(tr("Several right answers"), [(tr("One answer in each reference"), None), *separators])
+        self.separator.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.separator.currentIndexChanged.connect(self._preview)
         self.columns = {field: combo(field_label(field)) for field in (*_MAIN_FIELDS, *FIELD_LABELS)}
         self._field_parts = {field: panel(captioned(field_label(field), box)) for field, box in self.columns.items()}

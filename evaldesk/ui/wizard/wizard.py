@@ -57,6 +57,9 @@ class Wizard(Dialog):
         self._planning = asyncio.Lock()
         taken = {run.name for run in backend.runs.values()}
         name = next(name for n in count(len(taken) + 1) if (name := tr("Run {n}", n=n)) not in taken)
+        # A file of stored outputs is usually named after the system that gave them.
+        if "actual_output" in dataset.field_keys and not earlier.get("metrics") and dataset.name not in taken:
+            name = dataset.name
         self.metrics, self.source = MetricsStep(backend, earlier, auto), SourceStep(backend, dataset, case, earlier)
         self._plain_name = name
         self.review = ReviewStep(name, tags, earlier, shown)
