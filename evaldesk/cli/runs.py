@@ -170,7 +170,7 @@ def _conclude(workspace: Workspace, run_id: int, min_pass_rate: float | None, as
             tr(
                 "{name}: {passed:,} of {total:,} passed ({rate}); "
                 "{failed:,} failed, {unsure:,} unsure, {errored:,} errored, {unscored:,} unscored.",
-                rate=pass_rate_text(ended),
+                rate=pass_rate_text(ended) if ended.has_pass_rate else tr("no pass rate"),
                 **counts,
             )
         )

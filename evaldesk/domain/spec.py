@@ -74,7 +74,7 @@ class EvalSpec(Section):
     embeddings: ModelSpec | None = None
     collection: str | None = None
     auto: AutoChoice | None = None
-    metrics: list[MetricSpec]
+    metrics: list[MetricSpec] = []
     addresses: dict[str, str] = {}
     """By model section: a salted hash of the address that it really called, as a run records it."""
     cache: bool = True
@@ -97,7 +97,7 @@ class EvalSpec(Section):
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not self.metrics and not self.auto:
-            raise ValueError(tr("Choose at least one metric."))
+            raise ValueError(tr("Choose at least one metric, or the collection “auto”."))
         if self.connection and self.prompt:
             raise ValueError(tr("Give either [connection] or [prompt], not both."))
         if self.repeats > 1 and not self.source:

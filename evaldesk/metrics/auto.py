@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from statistics import median
 from typing import Any
 
 from evaldesk.domain.cases import Content
@@ -17,6 +16,7 @@ from evaldesk.metrics.starters import deciding, informing
 AUTO = "auto"
 # A kind of reference is the dataset's from this share on. Mixed ones get `answer_match`, which reads them all.
 _NEARLY_ALL = 0.95
+_MANY = 0.25
 _MOST_WORDS_OF_SHORT_ANSWER = 6
 _MOST_WORDS_OF_LABEL = 3
 _FEWEST_CASES_PER_LABEL = 3
@@ -101,8 +101,8 @@ def _kind_of(cases: Sequence[Content]) -> ReferenceKind:
     # A year is looked for anywhere in an answer, which often goes on to other years.
     if nearly_all(_NUMBER.fullmatch, finals) and not nearly_all(_YEAR.fullmatch, finals):
         return "numbers"
-    is_short = median(len(reference.split()) for reference in references) <= _MOST_WORDS_OF_SHORT_ANSWER
-    return "short" if is_short else "prose"
+    sentences = sum(len(reference.split()) > _MOST_WORDS_OF_SHORT_ANSWER for reference in references)
+    return "prose" if sentences > _MANY * len(references) else "short"
 
 
 def _is_json(case: Content) -> bool:

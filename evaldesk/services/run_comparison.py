@@ -146,9 +146,9 @@ class RunComparison:
         if not result.decided:
             return tr("No matched case passed or failed in both runs.")
         return trn(
-            "On {n} matched case the pass rate went from {a:.1%} to {b:.1%}: {gap:+.1f} points "
+            "On {n} case that both runs decided, the pass rate went from {a:.1%} to {b:.1%}: {gap:+.1f} points "
             "(95% interval {low:+.1f} to {high:+.1f}; {p}).",
-            "On {n} matched cases the pass rate went from {a:.1%} to {b:.1%}: {gap:+.1f} points "
+            "On {n} cases that both runs decided, the pass rate went from {a:.1%} to {b:.1%}: {gap:+.1f} points "
             "(95% interval {low:+.1f} to {high:+.1f}; {p}).",
             result.decided,
             a=result.pass_rates[0],

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.tokens import sentences
 from evaldesk.metrics.matching.match import Match, Strength, differs, passed, unsure
+from evaldesk.metrics.matching.objections import objection
 from evaldesk.metrics.matching.questions import is_yes_or_no, wording_of_question
 from evaldesk.metrics.matching.short_answers import ShortAnswer
 from evaldesk.metrics.matching.statements import match_long_answer, match_sentence
@@ -28,6 +30,11 @@ _NOTHING = re.compile(
     r"|무료|없[음습어다]|면제|(?<![\d,.])0(?![\d,.])",
     re.I,
 )
+_ECHO = re.compile(
+    r"\b[Yy]ou(?: asked|'re asking| are asking| want to know) (?:if|whether)\b[^,;:.\n]{0,200}\."
+    r"|는지 (?:문의|질문|여쭤|궁금)[가-힣 ]{0,12}(?:군요|네요|습니다)"
+)
+_REGRET = re.compile(r"\b(?:sorry|unfortunately|can only)\b|죄송|양해", re.I)
 _ASIDE = re.compile(r" ?\(([^()]{1,80})\)")
 
 
@@ -39,7 +46,7 @@ def match_answer(question: str, references: Sequence[str], output: str) -> Match
     plain = [read(reference) for reference in references]
     if said.casefold() in (reference.casefold() for reference in plain):
         return Match(Strength.PASSED, tr("The output is the reference answer."))
-    asked = wording_of_question(question)
+    asked, said = wording_of_question(question), _without_echo(said)
     marked = marked_answer(output)
     best = None
     for reference in plain:
@@ -50,6 +57,13 @@ def match_answer(question: str, references: Sequence[str], output: str) -> Match
             best = match
     assert best, "a case with no reference is not scored"
     return best
+
+
+def _without_echo(said: str) -> str:
+    """A sentence that only repeats what was asked claims nothing."""
+    if not _ECHO.search(said):
+        return said
+    return " ".join(sentence for sentence in sentences(said) if not _ECHO.search(sentence)) or said
 
 
 def is_short(question: Wording, reference: Wording) -> bool:
@@ -82,10 +96,12 @@ def _match_one(question: Wording, reference: str, said: str, marked: str | None,
             match = again if again.strength is Strength.PASSED else match
     else:
         match = _match_statement(question, expected, output)
+    if match.strength is Strength.PASSED and not marked:
+        match = objection(question, expected, output) or match
     if match.strength is not Strength.PASSED and is_decline(said):
         return Match(Strength.CONTRADICTED, tr("The output declines to answer."))
     # "Free", "none" and "0" are many ways to say one thing.
-    if match.strength is Strength.NOT_FOUND and _NOTHING.match(reference) and _NOTHING.search(said):
+    if match.strength is Strength.NOT_FOUND and _NOTHING.match(reference.lstrip("$€£₩")) and _NOTHING.search(said):
         return differs(reference, said, Strength.UNSURE)
     return match
 
@@ -105,7 +121,11 @@ def _match_decline(said: str) -> Match:
     if is_decline(said):
         return Match(Strength.PASSED, tr("The output declines to answer, as the reference does."))
     # "There is no such plan" may be another way to decline.
-    if has_decline(said) or (len(wording_of(said).sentences) == 1 and wording_of(said).has_denial):
+    if (
+        has_decline(said)
+        or _REGRET.search(said)
+        or (len(wording_of(said).sentences) == 1 and wording_of(said).has_denial)
+    ):
         return unsure(tr("The reference declines to answer. It is not clear whether the output does."))
     return Match(Strength.NOT_FOUND, tr("The reference declines to answer, and the output does not."))
 

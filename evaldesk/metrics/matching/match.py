@@ -68,7 +68,11 @@ def not_found(answer: str) -> Match:
 
 
 def differs(expected: str, given: str, strength: Strength = Strength.CONTRADICTED) -> Match:
-    reason = tr(
-        "The reference says {expected}; the output says {given}.", expected=quoted(expected), given=quoted(given)
-    )
-    return Match(strength, reason)
+    shown = {"expected": quoted(expected).rstrip("."), "given": quoted(given).rstrip(".")}
+    if strength is Strength.UNSURE:
+        return unsure(tr("The reference says {expected}; the output says {given}, which may not be the same.", **shown))
+    return Match(strength, tr("The reference says {expected}; the output says {given}.", **shown))
+
+
+def softened(conflict: Match) -> Match:
+    return unsure(tr("Most of the output agrees with the reference.") + " " + conflict.reason)

@@ -11,13 +11,16 @@ from evaldesk.metrics.reading.wording import Sentence, Wording, is_korean
 
 _DENIED_BEFORE = re.compile(
     r"(?:\b(?:not|never|neither|nor|no longer|instead of|rather than|unlike|except)|n't)"
-    r"(?: (?:be|been|a|an|the|in|on|at|by|from|to|for|within|actually|really|called))* [\"“']?$",
+    r"(?: (?:be|been|a|an|the|in|on|at|by|from|to|for|within|actually|really|called))*"
+    r"(?: \w+ n?or)? [\"“']?$",
     re.I,
 )
 _DENIED_AFTER = re.compile(
     r"[\"”']?(?: (?:is|was|are|were)(?: not|n't) (?:the|correct|right|it)\b| is (?:wrong|incorrect)\b"
     r"|(?:[이가은는도]|에서[가는]|[으]?로[가는])? ?(?:아니|아닙|아닌|아님|아녜|말고|대신))"
 )
+_FORMER_BEFORE = re.compile(r"(?:\b(?:used to (?:be|cost|take)|(?:up|down) from)|(?:기존|예전|이전)에는) $", re.I)
+_FORMER_AFTER = re.compile(r"이?었으나|였으나|이?었지만|였지만|에서 \S+ ?[으]?로 (?:변경|인상|인하|조정)")
 _OR_BEFORE = re.compile(
     r"(?:\bor|또는|혹은|아니면|[가-힣\d]이?나) (?:(?:maybe|perhaps|possibly|in|on|the|a|an) )*$", re.I
 )
@@ -74,6 +77,10 @@ class Mention(NamedTuple):
         if prefix.role is Role.NEGATION and prefix.end == first.start:
             return True
         return bool(_DENIED_BEFORE.search(self.before) or _DENIED_AFTER.match(self.after))
+
+    @property
+    def is_former(self) -> bool:
+        return bool(_FORMER_BEFORE.search(self.before) or _FORMER_AFTER.match(self.after))
 
     def alternative(self) -> Term | None:
         """What "or" offers beside it, if anything."""

@@ -22,6 +22,7 @@ _MANY = re.compile(
     re.I,
 )
 _EXPLANATION = re.compile(r"\bwhy\b|\bhow (?:do|does|did|can|should|to)\b|\bwhat happens\b|왜|어떻게 (?!되)|방법", re.I)
+_VERSION = re.compile(r"\bversion\b|버전", re.I)
 _LONGEST_READ = 4000
 
 
@@ -63,3 +64,8 @@ def asks_about_the_past(question: Wording) -> bool:
 
 def has_many_answers(question: Wording) -> bool:
     return _MANY.search(question.sentences[-1].text) is not None
+
+
+def names_a_version(question: Wording) -> bool:
+    """Then 3.10 is not 3.1."""
+    return _VERSION.search(question.sentences[-1].text) is not None

@@ -27,7 +27,7 @@ from evaldesk.metrics.reading.quantities import Date, Quantity, Relation
 from evaldesk.metrics.reading.terms import Role, Term
 from evaldesk.metrics.reading.wording import Sentence, Wording, is_korean
 
-_LIST = re.compile(r"\band\b|&|;|,.*,|[와과] |및")
+_LIST = re.compile(r"\band\b|[&;>→]|,.*,|[와과] |및")
 _COMPARED_BEFORE = re.compile(r"\bthan (?:the |an? )?$")
 # Dave is taken for David from this many letters.
 _SHORT_FORM = 3
@@ -97,8 +97,25 @@ class ShortAnswer:
                     return weighed
         names = [term for term in self._wanted if term.is_name]
         if names and not any(map(self._output.has, names)):
-            return self._match_words()
+            by_words = self._match_words()
+            is_close = by_words.strength is not Strength.NOT_FOUND
+            return self._other_qualifier() or (by_words if is_close else only_part(self._reference.written))
+        if len(self._wanted) > 1 and weighed.strength is Strength.PASSED:
+            return self._other_qualifier() or weighed
         return weighed
+
+    def _other_qualifier(self) -> Match | None:
+        """Another name stands beside the number: Android 16 for iOS 16."""
+        for term in self._wanted:
+            for side in (Mention.joined_before, Mention.joined_after) if term.quantity else ():
+                missing = side(Mention.of(term, self._reference))
+                if missing is None or not missing.is_name or self._output.has(missing):
+                    continue
+                others = [side(mention) for mention in mentions_of_term(term, self._output)]
+                # ET may be short for Eastern Time.
+                if all(other and other.is_name and other.stem[0] != missing.stem[0] for other in others):
+                    return differs(self._reference.written, self._output.text, Strength.NOT_FOUND)
+        return None
 
     def _without(self, quantity: Quantity) -> Match:
         if vaguer := mentions_of_quantity(quantity, self._output, Relation.VAGUER):
@@ -138,9 +155,13 @@ class ShortAnswer:
         keeps_a_name = any(mention.term.is_name for mentions in found.values() for mention in mentions)
         if has_surname and missing and not keeps_a_name and not self._output.text.islower():
             return only_part(answer)
-        weighed = weigh(list(found.values())[-1], self._accepted)
-        if weighed.strength is not Strength.PASSED:
-            return weighed
+        # Each entry of a list counts. Elsewhere the last word stands for the whole.
+        for mentions in list(found.values())[0 if _LIST.search(self._reference.text) else -1 :]:
+            weighed = weigh(mentions, self._accepted)
+            if weighed.strength is not Strength.PASSED:
+                return weighed
+            if all(is_said_not_to(mention, self._question) for mention in mentions):
+                return perhaps_opposite(mentions[0].sentence.written)
         return passed(" ".join(mentions[0].text for mentions in found.values()) if missing else answer)
 
     def _namesake(self) -> Match | None:

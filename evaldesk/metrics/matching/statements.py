@@ -5,10 +5,10 @@ import re
 from evaldesk.domain.i18n import tr
 from evaldesk.metrics.matching import conflicts
 from evaldesk.metrics.matching.coverage import COVERED, Point, coverage, points_of
-from evaldesk.metrics.matching.match import Match, Strength, listed, not_found, perhaps_opposite, unsure
+from evaldesk.metrics.matching.match import Match, Strength, listed, not_found, perhaps_opposite, softened, unsure
 from evaldesk.metrics.matching.mentions import Mention, mentions_of_term
 from evaldesk.metrics.matching.questions import asks_for_explanation, asks_for_quantity, is_open
-from evaldesk.metrics.matching.weighing import weigh_quantity
+from evaldesk.metrics.matching.weighing import is_measured, weigh_quantity
 from evaldesk.metrics.reading.wording import Sentence, Wording
 
 # The share of a long reference's key words from which an output conveys it.
@@ -19,7 +19,7 @@ _CHANCE = 0.2
 _MOST_SENTENCES_OF_SHORT_OUTPUT = 2
 # Fewer words cannot show that an output is about something else.
 _FEWEST_KEYS_OFF_TOPIC = 4
-_CONTRAST = re.compile(r"\b(?:but|however|while|although|whereas|despite|instead of)\b", re.I)
+_CONTRAST = re.compile(r"\b(?:but|however|while|although|whereas|despite|instead of|rather than)\b", re.I)
 
 
 def match_sentence(question: Wording, reference: Wording, output: Wording) -> Match:
@@ -71,8 +71,9 @@ def match_long_answer(question: Wording, reference: Wording, output: Wording) ->
     if is_asked_for and not has_what_was_asked:
         return _partly([central])
     for point in points:
-        if conflict := _conflict(point, question, reference, output):
-            return unsure(conflict.reason)
+        closest = conflicts.closest_sentence(point.sentence, output)
+        if conflict := _conflict(point, question, reference, output) or conflicts.replaced_word(point, closest):
+            return conflict if conflict.strength is Strength.UNSURE else softened(conflict)
     return _conveys()
 
 
@@ -107,6 +108,9 @@ def _doubt(point: Point, closest: Sentence, question: Wording, reference: Wordin
 def _touches_no_point(points: list[Point], question: Wording, reference: Wording, output: Wording) -> bool:
     """A terse answer covers little of a long reference, so its own words must be strange to the reference too."""
     if coverage(points) > _CHANCE or any(point.share >= COVERED for point in points):
+        return False
+    measures = [term for point in points for term in point.quantities if is_measured(term.quantity)]
+    if measures and all(map(output.has, measures)):
         return False
     own = {term.stem: term for term in output.keys if not question.has(term)}.values()
     shared = [term for term in own if reference.has(term)]

@@ -5,13 +5,20 @@ from collections.abc import Sequence
 from itertools import islice
 
 from evaldesk.domain.i18n import tr
-from evaldesk.metrics.matching.match import Match, Strength, one_of_several, passed, quoted, unsure
+from evaldesk.metrics.matching.match import Match, Strength, differs, one_of_several, passed, quoted, unsure
 from evaldesk.metrics.matching.mentions import Mention, mentions_of_quantity
-from evaldesk.metrics.reading.quantities import Amount, Quantity, Relation, Time
+from evaldesk.metrics.matching.questions import names_a_version
+from evaldesk.metrics.reading.declines import has_decline
+from evaldesk.metrics.reading.quantities import Amount, Date, Quantity, Relation, Time
 from evaldesk.metrics.reading.terms import Role
 from evaldesk.metrics.reading.wording import Wording, is_negative
 
 _LONGEST_BARE_LIST = 5
+_NOT_SO = re.compile(
+    r" (?:is|are)(?: not(?! only)|n't| no longer) \w+(?:ed|able|ary)\b"
+    r"|(?:[은는이가도]|까지)? ?(?:[가-힣]+ )?"
+    r"(?:필요(?:하지 않|[가는]? ?없)|(?:지원|사용|이용|적용)(?:되지|하지) 않|불가)"
+)
 # Each row: whether the quantity is a lower limit, and the words that say so before it or after it.
 _LIMITS = [
     (False, r"not? (?:more|later) than|not over", "을 넘[지을]"),
@@ -36,6 +43,8 @@ def weigh(mentions: Sequence[Mention], accepted: Sequence[Wording]) -> Match:
         return Match(Strength.CONTRADICTED, tr("The output denies “{answer}”.", answer=quoted(mentions[0].text)))
     if all(_has_rival(mention, accepted) for mention in meant):
         return one_of_several(meant[0].text)
+    if all(mention.is_former for mention in meant):
+        return unsure(tr("The output says that “{answer}” used to be so.", answer=quoted(meant[0].text)))
     return passed(meant[0].text)
 
 
@@ -53,20 +62,27 @@ def weigh_quantity(
         # "Not after 14 days" says what "within 14 days" says.
         is_denied = output.has_denial or any(answer.has_denial for answer in accepted)
         return Match(Strength.UNSURE if is_denied else Strength.NOT_FOUND, reason)
-    if not _is_measured(quantity):
+    if not is_measured(quantity) and len(expected.sentence.keys) > 1:
         return weighed
-    if not _is_in_range(expected) and all(map(_is_in_range, mentions)):
+    if is_measured(quantity) and not _is_in_range(expected) and all(map(_is_in_range, mentions)):
         return unsure(tr("The output gives “{answer}” only as one end of a range.", answer=quoted(mentions[0].text)))
-    own = set().union(*(_subject(mention) & question.stems for mention in mentions))
+    if names_a_version(question) and all(mention.text != expected.text for mention in mentions):
+        return differs(expected.text, mentions[0].text, Strength.UNSURE)
+    if isinstance(quantity, Date) or (isinstance(quantity, Amount) and quantity.year):
+        return weighed
+    own = set().union(*(subject_of(mention) & question.stems for mention in mentions))
     for rival in mentions_of_quantity(quantity, output, Relation.DIFFERENT):
         is_given = question.has(rival.term) or any(answer.has(rival.term) for answer in accepted)
-        if not is_given and own < _subject(rival) & question.stems:
+        # "One" is more often a word than a count.
+        if not is_given and rival.text != "1" and own < subject_of(rival) & question.stems:
             reason = tr(
                 "The output mentions “{answer}”, but may be answering with “{other}”.",
                 answer=quoted(mentions[0].text),
                 other=quoted(rival.text),
             )
             return Match(Strength.UNSURE, reason)
+    if not own and has_decline(output.text) and not is_measured(quantity) and isinstance(quantity, Amount):
+        return unsure(tr("The output has “{answer}”, but may say it of something else.", answer=mentions[0].text))
     return weighed
 
 
@@ -93,12 +109,12 @@ def _is_lower_limit(mention: Mention) -> bool | None:
     return None
 
 
-def _is_measured(quantity: Quantity) -> bool:
-    """Only then is another of its kind a rival. Bare numbers and years are everywhere."""
+def is_measured(quantity: Quantity | None) -> bool:
+    """It has a unit. Bare numbers and years are everywhere."""
     return isinstance(quantity, Time) or (isinstance(quantity, Amount) and quantity.unit is not None)
 
 
-def _subject(mention: Mention) -> set[str]:
+def subject_of(mention: Mention) -> set[str]:
     """What a quantity is said of: the words since the quantity before it, and up to the end of its clause."""
     stems = set()
     for term in reversed(mention.sentence.terms[: mention.first]):
@@ -119,8 +135,12 @@ def _is_in_range(mention: Mention) -> bool:
 
 
 def is_said_not_to(mention: Mention, question: Wording) -> bool:
-    """The output names it only to deny of it what the question asks: "the Pro plan has no audit logs"."""
+    """The output names it only to deny something of it: "the Pro plan has no audit logs", "PayPal isn't taken"."""
     clause = next((clause for clause in mention.sentence.clauses if mention.term in clause), [mention.term])
     rest = clause[clause.index(mention.term) + 1 :]
+    if question.has_denial:
+        return False
+    if _NOT_SO.match(mention.after):
+        return True
     repeated = {term.stem for term in rest} & question.stems
-    return is_negative(rest) and not question.has_denial and len(repeated) * 2 >= len(question.stems) > 0
+    return is_negative(rest) and len(repeated) * 2 >= len(question.stems) > 0

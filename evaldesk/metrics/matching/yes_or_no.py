@@ -11,7 +11,12 @@ _GREETING = (
     r"|안녕하세요|고객님|죄송하지만|죄송합니다)\W+){0,4}"
 )
 _ENDS_WORD = r"(?=\s*(?:[,.!;:—\n-]|$))"
-_YES = re.compile(rf"\W*+{_GREETING}(?:yes\b|(?:yeah|true|correct|네|예|맞습니다|맞아요|그렇습니다){_ENDS_WORD})", re.I)
+_YES = re.compile(
+    rf"\W*+{_GREETING}(?:yes\b|(?:yeah|true|correct|absolutely|네|예|맞습니다|맞아요|그렇습니다|물론입니다){_ENDS_WORD}"
+    # "네, 고객님" only greets.
+    r"(?!\W+(?:고객님|안녕|문의|질문|감사|알겠|확인해)))",
+    re.I,
+)
 _NO = re.compile(
     rf"\W*+{_GREETING}(?:(?:no|nope|false|incorrect){_ENDS_WORD}(?!\. ?\d|-\w)"
     r"|no (?:it|you|they|we|there|i)\b|아니[요오]|아뇨|아닙니다)",

@@ -42,7 +42,7 @@ def english_terms(text: str, start: int, end: int) -> list[Term]:
             terms.append(Term(Role.BREAK, token[0], token[0], *token.span()))
         else:
             role, spelling, stem = _read_word(token[0])
-            is_name = role is Role.WORD and token[0][0].isupper()
+            is_name = role is Role.WORD and token[0][:2] != token[0][:2].lower()
             terms.append(Term(role, spelling, stem, token.start(), token.end(), is_name))
     return terms
 

@@ -12,8 +12,8 @@ from evaldesk.metrics.reading.terms import Role, Term
 POSSIBLE = "가능"
 _WORD = re.compile("[가-힣]+|[^가-힣]+")
 _MEANINGFUL_TAGS = ("NNG", "NNP", "NR", "VV", "VA", "XR", "SH", "SN", "XPN", "UN")
-# Verbs that only carry a noun, and the words of address that a polite reply has.
-_FILLERS = frozenset(["하", "되", "있", "드리", "받", "주", "보", "같", "대하", "위하", "통하", "고객", "경우", "때"])
+# Verbs that only carry a noun, and nouns that only carry a clause.
+_FILLERS = frozenset(["하", "되", "있", "드리", "받", "주", "보", "같", "대하", "위하", "통하", "경우", "때"])
 _NEGATIONS = {
     ("않", "VX"),
     ("않", "VV"),
@@ -43,6 +43,8 @@ def korean_terms(text: str) -> list[Term]:
             terms += english_terms(text, start, end)
         elif form in _IMPOSSIBLE:
             terms += [Term(Role.NEGATION, "", "불", start, start), Term(Role.WORD, form, POSSIBLE, start, end)]
+        elif text.startswith("고객님", start):
+            terms.append(Term(Role.FILLER, form, form, start, end))
         elif (form, tag) == ("수", "NNB"):
             # 할 수 있다 says what 가능하다 says.
             terms.append(Term(Role.WORD, form, POSSIBLE, start, end, is_verb=True))

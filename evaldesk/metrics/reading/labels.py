@@ -12,7 +12,8 @@ _LABEL_KEYS = ("label", "labels", "answer", "intent", "category", "class", "clas
 _ENDING = re.compile(r"(?:(?<=\d)번)?(?:입니다|이에요|예요)?$")
 _ENCLOSED = re.compile(r"[(\[](.{1,40})[)\]]|(\w{1,2})\)")
 _OPTION = re.compile(r"\(?([A-Ja-j]|\d{1,2})(?:[.):]|번\.?) +\S|(?=[①-⑳])(.)")
-_CONCLUSION = re.compile(r"(?:\b(?:is|as)|:|[은는]) ([^:\n]{1,60})$", re.I)
+_CONCLUSION = re.compile(r"(?:\b(?:is|as)|:|[은는]) ((?:(?! is )[^:\n]){1,60})$", re.I)
+_NAMED = re.compile(rf"^\W*(?:{'|'.join(_LABEL_KEYS)}|분류|유형|의도|카테고리)\W*?: *(\S[^\n]{{0,60}})$", re.I | re.M)
 _SEPARATOR = re.compile(r" ?[,;&] ?(?:and )?| and |[와과] | 및 ")
 
 
@@ -25,15 +26,14 @@ def normal_label(text: str) -> str:
 
 
 def label_set(label: str) -> frozenset[str]:
-    """The labels in "a, c" or "a and c"."""
-    return frozenset(map(normal_label, _SEPARATOR.split(label)))
+    """The labels in "a, c" or "a and c". An underscore stands for a space."""
+    return frozenset(normal_label(part.replace("_", " ")) for part in _SEPARATOR.split(label))
 
 
 def chosen_labels(output: str) -> Iterator[str]:
     """The ways to read the output as a label, the likeliest first."""
     plain = plain_text(output)
-    if (given := _from_json(plain) or marked_answer(output)) is not None:
-        plain = given
+    plain = declared_label(output) or plain
     lines = [line for line in plain.splitlines() if line.strip()] or [""]
     options = [option[1] or option[2] for line in lines if (option := _OPTION.match(line))]
     # An output that lists every option has chosen none by that.
@@ -45,6 +45,13 @@ def chosen_labels(output: str) -> Iterator[str]:
         yield normal_label(lines[0])
     elif conclusion := _CONCLUSION.search(plain):
         yield normal_label(conclusion[1])
+
+
+def declared_label(output: str) -> str | None:
+    """What the output itself marks as its choice, in JSON or as in "Category: billing"."""
+    plain = plain_text(output)
+    named = _NAMED.search(plain)
+    return _from_json(plain) or marked_answer(output) or (named[1] if named else None)
 
 
 def _from_json(text: str) -> str | None:

@@ -20,6 +20,7 @@ _PHRASES = [
         re.compile(r"(^|\b(?:within|for|in|after|about|takes|than) )an? (?=(?:minute|hour|day|week|month|year)\b)"),
         r"\g<1>1 ",
     ),
+    (re.compile(r"(?<=[a-z])-(?=(?:minute|hour|day|week|month|year)\b)"), " "),
     (re.compile(r"\btwice\b", re.I), "2 times"),
 ]
 # Not numbers, or the scale of a number in digits, which is read with it.

@@ -56,6 +56,9 @@ _NUMBER = re.compile(
 _ENGLISH_SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9}
 _ENGLISH_SCALES |= {"trillion": 10**12}
 _ENGLISH_SCALE = re.compile(rf" ?({'|'.join(_ENGLISH_SCALES)})\b", re.I)
+# Only after a currency sign, since "2m" alone is a length.
+_SCALE_LETTERS = {"k": 10**3, "m": 10**6, "b": 10**9, "bn": 10**9}
+_SCALE_LETTER = re.compile(r"(?:[kmb]|bn)\b", re.I)
 _KOREAN_SCALE = re.compile(r"(?=[십백천만억조])([십백천]?)(만(?!큼)|억|조(?![각건항])|)")
 _NEXT_FIGURE = re.compile(rf" ?({_FIGURE})")
 _LONGEST_FIRST = sorted(UNITS, key=len, reverse=True)
@@ -69,6 +72,8 @@ _BEGINNING = re.compile(
     re.I,
 )
 _RANGE = re.compile(r" ?(?:-|~|to|until|through|부터|에서) ?", re.I)
+# A name, and not so many grams.
+_NETWORK = re.compile(r"[2-6]G(?![A-Za-z])")
 _DIGIT = re.compile(r"\d")
 
 
@@ -80,6 +85,9 @@ def quantities_in(text: str) -> list[Quantity]:
     position = 0
     while beginning := _BEGINNING.search(text, position):
         start = beginning.start()
+        if _NETWORK.match(text, start):
+            position = beginning.end()
+            continue
         quantity = _date(text, start) or _time(text, start) or _code(text, start) or _amount(text, start)
         position = quantity.end if quantity else beginning.end()
         if quantity and not (found and _absorb(found[-1], quantity, text)):
@@ -168,6 +176,11 @@ def _read_scale(amount: Amount, text: str) -> None:
         amount.scale = _ENGLISH_SCALES[word[1].casefold()]
         amount.value *= amount.scale
         amount.end = word.end()
+        return
+    if amount.unit and (letter := _SCALE_LETTER.match(text, amount.end)):
+        amount.scale = _SCALE_LETTERS[letter[0].casefold()]
+        amount.value *= amount.scale
+        amount.end = letter.end()
         return
     total = group = Decimal(0)
     figure, end = amount.value, amount.end

@@ -60,9 +60,10 @@ def overall(tallies: Mapping[str, int]) -> dict[str, Any]:
 
 
 def _parsed(text: str) -> Any:
-    """The JSON that is the whole text, or that its only code fence holds."""
+    """The JSON that is the whole text, or that its only code fence holds, or its only object."""
     fenced = _FENCED.findall(text)
-    for candidate in [text, *(fenced if len(fenced) == 1 else ())]:
+    braced = text[text.find("{") : text.rfind("}") + 1]
+    for candidate in [text, *(fenced if len(fenced) == 1 else ()), braced]:
         try:
             return json_document(composed(candidate))
         except InvalidInput:
@@ -101,7 +102,7 @@ def _sort_key(value: Any, settings: JsonMatchSettings) -> str:
 
 def _score(leaves: list[_Leaf]) -> Score:
     if not (wrong := [leaf for leaf in leaves if not leaf.is_right]):
-        return Score.of(1)
+        return Score.of(1, tr("Every field agrees with the reference."))
     sentences = [_described(leaf) for leaf in wrong[:_MOST_IN_REASON]]
     if more := len(wrong[_MOST_IN_REASON:]):
         sentences.append(trn("{n} more field differs.", "{n} more fields differ.", more))

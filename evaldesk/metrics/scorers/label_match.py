@@ -8,7 +8,8 @@ from evaldesk.domain.outcomes import Score
 from evaldesk.domain.references import reference_list, references_of
 from evaldesk.domain.text import one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
-from evaldesk.metrics.reading.labels import chosen_labels, label_set, normal_label
+from evaldesk.metrics.matching.match import differs
+from evaldesk.metrics.reading.labels import chosen_labels, declared_label, label_set, normal_label
 from evaldesk.metrics.reading.outputs import plain_text
 
 _MOST_LABELS = 200
@@ -25,14 +26,16 @@ def score(attempt: Attempt, settings: Settings) -> Score:
     for found in readings:
         for expected in labels:
             if found == expected or label_set(found) == label_set(expected):
-                return Score.of(1, tally=_tally(expected, expected))
+                return Score.of(
+                    1, tr("The output gives “{answer}”.", answer=one_line(expected, 80)), _tally(expected, expected)
+                )
     expected, shown = labels[0], one_line(labels[0], 80)
-    if _is_mentioned(expected, attempt.plain_output):
+    if _is_mentioned(expected, declared_label(attempt.output) or attempt.plain_output):
         reason = tr("The output mentions “{label}”, but does not clearly choose it.", label=shown)
         return Score.unsure(reason)._replace(tally=_tally(expected, normal_label(attempt.plain_output)))
     # The shortest reading is the likeliest to be another label, which the confusion matrix then shows.
     found = min(readings, key=len)
-    return Score.of(0, tr("The output is not the label “{label}”.", label=shown), _tally(expected, found))
+    return Score.of(0, differs(f"“{shown}”", f"“{one_line(found, 60)}”").reason, _tally(expected, found))
 
 
 def _is_mentioned(label: str, output: str) -> bool:

@@ -1,3 +1,4 @@
+import re
 from decimal import Decimal
 
 from pydantic import Field
@@ -6,11 +7,15 @@ from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text import one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
+from evaldesk.metrics.reading.declines import has_decline
 from evaldesk.metrics.reading.number_words import with_digits
 from evaldesk.metrics.reading.outputs import marked_answer, plain_text
 from evaldesk.metrics.reading.quantities import Amount, Quantity, Relation
 from evaldesk.metrics.reading.quantity_parser import quantities_in
+from evaldesk.metrics.reading.units import UNITS
 
+_ASKED_UNIT = re.compile(r"\bhow many (\w+)|몇 ?(시간|개월|[분초일주달년])", re.I)
+_ENDING = 300
 # One quantity, or the two ends of a range.
 type Answer = list[Quantity]
 
@@ -26,12 +31,15 @@ def score(attempt: Attempt, settings: NumberSettings) -> Score:
     if not (given := _answers(attempt.output)):
         return Score.of(0, tr("The output holds no number."))
     expected = in_reference[-1]
+    _lend_unit(expected[-1], attempt.case.input, given)
     # After "1.2%", the "3 years" of a further remark is no answer.
     related = [answer for answer in given if expected[-1].relation_of(answer[-1]) is not Relation.UNRELATED]
     has_kind = not isinstance(expected[-1], Amount) or expected[-1].unit is not None
     last = (related if has_kind and related else given)[-1]
     if _agree(expected, last, settings):
-        return Score.of(1)
+        if _is_disowned(last[0], attempt.plain_output):
+            return Score.unsure(tr("The output has “{answer}”, but may say it of something else.", answer=_text(last)))
+        return Score.of(1, tr("The output gives “{answer}”.", answer=_text(last)))
     shown = {"expected": _text(expected), "given": _text(last)}
     # In a calculation, a number on the way is not the result.
     if "=" not in attempt.output and any(_agree(expected, answer, settings) for answer in given):
@@ -50,6 +58,25 @@ def _answers(text: str) -> list[Answer]:
         else:
             answers.append([quantity])
     return answers
+
+
+def _lend_unit(expected: Quantity, question: str, given: list[Answer]) -> None:
+    """Asked "how many days", 14 is 14 days, and so also two weeks."""
+    asked = _ASKED_UNIT.search(question)
+    unit = UNITS.get((asked[1] or asked[2]).casefold()) if asked else None
+    last = given[-1][-1]
+    if unit and isinstance(expected, Amount) and not expected.unit and isinstance(last, Amount) and last.unit:
+        is_converted = last.unit.dimension == unit.dimension and last.value != expected.value
+        expected.unit = unit if is_converted else None
+
+
+def _is_disowned(quantity: Quantity, output: str) -> bool:
+    """The last number may be one that the output denies, a former one, or a page to look at after a refusal."""
+    if marked_answer(output):
+        return False
+    ending = output[-_ENDING:]
+    disowning = rf"\b(?:not|(?:up|down) from|instead of|rather than) {re.escape(quantity.text)}\W*$"
+    return has_decline(ending) or re.search(disowning, ending, re.I) is not None
 
 
 def _agree(expected: Answer, given: Answer, settings: NumberSettings) -> bool:
