@@ -16,6 +16,7 @@ from evaldesk.metrics.reading.units import UNITS
 
 _ASKED_UNIT = re.compile(r"\bhow many (\w+)|몇 ?(시간|개월|[분초일주달년])", re.I)
 _ENDING = 300
+_DISOWNING = (" not ", "up from ", "down from ", "instead of ", "rather than ")
 # One quantity, or the two ends of a range.
 type Answer = list[Quantity]
 
@@ -28,6 +29,8 @@ class NumberSettings(Settings):
 def score(attempt: Attempt, settings: NumberSettings) -> Score:
     if not (in_reference := _answers(attempt.case.expected_output)):
         return Score.not_applicable(tr("The reference answer holds no number."))
+    if attempt.output == attempt.case.expected_output:
+        return Score.of(1, tr("The output is the reference answer."))
     if not (given := _answers(attempt.output)):
         return Score.of(0, tr("The output holds no number."))
     expected = in_reference[-1]
@@ -72,11 +75,10 @@ def _lend_unit(expected: Quantity, question: str, given: list[Answer]) -> None:
 
 def _is_disowned(quantity: Quantity, output: str) -> bool:
     """The last number may be one that the output denies, a former one, or a page to look at after a refusal."""
-    if marked_answer(output):
-        return False
     ending = output[-_ENDING:]
-    disowning = rf"\b(?:not|(?:up|down) from|instead of|rather than) {re.escape(quantity.text)}\W*$"
-    return has_decline(ending) or re.search(disowning, ending, re.I) is not None
+    before, _, after = ending.rpartition(quantity.text)
+    is_denied = before.casefold().endswith(_DISOWNING) and not after.strip(".!) ")
+    return (is_denied or has_decline(ending)) and not marked_answer(output)
 
 
 def _agree(expected: Answer, given: Answer, settings: NumberSettings) -> bool:
