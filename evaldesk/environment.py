@@ -16,6 +16,8 @@ from evaldesk.assets import asset_path
 from evaldesk.domain.i18n import use_catalogue
 
 _APP = "Evaldesk"
+# macOS refuses more.
+_ENOUGH_OPEN_FILES = 10_240
 LANGUAGES = ("system", "en", "ko")
 
 
@@ -26,6 +28,22 @@ def prepare_process() -> None:
     # httpx loads its own command line, with Rich and Pygments, wherever it can.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     use_language()
+
+
+def most_open_files() -> int:
+    """As many as the system will allow this process, once it has asked."""
+    if sys.platform == "win32":
+        return _ENOUGH_OPEN_FILES
+    import resource
+
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _ENOUGH_OPEN_FILES if most == resource.RLIM_INFINITY else min(most, _ENOUGH_OPEN_FILES)
+    if 0 <= allowed < wanted:
+        try:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+        except OSError, ValueError:
+            return allowed
+    return wanted
 
 
 def data_folder() -> Path:

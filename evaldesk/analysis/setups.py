@@ -4,19 +4,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from evaldesk.domain.cells import as_text
-from evaldesk.domain.connection_spec import ConnectionSpec
 from evaldesk.domain.i18n import later, tr
-from evaldesk.domain.model_spec import ROLE_TITLES, ModelSpec, PromptSpec
-from evaldesk.domain.sections import CallSettings
+from evaldesk.domain.model_spec import ROLE_TITLES
+from evaldesk.domain.spec import CALLING_SECTIONS
 from evaldesk.domain.wording import version_name
 
 _BESIDE_THE_POINT = ("name", "columns", "summary", "cache", "collection", "auto")
-_SECTIONS: dict[str, type[CallSettings]] = {
-    "connection": ConnectionSpec,
-    "prompt": PromptSpec,
-    "judge": ModelSpec,
-    "embeddings": ModelSpec,
-}
 _TITLES = {
     "dataset": later("Dataset"),
     "concurrency": later("Cases at once"),
@@ -70,7 +63,7 @@ def setup_differences(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[Differ
 def setting_title(key: str) -> str:
     """A key of the spec, such as `judge.base_url`, in the words of the forms."""
     section, _, inner = key.partition(".")
-    model = _SECTIONS.get(section)
+    model = CALLING_SECTIONS.get(section)
     field = model.model_fields.get(inner) if model else None
     names = (_TITLES.get(section), (field and field.title) or _TITLES.get(inner))
     return ": ".join(

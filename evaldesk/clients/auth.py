@@ -78,16 +78,21 @@ class _ClientCredentials(Auth):
         spec = self._spec
         grant = spec.model_dump(include={"scope", "audience"}, exclude_none=True) | {"grant_type": "client_credentials"}
         try:
-            return (
-                await self._endpoint.post_form(grant | spec.model_dump(include={"client_id", "client_secret"}))
-            ).text
+            return await self._endpoint.post_form(grant | spec.model_dump(include={"client_id", "client_secret"}))
         except CallFailed as failure:
             if failure.status not in (400, 401):
                 raise
+            first_failure = failure
         # Some servers take the client's credentials only as Basic authentication.
         pair = b64encode(f"{quote_plus(spec.client_id or '')}:{quote_plus(spec.client_secret or '')}".encode()).decode()
         self._secrets.remember(pair)
-        return (await self._endpoint.post_form(grant, {"Authorization": f"Basic {pair}"})).text
+        try:
+            return await self._endpoint.post_form(grant, {"Authorization": f"Basic {pair}"})
+        except CallFailed as failure:
+            if str(failure) == str(first_failure):
+                raise
+            second = tr("With Basic authentication instead: {reason}", reason=failure)
+            raise CallFailed(f"{first_failure} {second}") from None
 
     def _keep(self, grant: object) -> None:
         token, seconds = follow(grant, ["access_token"]), str(follow(grant, ["expires_in"]))

@@ -10,7 +10,9 @@ from evaldesk.clients.limiter import Limiter
 from evaldesk.clients.secrets import Secrets
 from evaldesk.clients.vault import Vault
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.runs import Spending
 from evaldesk.domain.sections import CallSettings
+from evaldesk.environment import most_open_files
 
 if TYPE_CHECKING:
     from evaldesk.clients.auth import Auth
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from evaldesk.clients.wire import Wire
 
 _SLEEP_GAP_SECONDS = 3.0
+_FILES_IN_RESERVE = 64
 
 
 class Calls:
@@ -26,7 +29,7 @@ class Calls:
         self.secrets, self.is_patient, self._transcript = Secrets(vault), is_patient, transcript
         self.notes: dict[str, None] = {}
         """Ways in which the calls differed from the spec, each said once."""
-        self.scoring_calls, self.scoring_cost = 0, 0.0
+        self.spending = Spending()
         self._wires: list[Wire] = []
         self._limiters: dict[str, Limiter] = {}
         self._retry = "", 0.0
@@ -53,6 +56,9 @@ class Calls:
         self._wires.append(wire)
         limiter = self._limiters.setdefault(url, Limiter(wire.host))
         limiter.restrict(settings)
+        # Each call holds a socket. One share is left for an agent's posts and for sockets that are closing.
+        for each in self._limiters.values():
+            each.narrow_to(max(1, (most_open_files() - _FILES_IN_RESERVE) // (len(self._limiters) + 1)))
         return Endpoint(self, wire, limiter, settings, auth)
 
     @property
@@ -63,8 +69,8 @@ class Calls:
         return next(filter(None, (limiter.reason_for_waiting for limiter in self._limiters.values())), "")
 
     def note_scoring_call(self, cost: float | None) -> None:
-        self.scoring_calls += 1
-        self.scoring_cost += cost or 0
+        calls, known_cost, unpriced = self.spending
+        self.spending = Spending(calls + 1, known_cost + (cost or 0), unpriced + (cost is None))
 
     def note_retry(self, reason: str, seconds: float) -> None:
         self._retry = reason, time.monotonic() + seconds

@@ -3,18 +3,22 @@
 import asyncio
 from collections.abc import Sequence
 from math import isfinite
+from typing import TYPE_CHECKING
 
 from evaldesk.clients.calls import Calls
-from evaldesk.clients.failures import CallFailed, Reach
+from evaldesk.clients.failures import CallFailed, Reach, failure_inside
 from evaldesk.clients.providers import provider_for
 from evaldesk.clients.replies import count_of, excerpt, parse_json
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import follow
-from evaldesk.domain.model_spec import ModelSpec
+from evaldesk.domain.model_spec import ModelSpec, Usage
+
+if TYPE_CHECKING:
+    from evaldesk.clients.wire import Reply
 
 Vector = Sequence[float]
-_Batch = dict[str, asyncio.Future[Vector | CallFailed]]
+_Batch = dict[str, asyncio.Future[Vector | Exception]]
 _BATCH_SIZE = 64
 _GATHERING_SECONDS = 0.02
 
@@ -32,11 +36,11 @@ class Embedder:
     async def embed(self, *texts: str) -> list[Vector]:
         pending = [self._enqueue(text) for text in texts]
         found = [await asyncio.shield(future) for future in pending]
-        if failures := [item for item in found if isinstance(item, CallFailed)]:
+        if failures := [item for item in found if isinstance(item, Exception)]:
             raise failures[0]
-        return [item for item in found if not isinstance(item, CallFailed)]
+        return [item for item in found if not isinstance(item, Exception)]
 
-    def _enqueue(self, text: str) -> asyncio.Future[Vector | CallFailed]:
+    def _enqueue(self, text: str) -> asyncio.Future[Vector | Exception]:
         if len(self._gathering) >= _BATCH_SIZE:
             self._gathering = {}
         if not self._gathering:
@@ -53,7 +57,7 @@ class Embedder:
 
     async def _send(self, batch: _Batch) -> None:
         try:
-            found: Sequence[Vector | CallFailed] = await self._fetch(list(batch))
+            found: Sequence[Vector | Exception] = await self._fetch(list(batch))
         except CallFailed as failure:
             if len(batch) > 1 and failure.reach is Reach.THIS_CASE:
                 # One text that is too long must not fail the others.
@@ -61,15 +65,23 @@ class Embedder:
                 await asyncio.gather(self._send(dict(entries[::2])), self._send(dict(entries[1::2])))
                 return
             found = [failure] * len(batch)
+        except Exception as error:
+            # Those who wait would otherwise wait for ever.
+            found = [error] * len(batch)
         for future, item in zip(batch.values(), found, strict=True):
             future.set_result(item)
 
     async def _fetch(self, texts: list[str]) -> list[Vector]:
+        return await self._endpoint.post(self._provider.embeddings_body(texts), lambda reply: self._read(reply, texts))
+
+    def _read(self, reply: Reply, texts: list[str]) -> list[Vector]:
         redact = self._calls.secrets.redact
-        reply = await self._endpoint.post(self._provider.embeddings_body(texts))
         document = parse_json(reply.text, redact, exact_numbers=False)
         vectors = self._provider.read_embeddings(document)
-        self._calls.note_scoring_call(self._spec.cost_of(count_of(follow(document, ("usage", "prompt_tokens"))), 0))
+        if not vectors and (error := follow(document, ["error"])):
+            raise failure_inside(error, redact)
+        tokens = follow(document, ("usage", "prompt_tokens")) or follow(document, ["prompt_eval_count"])
+        self._calls.note_scoring_call(self._spec.cost_of(Usage(count_of(tokens), 0)))
         if not isinstance(vectors, list) or len(vectors) != len(texts) or not all(map(_is_vector, vectors)):
             raise CallFailed(tr("The reply holds no embeddings. It was: {reply}", reply=excerpt(reply.text, redact)))
         return vectors

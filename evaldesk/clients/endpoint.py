@@ -5,6 +5,7 @@ import json
 import random
 import time
 from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
 from itertools import count
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode
@@ -22,28 +23,39 @@ if TYPE_CHECKING:
 
 _FIRST_WAIT_SECONDS = 0.5
 _LONGEST_BACKOFF_SECONDS = 8.0
-_LONGEST_REQUESTED_WAIT_SECONDS = 900.0
-# With waits that double up to 32 s, this outlasts a limit that is counted per minute.
-_LONE_RATE_LIMITS = 8
+_LONGEST_WAIT_SECONDS = 900.0
+"""For a rate limit to lift, whether the server asks for that at once or a little at a time."""
+_LONGEST_STEP_SECONDS = 32
 _MOST_FREE_RETRIES = 50
 _turns = count()
 _encode = json.JSONEncoder(ensure_ascii=False).encode
 _Attempt = Callable[[Mapping[str, str]], Awaitable[Reply]]
 
 
+@dataclass(slots=True)
+class _Tries:
+    """What one call has been through."""
+
+    turn: int
+    retries: int = 0
+    slept_through: int = 0
+    seconds_held: float = 0
+    is_renewed: bool = False
+
+
 class Endpoint:
     def __init__(self, calls: Calls, wire: Wire, limiter: Limiter, settings: CallSettings, auth: Auth | None) -> None:
         self._calls, self._wire, self._limiter, self._settings, self._auth = calls, wire, limiter, settings, auth
 
-    async def get(self) -> Reply:
-        return await self._persist(b"", lambda headers: self._wire.exchange(None, headers))
+    async def get[T](self, read: Callable[[Reply], T]) -> T:
+        return await self._persist(b"", lambda headers: self._wire.exchange(None, headers), read)
 
-    async def post(self, body: Any, extra_headers: Mapping[str, str] | None = None) -> Reply:
-        """The latency is that of the last attempt alone, without any waiting."""
-        return await self._post(_encode(body).encode(), extra_headers or {})
+    async def post[T](self, body: Any, read: Callable[[Reply], T], extra_headers: Mapping[str, str] | None = None) -> T:
+        """`read` may raise `CallFailed`, which counts as the call's own. The latency is the last attempt's alone."""
+        return await self._post(_encode(body).encode(), read, extra_headers or {})
 
-    async def post_form(self, fields: Mapping[str, str], extra_headers: Mapping[str, str] | None = None) -> Reply:
-        return await self._post(urlencode(fields).encode(), extra_headers or {})
+    async def post_form(self, fields: Mapping[str, str], extra_headers: Mapping[str, str] | None = None) -> str:
+        return await self._post(urlencode(fields).encode(), lambda reply: reply.text, extra_headers or {})
 
     async def dispatch(self, body: Any, mark_sent: Callable[[bool], None]) -> None:
         """Only a request that was refused, or not fully sent, is tried again."""
@@ -58,57 +70,70 @@ class Endpoint:
             mark_sent(True)
             return Reply("", None)
 
-        await self._persist(content, attempt)
+        await self._persist(content, attempt, lambda reply: None)
 
-    def _post(self, content: bytes, extra_headers: Mapping[str, str]) -> Awaitable[Reply]:
-        return self._persist(content, lambda headers: self._wire.exchange(content, {**headers, **extra_headers}))
+    def _post[T](self, content: bytes, read: Callable[[Reply], T], extra_headers: Mapping[str, str]) -> Awaitable[T]:
+        return self._persist(content, lambda headers: self._wire.exchange(content, {**headers, **extra_headers}), read)
 
-    async def _persist(self, content: bytes, attempt: _Attempt) -> Reply:
-        turn, retries, lone_limits, is_renewed = next(_turns), 0, 0, False
-        for number in count():
-            await self._limiter.enter(turn)
+    async def _persist[T](self, content: bytes, attempt: _Attempt, read: Callable[[Reply], T]) -> T:
+        tries = _Tries(turn=next(_turns))
+        while True:
+            await self._limiter.enter(tries.turn)
             started, was_alone, wait = time.time(), self._limiter.is_single_file, 0.0
             headers: Mapping[str, str] = {}
             try:
                 headers = await self._auth.headers(content) if self._auth else headers
                 reply = await attempt(headers)
+                result = read(reply._replace(latency_ms=None) if self._calls.slept_since(started) else reply)
                 self._limiter.note_success()
-                return reply._replace(latency_ms=None) if self._calls.slept_since(started) else reply
+                return result
             except CallFailed as failure:
-                if failure.status == 401 and self._auth and not is_renewed and self._auth.discard(headers):
-                    is_renewed = True
+                failure.blame(self._limiter.successes)
+                if failure.status == 401 and self._auth and not tries.is_renewed and self._auth.discard(headers):
+                    tries.is_renewed = True
                     continue
-                if not failure.temporary or not self._calls.is_patient or number >= _MOST_FREE_RETRIES:
+                if not failure.temporary or not self._calls.is_patient:
                     raise
                 _refuse_a_long_wait(failure)
                 if failure.status == 429:
-                    lone_limits += was_alone
-                    self._slow_down(failure, lone_limits)
-                elif not self._calls.slept_since(started):
-                    if isinstance(failure, TimedOut) and isinstance(self._settings, ModelSpec):
-                        # A local model server queues what it cannot take, until the calls time out.
-                        self._limiter.note_overload()
-                    if retries >= self._settings.retries:
-                        raise
-                    backoff = min(_FIRST_WAIT_SECONDS * 2**retries, _LONGEST_BACKOFF_SECONDS)
-                    wait, retries = max(failure.wait_seconds or 0, backoff * random.uniform(0.75, 1)), retries + 1
-                    self._calls.note_retry(str(failure), wait)
+                    self._slow_down(failure, tries, was_alone)
+                elif self._calls.slept_since(started) and tries.slept_through < _MOST_FREE_RETRIES:
+                    tries.slept_through += 1
+                else:
+                    wait = self._wait_before_retry(failure, tries)
             finally:
                 self._limiter.leave()
             if wait:
                 await asyncio.sleep(wait)
-        raise AssertionError("the loop returns or raises")
 
-    def _slow_down(self, failure: CallFailed, lone_limits: int) -> None:
-        """A 429 uses up no retry, since it says nothing about the case."""
-        if lone_limits >= _LONE_RATE_LIMITS:
-            failure.reach = Reach.ALL if self._limiter.gave_up_last else failure.reach
-            self._limiter.gave_up_last = True
+    def _wait_before_retry(self, failure: CallFailed, tries: _Tries) -> float:
+        if isinstance(failure, TimedOut) and isinstance(self._settings, ModelSpec):
+            # A local model server queues what it cannot take, until the calls time out.
+            self._limiter.note_overload()
+        if tries.retries >= self._settings.retries:
             raise failure
-        self._limiter.note_rate_limit(max(failure.wait_seconds or min(2.0**lone_limits / 2, 32), 0.05))
+        backoff = min(_FIRST_WAIT_SECONDS * 2**tries.retries, _LONGEST_BACKOFF_SECONDS)
+        wait = max(failure.wait_seconds or 0, backoff * random.uniform(0.75, 1))
+        tries.retries += 1
+        self._calls.note_retry(str(failure), wait)
+        return wait
+
+    def _slow_down(self, failure: CallFailed, tries: _Tries, was_alone: bool) -> None:
+        """A 429 uses up no retry, since it says nothing about the case."""
+        if self._limiter.seconds_held >= _LONGEST_WAIT_SECONDS:
+            advice = tr("The limit has not lifted in {minutes:,.0f} minutes.", minutes=_LONGEST_WAIT_SECONDS / 60)
+            raise CallFailed(f"{failure} {advice}", Reach.ALL) from None
+        if tries.seconds_held >= _LONGEST_WAIT_SECONDS:
+            raise failure
+        step = min(_FIRST_WAIT_SECONDS * 2 ** min(self._limiter.lone_refusals, 10), _LONGEST_STEP_SECONDS)
+        seconds = max(failure.wait_seconds or step, 0.05)
+        self._limiter.note_rate_limit(seconds, was_alone=was_alone)
+        if was_alone:
+            # The limit may be on this request alone, so the others get their turn.
+            tries.turn, tries.seconds_held = next(_turns), tries.seconds_held + seconds
 
 
 def _refuse_a_long_wait(failure: CallFailed) -> None:
-    if (seconds := failure.wait_seconds or 0) > _LONGEST_REQUESTED_WAIT_SECONDS:
+    if (seconds := failure.wait_seconds or 0) > _LONGEST_WAIT_SECONDS:
         advice = tr("It asks for a wait of {minutes:,.0f} minutes.", minutes=seconds / 60)
         raise CallFailed(f"{failure} {advice}", Reach.ALL) from None

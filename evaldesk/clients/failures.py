@@ -3,11 +3,14 @@
 import json
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from email.utils import parsedate_to_datetime
 from enum import IntEnum
+from typing import Any
 
+from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.key_paths import follow
 from evaldesk.domain.text import one_line, storable
 
 _SPENT_QUOTA = re.compile(
@@ -17,6 +20,9 @@ _SPENT_QUOTA = re.compile(
 _ACCOUNT_PROBLEM = re.compile(
     "API_KEY_INVALID|API key not valid|valid API key|credit balance is too low|API usage limits"
 )
+# One request is over a minute's whole allowance, so no wait helps.
+_TOO_LARGE = re.compile("Request too large")
+_STATUS_OF_NAME = {"rate_limit_error": "429", "rate_limit_exceeded": "429", "overloaded_error": "529"}
 _WAIT_IN_BODY = re.compile(r'"retryDelay"\s*:\s*"(\d+(?:\.\d+)?)s"')
 _ESCAPED_LETTERS = re.compile(r"(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 
@@ -30,6 +36,12 @@ class Reach(IntEnum):
     LIKELY_ALL = 2
     """A 403: the key's fault unless others succeed."""
     ALL = 3
+
+
+class Successes:
+    """How many calls to one endpoint have succeeded."""
+
+    count = 0
 
 
 class CallFailed(Exception):
@@ -46,6 +58,19 @@ class CallFailed(Exception):
         super().__init__(message)
         self.reach, self.temporary, self.wait_seconds = reach, temporary, wait_seconds
         self.status, self.body = status, body
+        self._successes, self._successes_before = Successes(), 0
+
+    def blame(self, successes: Successes) -> None:
+        """Note the endpoint that failed."""
+        self._successes, self._successes_before = successes, successes.count
+
+    @property
+    def has_endpoint_worked(self) -> bool:
+        return self._successes.count > 0
+
+    @property
+    def has_endpoint_worked_since(self) -> bool:
+        return self._successes.count > self._successes_before
 
 
 def refusal(status: int, headers: Mapping[str, str], body: str, host: str) -> CallFailed:
@@ -54,7 +79,22 @@ def refusal(status: int, headers: Mapping[str, str], body: str, host: str) -> Ca
     if 300 <= status < 400:
         advice = tr("Redirects are not followed, so that a key reaches no other address. Use the final URL.")
         return CallFailed(f"{message} {advice}", Reach.MAYBE_ALL, status=status)
-    message = f"{message} {quoted(body)}".strip()
+    return _by_status(f"{message} {quoted(body)}".strip(), status, headers, body)
+
+
+def failure_inside(error: Any, redact: Callable[[str], str]) -> CallFailed:
+    """For an error that a reply reports under HTTP 200, or in mid-stream. It counts as its own status would."""
+    body = redact(as_text(error))
+    message = tr("The reply reports an error: {reply}", reply=quoted(body))
+    named = [as_text(follow(error, [key])) for key in ("code", "status", "status_code", "type")]
+    statuses = [_STATUS_OF_NAME.get(name, name) for name in named]
+    status = next((int(each) for each in statuses if re.fullmatch("[45][0-9][0-9]", each)), None)
+    return _by_status(message, status, {}, body) if status else CallFailed(message)
+
+
+def _by_status(message: str, status: int, headers: Mapping[str, str], body: str) -> CallFailed:
+    if status == 429 and _TOO_LARGE.search(body):
+        return CallFailed(message, status=status)
     if status in (401, 402, 407) or (status == 429 and _SPENT_QUOTA.search(body)):
         return CallFailed(message, Reach.ALL, status=status)
     reach = Reach.MAYBE_ALL if status in (404, 405, 429, 502, 503, 504, 529) else Reach.THIS_CASE

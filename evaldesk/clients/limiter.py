@@ -5,6 +5,7 @@ import heapq
 from math import ceil, inf
 from time import monotonic
 
+from evaldesk.clients.failures import Successes
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.sections import CallSettings
 
@@ -19,12 +20,17 @@ class Limiter:
         self._in_flight = 0
         self._waiting: list[tuple[int, asyncio.Future[None]]] = []
         self._timer: asyncio.TimerHandle | None = None
-        self.gave_up_last = False
-        """Nothing has succeeded since a call gave up on the rate limit."""
+        self.successes = Successes()
+        self.lone_refusals, self.seconds_held = 0, 0.0
+        """Since the last success: the 429s to a call that had no other beside it, and the time waited."""
 
     def restrict(self, settings: CallSettings) -> None:
         self._most = self._width = min(self._most, settings.concurrency or inf)
         self._gap = max(self._gap, 60 / (settings.requests_per_minute or inf))
+
+    def narrow_to(self, most: int) -> None:
+        self._most = min(self._most, most)
+        self._width = min(self._width, most)
 
     @property
     def is_single_file(self) -> bool:
@@ -67,13 +73,17 @@ class Limiter:
             self._admit()
 
     def note_success(self) -> None:
-        self.gave_up_last = False
+        self.successes.count += 1
+        self.lone_refusals, self.seconds_held = 0, 0.0
         if self._waiting and self._width < self._most and monotonic() - self._last_change > _CALM_SECONDS:
             self._width, self._last_change = min(self._most, self._width * 3 // 2 + 1), monotonic()
 
-    def note_rate_limit(self, seconds: float) -> None:
+    def note_rate_limit(self, seconds: float, *, was_alone: bool) -> None:
         """Called before `leave`. The other calls in flight are those that the endpoint has accepted."""
-        self._held_until = max(self._held_until, monotonic() + seconds)
+        now = monotonic()
+        self.lone_refusals += was_alone
+        self.seconds_held += max(0.0, now + seconds - max(self._held_until, now))
+        self._held_until = max(self._held_until, now + seconds)
         self._width, self._last_change = max(1, min(self._width, self._in_flight - 1)), self._held_until
 
     def note_overload(self) -> None:

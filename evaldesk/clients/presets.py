@@ -12,12 +12,16 @@ class Preset(NamedTuple):
 
 # A local server works through one call or a few at a time, and slowly.
 _LOCAL = {"concurrency": 2, "timeout_seconds": 300}
+_CLOVA_URL = "https://clovastudio.stream.ntruss.com/v1/openai"
 PRESETS = (
     Preset(later("OpenAI-compatible server"), {"provider": "openai"}),
     Preset("OpenAI", {"provider": "openai", "base_url": "https://api.openai.com/v1"}),
     Preset("Azure OpenAI", {"provider": "azure", "base_url": "https://RESOURCE.openai.azure.com"}),
     Preset("Anthropic", {"provider": "anthropic", "base_url": "https://api.anthropic.com"}),
     Preset("Gemini", {"provider": "openai", "base_url": "https://generativelanguage.googleapis.com/v1beta/openai"}),
+    Preset("Upstage", {"provider": "openai", "base_url": "https://api.upstage.ai/v1"}),
+    # Its own limit of 512 tokens would cut many replies off.
+    Preset("HyperCLOVA X", {"provider": "openai", "base_url": _CLOVA_URL, "max_tokens": 4096}),
     Preset("Ollama", {"provider": "ollama", "base_url": "http://127.0.0.1:11434", **_LOCAL}),
     Preset("llama.cpp", {"provider": "openai", "base_url": "http://127.0.0.1:8080/v1", **_LOCAL}),
     Preset("LM Studio", {"provider": "openai", "base_url": "http://127.0.0.1:1234/v1", **_LOCAL}),

@@ -13,13 +13,25 @@ from evaldesk.domain.sections import CallSettings
 
 REFERENCE = re.compile(r"\$\{(?:secret:(?P<id>[\w-]+)|(?P<variable>[A-Za-z_]\w*))\}")
 SENSITIVE_NAME = re.compile(
-    r"auth(?!or(?!iz))|cookie|credential|pass(?:word|wd|phrase)|secret|signature|(?:token|key|jwt|\bsig|\bpwd|^code)$",
+    r"auth(?!or(?!iz))|cookie|credential|pass(?:word|wd|phrase)|secret|signature|(?:token|key|jwt|\bsig|\bpwd)$",
     re.I,
 )
 # Too loose for a payload, whose `key_phrase` or `token_type` is no secret.
 _SENSITIVE_HEADER = re.compile(r"bearer|session|api.?key|(?<![a-z])(?:token|key|jwt|pat)(?![a-z])", re.I)
-_URL_PASSWORD = re.compile(r"(?<=://)([^/?#@:]*:)([^/?#]+)(?=@)")
+# Under these names, a header or a parameter says how to answer, and not who is asking.
+_HARMLESS_NAME = re.compile(
+    r"(?:x-)?(?:accept.*|content-\w+|cache-control|pragma|priority|user-agent|origin|referer|http-referer|title|sec-.*"
+    r"|requested-with|.*version|.*-beta|lang(?:uage)?|locale|model|mode|variant|format|stream(?:ing)?|env(?:ironment)?)",
+    re.I,
+)
+SHORTEST_KEY = 8
+_ADDRESS = "URL"
+_RANDOM_LOOKING = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*\d)(?=\d*[A-Za-z])[A-Za-z0-9]{16}")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.I)
+# A reference holds a colon of its own.
+_USER_INFO = re.compile(r"(?<=://)((?:\$\{[^}]*\}|[^/?#:])*)(?::([^/?#]*))?(?=@)")
 _URL_PARAMETER = re.compile(r"(?<=[?&])([^=&#]+=)([^&#]+)")
+_PATH_START = re.compile(r"(?<![:/])/")
 
 
 class Place(NamedTuple):
@@ -32,10 +44,39 @@ class Place(NamedTuple):
 
     @property
     def is_sensitive(self) -> bool:
+        """Its name says that it holds a secret. In a payload, so may the name of an object around it."""
         if self.part == "header" and _SENSITIVE_HEADER.search(self.name):
             return True
+        if any(map(_is_secret_key, self.part.split(".")[1:])):
+            return True
         # "code" is a key in an Azure Function's URL, and anything at all elsewhere.
-        return bool(SENSITIVE_NAME.search(self.name)) and (self.name.lower() != "code" or self.part in ("url", "query"))
+        return _is_secret_key(self.name) or (self.name.lower() == "code" and self.part in ("url", "query"))
+
+    @property
+    def is_address(self) -> bool:
+        return (self.part, self.name) == ("url", _ADDRESS)
+
+    @property
+    def is_harmless(self) -> bool:
+        return _HARMLESS_NAME.fullmatch(self.name) is not None
+
+    def holds_secret(self, value: str) -> bool:
+        """What is sent beside the body is secret, unless it is known to be harmless."""
+        if self.is_sensitive:
+            return True
+        if self.part.startswith("payload"):
+            return " " not in value and looks_random(value)
+        if self.part == "path":
+            return looks_random(value) or _UUID.search(value) is not None
+        return len(value) >= SHORTEST_KEY and not (self.part == "auth" or self.is_address or self.is_harmless)
+
+
+def looks_random(text: str) -> bool:
+    return _RANDOM_LOOKING.search(text) is not None
+
+
+def _is_secret_key(name: str) -> bool:
+    return SENSITIVE_NAME.search(name) is not None
 
 
 _Change = Callable[[Place, str], str]
@@ -61,13 +102,16 @@ def _connection_updates(connection: ConnectionSpec, change: _Change) -> dict[str
         "payload": _rewrite_payload(connection.payload, Place(url, "payload", ""), change),
     }
     if auth := connection.auth:
-        sent_to = {"token": url, "secret": url, "client_id": auth.token_url, "client_secret": auth.token_url}
+        token_url = auth.token_url or url
+        sent_to = {"token": url, "secret": url, "client_id": token_url, "client_secret": token_url}
+        sent_to |= {"scope": token_url, "audience": token_url}
+        changed = {
+            name: change(Place(target, "auth", name), value)
+            for name, target in sent_to.items()
+            if (value := getattr(auth, name))
+        }
         updates["auth"] = auth.model_copy(
-            update={
-                name: change(Place(target or url, "auth", name), value)
-                for name, target in sent_to.items()
-                if (value := getattr(auth, name))
-            }
+            update=changed | {"token_url": auth.token_url and _rewrite_url(auth.token_url, change)}
         )
     return updates
 
@@ -87,14 +131,26 @@ def _rewrite_url(url: str, change: _Change) -> str:
     def changed(name: str, value: str) -> str:
         return change(Place(url, "url", name), value)
 
+    def user_info(match: re.Match[str]) -> str:
+        # With no password, the user's name is the key.
+        user = changed("user" if match[2] else "token", match[1])
+        return user if match[2] is None else f"{user}:{changed('password', match[2])}"
+
     address, mark, query = url.partition("?")
     query = _URL_PARAMETER.sub(lambda match: match[1] + changed(match[1][:-1], match[2]), mark + query)
-    if password := _URL_PASSWORD.search(address):
-        start, end = password.span(2)
-        return (
-            changed("URL", address[:start]) + changed("password", password[2]) + changed("URL", address[end:]) + query
-        )
-    return changed("URL", address) + query
+    host, *path = _PATH_START.split(address)
+    if credentials := _USER_INFO.search(host):
+        before, after = host[: credentials.start()], host[credentials.end() :]
+        host = changed(_ADDRESS, before) + user_info(credentials) + changed(_ADDRESS, after)
+    else:
+        host = changed(_ADDRESS, host)
+    steps = [
+        changed(_ADDRESS, step)
+        if "${" in step and "${secret:" not in step
+        else change(Place(url, "path", f"{_ADDRESS} {n}"), step)
+        for n, step in enumerate(path, 1)
+    ]
+    return "/".join([host, *steps]) + query
 
 
 def _rewrite_payload(value: Any, place: Place, change: _Change) -> Any:
@@ -105,6 +161,6 @@ def _rewrite_payload(value: Any, place: Place, change: _Change) -> Any:
         return [
             _rewrite_payload(item, place._replace(part=f"{place.part}.{n}"), change) for n, item in enumerate(value)
         ]
-    if isinstance(value, str) and place.is_sensitive and not meanings_in(value):
+    if isinstance(value, str) and (REFERENCE.search(value) or not meanings_in(value)):
         return change(place, value)
     return value

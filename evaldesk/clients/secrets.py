@@ -3,44 +3,64 @@
 A spec refers to a secret as `${NAME}` (an environment variable) or `${secret:ID}` (the vault).
 """
 
-import json
 import os
 import re
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from hashlib import blake2b
-from typing import NamedTuple
-from urllib.parse import quote, unquote
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, urlsplit
 
-from evaldesk.clients.secret_places import REFERENCE, SENSITIVE_NAME, Place, rewrite
+from evaldesk.clients.redactor import Redactor
+from evaldesk.clients.secret_places import REFERENCE, SENSITIVE_NAME, SHORTEST_KEY, Place, looks_random, rewrite
 from evaldesk.clients.vault import Vault
 from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.sections import CallSettings
+from evaldesk.domain.payloads import meanings_in
+from evaldesk.domain.sections import CallSettings, parse
 from evaldesk.domain.spec import CALLING_SECTIONS, EvalSpec
 
-REDACTED = "[redacted]"
-# Placeholder keys for local servers ("none", "EMPTY") are ordinary words in an answer.
-_SHORTEST_REDACTED = 8
 _SCHEME = re.compile(r"\s*(?:bearer|basic|token) +\S+\s*$", re.I)
-_KEY_LIKE = re.compile(r"\S*\d\S*|\S{20,}")
+# Beside a reference: a run of characters that is no scheme, and no cookie's name.
+_LITERAL_KEY = re.compile(rf"{REFERENCE.pattern}|(?P<literal>[^\s;,=${{}}]{{{SHORTEST_KEY},}}+(?!=[^=;\s]))")
 
 
 def protect[S: CallSettings](section: S, vault: Vault, owner: str, *, keep: bool = False) -> S:
-    """Move secrets that were typed out into the vault, leaving references.
+    """Move secrets that were typed out into the vault, leaving references. With `keep` they go to the keyring."""
 
-    A place keeps its reference for as long as `owner` is the same, so a paused run picks up a corrected key.
-    With `keep` the secret goes to the keyring.
-    """
-
-    def hide(place: Place, value: str) -> str:
-        is_secret = place.is_sensitive or (place.part == "header" and _SCHEME.match(value))
-        if not value.strip() or REFERENCE.search(value) or not is_secret:
-            return value
-        secret_id = f"{owner}-{blake2b(f'{place.part} {place.name}'.encode(), digest_size=3).hexdigest()}"
-        vault.put(_vault_key(place.url, secret_id), value.strip(), keep=keep)
+    def stored(place: Place, secret: str, position: str = "") -> str:
+        # A key keeps its reference, so that a paused run picks up a corrected one. Another value, such as a
+        # tenant's name, may change the answers, and so gets another reference.
+        identity = f"{place.part} {place.name}{position}"
+        if not _is_key(place, secret):
+            identity += f" {secret}"
+        secret_id = f"{owner}-{blake2b(identity.encode(), digest_size=3).hexdigest()}"
+        vault.put(_vault_key(place.url, secret_id), secret, keep=keep)
         return f"${{secret:{secret_id}}}"
 
+    def own(place: Place, match: re.Match[str]) -> str:
+        if literal := match["literal"]:
+            is_secret = not meanings_in(match.string) and place.holds_secret(literal)
+            return stored(place, literal, f" {match.start()}") if is_secret else literal
+        # A duplicate gets a copy of its own, so that changing or deleting one item leaves the other as it was.
+        is_anothers = keep and match["id"] and not match["id"].startswith(owner)
+        if is_anothers and (secret := vault.get(_vault_key(place.url, match["id"]))):
+            return stored(place, secret, f" {match.start()}" if match[0] != match.string else "")
+        return match[0]
+
+    def hide(place: Place, value: str) -> str:
+        if REFERENCE.search(value):
+            return _LITERAL_KEY.sub(partial(own, place), value)
+        is_secret = value.strip() and (_is_key(place, value) or place.holds_secret(value))
+        return stored(place, value.strip()) if is_secret else value
+
     return rewrite(section, hide)
+
+
+def _is_key(place: Place, value: str) -> bool:
+    return place.is_sensitive or (place.part == "header" and _SCHEME.match(value) is not None)
 
 
 def protect_spec(spec: EvalSpec, vault: Vault) -> EvalSpec:
@@ -74,34 +94,27 @@ def outflows(section: CallSettings) -> list[Outflow]:
     return list(found)
 
 
-class Secrets:
+def without_typed_secrets(stored_spec: Mapping[str, Any]) -> dict[str, Any]:
+    """For showing or exporting a run of 0.1.0, which took fewer values for secrets."""
+    spec = dict(stored_spec)
+    for name, model in CALLING_SECTIONS.items():
+        with suppress(InvalidInput):
+            if name in spec:
+                spec[name] = protect(parse(model, spec[name]), Vault(), name).model_dump(
+                    include=set(spec[name]), exclude_none=True
+                )
+    return spec
+
+
+class Secrets(Redactor):
     """Looks references up, and from then on removes their values from any text."""
 
     def __init__(self, vault: Vault) -> None:
+        super().__init__()
         self._vault = vault
-        self._longest_first: list[str] = []
 
     def reveal[S: CallSettings](self, section: S) -> S:
         return rewrite(section, self._reveal)
-
-    @property
-    def spellings(self) -> list[str]:
-        return self._longest_first
-
-    def redact(self, text: str) -> str:
-        for spelling in self._longest_first:
-            text = text.replace(spelling, REDACTED)
-        return text
-
-    def remember(self, secret: str) -> None:
-        # A server may echo the token without its "Bearer", one cookie of several, or any of them escaped.
-        spellings = set(self._longest_first)
-        cookies = (pair.partition("=")[2].strip(' "') for pair in secret.split(";"))
-        for part in (secret, *secret.split()[-1:], unquote(secret), *cookies):
-            if len(part) >= _SHORTEST_REDACTED:
-                escaped = json.dumps(part)[1:-1]
-                spellings |= {part, escaped, escaped.replace("/", r"\/"), quote(part, safe="")}
-        self._longest_first = sorted(spellings, key=len, reverse=True)
 
     def _reveal(self, place: Place, template: str) -> str:
         def look_up(match: re.Match[str]) -> str:
@@ -116,12 +129,26 @@ class Secrets:
                         host=origin(place.url),
                     )
                 )
-            looks_secret = place.part in ("header", "query") and _KEY_LIKE.fullmatch(value)
-            if not variable or place.is_sensitive or looks_secret or SENSITIVE_NAME.search(variable):
-                self.remember(value)
+            is_key = place.is_sensitive or bool(variable and SENSITIVE_NAME.search(variable))
+            if variable and place.is_address and not (is_key and "://" not in value):
+                self._remember_address(value, is_whole=match.start() == 0 and "://" in value)
+            elif is_key or not place.is_harmless:
+                self.remember(value, is_key=is_key)
             return value
 
         return REFERENCE.sub(look_up, template)
+
+    def _remember_address(self, value: str, *, is_whole: bool) -> None:
+        """A server's error may echo any part of it. The host is left, so that messages can name it."""
+        if not is_whole:
+            if looks_random(value) or "." not in value:
+                self.remember(value, is_key=False)
+            return
+        with suppress(ValueError):
+            parts = urlsplit(value)
+            steps = [step for step in parts.path.split("/") if not step.replace("-", "").isalpha()]
+            for part in (parts.username, parts.password, parts.path, *steps, *dict(parse_qsl(parts.query)).values()):
+                self.remember(part or "", is_key=False)
 
 
 def _vault_key(url: str, secret_id: str) -> str:

@@ -1,11 +1,12 @@
 """The one place that sends requests."""
 
 import asyncio
+import errno
+import re
 import ssl
 import time
 from base64 import b64encode
 from collections.abc import AsyncIterator, Callable, Mapping
-from functools import lru_cache
 from typing import Any, NamedTuple, cast
 from urllib.request import getproxies, proxy_bypass
 
@@ -15,20 +16,21 @@ import truststore
 from httpx_aiohttp import AiohttpTransport
 
 from evaldesk import __version__
+from evaldesk.clients.bodies import ACCEPTED_ENCODINGS, decompressed, require_size, text_of
 from evaldesk.clients.failures import CallFailed, Reach, refusal
 from evaldesk.clients.secrets import Secrets
 from evaldesk.domain.addresses import is_loopback, origin
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 
-MAX_REPLY_BYTES = 16 * 1024 * 1024
 ACKNOWLEDGEMENT_SECONDS = 3.0
 _GATEWAY_TIMEOUTS = (504, 524)
 _CONNECT_SECONDS = 10.0
 # Under the five seconds after which many servers close an idle connection.
 _KEEP_ALIVE_SECONDS = 4
 # A server may keep the stream open after this.
-_END_OF_STREAM = (b"\ndata: [DONE]", b"\ndata:[DONE]")
+_END_OF_STREAM = re.compile(rb"[\r\n]data: ?\[DONE\][\r\n]")
+_END_OF_STREAM_BYTES = 16
 
 
 class Reply(NamedTuple):
@@ -87,7 +89,7 @@ class Wire:
             on_sent()
 
         request = self._request(content, {**headers, "Content-Length": str(len(content))}, body())
-        response, text = None, bytearray()
+        response, text = None, b""
         try:
             async with asyncio.timeout(self._seconds) as deadline:
                 response = await self._one_way_transport.handle_async_request(request)
@@ -124,34 +126,27 @@ class Wire:
         self._record(lambda: (f"{method} {self._url}", request.headers, (content or b"").decode()))
         return request
 
-    async def _read(self, response: httpx.Response) -> bytearray:
+    async def _read(self, response: httpx.Response) -> bytes:
+        """As it came, perhaps compressed."""
         body = bytearray()
         try:
-            is_compressed = "content-encoding" in response.headers
-            async for chunk in (
-                response.aiter_bytes() if is_compressed else cast(httpx.AsyncByteStream, response.stream)
-            ):
+            async for chunk in cast(httpx.AsyncByteStream, response.stream):
                 body += chunk
-                if len(body) > MAX_REPLY_BYTES:
-                    raise CallFailed(tr("The reply is larger than {limit} MB.", limit=MAX_REPLY_BYTES >> 20))
-                if body[-32:].rstrip().endswith(_END_OF_STREAM):
+                require_size(body)
+                if _END_OF_STREAM.search(body, max(0, len(body) - len(chunk) - _END_OF_STREAM_BYTES)):
                     break
         finally:
             await response.aclose()
-        return body
+        return bytes(body)
 
-    def _reply(self, response: httpx.Response, body: bytearray, latency_ms: float | None) -> Reply:
+    def _reply(self, response: httpx.Response, body: bytes, latency_ms: float | None) -> Reply:
         content_type, status = response.headers.get("content-type", ""), response.status_code
-        encoding = _encoding_of(content_type)
-        self._record(
-            lambda: (f"HTTP {status} {response.reason_phrase}", response.headers, body.decode(encoding, "replace"))
-        )
+        body = decompressed(body, response.headers.get("content-encoding", "")) if body else body
+        first_line = f"HTTP {status} {response.reason_phrase}"
+        self._record(lambda: (first_line, response.headers, text_of(body, content_type, "replace")))
         if not 200 <= status < 300:
-            raise refusal(status, response.headers, self._redact(body.decode(encoding, "replace")), self.host)
-        try:
-            return Reply(body.decode(encoding).removeprefix("\ufeff"), latency_ms, content_type)
-        except UnicodeDecodeError:
-            raise CallFailed(tr("The reply is not valid {encoding} text.", encoding=encoding)) from None
+            raise refusal(status, response.headers, self._redact(text_of(body, content_type, "replace")), self.host)
+        return Reply(text_of(body, content_type, "strict"), latency_ms, content_type)
 
     def _record(self, message: Callable[[], tuple[str, httpx.Headers, str]]) -> None:
         if self._transcript is not None:
@@ -165,7 +160,9 @@ class Wire:
 
     def _network_failure(self, error: Exception) -> CallFailed:
         cause = error.__cause__ or error
-        if isinstance(cause, aiohttp.ClientSSLError):
+        if getattr(cause, "errno", None) in (errno.EMFILE, errno.ENFILE):
+            reason = tr("This computer allows no more open files. Lower the number of calls at once.")
+        elif isinstance(cause, aiohttp.ClientSSLError):
             detail = getattr(cause, "certificate_error", None) or cause.os_error
             reason = tr("The secure connection failed: {detail}", detail=detail)
         elif isinstance(cause, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
@@ -179,11 +176,6 @@ class Wire:
             return CallFailed(message, Reach.MAYBE_ALL, temporary=True)
         message = tr("Cannot reach {host}. {reason}", host=self.host, reason=reason)
         return CallFailed(message, Reach.ALL, temporary=True)
-
-
-@lru_cache(maxsize=32)
-def _encoding_of(content_type: str) -> str:
-    return httpx.Response(200, headers={b"content-type": content_type.encode()}).encoding or "utf-8"
 
 
 def _transport(context: ssl.SSLContext, proxy: httpx.Proxy | None, **pooling: Any) -> AiohttpTransport:
@@ -214,13 +206,15 @@ def _request_headers(url: httpx.URL, given: Mapping[str, str]) -> httpx.Headers:
         if not value.strip().replace("\t", " ").isprintable():
             raise InvalidInput(tr("The header “{name}” holds a line break or a control character.", name=name))
         headers[name] = value.strip()
+    headers["Accept-Encoding"] = ACCEPTED_ENCODINGS
     return headers
 
 
 def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
     proxies = getproxies()
     address = proxies.get(url.scheme) or proxies.get("all")
-    if not address or is_loopback(url.host) or proxy_bypass(url.host):
+    port = url.port or (443 if url.scheme == "https" else 80)
+    if not address or is_loopback(url.host) or proxy_bypass(url.host) or proxy_bypass(f"{url.host}:{port}"):
         return None
     try:
         proxy = httpx.Proxy(address if "://" in address else f"http://{address}")

@@ -11,10 +11,11 @@ from evaldesk.domain.case_fields import CASE_FIELDS, STRUCTURED_FIELDS, TOOL_FIE
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.tool_calls import NO_CALLS, tool_call
+from evaldesk.domain.key_paths import follow
+from evaldesk.domain.tool_calls import NO_CALLS, is_tool_call, tool_call
 
 MAX_JSON_DEPTH = 100
-_PASSAGE_KEYS = ("page_content", "pageContent", "text", "content", "context")
+_PASSAGE_PATHS = ("page_content", "pageContent", "text", "content", "context", "node.text", "content.text")
 _ODD_SPACE_BETWEEN_ITEMS = re.compile(r"""(?<=[^\\]["'}][,:])[\u00a0\u3000]+(?=["'{])""")
 
 
@@ -69,8 +70,9 @@ def from_cell(key: str, cell: Any) -> Any:
 
 def passage_text(item: Any) -> str:
     """Frameworks wrap a passage in an object, beside its metadata."""
-    if isinstance(item, Mapping):
-        return next((item[key] for key in _PASSAGE_KEYS if isinstance(item.get(key), str)), as_text(item))
+    for path in _PASSAGE_PATHS if isinstance(item, Mapping) else ():
+        if isinstance(text := follow(item, path.split(".")), str):
+            return text
     return as_text(item)
 
 
@@ -87,7 +89,7 @@ def _tool_calls(key: str, value: Any) -> Any:
         if value.lstrip().startswith(("[", "{")):
             raise InvalidInput(tr("{field} is not valid JSON.", field=field_label(key)))
         value = [name.strip() for name in value.split(",")]
-    return tuple(map(tool_call, value if isinstance(value, list) else [value])) or NO_CALLS
+    return tuple(map(tool_call, filter(is_tool_call, value if isinstance(value, list) else [value]))) or NO_CALLS
 
 
 def map_text(value: Any, change: Callable[[str], str], *, keys_too: bool = False) -> Any:

@@ -1,6 +1,6 @@
 """A model, and a prompt that runs on one."""
 
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -10,6 +10,19 @@ from evaldesk.domain.sections import CallSettings, HttpUrl, JsonObject, Section
 from evaldesk.domain.templates import render_prompt, variables_in
 
 ROLE_TITLES = {"system": later("System"), "user": later("User"), "assistant": later("Assistant")}
+
+
+class Usage(NamedTuple):
+    """The tokens of one call."""
+
+    input_tokens: int | None
+    output_tokens: int | None
+    """With those of the model's reasoning."""
+    cached_tokens: int = 0
+    tokens_put_in_cache: int = 0
+    """Both are part of the input, and have prices of their own."""
+    cost: float | None = None
+    """If the server gives it."""
 
 
 class Sampling(Section):
@@ -29,11 +42,25 @@ class ModelSpec(CallSettings, Sampling):
     context_length: int | None = Field(default=None, gt=0, title=later("Context length in tokens"))
     input_price: float | None = Field(default=None, ge=0, title=later("Price per million input tokens"))
     output_price: float | None = Field(default=None, ge=0, title=later("Price per million output tokens"))
+    cached_input_price: float | None = Field(default=None, ge=0, title=later("Price per million cached input tokens"))
 
-    def cost_of(self, input_tokens: int | None, output_tokens: int | None) -> float | None:
-        if (self.input_price is None and self.output_price is None) or input_tokens is None:
+    def cost_of(self, usage: Usage) -> float | None:
+        """None unless every token has its price. With no prices at all, what the server says that it charged."""
+        if self.input_price is None and self.output_price is None:
+            return usage.cost
+        if usage.input_tokens is None or usage.output_tokens is None or usage.tokens_put_in_cache:
             return None
-        return (input_tokens * (self.input_price or 0) + (output_tokens or 0) * (self.output_price or 0)) / 1e6
+        fresh_tokens = max(0, usage.input_tokens - usage.cached_tokens)
+        # Input that is free is free from the cache too.
+        cached_price = 0.0 if self.input_price == 0 else self.cached_input_price
+        parts = (
+            (fresh_tokens, self.input_price),
+            (usage.cached_tokens, cached_price),
+            (usage.output_tokens, self.output_price),
+        )
+        if any(tokens and price is None for tokens, price in parts):
+            return None
+        return sum(tokens * (price or 0) for tokens, price in parts) / 1e6
 
 
 class Message(Section):

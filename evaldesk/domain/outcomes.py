@@ -78,6 +78,11 @@ class Generation(NamedTuple):
     fields: Mapping[str, Any] | None = None
     """Case fields that the app supplied, such as its retrieval context. They stand in for the dataset's."""
 
+    @property
+    def is_unpriced(self) -> bool:
+        """Of a call. One that failed before any token was counted is taken to have cost nothing."""
+        return self.cost is None and (self.error is None or self.input_tokens is not None)
+
     def supplied_to(self, content: Content) -> Content:
         if not self.fields:
             return content

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from evaldesk.domain.cases import Content, is_field_key
-from evaldesk.domain.cells import map_text, texts_in
+from evaldesk.domain.cells import as_text, map_text, texts_in
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.templates import DOUBLE_BRACES, field_text
 
@@ -22,10 +22,11 @@ DEFAULT_PAYLOAD = {
 _GOLDEN = "golden."
 _ALIASES = {"additional_metadata": "metadata", "custom_column_key_values": "custom"}
 # Evaldesk has nothing to send for these.
-_EMPTY_OBJECTS = ("prompts", "hyperparameters")
+_BLANKS: dict[str, Any] = {"prompts": {}, "hyperparameters": {}, "conversationalGolden.turns": []}
+_CONVERSATION = "conversationalGolden."
 _STRING_OR_BARE_TOKEN = re.compile(
     r'"(?:[^"\\]|\\.)*+"|\{\{[ \t]*\w[\w. -]*\}\}'
-    r"|\b(?:golden\.[\w.]+|(?:confident\.)?(?:testCaseId|prompts|hyperparameters)\b)"
+    r"|\b(?:(?:golden|conversationalGolden)\.[\w.]+|(?:confident\.)?(?:testCaseId|prompts|hyperparameters)\b)"
 )
 
 
@@ -41,7 +42,7 @@ def parse_payload(text: str) -> Any:
 
 def meaning(token: str, *, in_braces: bool = True) -> str | None:
     """The field key or other value that a token names. Other text is sent as typed."""
-    if (name := token.removeprefix("confident.")) in (CASE_ID, *_EMPTY_OBJECTS):
+    if (name := token.removeprefix("confident.")) in (CASE_ID, *_BLANKS) or name.startswith(_CONVERSATION):
         return name
     if not in_braces and not token.startswith(_GOLDEN):
         return None
@@ -55,7 +56,7 @@ def meanings_in(payload: Any) -> list[str]:
 
 
 def fields_in(payload: Any) -> list[str]:
-    return [name for name in meanings_in(payload) if name not in (CASE_ID, *_EMPTY_OBJECTS)]
+    return [name for name in meanings_in(payload) if name != CASE_ID and not _is_blank(name)]
 
 
 def misspelled_tokens(payload: Any) -> list[str]:
@@ -69,15 +70,21 @@ def render_payload(payload: Any, content: Content, case_id: str = "") -> Any:
     def inner(match: re.Match[str]) -> str:
         if not (name := meaning(match[1])):
             return match[0]
-        return case_id if name == CASE_ID else "{}" if name in _EMPTY_OBJECTS else field_text(content, name)
+        return (
+            case_id if name == CASE_ID else as_text(_BLANKS.get(name)) if _is_blank(name) else field_text(content, name)
+        )
 
     def fill(text: str) -> Any:
         whole = DOUBLE_BRACES.fullmatch(text)
         if name := meaning(whole[1] if whole else text, in_braces=bool(whole)):
-            return case_id if name == CASE_ID else {} if name in _EMPTY_OBJECTS else content.field(name)
+            return case_id if name == CASE_ID else _BLANKS.get(name) if _is_blank(name) else content.field(name)
         return DOUBLE_BRACES.sub(inner, text)
 
     return map_text(payload, fill)
+
+
+def _is_blank(name: str) -> bool:
+    return name in _BLANKS or name.startswith(_CONVERSATION)
 
 
 def _tokens(payload: Any) -> list[str]:

@@ -14,6 +14,8 @@ class Span(NamedTuple):
     end: int
 
 
+REDACTED = "[redacted]"
+"""Stands for one of the user's own keys, where a server echoed it."""
 MASKS = {
     FindingKind.SECRET: "[SECRET]",
     FindingKind.RESIDENT_NUMBER: "[RESIDENT NUMBER]",

@@ -31,6 +31,14 @@ class Missing(StrEnum):
 ACTIVE_STATUSES = (RunStatus.PENDING, RunStatus.RUNNING)
 
 
+class Spending(NamedTuple):
+    """What scoring has spent. Each figure is named as the run's own is."""
+
+    scoring_calls: int = 0
+    scoring_cost: float = 0.0
+    unpriced_scoring_calls: int = 0
+
+
 @dataclass(frozen=True)
 class Run:
     id: int
@@ -61,7 +69,10 @@ class Run:
     repeats: int
     cost: float
     scoring_cost: float
+    """Both are of the calls whose cost is known."""
     scoring_calls: int
+    unpriced_outputs: int
+    unpriced_scoring_calls: int
     created_at: datetime
     has_themes: bool
     awaited: int
@@ -74,6 +85,15 @@ class Run:
     def title_for(self, user: str) -> str:
         """Says whose it is, unless it is the user's."""
         return self.name if self.creator == user else f"{self.name} ({self.creator})"
+
+    @property
+    def whole_cost(self) -> float | None:
+        """Of the outputs. None if that of any is unknown."""
+        return None if self.unpriced_outputs else self.cost
+
+    @property
+    def whole_scoring_cost(self) -> float | None:
+        return None if self.unpriced_scoring_calls else self.scoring_cost
 
     @property
     def decided(self) -> int:

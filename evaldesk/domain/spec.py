@@ -11,7 +11,12 @@ from evaldesk.domain.model_spec import ModelSpec, PromptSpec
 from evaldesk.domain.sections import MAX_CONCURRENCY, CallSettings, Section, parse
 
 MAX_REPEATS = 50
-CALLING_SECTIONS = ("connection", "prompt", "judge", "embeddings")
+CALLING_SECTIONS: dict[str, type[CallSettings]] = {
+    "connection": ConnectionSpec,
+    "prompt": PromptSpec,
+    "judge": ModelSpec,
+    "embeddings": ModelSpec,
+}
 ReferenceKind = Literal["numbers", "labels", "short", "prose", "json", "none"]
 
 

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 _ARGUMENT_KEYS = ("input_parameters", "inputParameters", "arguments", "args", "input", "parameters")
+_OTHER_BLOCKS = ("text", "thinking", "redacted_thinking", "message", "reasoning")
 
 
 class NoCalls(tuple[Mapping[str, Any], ...]):
@@ -24,6 +25,11 @@ class NoCalls(tuple[Mapping[str, Any], ...]):
 
 
 NO_CALLS = NoCalls()
+
+
+def is_tool_call(given: Any) -> bool:
+    """Providers list a reply's calls among its text and its thinking."""
+    return not isinstance(given, Mapping) or "name" in given or given.get("type") not in _OTHER_BLOCKS
 
 
 def tool_call(given: Any) -> Any:

@@ -142,6 +142,8 @@ def latency_text(milliseconds: float) -> str:
 
 def cost_text(cost: float | None) -> str:
     """In whatever currency the prices were given."""
+    if cost is None:
+        return tr("unknown")
     return "–" if not cost else f"{cost:,.2f}" if cost >= 1 else f"{cost:.4f}" if cost >= 0.0001 else "< 0.0001"
 
 

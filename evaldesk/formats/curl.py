@@ -23,6 +23,8 @@ _WITH_A_VALUE = {*_DATA, *_HEADER_OPTIONS, *_OTHERS_WITH_A_VALUE.split()}
 # These describe the copied request, not the ones that will be sent.
 _DROPPED_HEADERS = ("content-length", "host", "accept-encoding", "connection")
 _QUOTED = re.compile(r"""\$'((?:[^'\\]|\\.)*)'|'[^']*'|"(?:[^"\\]|\\.)*"|\\.""", re.S)
+# There, two quotes within an argument stand for one.
+_WINDOWS_ARGUMENT = re.compile(r'"((?:[^"\\]|\\.|"")*+)"', re.S)
 _QUESTION = "{{golden.input}}"
 
 
@@ -62,6 +64,9 @@ def _words(command: str) -> list[str]:
     if '^"' in command:
         # As browsers copy it for the Windows command prompt.
         command = re.sub(r"\^(\r?\n|.)", lambda match: match[1].strip("\r\n") or " ", command)
+        command = _WINDOWS_ARGUMENT.sub(
+            lambda match: '"' + re.sub(r'(\\.)|""', _escaped_quote, match[1]) + '"', command
+        )
     command = re.sub(r"[\\^`][ \t]*\r?\n", " ", command)
     try:
         words = shlex.split(_QUOTED.sub(_without_dollar_quotes, command))
@@ -70,6 +75,10 @@ def _words(command: str) -> list[str]:
     if not words or words[0].lower() not in ("curl", "curl.exe"):
         raise InvalidInput(tr("Paste a command that starts with curl."))
     return words[1 : words.index("|") if "|" in words else None]
+
+
+def _escaped_quote(match: re.Match[str]) -> str:
+    return match[1] or r"\""
 
 
 def _without_dollar_quotes(match: re.Match[str]) -> str:

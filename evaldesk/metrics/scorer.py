@@ -11,12 +11,12 @@ from evaldesk.domain.cases import Content, field_label
 from evaldesk.domain.errors import StorageError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, Grader, Score, ScoreState
+from evaldesk.domain.reasoning import split_reasoning
 from evaldesk.domain.references import references_of
 from evaldesk.domain.spec import MetricSpec
 from evaldesk.domain.tool_calls import NoCalls
 from evaldesk.environment import log_crash
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, Metric, ModelMetric, PlainMetric, Settings
-from evaldesk.metrics.reading.outputs import without_reasoning
 
 if TYPE_CHECKING:
     from evaldesk.metrics.models import Models
@@ -92,7 +92,7 @@ class Scorer:
         output = generation.output or ""
         # A reference may itself hold reasoning, and an output that is identical to it must match.
         if output != content.expected_output:
-            output = without_reasoning(output)
+            output, _ = split_reasoning(output)
         if content.accepted_outputs and not content.expected_output.strip():
             content = content._replace(expected_output=content.accepted_outputs[0])
         return Attempt(output, content, generation, self.strict, is_timed)

@@ -1,4 +1,4 @@
-"""Tells one bad case from a dead endpoint, by holding a doubtful failure back until another call succeeds."""
+"""Tells one bad case from a dead endpoint, by holding a doubtful failure back until that endpoint works again."""
 
 from evaldesk.clients.failures import CallFailed, Reach
 from evaldesk.domain.i18n import tr
@@ -14,30 +14,31 @@ class Doubts:
         self._held: list[tuple[Batch, CallFailed]] = []
         # If the cases themselves are at fault, pausing on them again would never get past them.
         self._accepts_a_streak = is_resumed
-        self._has_succeeded = False
 
     def record(self, batch: Batch, failure: CallFailed | None) -> None:
         """Raises `CallFailed` to pause the run. The held cases are then tried again on resuming."""
         if failure and failure.reach > Reach.THIS_CASE:
             self._held.append((batch, failure))
-            if len(self._held) < _STREAK:
-                return
-            if not self._accepts_a_streak:
-                self._held.clear()
-                raise CallFailed(
-                    tr("{count} cases in a row failed. {reason}", count=_STREAK, reason=failure), Reach.ALL
-                )
-            self._accepts_a_streak = False
         else:
-            self._has_succeeded = True
             self._ledger.batch.absorb(batch)
+        # A case that made no call, or called only another endpoint, shows nothing about the one that failed.
+        for held in [held for held in self._held if held[1].has_endpoint_worked_since]:
+            self._held.remove(held)
+            self._ledger.batch.absorb(held[0])
+        if len(self._held) < _STREAK:
+            return
+        if not self._accepts_a_streak:
+            self._held.clear()
+            raise CallFailed(tr("{count} cases in a row failed. {reason}", count=_STREAK, reason=failure), Reach.ALL)
+        self._accepts_a_streak = False
         self._release()
 
     def settle(self) -> None:
         """When no further call can tell."""
-        is_all_refused = self._held and all(failure.reach is Reach.LIKELY_ALL for _, failure in self._held)
-        if is_all_refused and not self._has_succeeded and not self._accepts_a_streak:
-            raise self._held[0][1]
+        failures = [failure for _, failure in self._held]
+        is_all_refused = all(each.reach is Reach.LIKELY_ALL and not each.has_endpoint_worked for each in failures)
+        if failures and is_all_refused and not self._accepts_a_streak:
+            raise failures[0]
         self._release()
 
     def _release(self) -> None:

@@ -3,12 +3,15 @@
 import asyncio
 from collections.abc import Coroutine, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from evaldesk.clients.calls import Calls
 from evaldesk.clients.failures import CallFailed, Reach
 from evaldesk.clients.sources import StoredSource, open_source
 from evaldesk.domain.cases import Content
+from evaldesk.domain.cells import texts_in
+from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import (
     CaseResult,
     Generation,
@@ -62,7 +65,8 @@ class Evaluator:
         calls.times_an_app = is_timed and generates
         self._give_way = calls.give_way
         self._rules = RuleScoring(self._scorers, is_timed=is_timed, is_apart=scores_apart or calls.times_an_app)
-        self._ledger, self._redact, self._repeats = ledger, calls.secrets.redact, spec.repeats
+        self._ledger, self._secrets, self._repeats = ledger, calls.secrets, spec.repeats
+        self._texts_of_metrics = texts_in([metric.model_dump() for metric in spec.metrics])
         self._deciding = deciding_thresholds(self._scorers)
         self._generating = asyncio.Semaphore(spec.concurrency)
         # The dataset's tool calls belong with its stored output. An async agent inherits them, as on Confident AI.
@@ -100,13 +104,15 @@ class Evaluator:
         content = job.case.content
         if saved := job.saved.get(number):
             generation, scores = saved.generation, dict(saved.scores)
+            as_it_came = generation
         else:
-            generation, scores = await self._generate(content, outcome), {}
+            as_it_came, scores = await self._generate(content, outcome), {}
+            # Before scoring, so that a key which the app echoes reaches neither a file nor the judge.
+            generation = cleaned(as_it_came, self._secrets.sparing(partial(self._open_texts, content)))
             batch = self._ledger.batch if generation.error is None else outcome.ending
             batch.outputs.append((outcome.case_id, number, generation))
         if content.tools_called and not self._inherits_tools:
             content = content._replace(tools_called=())
-        content = generation.supplied_to(content)
 
         def keep(position: int, score: Score) -> None:
             scores[position] = score = score._replace(reason=storable(score.reason)) if score.reason else score
@@ -116,14 +122,19 @@ class Evaluator:
         async def assess(position: int) -> None:
             await self._give_way()
             try:
-                keep(position, await self._scorers[position].assess(generation, content, self._models))
+                keep(
+                    position,
+                    await self._scorers[position].assess(generation, generation.supplied_to(content), self._models),
+                )
             except CallFailed as failure:
                 keep(position, Score.error(_noted(failure, outcome)))
 
         unscored = [position for position in range(len(self._scorers)) if position not in scores]
         by_rules = [position for position in unscored if not self._scorers[position].uses]
         by_models = [position for position in unscored if self._scorers[position].uses]
-        for position, score in zip(by_rules, await self._rules.score(by_rules, generation, content), strict=True):
+        for position, score in zip(
+            by_rules, await self._by_rules(by_rules, generation, as_it_came, content), strict=True
+        ):
             if score.is_tentative and self._appeals[position]:
                 by_models.append(position)
             else:
@@ -131,14 +142,29 @@ class Evaluator:
         await together(map(assess, by_models))
         return Repeat(generation, scores)
 
+    async def _by_rules(
+        self, positions: list[int], generation: Generation, as_it_came: Generation, content: Content
+    ) -> list[Score]:
+        """Hiding a secret changes no verdict. A reason may quote the output, so it comes from the hidden one."""
+        scores = await self._rules.score(positions, generation, generation.supplied_to(content))
+        if generation == as_it_came or generation == (as_it_came := cleaned(as_it_came, str)):
+            return scores
+        true_scores = await self._rules.score(positions, as_it_came, as_it_came.supplied_to(content))
+        reason = tr("The output was scored as it came. A secret in it is hidden here.")
+        return [
+            score if score[:2] == true[:2] else true._replace(reason=reason, tally=score.tally, evidence=None)
+            for score, true in zip(scores, true_scores, strict=True)
+        ]
+
+    def _open_texts(self, content: Content) -> list[str]:
+        return texts_in(tuple(content)) + self._texts_of_metrics
+
     async def _generate(self, content: Content, outcome: Outcome) -> Generation:
         try:
             async with self._generating:
-                generation = await self.source.generate(content)
+                return await self.source.generate(content)
         except CallFailed as failure:
-            generation = Generation(None, error=_noted(failure, outcome))
-        # Before scoring, so that a key which the app echoes reaches neither a file nor the judge.
-        return cleaned(generation, self._redact)
+            return Generation(None, error=_noted(failure, outcome))
 
 
 async def together[T](work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:

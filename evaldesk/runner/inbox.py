@@ -2,18 +2,21 @@
 
 import time
 from collections.abc import Callable, Mapping
+from functools import cache, partial
 from http import HTTPStatus
 from typing import Any
 
+from evaldesk.clients.redactor import Sparing
 from evaldesk.clients.replies import cost_of, count_of
 from evaldesk.domain.app_fields import app_field
 from evaldesk.domain.case_fields import FIELD_LABELS
-from evaldesk.domain.cells import json_document
+from evaldesk.domain.cells import json_document, texts_in
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, cleaned
 from evaldesk.domain.runs import RunStatus
 from evaldesk.formats.mapping import header_key
+from evaldesk.store import results as result_store
 from evaldesk.store import runs as run_store
 from evaldesk.store import tickets as ticket_store
 from evaldesk.store.database import Database
@@ -31,7 +34,7 @@ class Refused(Exception):
 
 
 def accept(
-    database: Database, token: str, body: bytes, redactor: Callable[[int], Callable[[str], str]], listening_since: float
+    database: Database, token: str, body: bytes, redactor: Callable[[int], Sparing], listening_since: float
 ) -> str:
     """Returns the status to report, after the commit. `redactor` gives the way to remove a run's secrets."""
     try:
@@ -39,7 +42,8 @@ def accept(
     except InvalidInput as error:
         raise Refused(HTTPStatus.BAD_REQUEST, str(error)) from None
     ticket = _ticket(database, token)
-    redact = redactor(ticket.run_id) if ticket else str
+    if ticket:
+        generation = cleaned(generation, redactor(ticket.run_id)(cache(partial(_texts_of_case, database, ticket))))
     with database.writing() as connection:
         ticket, moment = ticket and ticket_store.get(connection, token), time.time()
         if not ticket or (ticket.expires_at and ticket.expires_at < moment):
@@ -50,7 +54,7 @@ def accept(
         # If nothing listened for a while, the result may have been ready long before it arrived.
         if ticket.sent_at and ticket.sent_at >= listening_since:
             generation = generation._replace(latency_ms=max(0.0, moment - ticket.sent_at) * 1000)
-        is_first = ticket_store.answer(connection, ticket, cleaned(generation, redact))
+        is_first = ticket_store.answer(connection, ticket, generation)
     if status == RunStatus.CANCELLED:
         raise Refused(HTTPStatus.CONFLICT, tr("The run was stopped. The result is kept, in case it is resumed."))
     return "accepted" if is_first else "already_received"
@@ -63,6 +67,12 @@ def note_refusal(database: Database, token: str, reason: str) -> None:
             ticket_store.note_refusal(connection, token, reason)
 
 
+def _texts_of_case(database: Database, ticket: Ticket) -> list[str]:
+    with database.reading() as connection:
+        cases = result_store.by_ids(connection, ticket.run_id, [ticket.case_id])
+        return [text for case in cases for text in texts_in(tuple(case.content))]
+
+
 def _ticket(database: Database, token: str) -> Ticket | None:
     with database.reading() as connection:
         return ticket_store.get(connection, token) if token.isascii() and token.isalnum() else None
@@ -73,7 +83,11 @@ def _read(body: bytes) -> Generation:
     given: dict[str, Any] = (
         {header_key(key): value for key, value in posted.items()} if isinstance(posted, Mapping) else {}
     )
-    if not isinstance(output := given.get("actualoutput"), str):
+    output = given.get("actualoutput")
+    # An agent that only calls tools may have nothing to say.
+    if output is None and given.get("toolscalled") is not None:
+        output = ""
+    if not isinstance(output, str):
         raise InvalidInput(tr("The body must be a JSON object whose “actualOutput” is text."))
     fields = {key: app_field(key, given[name]) for name, key in _FIELDS.items() if given.get(name) is not None}
     return Generation(

@@ -106,6 +106,7 @@ class Journal:
             **recording.counters_for(Counter(result for _, result in batch.verdicts)),
             **spent,
             "cost": sum(generation.cost or 0 for _, _, generation in batch.outputs),
+            "unpriced_outputs": sum(bool(self.run.source) and output.is_unpriced for _, _, output in batch.outputs),
             "active_seconds": self._unsaved_seconds,
         }
         self._advance(connection, increments, message=message)
@@ -113,7 +114,7 @@ class Journal:
         recording.save_outputs(connection, self._run_id, batch.outputs)
         recording.save_scores(connection, self._run_id, batch.scores)
         recording.save_verdicts(connection, self._run_id, batch.verdicts)
-        judge_cache.put(connection, self.run.creator, batch.cached)
+        judge_cache.put(connection, self.run.creator, batch.cached, self.run.dataset_id)
         ticket_store.mark_sent(connection, batch.sent, self._window_seconds)
         for ticket, generation in batch.undelivered:
             ticket_store.answer(connection, ticket, generation)

@@ -13,7 +13,7 @@ from evaldesk.clients.failures import CallFailed, Reach
 from evaldesk.domain.cases import Content
 from evaldesk.domain.i18n import trn
 from evaldesk.domain.outcomes import Generation, Job, cleaned
-from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.runs import RunStatus, Spending
 from evaldesk.domain.text import storable
 from evaldesk.domain.wording import moment_text
 from evaldesk.runner.batch import Batch
@@ -135,8 +135,7 @@ class RunLoop:
     async def _save(self) -> None:
         async with self._saving:
             batch, calls = self._ledger.take(), self._calls
-            spent = {"scoring_calls": calls.scoring_calls, "scoring_cost": calls.scoring_cost}
-            calls.scoring_calls, calls.scoring_cost = 0, 0.0
+            spent, calls.spending = calls.spending._asdict(), Spending()
             reason = storable(f"{_awaiting_text(self._awaited)} {calls.reason_for_waiting}".strip())
             self._requested = await self._in_thread(self._journal.commit, batch, spent, reason) or self._requested
             self._on_saved(len(batch.verdicts), reason)

@@ -9,6 +9,7 @@ from http import HTTPStatus
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from evaldesk.clients.redactor import Sparing
 from evaldesk.domain.errors import StorageError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.receiver_settings import CALLBACK_PATH, KEY_HEADER, ReceiverSettings, hash_of_key
@@ -33,7 +34,7 @@ class Receiver:
         self,
         database: Database,
         settings: Callable[[], ReceiverSettings],
-        redactor: Callable[[int, str], Callable[[str], str]],
+        redactor: Callable[[int, str], Sparing],
     ) -> None:
         """`settings` is asked on each request, so a rotated key counts at once. `redactor` takes a run and the key."""
         self._database, self._settings, self._redactor = database, settings, redactor

@@ -18,6 +18,7 @@ from typing import Self
 import httpx
 from aiohttp import web
 
+from evaldesk.clients.redactor import Sparing
 from evaldesk.domain.errors import Conflict, EvaldeskError, InvalidInput, system_reason
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.receiver_settings import ReceiverSettings
@@ -34,7 +35,7 @@ class ReceiverHost:
         self,
         database: Database,
         settings: Callable[[], ReceiverSettings],
-        redactor: Callable[[int, str], Callable[[str], str]],
+        redactor: Callable[[int, str], Sparing],
     ) -> None:
         self._database, self._settings = database, settings
         self._receiver = Receiver(database, settings, redactor)

@@ -9,6 +9,7 @@ from evaldesk.analysis.comparison import NO_CASE, PASSED, MetricScores, Side, St
 from evaldesk.analysis.pairing import GRADING_FIELDS, Identity, Pairing, identity_of, pair_by_id, pair_by_question
 from evaldesk.analysis.setups import setup_differences
 from evaldesk.analysis.slices import slice_shifts
+from evaldesk.clients.secrets import without_typed_secrets
 from evaldesk.domain.payloads import fields_in
 from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.runs import Run
@@ -68,7 +69,7 @@ def compare_runs(workspace: Workspace, a_id: int, b_id: int, progress: Progress 
         metrics=shared,
         result=result,
         slices=shifts,
-        setup=setup_differences(spec_a, spec_b),
+        setup=setup_differences(without_typed_secrets(spec_a), without_typed_secrets(spec_b)),
         scored_differently=differences,
         outdated=[run for run, spec in ((a, spec_a), (b, spec_b)) if set(outdated_metrics(spec)) & set(differences)],
         is_judged=any(model_used_by(metric, spec_b) == "judge" for metric in deciding_metrics(spec_b)),

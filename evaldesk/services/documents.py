@@ -68,8 +68,8 @@ def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
         for v in Verdict
     ]
     tiles += [(tr("Median latency"), latency_text(report.latency_ms["median"]))] if report.latency_ms else []
-    costs = (tr("Cost of outputs"), run.cost), (tr("Cost of scoring"), run.scoring_cost)
-    yield Figures(tiles + [(caption, cost_text(cost)) for caption, cost in costs if cost])
+    costs = (tr("Cost of outputs"), run.whole_cost), (tr("Cost of scoring"), run.whole_scoring_cost)
+    yield Figures(tiles + [(caption, cost_text(cost)) for caption, cost in costs if cost != 0])
     yield from (Paragraph(observation.text) for observation in observations(report))
     if report.themes and report.themes["themes"]:
         yield Heading(tr("Themes of the failures"))

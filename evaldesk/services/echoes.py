@@ -11,7 +11,8 @@ from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
 
-from evaldesk.clients.secrets import REDACTED
+from evaldesk.clients.redactor import is_among
+from evaldesk.domain.privacy import REDACTED
 from evaldesk.environment import data_folder
 
 _WORD = re.compile(r"[!-~]{8,}")
@@ -29,7 +30,8 @@ def forget_fingerprints(run_uuid: str) -> None:
         _path(run_uuid).unlink()
 
 
-def fingerprint_redactor(run_uuid: str) -> Callable[[str], str]:
+def fingerprint_redactor(run_uuid: str, open_texts: Callable[[], Iterable[str]]) -> Callable[[str], str]:
+    """It leaves what the open texts hold too."""
     try:
         marks = sorted(json.loads(_path(run_uuid).read_text("ascii")), reverse=True)
     except OSError, ValueError:
@@ -40,7 +42,8 @@ def fingerprint_redactor(run_uuid: str) -> Callable[[str], str]:
         for length, fingerprint in marks:
             stretches = (match[0][start : start + length] for start in range(len(match[0]) - length + 1))
             for secret in {stretch for stretch in stretches if _fingerprint(run_uuid, stretch) == fingerprint}:
-                word = word.replace(secret, REDACTED)
+                if not is_among(secret, open_texts()):
+                    word = word.replace(secret, REDACTED)
         return word
 
     return lambda text: _WORD.sub(without_secrets, text)

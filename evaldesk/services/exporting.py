@@ -6,6 +6,7 @@ from itertools import batched
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from evaldesk.clients.secrets import without_typed_secrets
 from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
@@ -63,7 +64,7 @@ def export_run(
             )
 
         if suffix == ".json":
-            head = report_record(report) | {"spec": report.spec, "ai_summary": report.themes}
+            head = report_record(report) | {"spec": without_typed_secrets(report.spec), "ai_summary": report.themes}
             _write_json(path, head, (result_record(case, report) for case in cases(in_full=True)))
         elif suffix == ".xml":
             run = report.run

@@ -1,16 +1,18 @@
 """Saved models, connections, prompts, collections and comparisons. Only its creator changes one."""
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from typing import Any
 from uuid import uuid4
 
 from evaldesk.clients.secrets import outflows, protect
 from evaldesk.domain.connection_spec import ConnectionSpec
-from evaldesk.domain.errors import Conflict, NotFound, StaleEdit
+from evaldesk.domain.errors import Conflict, InvalidInput, NotFound, StaleEdit
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.model_spec import ModelSpec
-from evaldesk.domain.sections import parse
+from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.sections import CallSettings, parse
 from evaldesk.domain.spec import Collection
 from evaldesk.domain.text import checked_name, composed
 from evaldesk.metrics.registry import scorer_for
@@ -18,8 +20,10 @@ from evaldesk.services.access import require_creator
 from evaldesk.services.trust import trust
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import items as item_store
+from evaldesk.store import runs as run_store
 from evaldesk.store.database import Connection
 
+_SECTIONS: dict[ItemKind, type[CallSettings]] = {ItemKind.MODEL: ModelSpec, ItemKind.CONNECTION: ConnectionSpec}
 _MISSING = {
     ItemKind.MODEL: later("There is no saved model “{name}”."),
     ItemKind.CONNECTION: later("There is no saved connection “{name}”."),
@@ -59,7 +63,12 @@ def save_item(
     # Outside a transaction, since a keyring may wait for its password.
     checked = _checked_body(workspace, kind, body, uuid)
     with workspace.database.writing() as connection:
-        return put_item(workspace, connection, kind, name, checked, seen, uuid)
+        saved = put_item(workspace, connection, kind, name, checked, seen, uuid)
+        unfinished = [run.id for run in run_store.every(connection) if run.status is not RunStatus.COMPLETED]
+        still_needed = [run_store.detail(connection, run_id, "spec") for run_id in unfinished]
+    if seen:
+        _forget_secrets(workspace, seen, still_needed)
+    return saved
 
 
 def put_item(
@@ -83,9 +92,28 @@ def put_item(
 
 
 def delete_item(workspace: Workspace, seen: Item) -> None:
-    """Runs keep their frozen copy of it."""
+    """Its secrets leave the keyring. Runs keep their frozen copy of the rest."""
+    with workspace.database.reading() as connection:
+        own_item(workspace, connection, seen)
+    # First, since with the item gone nothing would tell where its secrets are.
+    _forget_secrets(workspace, seen, [], besides=seen.id)
     with workspace.database.writing() as connection:
         item_store.remove(connection, own_item(workspace, connection, seen).id)
+
+
+def _forget_secrets(workspace: Workspace, item: Item, specs: Sequence[Any], besides: int | None = None) -> None:
+    """Those of the item that no saved item and none of the specs refers to."""
+    if item.kind not in _SECTIONS:
+        return
+    bodies = [other.body for other in list_items(workspace) if other.id != besides]
+    in_use = json.dumps([bodies, specs])
+    try:
+        section = parse(_SECTIONS[item.kind], item.body)
+    except InvalidInput:
+        return
+    for outflow in outflows(section):
+        if outflow.vault_key and outflow.reference not in in_use:
+            workspace.vault.forget(outflow.vault_key)
 
 
 def own_item(workspace: Workspace, connection: Connection, seen: Item) -> Item:
@@ -111,8 +139,8 @@ def _checked_body(workspace: Workspace, kind: ItemKind, body: Mapping[str, Any],
         for metric in collection.metrics:
             scorer_for(metric, by_title=True)
         return collection.model_dump(exclude_none=True)
-    if kind in (ItemKind.MODEL, ItemKind.CONNECTION):
-        section = parse(ModelSpec if kind is ItemKind.MODEL else ConnectionSpec, body, by_title=True)
+    if kind in _SECTIONS:
+        section = parse(_SECTIONS[kind], body, by_title=True)
         section = protect(section, workspace.vault, uuid[:12], keep=True)
         trust(outflows(section))
         return section.model_dump(exclude_none=True)

@@ -103,7 +103,7 @@ def project(trial: Trial, spec: EvalSpec, cases: int) -> Projection:
     ]
     # The verdicts of the few tried cases may have been cached; the others' are not.
     judge_calls = sum(len(each["exchanges"]) for each in evidence)
-    scoring_calls = max(judge_calls, trial.scoring_calls) * scale
+    scoring_calls = max(judge_calls, trial.spending.scoring_calls) * scale
     seconds = ceil(attempts / spec.concurrency) * fmean(tried.seconds for tried in trial.cases)
     for section, calls in ((spec.source, attempts), (spec.judge, judge_calls * scale)):
         if section and section.requests_per_minute:
@@ -114,9 +114,10 @@ def project(trial: Trial, spec: EvalSpec, cases: int) -> Projection:
             fmean(tried.seconds - (tried.repeat.generation.latency_ms or 0) / 1000 for tried in trial.cases) / rounds
         )
         seconds = max(seconds, judge_calls * scale / spec.judge.concurrency * judging)
-    costs = [cost for tried in trial.cases if (cost := tried.repeat.generation.cost) is not None]
-    scoring_cost = trial.scoring_cost + sum(e.get("cost_saved") or 0 for each in evidence for e in each["exchanges"])
-    cost = (sum(costs) + scoring_cost) * scale if costs or scoring_cost else None
+    costs = [tried.repeat.generation.cost for tried in trial.cases if spec.source and not tried.repeat.generation.error]
+    costs += [exchange["cost_saved"] for each in evidence for exchange in each["exchanges"] if "cost_saved" in exchange]
+    is_known = None not in costs and not trial.spending.unpriced_scoring_calls
+    cost = (sum(filter(None, costs)) + trial.spending.scoring_cost) * scale if is_known else None
     return Projection(round(scoring_calls) + (attempts if spec.source else 0), seconds, cost)
 
 

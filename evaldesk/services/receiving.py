@@ -4,13 +4,14 @@ import os
 import random
 import secrets
 import socket
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from evaldesk.clients.redactor import Sparing
 from evaldesk.clients.secrets import Secrets, protect_spec
 from evaldesk.domain.errors import EvaldeskError, InvalidInput
 from evaldesk.domain.i18n import tr
@@ -113,7 +114,7 @@ def frozen_run_spec(workspace: Workspace, run_id: int) -> EvalSpec:
     return parse_spec(spec)
 
 
-def _redactor(workspace: Workspace, run_id: int, key: str) -> Callable[[str], str]:
+def _redactor(workspace: Workspace, run_id: int, key: str) -> Sparing:
     known = Secrets(workspace.vault)
     known.remember(key)
     try:
@@ -121,9 +122,14 @@ def _redactor(workspace: Workspace, run_id: int, key: str) -> Callable[[str], st
             known.reveal(connection)
     except EvaldeskError:
         with workspace.database.reading() as reading:
-            by_fingerprint = fingerprint_redactor(run_store.detail(reading, run_id, "uuid"))
-        return lambda text: by_fingerprint(known.redact(text))
-    return known.redact
+            run_uuid = run_store.detail(reading, run_id, "uuid")
+
+        def sparing(open_texts: Callable[[], Iterable[str]]) -> Callable[[str], str]:
+            by_value, by_fingerprint = known.sparing(open_texts), fingerprint_redactor(run_uuid, open_texts)
+            return lambda text: by_fingerprint(by_value(text))
+
+        return sparing
+    return known.sparing
 
 
 def _update(workspace: Workspace, changes: Mapping[str, Any]) -> dict[str, Any]:

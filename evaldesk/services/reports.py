@@ -198,7 +198,9 @@ def report_record(report: RunReport) -> dict[str, Any]:
         "highest_pass_rate": run.highest_pass_rate,
         "pending": run.total - run.done,
         "created_at": run.created_at.isoformat(),
-        **{key: getattr(run, key) for key in ("repeats", "cost", "scoring_cost", "scoring_calls")},
+        **{key: getattr(run, key) for key in ("repeats", "scoring_calls")},
+        "cost": run.whole_cost,
+        "scoring_cost": run.whole_scoring_cost,
         **{key: getattr(report, key) for key in ("latency_ms", "input_tokens", "output_tokens", "unstable")},
         "metrics": {
             m.name: {key: getattr(m, key) for key in shown} | {"informational": m.informs} | m.percentiles | m.overall

@@ -57,6 +57,6 @@ def summarize_failures(
     with workspace.database.writing() as connection:
         # A purge or a retry may have changed the cases while the judge was writing.
         if list(result_store.by_ids(connection, run_id, [case.case_id for case in cases])) == cases:
-            judge_cache.put(connection, workspace.user, ledger.batch.cached)
+            judge_cache.put(connection, workspace.user, ledger.batch.cached, run.dataset_id)
             run_store.change(connection, run_id, themes=stored)
-        run_store.add_spending(connection, run_id, calls.scoring_calls, calls.scoring_cost)
+        run_store.add_spending(connection, run_id, calls.spending)

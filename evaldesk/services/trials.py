@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
@@ -12,8 +12,10 @@ from evaldesk.clients.calls import Calls
 from evaldesk.clients.chat import ChatModel, list_models
 from evaldesk.clients.embeddings import Embedder
 from evaldesk.clients.failures import CallFailed
-from evaldesk.clients.replies import format_of, frames, parse_json
+from evaldesk.clients.replies import parse_json
 from evaldesk.clients.secrets import protect
+from evaldesk.clients.streams.frames import Frame, format_of, frames_of
+from evaldesk.clients.streams.protocols import protocol_of
 from evaldesk.clients.vault import Vault
 from evaldesk.domain.cases import Case, Content
 from evaldesk.domain.cells import map_text
@@ -23,6 +25,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.model_spec import ModelSpec
 from evaldesk.domain.outcomes import Generation, Job, Repeat, Verdict, cleaned
 from evaldesk.domain.progress import Progress, ignore_progress
+from evaldesk.domain.runs import Spending
 from evaldesk.domain.sections import CallSettings, parse
 from evaldesk.domain.spec import EvalSpec
 from evaldesk.domain.text import one_line
@@ -53,6 +56,9 @@ class Ping:
     """As it came, so it is not for showing."""
     hidden: Sequence[str] = field(default=(), repr=False)
     """The secrets that were sent. A fetched token is known from nowhere else when the reply is read again."""
+    protocol: str = ""
+    """The stream's, if it was recognised."""
+    proposed_paths: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -66,8 +72,7 @@ class TriedCase:
 @dataclass(frozen=True)
 class Trial:
     cases: list[TriedCase]
-    scoring_calls: int
-    scoring_cost: float
+    spending: Spending
     notes: list[str]
 
 
@@ -109,7 +114,8 @@ def ping(
     progress: Progress = ignore_progress,
 ) -> Ping:
     """With an `earlier` one, its reply is read again and nothing is sent."""
-    from evaldesk.clients.connection import ConnectionSource, NothingAtPath
+    from evaldesk.clients.app_replies import NothingAtPath, proposed_paths
+    from evaldesk.clients.connection import ConnectionSource
 
     transcript, values = list(earlier.transcript if earlier else ()), list[tuple[str, Any]]()
     spec, calls = _unsaved(workspace, ConnectionSpec, body, transcript)
@@ -117,6 +123,7 @@ def ping(
     for secret in earlier.hidden if earlier else ():
         calls.secrets.remember(secret)
 
+    frames: list[Frame] = []
     wrong_path, reply = None, earlier.reply if earlier else None
 
     async def call() -> Generation:
@@ -125,17 +132,20 @@ def ping(
             if spec.async_responses:
                 await source.dispatch(content, uuid4().hex, lambda is_sent: None)
                 return Generation(None)
-            reply = reply or await source.call(content)
-            if (reply_format := format_of(spec.reply, reply.content_type)) != "json":
-                values.extend(frames(reply.text, reply_format))
+            reply = reply or await source.call(content, lambda reply: reply)
+            if (reply_format := format_of(spec.reply, reply.content_type, reply.text)) != "json":
+                frames.extend(frames_of(reply.text, reply_format))
+                values.extend(frames)
             elif spec.output:
-                values.append(("", parse_json(reply.text, redact)))
-            return source.read(reply)
+                with suppress(CallFailed):
+                    values.append(("", parse_json(reply.text, redact)))
+            return source.reader.read(reply)
         except CallFailed as failure:
             wrong_path = failure.field if isinstance(failure, NothingAtPath) else None
             return Generation(None, error=str(failure))
 
     generation = cleaned(until_done(calls, call, progress), redact)
+    protocol = protocol_of(frames)
     try:
         return Ping(
             transcript,
@@ -144,6 +154,8 @@ def ping(
             wrong_path,
             reply,
             earlier.hidden if earlier and earlier.reply else calls.secrets.spellings,
+            protocol.title if protocol else "",
+            proposed_paths(protocol, frames) if protocol else {},
         )
     except RecursionError:
         return Ping(transcript, [], generation)
@@ -153,12 +165,17 @@ def try_cases(
     workspace: Workspace, dataset_id: int, spec: EvalSpec, case_ids: Sequence[int], progress: Progress = ignore_progress
 ) -> Trial:
     spec = frozen_spec(workspace.vault, get_dataset(workspace, dataset_id), spec)
-    return try_contents(workspace, spec, load_cases(workspace, dataset_id, case_ids), progress)
+    return try_contents(workspace, spec, load_cases(workspace, dataset_id, case_ids), dataset_id, progress)
 
 
 def try_contents(
-    workspace: Workspace, spec: EvalSpec, cases: Sequence[Case], progress: Progress = ignore_progress
+    workspace: Workspace,
+    spec: EvalSpec,
+    cases: Sequence[Case],
+    dataset_id: int | None,
+    progress: Progress = ignore_progress,
 ) -> Trial:
+    """`dataset_id` is where the cases come from, if from anywhere."""
     if spec.is_async:
         raise InvalidInput(tr("An async agent answers only within a run. Start one on a sample of three cases."))
     clear_to_send(workspace, spec.calling_sections())
@@ -179,8 +196,8 @@ def try_contents(
 
     tried = until_done(calls, attempt_all, progress)
     with workspace.database.writing() as connection:
-        judge_cache.put(connection, workspace.user, ledger.batch.cached)
-    return Trial(tried, calls.scoring_calls, calls.scoring_cost, list(calls.notes))
+        judge_cache.put(connection, workspace.user, ledger.batch.cached, dataset_id)
+    return Trial(tried, calls.spending, list(calls.notes))
 
 
 def until_done[T](calls: Calls, work: Callable[[], Awaitable[T]], progress: Progress) -> T:

@@ -1,7 +1,7 @@
 """Valid replies of the judge, by a hash of the model, its settings and the exact prompt. Each user has their own."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import batched
 from typing import Any
 
@@ -23,10 +23,10 @@ def get(connection: Connection, user: str, key: str) -> dict[str, Any] | None:
     return json.loads(entry) if entry else None
 
 
-def put(connection: Connection, user: str, entries: Entries) -> None:
+def put(connection: Connection, user: str, entries: Entries, dataset_id: int | None) -> None:
     for keys in batched(entries, ID_BATCH):
         connection.execute(delete(judge_cache).where(judge_cache.c.creator == user, judge_cache.c.key.in_(keys)))
-    rows = [(user, key, is_kept, to_json(entry)) for key, (entry, is_kept) in entries.items()]
+    rows = [(user, key, is_kept, to_json(entry), dataset_id) for key, (entry, is_kept) in entries.items()]
     insert_rows(connection, judge_cache, rows, or_ignore=True)
 
 
@@ -36,11 +36,15 @@ def count(connection: Connection, user: str) -> int:
     ).scalar_one()
 
 
-def clear(connection: Connection, user: str | None) -> None:
-    """One user's, or with None everyone's."""
-    if user is None and login_of(connection):
-        connection.execute(select(func.clear_judge_caches()))
-    else:
-        connection.execute(
-            delete(judge_cache).where(~judge_cache.c.is_kept, *([judge_cache.c.creator == user] if user else []))
-        )
+def clear(connection: Connection, user: str) -> None:
+    connection.execute(delete(judge_cache).where(~judge_cache.c.is_kept, judge_cache.c.creator == user))
+
+
+def clear_for_purge(connection: Connection, user: str, dataset_ids: Iterable[int]) -> None:
+    """The user's own, and what teammates have cached for these datasets of the user's. In a file, everyone's."""
+    if not login_of(connection):
+        connection.execute(delete(judge_cache).where(~judge_cache.c.is_kept))
+        return
+    clear(connection, user)
+    for dataset_id in dataset_ids:
+        connection.execute(select(func.clear_judge_caches_of(dataset_id)))

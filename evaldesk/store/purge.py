@@ -76,7 +76,7 @@ def rewrite_other_text(connection: Connection, change: Callable[[str], str]) -> 
 
 def drop_derived_text(connection: Connection) -> None:
     """A judge may have reworded the text, so what it wrote for no one case cannot be searched for it."""
-    judge_cache.clear(connection, None)
+    judge_cache.clear_for_purge(connection, login_of(connection) or "", ())
     connection.execute(update(runs).where(_may_purge(connection, runs)).values(summary=None, themes=None))
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, literal, select, update
 
-from evaldesk.domain.runs import ACTIVE_STATUSES, Run, RunStatus
+from evaldesk.domain.runs import ACTIVE_STATUSES, Run, RunStatus, Spending
 from evaldesk.store.sql import ID_BATCH, is_in_reach, take_ids
 from evaldesk.store.tables import cases, datasets, now, results, revisions, run_cases, runs, tickets
 from evaldesk.store.tickets import HAS_ARRIVED, IS_AWAITED
@@ -74,6 +74,8 @@ def add(connection: Connection, dataset_id: int, **values: Any) -> int:
         "cost",
         "scoring_cost",
         "scoring_calls",
+        "unpriced_outputs",
+        "unpriced_scoring_calls",
         "fence",
     )
     defaults = {"status": RunStatus.PENDING, "message": "", "created_at": now(), **dict.fromkeys(counters, 0)}
@@ -115,8 +117,8 @@ def change(connection: Connection, run_id: int, **values: Any) -> None:
     connection.execute(update(runs).where(runs.c.id == run_id).values(**values))
 
 
-def add_spending(connection: Connection, run_id: int, calls: int, cost: float) -> None:
-    change(connection, run_id, scoring_calls=runs.c.scoring_calls + calls, scoring_cost=runs.c.scoring_cost + cost)
+def add_spending(connection: Connection, run_id: int, spending: Spending) -> None:
+    change(connection, run_id, **{name: runs.c[name] + amount for name, amount in spending._asdict().items()})
 
 
 def claim(connection: Connection, run_id: int) -> int:

@@ -21,6 +21,7 @@ _POLICIES: dict[str, tuple[str | None, ...]] = {
     "datasets": (f"{_MINE} OR (scope = 'workspace' AND NOT staged)", _MINE, _MINE, _MINE),
     "cases": (_SEEN_DATASET, _MY_DATASET, _MY_DATASET, _MY_DATASET),
     "deleted_cases": (_SEEN_DATASET, _MY_DATASET, None, None),
+    "purged_cases": (_SEEN_DATASET, _MY_DATASET, None, _MY_DATASET),
     "revisions": (_SEEN_DATASET, _MY_REVISION, _MY_DATASET, _MY_DATASET),
     "findings": (_SEEN_DATASET, _MY_REVISION, _MY_DATASET, _MY_DATASET),
     "runs": (

@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from evaldesk.domain.case_fields import CASE_FIELDS, STRUCTURED_FIELDS
 
-SCHEMA_VERSION = "0002"
+SCHEMA_VERSION = "0003"
 
 metadata = MetaData()
 
@@ -95,6 +95,16 @@ deleted_cases = Table(
     Column("dataset_id", Id, ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
     Column("uuid", String(32), primary_key=True),
 )
+
+# The revisions of a case from before a moment were erased. A copy from another workspace must not bring them back.
+purged_cases = Table(
+    "purged_cases",
+    metadata,
+    Column("dataset_id", Id, ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
+    Column("uuid", String(32), primary_key=True),
+    Column("before", Float, nullable=False),
+)
+
 # A revision outlives its case while a run uses it. Lists and objects are JSON text, or NULL when empty.
 revisions = Table(
     "revisions",
@@ -154,6 +164,8 @@ runs = Table(
     Column("cost", Float, nullable=False),
     Column("scoring_cost", Float, nullable=False),
     Column("scoring_calls", Integer, nullable=False),
+    Column("unpriced_outputs", Integer, nullable=False),
+    Column("unpriced_scoring_calls", Integer, nullable=False),
     Column("created_at", Moment, nullable=False),
     # The status that the user asked the runner to end in.
     Column("requested_status", String(16)),
@@ -259,6 +271,8 @@ judge_cache = Table(
     Column("key", String(64), primary_key=True),
     Column("is_kept", Boolean, nullable=False),
     Column("entry", Text, nullable=False),
+    # So that a purge of one dataset spares what teammates have cached for others.
+    Column("dataset_id", Id),
 )
 
 # A person's verdict on one exact output, in whichever run it appears.

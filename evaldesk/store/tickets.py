@@ -74,8 +74,11 @@ def answer(connection: Connection, ticket: Ticket, generation: Generation) -> bo
     recording.save_outputs(connection, ticket.run_id, [(ticket.case_id, ticket.repeat, generation)])
     own = run_cases.c.run_id == ticket.run_id, run_cases.c.case_id == ticket.case_id
     connection.execute(update(run_cases).where(*own).values(arrived=func.coalesce(run_cases.c.arrived, 0) + 1))
-    if generation.cost:
-        connection.execute(update(runs).where(runs.c.id == ticket.run_id).values(cost=runs.c.cost + generation.cost))
+    spent = {
+        "cost": runs.c.cost + (generation.cost or 0),
+        "unpriced_outputs": runs.c.unpriced_outputs + int(generation.is_unpriced),
+    }
+    connection.execute(update(runs).where(runs.c.id == ticket.run_id).values(spent))
     return True
 
 

@@ -39,7 +39,9 @@ def test_anthropic(run_prompt, server):
         "stop_reason": "end_turn",
         "usage": {"input_tokens": 5, "cache_read_input_tokens": 995, "output_tokens": 100},
     }
-    run, given = run_prompt(provider="anthropic", output_schema=SCHEMA, input_price=3, output_price=15)
+    run, given = run_prompt(
+        provider="anthropic", output_schema=SCHEMA, input_price=3, cached_input_price=3, output_price=15
+    )
     (request,) = server.requests
     assert (request.path, request.headers["x-api-key"], request.headers["anthropic-version"]) == (
         "/v1/messages",
@@ -57,14 +59,19 @@ def test_anthropic(run_prompt, server):
     assert (given.output, *given[3:7], run.passed, run.cost) == ("yes", "hm", 1000, 100, 0.0045, 1, 0.0045)
 
 
-def test_ollama_is_forbidden_to_cut_a_prompt_and_given_room_for_it(run_prompt, server):
-    server.answer = lambda request: {"message": {"content": "yes"}, "done": True, "prompt_eval_count": 15_000}
-    assert (
-        run_prompt("word " * 8000 + "?", provider="ollama", base_url=f"{server.url}/v1", max_tokens=50)[0].passed == 1
+@pytest.mark.parametrize(("default_context", "asked"), [(4096, [None, 16_384]), (32_768, [None])])
+def test_ollama_is_forbidden_to_cut_a_prompt_and_given_room_only_if_it_lacks_it(
+    run_prompt, server, default_context, asked
+):
+    server.answer = lambda request: (
+        {"message": {"content": "yes"}, "done": True, "prompt_eval_count": 15_000}
+        if request.json["options"].get("num_ctx", default_context) > 15_000
+        else Raw(b'{"error": "the input length exceeds the context length"}', 400)
     )
-    (request,) = server.requests
+    run, _ = run_prompt("word " * 8000 + "?", provider="ollama", base_url=f"{server.url}/v1", max_tokens=50)
+    assert run.passed == 1 and [request.json["options"].get("num_ctx") for request in server.requests] == asked
+    request = server.requests[-1]
     assert (request.path, request.json["truncate"], request.json["stream"]) == ("/api/chat", False, False)
-    assert request.json["options"] == {"num_predict": 50, "num_ctx": 16_384}
 
 
 @pytest.mark.parametrize(

@@ -4,10 +4,11 @@ from hypothesis import strategies as st
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.outcomes import Generation
+from evaldesk.domain.reasoning import split_reasoning
 from evaldesk.domain.spec import MetricSpec
 from evaldesk.metrics.reading.declines import is_decline
 from evaldesk.metrics.reading.number_words import with_digits
-from evaldesk.metrics.reading.outputs import plain_text, without_reasoning
+from evaldesk.metrics.reading.outputs import plain_text
 from evaldesk.metrics.reading.quantity_parser import quantities_in
 from evaldesk.metrics.registry import scorer_for
 
@@ -68,7 +69,7 @@ def test_plain_text(text, plain):
     [("Hmm.</think>No", "No"), ("<think>Cut off", ""), ("Wrap it in <think> and </think>.", None)],
 )
 def test_reasoning(text, rest):
-    assert without_reasoning(text) == (text if rest is None else rest)
+    assert split_reasoning(text)[0] == (text if rest is None else rest)
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,13 @@
 import signal
+import subprocess
+import sys
 import threading
 import time
 
 import pytest
 
-from evaldesk.services.evaluating import resume_run, start_run
+from evaldesk.services.drift import changes_since_start
+from evaldesk.services.evaluating import resume_run, run_eval_file, start_run
 from evaldesk.services.execution import Observer
 from evaldesk.services.reports import run_report
 from evaldesk.services.runs import list_runs
@@ -95,3 +98,63 @@ def test_calls_that_the_computer_slept_through_are_made_again(workspace, server,
         time.sleep(3.5)
         process.send_signal(signal.SIGCONT)
     assert list_runs(workspace)[0].passed == 2
+
+
+def test_a_rate_limit_is_waited_out_by_time_and_not_by_count(workspace, server):
+    server.answer = lambda request: (
+        Raw(status=429, headers={"Retry-After": "0.05"})
+        if len(server.requests) < 60
+        else {"output": request.json["input"]}
+    )
+    run = evaluate(workspace, echo_set(workspace, 3), connection={"url": server.url}).run
+    assert (run.status, run.passed) == ("completed", 3)
+
+
+def test_a_rate_limit_that_never_lifts_pauses_and_one_on_a_single_case_does_not(workspace, server, monkeypatch):
+    monkeypatch.setattr("evaldesk.clients.endpoint._LONGEST_WAIT_SECONDS", 0.5)
+    dataset_id, limited = echo_set(workspace, 30), Raw(status=429, headers={"Retry-After": "0.1"})
+    server.answer = lambda request: limited
+    run = evaluate(workspace, dataset_id, connection={"url": server.url}).run
+    assert (run.status, run.errored) == ("paused", 0) and "has not lifted" in run.message
+    server.answer = lambda request: limited if request.json["input"] == "q0" else {"output": request.json["input"]}
+    run = evaluate(workspace, dataset_id, connection={"url": server.url}, concurrency=2).run
+    assert (run.status, run.passed) == ("completed", 29)
+
+
+def test_a_dead_judge_pauses_the_run_though_other_cases_need_no_call(workspace, server):
+    server.answer = lambda request: Raw(status=503)
+    rows = [(f"q{n}", "a" * (n % 2), "b") for n in range(100)]
+    judge = model_at(server, retries=0)
+    run = evaluate(workspace, dataset_with(workspace, rows), metrics=["correctness"], judge=judge, concurrency=1).run
+    assert (run.status, run.errored) == ("paused", 0)
+
+
+@pytest.mark.parametrize("count", [3, 30])
+def test_a_sign_in_page_on_every_call_pauses_the_run(workspace, server, count):
+    server.answer = lambda request: Raw(b"<!DOCTYPE html><form>Sign in</form>", headers={"Content-Type": "text/html"})
+    run = evaluate(workspace, echo_set(workspace, count), connection={"url": server.url}).run
+    assert (run.status, run.errored) == ("paused", 0) and "web page" in run.message
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no limit on open files")
+def test_a_run_fits_itself_to_the_limit_on_open_files(workspace, server, tmp_path):
+    echo_set(workspace, 400)
+    server.answer = lambda request: time.sleep(0.3) or {"output": request.json["input"]}
+    (tmp_path / "e.toml").write_text(
+        f'dataset = "Set"\nconcurrency = 300\n[connection]\nurl = "{server.url}"\nretries = 0\n'
+        '[[metrics]]\nkind = "contains"'
+    )
+    command = [sys.executable, "-m", "evaldesk", "--workspace", workspace.database.address, "run", tmp_path / "e.toml"]
+    subprocess.run(["sh", "-c", 'ulimit -n 256 && exec "$@"', "sh", *command], check=True, capture_output=True)
+    assert list_runs(workspace)[0].passed == 400
+
+
+def test_the_resume_notice_names_removed_settings_and_changed_metrics(workspace, server, tmp_path):
+    echo_set(workspace, 1)
+    text = f'dataset = "Set"\n[connection]\nurl = "{server.url}"\nrequests_per_minute = 600\n'
+    text += '[[metrics]]\nkind = "contains"\n'
+    (path := tmp_path / "e.toml").write_text(text)
+    run_id = run_eval_file(workspace, path, Observer())
+    assert changes_since_start(workspace, run_id) == []
+    path.write_text(text.replace("requests_per_minute = 600", "") + "ignore_case = false")
+    assert changes_since_start(workspace, run_id) == ["AI connection: Requests per minute", "Metrics: contains"]

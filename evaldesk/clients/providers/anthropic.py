@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from evaldesk.clients.providers.base import Answer, Ending, Provider, Request
-from evaldesk.clients.replies import count_of
+from evaldesk.clients.providers.base import Answer, Provider, Request
+from evaldesk.clients.usage import anthropic_usage
 from evaldesk.domain.cells import as_text
 from evaldesk.domain.key_paths import follow
 
@@ -12,17 +12,12 @@ _VERSION = "2026-10-21"
 _SAMPLING_VERSION = "2023-06-01"
 _SAMPLING = ("temperature", "top_p")
 _DEFAULT_MAX_TOKENS = 4096
-_ENDINGS = {
-    "max_tokens": Ending.CUT_OFF,
-    "model_context_window_exceeded": Ending.CUT_OFF,
-    "schema_enforcement_failed": Ending.FILTERED,
-    "refusal": Ending.REFUSED,
-}
 _UNSUPPORTED_BOUNDS = ("minimum", "maximum", "minLength", "maxLength", "minItems", "maxItems")
 
 
 class Anthropic(Provider):
-    chat_path, models_path = "/v1/messages", "/v1/models"
+    # The list comes in pages, of 20 unless more are asked for.
+    chat_path, models_path = "/v1/messages", "/v1/models?limit=1000"
 
     def root(self, address: str) -> str:
         return address.removesuffix("/messages").removesuffix("/v1")
@@ -60,17 +55,7 @@ class Anthropic(Provider):
             "".join(as_text(follow(block, [kind])) for block in blocks if follow(block, ["type"]) == kind)
             for kind in ("text", "thinking")
         )
-        inputs = [
-            count_of(follow(reply, ("usage", key)))
-            for key in ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-        ]
-        return Answer(
-            text,
-            thinking,
-            _ENDINGS.get(as_text(reply.get("stop_reason")), Ending.WHOLE),
-            None if inputs[0] is None else sum(filter(None, inputs)),
-            count_of(follow(reply, ("usage", "output_tokens"))),
-        )
+        return Answer(text, thinking, reply.get("stop_reason"), anthropic_usage(reply.get("usage")))
 
     def read_models(self, reply: Any) -> Any:
         return follow(reply, ("data", "*", "id"))

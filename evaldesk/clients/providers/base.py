@@ -1,11 +1,10 @@
 """What a provider must translate."""
 
 from collections.abc import Mapping, Sequence
-from enum import Enum, auto
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evaldesk.clients.calls import Calls
-from evaldesk.domain.model_spec import ModelSpec
+from evaldesk.domain.model_spec import ModelSpec, Usage
 
 if TYPE_CHECKING:
     from evaldesk.clients.endpoint import Endpoint
@@ -17,21 +16,14 @@ class Request(NamedTuple):
     """Of `temperature`, `top_p`, `max_tokens`, `reasoning_effort`, `schema`, `json_mode` and `logprobs`."""
 
 
-class Ending(Enum):
-    WHOLE = auto()
-    CUT_OFF = auto()
-    FILTERED = auto()
-    REFUSED = auto()
-
-
 class Answer(NamedTuple):
     text: str
     reasoning: str
-    ending: Ending
-    input_tokens: int | None
-    output_tokens: int | None
+    finish_reason: Any
+    usage: Usage
     logprobs: Any = None
     """In OpenAI's shape: each token with its `top_logprobs`."""
+    is_refusal: bool = False
 
 
 class Provider:
@@ -46,8 +38,9 @@ class Provider:
         return calls.endpoint(self.url(path), self.headers() | self.spec.headers, self.spec)
 
     def url(self, path: str) -> str:
-        address, mark, query = self.spec.base_url.partition("?")
-        return self.root(address.rstrip("/")) + path + mark + query
+        address, _, query = self.spec.base_url.partition("?")
+        url = self.root(address.rstrip("/")) + path
+        return url + ("&" if "?" in path else "?") + query if query else url
 
     def root(self, address: str) -> str:
         """People paste the base URL, or the whole URL of the chat call."""
@@ -68,6 +61,10 @@ class Provider:
 
     def adapt(self, complaint: str) -> bool:
         """Change how requests are spelled, if that answers a server's 400."""
+        return False
+
+    def make_room(self, request: Request, tokens_used: int) -> bool:
+        """After the request did not fit the model's context. True if the next one asks for a larger one."""
         return False
 
     def embeddings_body(self, texts: Sequence[str]) -> dict[str, Any]:

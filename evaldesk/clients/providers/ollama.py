@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from evaldesk.clients.providers.base import Answer, Ending, Provider, Request
+from evaldesk.clients.providers.base import Answer, Provider, Request
 from evaldesk.clients.replies import count_of
 from evaldesk.domain.cells import as_text
 from evaldesk.domain.key_paths import follow
-from evaldesk.domain.model_spec import ModelSpec
+from evaldesk.domain.model_spec import ModelSpec, Usage
 
 _SMALLEST_DEFAULT_CONTEXT = 4096
 _ROOM_FOR_A_REPLY = 1024
@@ -20,7 +20,8 @@ class Ollama(Provider):
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
-        self._context = _SMALLEST_DEFAULT_CONTEXT
+        self._context: int | None = None
+        """None leaves it to the server, whose default may be far larger than any that a request would ask for."""
 
     def root(self, address: str) -> str:
         return address.removesuffix("/api/chat").removesuffix("/api").removesuffix("/v1")
@@ -28,7 +29,7 @@ class Ollama(Provider):
     def chat_body(self, request: Request) -> dict[str, Any]:
         given = request.options
         options = {theirs: given[ours] for ours, theirs in _OPTIONS.items() if ours in given}
-        if context := self.spec.context_length or self._context_for(request):
+        if context := self.spec.context_length or self._context:
             options["num_ctx"] = context
         body = {"model": self.spec.model, "messages": request.messages, "options": options}
         extras: dict[str, Any] = {"stream": False, "truncate": False, "shift": False}
@@ -43,13 +44,11 @@ class Ollama(Provider):
     def read_chat(self, reply: Any) -> Answer | None:
         if not isinstance(message := follow(reply, ["message"]), dict):
             return None
-        is_cut = reply.get("done_reason") == "length" or reply.get("done") is False
         return Answer(
             as_text(message.get("content")),
             as_text(message.get("thinking")),
-            Ending.CUT_OFF if is_cut else Ending.WHOLE,
-            count_of(reply.get("prompt_eval_count")),
-            count_of(reply.get("eval_count")),
+            "unfinished" if reply.get("done") is False else reply.get("done_reason"),
+            Usage(count_of(reply.get("prompt_eval_count")), count_of(reply.get("eval_count"))),
             reply.get("logprobs"),
         )
 
@@ -62,9 +61,12 @@ class Ollama(Provider):
     def read_models(self, reply: Any) -> Any:
         return follow(reply, ("models", "*", "name"))
 
-    def _context_for(self, request: Request) -> int | None:
+    def make_room(self, request: Request, tokens_used: int) -> bool:
         """It only grows, because each change makes Ollama load the model again."""
         size = sum(len(message["content"].encode()) for message in request.messages)
-        while self._context < size // _BYTES_PER_TOKEN + request.options.get("max_tokens", _ROOM_FOR_A_REPLY):
-            self._context *= 2
-        return self._context if self._context > _SMALLEST_DEFAULT_CONTEXT else None
+        needed = max(size // _BYTES_PER_TOKEN + request.options.get("max_tokens", _ROOM_FOR_A_REPLY), tokens_used + 1)
+        context = max(self._context or 0, _SMALLEST_DEFAULT_CONTEXT * 2)
+        while context < needed:
+            context *= 2
+        self._context = context
+        return not self.spec.context_length

@@ -3,15 +3,14 @@
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from evaldesk.clients.providers.base import Answer, Ending, Provider, Request
-from evaldesk.clients.replies import count_of
+from evaldesk.clients.providers.base import Answer, Provider, Request
+from evaldesk.clients.usage import openai_usage
 from evaldesk.domain.cells import as_text
 from evaldesk.domain.key_paths import follow
 from evaldesk.domain.model_spec import ModelSpec
 
-_ENDINGS = {"length": Ending.CUT_OFF, "content_filter": Ending.FILTERED}
 # Local servers ignore the newer name without a word, and these refuse the older one for some models.
-_NEWER_LIMIT_HOSTS = ("api.openai.com", "generativelanguage.googleapis.com")
+_NEWER_LIMIT_HOSTS = ("api.openai.com", "generativelanguage.googleapis.com", "clovastudio.stream.ntruss.com")
 
 
 class OpenAI(Provider):
@@ -61,10 +60,10 @@ class OpenAI(Provider):
         return Answer(
             as_text(content or refusal),
             as_text(message.get("reasoning_content") or message.get("reasoning")),
-            Ending.REFUSED if refusal else _ENDINGS.get(as_text(choice.get("finish_reason")), Ending.WHOLE),
-            count_of(follow(reply, ("usage", "prompt_tokens"))),
-            count_of(follow(reply, ("usage", "completion_tokens"))),
+            choice.get("finish_reason"),
+            openai_usage(reply.get("usage")),
             follow(choice, ("logprobs", "content")),
+            bool(refusal),
         )
 
     def read_embeddings(self, reply: Any) -> Any:
@@ -78,14 +77,14 @@ class OpenAI(Provider):
 
 
 class Azure(OpenAI):
-    """`model` is the deployment's name. Without an API version, calls go to the v1 API."""
+    """`model` is the deployment's name. Without a dated API version, calls go to the v1 API."""
 
     def url(self, path: str) -> str:
         address, _, query = self.spec.base_url.partition("?")
         resource = address.rstrip("/").removesuffix("/openai").partition("/openai/")[0]
         version = self.spec.api_version or query.partition("api-version=")[2].partition("&")[0]
-        if not version:
-            return f"{resource}/openai/v1{path}"
+        if version in ("", "v1", "preview"):
+            return f"{resource}/openai/v1{path}" + ("?api-version=preview" if version == "preview" else "")
         deployment = "" if path == self.models_path else f"/deployments/{quote(self.spec.model, safe='')}"
         return f"{resource}/openai{deployment}{path}?api-version={quote(version)}"
 

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 
 from evaldesk.clients.calls import Calls
 from evaldesk.clients.chat import ChatModel, Completion
-from evaldesk.clients.providers.base import Ending
+from evaldesk.clients.endings import Ending
 from evaldesk.domain.cells import map_text
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import follow

@@ -1,13 +1,9 @@
-"""What an output says, apart from its reasoning, markup and citation marks. The stored text is never changed."""
+"""What an output says, apart from its markup and citation marks. The stored text is never changed."""
 
 import html
 import re
 
 from evaldesk.domain.text import composed
-
-_REASONING_TAG = r"(?:think|thinking|thought|reasoning)"
-_REASONING_START = re.compile(rf"\s*<{_REASONING_TAG}>", re.I)
-_REASONING_END = re.compile(rf"</{_REASONING_TAG}>\s*", re.I)
 
 _MAY_HAVE_MARKS = re.compile(r"[\\$*`<&#\[({【\n]")
 _FILE = r"[^\[\]()\n]{1,150}\.(?:pdf|docx?|hwpx?|md|txt|html?|xlsx?|pptx?|csv|json)\b[^\[\]()\n]{0,60}"
@@ -61,18 +57,6 @@ _ANSWER_LINE = re.compile(
     re.I | re.M,
 )
 _ANSWER_PHRASE = re.compile(r"(?:\bthe (?:final |correct )?answer is:?|정답은) ([^\n]+?)(?:\.\s|$)", re.I | re.M)
-
-
-def without_reasoning(text: str) -> str:
-    """Without the thinking that a model wrote before its answer. Some servers leave the opening tag out."""
-    if "<" not in text:
-        return text
-    is_opened = _REASONING_START.match(text) is not None
-    end = _REASONING_END.search(text)
-    if end is None:
-        return "" if is_opened else text
-    is_only_mentioned = not is_opened and _REASONING_START.search(text, 0, end.start()) is not None
-    return text if is_only_mentioned else text[end.end() :]
 
 
 def without_markup(text: str) -> str:

@@ -88,7 +88,7 @@ class CollectionEditor(ItemEditor):
         )
         await obtain_consent(self, self.backend, spec.calling_sections())
         case = case._replace(content=case.content._replace(actual_output=self.output.text()))
-        (tried,) = (await run_job(self, self.backend, tr("Scoring…"), try_contents, spec, [case])).cases
+        (tried,) = (await run_job(self, self.backend, tr("Scoring…"), try_contents, spec, [case], None)).cases
         self.notice.hide()
         verdict, tone = verdict_text(tried.verdict)
         metrics = [

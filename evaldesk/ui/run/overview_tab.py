@@ -151,10 +151,10 @@ def _usage(report: RunReport) -> list[str]:
         facts.append(
             tr("{given:,} tokens in, {written:,} out", given=report.input_tokens, written=report.output_tokens or 0)
         )
-    if run.cost:
-        facts.append(tr("cost {cost}", cost=cost_text(run.cost)))
+    if run.cost or (run.unpriced_outputs and report.input_tokens):
+        facts.append(tr("cost {cost}", cost=cost_text(run.whole_cost)))
     if run.scoring_calls:
         facts.append(trn("{n} scoring call", "{n} scoring calls", run.scoring_calls))
-    if run.scoring_cost:
-        facts.append(tr("scoring cost {cost}", cost=cost_text(run.scoring_cost)))
+    if run.scoring_cost or run.unpriced_scoring_calls:
+        facts.append(tr("scoring cost {cost}", cost=cost_text(run.whole_scoring_cost)))
     return facts

@@ -8,12 +8,16 @@ from PySide6.QtWidgets import QLayout, QMenu, QTabWidget
 
 from evaldesk.domain.addresses import origin
 from evaldesk.domain.case_fields import FIELD_LABELS
-from evaldesk.domain.cases import Content, field_label
+from evaldesk.domain.cases import CUSTOM_PREFIX, Content, field_label
 from evaldesk.domain.connection_spec import AUTH_FIELDS, AuthSpec, ConnectionSpec
+from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.key_paths import Steps
+from evaldesk.domain.payloads import fields_in
+from evaldesk.domain.sections import parse
 from evaldesk.formats.curl import read_curl
+from evaldesk.services.cases import first_case
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.settings.call_limits import limit_rows
@@ -221,7 +225,26 @@ class ConnectionEditor(ItemEditor):
 
         finish_typing(self)
         self.notice.hide()
-        case = Content(self.ping.question.text())
-        self.ping.present(
-            await run_job(self, self.backend, tr("Waiting for the answer…"), ping, await self.sendable_body(), case)
-        )
+        body = await self.sendable_body()
+        await self._find_case(fields_in(parse(ConnectionSpec, body, by_title=True).payload))
+        shown = await run_job(self, self.backend, tr("Waiting for the answer…"), ping, body, self.ping.content())
+        self.ping.present(shown)
+        default = ConnectionSpec.model_fields["output"].default
+        if unset := {key: path for key, path in shown.proposed_paths.items() if body.get(key) in (None, "", default)}:
+            for key, path in unset.items():
+                self.form.controls[key].set_value(path)
+            self._read_again()
+
+    async def _find_case(self, fields: list[str]) -> None:
+        """A request with blanks for its custom columns would prove nothing."""
+        wanted = {key for key in fields if key.startswith(CUSTOM_PREFIX)}
+        if not wanted or wanted & set(self.ping.case.filled_keys()):
+            return
+        dataset = next((each for each in self.backend.live_datasets() if wanted <= set(each.field_keys)), None)
+        if not dataset or not (case := await self.backend.call(first_case, dataset.id)):
+            names = ", ".join(sorted(map(field_label, wanted)))
+            raise InvalidInput(tr("No dataset has the columns that the request needs: {names}.", names=names))
+        typed = self.ping.question.text() if self.ping.question.isModified() else ""
+        self.ping.use_case(case, dataset.name)
+        if typed:
+            self.ping.question.setText(typed)

@@ -80,6 +80,9 @@ class ModelEditor(ItemEditor):
                 form.part("input_price", placeholder=tr("Optional, in any one currency")),
                 form.part("output_price", placeholder=tr("Optional, in any one currency")),
             ),
+            form.part(
+                "cached_input_price", placeholder=tr("Without it, a call that uses the cache has an unknown cost")
+            ),
             STRETCH,
         )
         advanced = below_tabs(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QTabWidget, QTreeWidget, QTreeWidgetItem, QWidget
 
-from evaldesk.domain.cases import field_label
+from evaldesk.domain.cases import Case, Content, field_label
 from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.key_paths import Steps
@@ -33,6 +33,10 @@ class PingPanel(QWidget):
         self.question = LineEdit(tr("A question to send"))
         self.question.setAccessibleName(tr("A question to send"))
         self.question.setText(tr("Hello"))
+        self.case = Content("")
+        """Gives the request's other fields."""
+        self.case_note = label(kind="muted", wrap=True)
+        self.case_note.hide()
         self.ping, self.outcome = trial_button(tr("Ping")), Notice()
         self.target = combo(
             tr("Clicking a value sets"),
@@ -59,12 +63,27 @@ class PingPanel(QWidget):
         self.tabs.addTab(panel(below_tabs(self.transcript)), tr("Request and reply"))
         self.setLayout(
             column(
-                column(label(tr("Try it"), "strong"), row(self.question, self.ping, spacing=6), spacing=4),
+                column(
+                    label(tr("Try it"), "strong"), row(self.question, self.ping, spacing=6), self.case_note, spacing=4
+                ),
                 self.outcome,
                 self.tabs,
                 spacing=10,
             )
         )
+
+    def use_case(self, case: Case, dataset_name: str) -> None:
+        self.case = case.content
+        self.question.set_text(one_line(case.content.input))
+        self.case_note.setText(
+            tr("With the other fields of case {order} of “{dataset}”.", order=case.case_order, dataset=dataset_name)
+        )
+        self.case_note.show()
+
+    def content(self) -> Content:
+        """The box shows a long question only in part."""
+        is_the_cases = self.question.text() == one_line(self.case.input)
+        return self.case if is_the_cases else self.case._replace(input=self.question.text())
 
     def present(self, ping: Ping | None) -> None:
         is_same_reply = bool(ping and self.shown and ping.reply and ping.reply is self.shown.reply)
@@ -109,6 +128,8 @@ class PingPanel(QWidget):
             )
         else:
             lines = [tr("Output, after {time}: {output}", time=latency_text(latency_ms or 0), output=one_line(output))]
+            if ping.protocol:
+                lines.append(tr("Read as a stream from {protocol}.", protocol=ping.protocol))
             lines += [
                 f"{field_label(key)}: " + trn("{n} item", "{n} items", len(value))
                 for key, value in (ping.generation.fields or {}).items()

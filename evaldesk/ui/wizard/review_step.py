@@ -160,7 +160,9 @@ def _trial_sections(trial: Trial, spec: EvalSpec, plan: Plan) -> list[Section]:
     text = tr("About {calls:,} calls and {time}.", calls=whole.calls, time=duration_text(whole.seconds))
     if whole.calls:
         text += " " + (
-            tr("Cost: about {cost}.", cost=cost_text(whole.cost)) if whole.cost else tr("The cost is unknown.")
+            tr("Cost: about {cost}.", cost=cost_text(whole.cost))
+            if whole.cost is not None
+            else tr("The cost is unknown.")
         )
     if whole.calls and spec.judge and spec.cache:
         text += " " + tr("Verdicts that are cached will cost nothing.")

@@ -11,7 +11,6 @@ from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
-from evaldesk.domain.text import one_line
 from evaldesk.metrics.base import OUTPUT
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.picker import ItemPicker
@@ -26,7 +25,7 @@ class SourceStep(QWidget):
     def __init__(self, backend: Backend, dataset: Dataset, case: Case | None, earlier: Mapping[str, Any]) -> None:
         super().__init__()
         self.connection = ItemPicker(backend, ItemKind.CONNECTION, tr("AI connection"), self._editor)
-        self._case = case
+        self._case, self._dataset_name = case, dataset.name
         self.callback, self._address = CallbackCard(backend), label(kind="muted", wrap=True)
         self.prompt = PromptChoice(backend, dataset, case, earlier.get("prompt", {}))
         has_outputs = OUTPUT in dataset.field_keys
@@ -82,7 +81,7 @@ class SourceStep(QWidget):
     def _editor(self, backend: Backend) -> ConnectionEditor:
         editor = ConnectionEditor(backend)
         if self._case:
-            editor.ping.question.set_text(one_line(self._case.content.input))
+            editor.ping.use_case(self._case, self._dataset_name)
         return editor
 
     def _show_form(self, position: int, is_checked: bool) -> None:
