@@ -50,6 +50,15 @@ def data_folder() -> Path:
     return Path(os.environ.get("EVALDESK_HOME") or platformdirs.user_data_path(_APP, appauthor=False))
 
 
+def private_data_folder() -> Path:
+    """Made if need be. The system's own is closed to other accounts, also if an earlier version made it."""
+    folder = data_folder()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not os.environ.get("EVALDESK_HOME"):
+        folder.chmod(0o700)
+    return folder
+
+
 def log_path() -> Path:
     return data_folder() / "evaldesk.log"
 
@@ -63,8 +72,7 @@ def chosen_language() -> str:
 
 def choose_language(code: str) -> None:
     with suppress(OSError):
-        data_folder().mkdir(parents=True, exist_ok=True)
-        (data_folder() / "language").write_text(code, "ascii")
+        (private_data_folder() / "language").write_text(code, "ascii")
 
 
 def use_language() -> None:
@@ -88,7 +96,7 @@ def log_crash(error: BaseException) -> Path | None:
     from logging.handlers import RotatingFileHandler
 
     try:
-        log_path().parent.mkdir(parents=True, exist_ok=True)
+        (private_data_folder() / log_path().name).touch(0o600)
         handler = RotatingFileHandler(log_path(), maxBytes=2**20, backupCount=1, encoding="utf-8", errors="replace")
     except OSError:
         return None

@@ -91,7 +91,14 @@ def hand(context: typer.Context, leaver: str, heir: str, location: Location = No
 
 @app.command("back-up", help=tr("Copy a workspace file, even while it is in use."))
 def backup(context: typer.Context, file: Path, location: Location = None) -> None:
-    from evaldesk.services.transferring import back_up
+    from evaldesk.services.backups import back_up
 
     back_up(open_workspace(context, location), file)
     note(tr("Saved {file}.", file=file))
+
+
+@app.command(help=tr("Put a backup in the workspace's place. What it held is kept beside it."))
+def restore(context: typer.Context, file: Path, location: Location = None) -> None:
+    from evaldesk.services.backups import restore, restored_text
+
+    note(restored_text(restore(location or context.obj, file)))

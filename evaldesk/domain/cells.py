@@ -105,14 +105,14 @@ def map_text(value: Any, change: Callable[[str], str], *, keys_too: bool = False
     return value
 
 
-def texts_in(value: Any) -> list[str]:
+def texts_in(value: Any, *, keys_too: bool = False) -> list[str]:
     found: list[str] = []
 
     def collect(text: str) -> str:
         found.append(text)
         return text
 
-    map_text(value, collect)
+    map_text(value, collect, keys_too=keys_too)
     return found
 
 

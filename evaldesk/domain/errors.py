@@ -44,6 +44,10 @@ class Disconnected(StorageError):
     """A team workspace's server cannot be reached at present."""
 
 
+class Damaged(StorageError):
+    """A workspace file cannot be read as one."""
+
+
 class LoginRefused(Forbidden):
     pass
 

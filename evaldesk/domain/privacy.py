@@ -24,6 +24,8 @@ MASKS = {
     FindingKind.EMAIL: "[EMAIL]",
     FindingKind.LOG: "[LOG]",
 }
+PURGED = "[PURGED]"
+ALL_MARKERS = (*MASKS.values(), PURGED)
 
 # ASCII classes throughout: Korean particles follow a number or an address with no space.
 _EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}@((?:[a-z0-9-]{1,63}\.){1,8}([a-z]{2,24}))(?![\w-])", re.A | re.I)

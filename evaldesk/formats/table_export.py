@@ -8,7 +8,8 @@ from typing import Any
 
 from evaldesk.domain.errors import InvalidInput, StorageError
 from evaldesk.domain.i18n import tr
-from evaldesk.formats.output_file import replacing, require_suffix
+from evaldesk.environment import private_data_folder
+from evaldesk.formats.output_file import replacing, require_suffix, scratch_folder
 from evaldesk.formats.spreadsheet_text import continuation_header, guard, split_for_cells
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json")
@@ -55,7 +56,10 @@ def _write_workbook(path: Path, headers: Sequence[str], rows: Rows) -> None:
 
     column_of = _sheet_columns(len(headers), rows)
     try:
-        with xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True}) as book:
+        with (
+            scratch_folder(private_data_folder()) as scratch,
+            xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}) as book,
+        ):
             sheet = book.add_worksheet()
             sheet.freeze_panes(1, 0)
             sheet.set_column(0, len(column_of) - 1, 36, book.add_format({"num_format": "@", "valign": "top"}))

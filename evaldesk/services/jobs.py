@@ -17,6 +17,7 @@ from evaldesk.services.workspace import Workspace
 
 def call_in_process[T](workspace: Workspace, function: Callable[..., T], *arguments: Any, progress: Progress) -> T:
     """Like `function(workspace, *arguments, progress=progress)`."""
+    workspace.database.require_in_place()
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
     process = context.Process(

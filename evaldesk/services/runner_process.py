@@ -40,6 +40,7 @@ def _handed_over(workspace: Workspace, spec: EvalSpec) -> dict[str, Any]:
 
 
 def _launch(workspace: Workspace, request: dict[str, Any]) -> int:
+    workspace.database.require_in_place()
     process = subprocess.Popen(
         # -P keeps modules in the current folder from being imported.
         [sys.executable, "-P", "-m", __name__],

@@ -1,28 +1,27 @@
-"""Copying a dataset with its runs to another workspace, and backing a file up."""
+"""Copying a dataset with its runs to another workspace."""
 
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 
+from evaldesk.analysis.masked_texts import masked_texts
+from evaldesk.domain.cases import Content
 from evaldesk.domain.datasets import Scope
 from evaldesk.domain.errors import Conflict, InvalidInput
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.privacy import PURGED
 from evaldesk.domain.progress import Progress, ignore_progress
-from evaldesk.formats.output_file import replacing
 from evaldesk.services.access import readable_dataset, require_creator, require_no_active_run
+from evaldesk.services.backups import note_copies
 from evaldesk.services.datasets import DatasetDetails, numbered_name, publish
-from evaldesk.services.remembering import remember, remembered
+from evaldesk.services.purging import markers_for, purge
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import datasets as dataset_store
-from evaldesk.store.file_database import FileDatabase
-
-BACKUPS = "backups"
+from evaldesk.store import purge as purge_store
+from evaldesk.store.transfer import Transfer
 
 
 def copy_dataset(workspace: Workspace, dataset_id: int, address: str, progress: Progress = ignore_progress) -> str:
     """All or nothing. A copy that is already there gets the new cases, edits and runs. Returns what was done."""
-    from evaldesk.store.transfer import Transfer
-
     with closing(Workspace(address, user=None if workspace.is_shared else workspace.user)) as other:
         if other.database.location == workspace.database.location:
             raise InvalidInput(tr("That is this workspace. Use Duplicate instead."))
@@ -51,6 +50,11 @@ def copy_dataset(workspace: Workspace, dataset_id: int, address: str, progress: 
                 progress(position / len(transfer.new_runs))
                 transfer.write_run(run_id, other.user)
             transfer.write_labels(workspace.user, other.user)
+            was_purged = _purge_again(other, transfer)
+        if was_purged:
+            other.database.scrub()
+        note_copies(other, workspace.database.location)
+    note_copies(workspace, other.database.location)
     counts = {"added": len(transfer.added), "updated": len(transfer.updated), "runs": len(transfer.new_runs)}
     return tr(
         "Copied to “{name}” in {workspace}. New cases: {added:,}. Edited cases: {updated:,}. New runs: {runs:,}.",
@@ -60,12 +64,16 @@ def copy_dataset(workspace: Workspace, dataset_id: int, address: str, progress: 
     )
 
 
-def back_up(workspace: Workspace, path: Path, progress: Progress = ignore_progress) -> None:
-    """The backup is itself a workspace. Its path is noted, so that a purge can name it."""
-    if not isinstance(database := workspace.database, FileDatabase):
-        raise InvalidInput(tr("A team workspace is backed up on its server, with pg_dump."))
-    if path.resolve() == database.path or path.with_name(f"{path.name}-wal").exists():
-        raise InvalidInput(tr("That file is a workspace in use. Choose another name."))
-    with replacing(path) as draft:
-        database.copy_to(draft)
-    remember(workspace, BACKUPS, sorted({*(remembered(workspace, BACKUPS) or ()), str(path.resolve())}))
+def _purge_again(target: Workspace, transfer: Transfer) -> bool:
+    """What the target has purged must not come back. It keeps no list of that, but the source shows what is missing."""
+    twins, erased_cases = transfer.purged_twins(), transfer.erased_cases()
+    markers: dict[str, str] = {}
+    for as_it_was, as_purged in twins:
+        markers |= dict.fromkeys(masked_texts(as_it_was, as_purged) if as_purged != Content(PURGED) else (), PURGED)
+        markers |= markers_for([as_it_was]).items() - markers_for([as_purged]).items()
+    for case in erased_cases:
+        markers |= markers_for(case.erased).items() - markers_for(case.kept).items()
+        purge_store.blank_revisions(transfer.target, transfer.target_id, [case.case_id], case.before)
+    if markers or erased_cases:
+        purge(target, transfer.target, transfer.target_id, markers, ignore_progress)
+    return bool(markers or erased_cases)

@@ -3,11 +3,12 @@
 import getpass
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from evaldesk.clients.vault import Vault
-from evaldesk.domain.errors import LoginRefused
-from evaldesk.environment import data_folder
+from evaldesk.domain.errors import LoginRefused, StorageError
+from evaldesk.environment import data_folder, private_data_folder
 from evaldesk.store.database import Database
 
 _URL = re.compile(r"://|^\s*postgres\w*:|^[^/\\]+@[\w.-]+(?::\d+)?/\w+$", re.I)
@@ -50,6 +51,9 @@ def _open(address: str, vault: Vault, password: str | None) -> Database:
     if not is_url(address):
         from evaldesk.store.file_database import FileDatabase
 
+        if Path(address) == default_workspace():
+            with suppress(OSError):
+                private_data_folder()
         return FileDatabase(Path(address))
     from evaldesk.store.server_database import ServerDatabase, server_url, without_password
 
@@ -61,7 +65,9 @@ def _open(address: str, vault: Vault, password: str | None) -> Database:
             raise
         return ServerDatabase(address, kept)
     if password:
-        vault.put(key, password, keep=True)
+        # With a locked keyring, the password is asked for again next time.
+        with suppress(StorageError):
+            vault.put(key, password, keep=True)
     return database
 
 

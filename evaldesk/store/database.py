@@ -50,6 +50,9 @@ class Database:
         """There is one writer at a time, so what the block reads stays true until it ends."""
         raise NotImplementedError
 
+    def require_in_place(self) -> None:
+        """That `address` still leads to this database."""
+
     def scrub(self) -> bool:
         """Leave no deleted text in storage. False if some may remain."""
         return False
@@ -82,8 +85,8 @@ class Database:
                 raise refusal from None
             raise
 
-    def _unusable(self, reason: object) -> StorageError:
-        return StorageError(tr("The workspace “{path}” cannot be used: {reason}.", path=self.location, reason=reason))
+    def _unusable(self, reason: object, kind: type[StorageError] = StorageError) -> StorageError:
+        return kind(tr("The workspace “{path}” cannot be used: {reason}.", path=self.location, reason=reason))
 
     def _stored_version(self) -> str | None:
         with self.reading() as connection:

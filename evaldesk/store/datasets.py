@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import fields
+from itertools import batched
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, delete, func, insert, select, update
 
 from evaldesk.domain.datasets import Dataset, Scope
-from evaldesk.store.sql import is_in_reach, take_ids
+from evaldesk.store.sql import ID_BATCH, is_in_reach, take_ids
 from evaldesk.store.tables import cases, datasets, items, now, revisions, runs
 
 _LAST_ORDER = select(func.coalesce(func.max(cases.c.case_order), 0)).where(cases.c.dataset_id == datasets.c.id)
@@ -104,3 +105,13 @@ def note_case_change(connection: Connection, dataset_id: int, added: int, field_
 def remove_empty(connection: Connection, dataset_id: int) -> None:
     connection.execute(delete(revisions).where(revisions.c.dataset_id == dataset_id))
     connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
+
+
+def names_of_those_asking(connection: Connection, questions: Iterable[str]) -> list[str]:
+    """The datasets in which a case has one of these questions."""
+    current = cases.join(revisions, revisions.c.id == cases.c.revision_id).join(datasets)
+    query = select(datasets.c.name).select_from(current).distinct()
+    batches = batched(questions, ID_BATCH)
+    return [
+        name for batch in batches for name in connection.execute(query.where(revisions.c.input.in_(batch))).scalars()
+    ]

@@ -1,26 +1,34 @@
 """A workspace in one SQLite file."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
+from weakref import WeakSet
 
-from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, event
 from sqlalchemy.exc import DBAPIError
 
-from evaldesk.domain.errors import EvaldeskError, StorageError, system_reason
+from evaldesk.domain.errors import Damaged, EvaldeskError, StorageError, system_reason
 from evaldesk.domain.i18n import later, tr
 from evaldesk.store.database import Database
+from evaldesk.store.file_locks import FileLocks
 from evaldesk.store.tables import SCHEMA_VERSION
 
+_CHECKPOINT_SECONDS = 1.0
+# Before this version, a checkpoint beside another connection's commit could corrupt the file (sqlite.org/wal.html).
+_HAS_SAFE_CHECKPOINTS = sqlite3.sqlite_version_info >= (3, 51, 3)
+# In the file's header: 2 once it has been opened with a write-ahead log.
+_FORMAT_OFFSET = 18
 _BUSY_SECONDS = 60
 _READ_ONLY = later("it or its folder is read-only. Copy it to a folder that you can write to")
+_DAMAGED = later("the file is damaged. Restore a backup of it")
 # By the start of SQLite's name for them.
 _ENVIRONMENT_FAULTS = {
     "SQLITE_BUSY": later("another program has locked it"),
     "SQLITE_CANTOPEN": later("it cannot be opened. Check that it is a file, in a folder that you can write to"),
-    "SQLITE_CORRUPT": later("the file is damaged. Open a backup of it instead"),
+    "SQLITE_CORRUPT": _DAMAGED,
     "SQLITE_FULL": later("the disk is full"),
     "SQLITE_IOERR": later("the disk could not be read or written, and may be full"),
     "SQLITE_NOTADB": later("it is no workspace, or the file is damaged"),
@@ -30,12 +38,18 @@ _ENVIRONMENT_FAULTS = {
 
 
 class FileDatabase(Database):
+    locks: FileLocks
+
     def __init__(self, path: Path) -> None:
         self.path = path.expanduser().resolve()
         self.location = self.address = str(self.path)
-        self.locks = _FileLocks(self.path.with_name(self.path.name + "-locks"))
+        self.locks = FileLocks(self.path)
+        self._identity: tuple[int, int] | None = None
+        self._timer: threading.Timer | None = None
+        self._checkpointing = threading.Lock()
         # Transactions are begun by hand, so that a writer takes its lock before it reads.
         super().__init__(URL.create("sqlite", database=self.location), timeout=_BUSY_SECONDS, isolation_level=None)
+        event.listen(self._engine, "do_connect", self._before_connecting)
         event.listen(self._engine, "connect", _configure)
         try:
             self._prepare()
@@ -46,8 +60,19 @@ class FileDatabase(Database):
     def reading(self) -> AbstractContextManager[Connection]:
         return self._transaction("BEGIN")
 
-    def writing(self) -> AbstractContextManager[Connection]:
-        return self._transaction("BEGIN IMMEDIATE")
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        self.require_in_place()
+        with self._transaction("BEGIN IMMEDIATE") as connection, self.locks.naming_the_writer():
+            yield connection
+            self.require_in_place()
+        self._checkpoint_soon()
+
+    def require_in_place(self) -> None:
+        """The log keeps the old name, so what is written after a move would be lost with it."""
+        if self._has_moved():
+            self._checkpoint_soon()
+            raise self._moved()
 
     def scrub(self) -> bool:
         """False if a reader keeps the log from being emptied."""
@@ -56,25 +81,122 @@ class FileDatabase(Database):
             return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
 
     def backups(self) -> list[Path]:
-        """Those made before a migration."""
-        return sorted(path for path in self.path.parent.iterdir() if path.name.startswith(self.path.name + "-backup-"))
+        """Those made before a migration or a restore."""
+        found = (path for path in self.path.parent.iterdir() if path.name.startswith(self.path.name + "-backup-"))
+        return sorted(path for path in found if not path.name.endswith(("-wal", "-shm", "-locks")))
 
     def copy_to(self, path: Path) -> None:
         """One consistent snapshot, while others go on writing. `path` is empty or absent."""
+        path.touch(0o600)
         with self._connection() as connection:
             connection.exec_driver_sql("VACUUM INTO ?", (str(path),))
 
+    def replace_with(self, path: Path) -> None:
+        """In one transaction, which other open windows then see."""
+        with self._connection() as connection, closing(sqlite3.connect(path)) as source:
+            target = connection.connection.driver_connection
+            assert target
+            try:
+                source.backup(target)
+            except sqlite3.Error as error:
+                raise DBAPIError(None, None, error) from None
+        self._checkpoint_soon()
+
+    def require_intact(self) -> None:
+        with self.reading() as connection:
+            if connection.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
+                raise self._unusable(tr(_DAMAGED), Damaged)
+
+    def close(self) -> None:
+        if timer := self._timer:
+            timer.cancel()
+            self._checkpoint()
+        with self._checkpointing:
+            super().close()
+        _open_here.discard(self)
+
+    def _checkpoint_soon(self) -> None:
+        """So that the file alone, copied or renamed, lacks at most the last second's work."""
+        if not self._timer:
+            self._timer = threading.Timer(_CHECKPOINT_SECONDS, self._checkpoint_until_done)
+            self._timer.daemon = True
+            self._timer.start()
+
+    def _checkpoint_until_done(self) -> None:
+        if not self._checkpoint() and self in _open_here:
+            self._checkpoint_soon()
+
+    def _checkpoint(self) -> bool:
+        """Waits for nobody. False if a reader or a writer kept it from finishing."""
+        with self._checkpointing, suppress(EvaldeskError):
+            self._timer = None
+            if self not in _open_here:
+                return True
+            if _HAS_SAFE_CHECKPOINTS:
+                with self._impatient() as connection:
+                    return not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
+            with self._transaction("BEGIN IMMEDIATE"), self._impatient() as connection:
+                _, frames, copied = connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)").one()
+                return bool(frames == copied)
+        return True
+
+    @contextmanager
+    def _impatient(self) -> Iterator[Connection]:
+        with self._connection() as connection:
+            connection.exec_driver_sql("PRAGMA busy_timeout=0")
+            try:
+                yield connection
+            finally:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout={_BUSY_SECONDS * 1000:.0f}")
+
+    @contextmanager
+    def _connection(self) -> Iterator[Connection]:
+        with super()._connection() as connection:
+            # If another file has been copied over this one, cached pages would mix the two.
+            with suppress(OSError):
+                if connection.info.get("modified") != (modified := self.path.stat().st_ctime_ns):
+                    connection.info["modified"] = modified
+                    connection.exec_driver_sql("PRAGMA shrink_memory")
+            yield connection
+
+    def _before_connecting(self, *details: object) -> None:
+        """SQLite would make an empty file in a moved one's place."""
+        if self._has_moved():
+            raise self._moved()
+
+    def _has_moved(self) -> bool:
+        return self._identity is not None and self._identity != _identity_of(self.path)
+
+    def _moved(self) -> StorageError:
+        return self._unusable(
+            tr("it has been moved, renamed, replaced or deleted. Nothing more was saved; open it again where it is now")
+        )
+
     def _refusal_for(self, error: DBAPIError) -> EvaldeskError | None:
         name = getattr(error.orig, "sqlite_errorname", "")
-        return next(
-            (self._unusable(tr(why)) for start, why in _ENVIRONMENT_FAULTS.items() if name.startswith(start)), None
-        )
+        if name.startswith("SQLITE_BUSY") and (writer := self.locks.writer()):
+            reason = tr(
+                "another Evaldesk (process {writer}) has locked it. If that is suspended, resume or end it",
+                writer=writer,
+            )
+            return self._unusable(reason)
+        kind = Damaged if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")) else StorageError
+        reasons = (why for start, why in _ENVIRONMENT_FAULTS.items() if name.startswith(start))
+        return next((self._unusable(tr(why), kind) for why in reasons), None)
 
     def _prepare(self) -> None:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise self._unusable(system_reason(error)) from None
+        # Where this fails, SQLite says why. It gives the log the file's permissions.
+        with suppress(OSError):
+            if self.path.exists():
+                self._set_a_strange_log_aside()
+            else:
+                self.path.touch(0o600, exist_ok=False)
+        self._identity = _identity_of(self.path)
+        _open_here.add(self)
         if self._stored_version() != SCHEMA_VERSION:
             with self.locks.trying("migration", -1):
                 # Another process may have migrated while this one waited.
@@ -83,6 +205,13 @@ class FileDatabase(Database):
         with self._connection() as connection:
             # A backup is not in this mode until it is opened.
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+
+    def _set_a_strange_log_aside(self) -> None:
+        """A backup that is copied over a crashed workspace finds that one's log, which would corrupt it."""
+        log = self.path.with_name(f"{self.path.name}-wal")
+        if log.stat().st_size and self.path.stat().st_ctime_ns > log.stat().st_mtime_ns and is_unopened(self.path):
+            log.replace(self.path.with_name(f"{self.path.name}-backup-log"))
+            self.path.with_name(f"{self.path.name}-shm").unlink()
 
     def _migrate(self, version: str | None) -> None:
         from evaldesk.store.migrations import upgrade
@@ -97,28 +226,45 @@ class FileDatabase(Database):
             upgrade(connection)
 
 
-class _FileLocks:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+_open_here: WeakSet[FileDatabase] = WeakSet()
 
-    @contextmanager
-    def trying(self, name: str, seconds: float = 0) -> Iterator[bool]:
-        lock = FileLock(self._folder / f"{name}.lock", thread_local=False)
-        try:
-            self._folder.mkdir(exist_ok=True)
-            lock.acquire(timeout=seconds)
-        except Timeout:
-            pass
-        except OSError as error:
-            raise StorageError(
-                tr("Cannot write “{path}”: {reason}.", path=self._folder, reason=system_reason(error))
-            ) from None
-        try:
-            yield lock.is_locked
-        finally:
-            lock.release()
+
+def is_unopened(backup: Path) -> bool:
+    """It has not been used as a workspace since it was made."""
+    # Closing a file drops every lock that this process has on it.
+    if any(database.path == backup.resolve() for database in list(_open_here)):
+        return False
+    with backup.open("rb") as file:
+        return file.read(_FORMAT_OFFSET + 1)[_FORMAT_OFFSET:] == b"\x01"
+
+
+def copy_file(source: Path, target: Path) -> None:
+    """With whatever its own log holds, and without changing it."""
+    target.touch(0o600)
+    try:
+        with closing(open_read_only(source)) as original:
+            original.execute("SELECT * FROM id_counter")
+            original.execute("VACUUM INTO ?", (str(target),))
+    except sqlite3.Error as error:
+        raise StorageError(tr("“{path}” cannot be read as a workspace: {reason}.", path=source, reason=error)) from None
+
+
+def open_read_only(path: Path) -> sqlite3.Connection:
+    """Where there is no log, this makes none."""
+    has_log = path.with_name(f"{path.name}-wal").exists()
+    return sqlite3.connect(f"{path.resolve().as_uri()}?{'mode=ro' if has_log else 'immutable=1'}", uri=True)
+
+
+def _identity_of(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def _configure(connection: sqlite3.Connection, record: object) -> None:
     connection.execute("PRAGMA foreign_keys=ON")
     connection.execute("PRAGMA synchronous=FULL")
+    if not _HAS_SAFE_CHECKPOINTS:
+        connection.execute("PRAGMA wal_autocheckpoint=0")

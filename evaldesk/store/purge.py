@@ -2,32 +2,93 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import batched
+from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, select, true, tuple_, union, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    Text,
+    cast,
+    delete,
+    func,
+    literal,
+    or_,
+    select,
+    true,
+    tuple_,
+    union,
+    update,
+)
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import map_text
+from evaldesk.domain.eraser import Eraser
+from evaldesk.domain.privacy import PURGED
 from evaldesk.store import judge_cache
 from evaldesk.store import revisions as revision_store
-from evaldesk.store.sql import ID_BATCH, inside_json, login_of, to_json
-from evaldesk.store.tables import cases, datasets, evidence, labels, results, revisions, run_cases, runs, scores
+from evaldesk.store.file_database import open_read_only
+from evaldesk.store.sql import ID_BATCH, insert_rows, login_of, to_json
+from evaldesk.store.tables import (
+    cases,
+    datasets,
+    evidence,
+    findings,
+    items,
+    labels,
+    metadata,
+    prompt_versions,
+    purged_cases,
+    results,
+    revisions,
+    run_cases,
+    runs,
+    scores,
+    settings,
+    tickets,
+)
+from evaldesk.store.tables import judge_cache as judge_cache_table
 
-# Every column outside the revisions and the caches that can repeat a case's text.
-_OTHER_TEXT: dict[Table, tuple[str, ...]] = {
+# A column that can hold users' text is in one of these three tables. A test sees to that.
+# Besides the revisions: a purge rewrites these.
+REWRITTEN: dict[Table, tuple[str, ...]] = {
     results: ("output", "error", "reasoning", "fields"),
     scores: ("reason", "tally"),
     evidence: ("body",),
     labels: ("note",),
-    runs: ("message", "spec"),
+    runs: ("name", "source", "message", "spec", "eval_path"),
     datasets: ("description",),
+    tickets: ("refusal",),
+    settings: ("value",),
 }
-_JSON_TEXT = ("fields", "body")
+# A judge may have reworded the text, so these are emptied without a search.
+EMPTIED: dict[Table, tuple[str, ...]] = {runs: ("summary", "themes"), judge_cache_table: ("entry",)}
+# These are in use, and only their user should change them. A purge names those that hold the text.
+REPORTED: dict[Table, tuple[str, ...]] = {
+    datasets: ("name", "field_keys"),
+    findings: ("field",),
+    runs: ("scored_by",),
+    items: ("name", "body"),
+    prompt_versions: ("body",),
+}
 _CONTENT_NAMES = [column.name for column in revision_store.CONTENT_COLUMNS]
+# By table: the column that says whose row it is, and the table which that names.
+_HOLDERS = {"run_id": runs, "item_id": items, "dataset_id": datasets}
+
+
+class Holders(NamedTuple):
+    """The names of what still holds a text."""
+
+    datasets: list[str]
+    runs: list[str]
+    items: list[str]
+    has_others: bool
 
 
 def all_revisions(connection: Connection) -> Iterator[tuple[int, int, bool, Content]]:
@@ -59,45 +120,110 @@ def overwrite_revision(connection: Connection, revision_id: int, content: Conten
     connection.execute(update(revisions).where(revisions.c.id == revision_id).values(values))
 
 
-def rewrite_other_text(connection: Connection, change: Callable[[str], str]) -> None:
-    def changed(name: str, value: Any) -> Any:
-        return to_json(map_text(json.loads(value), change)) if name in _JSON_TEXT else map_text(value, change)
-
-    for table, names in _OTHER_TEXT.items():
+def rewrite_other_text(connection: Connection, eraser: Eraser) -> None:
+    for table, names in REWRITTEN.items():
         key = list(table.primary_key)
         for name in names:
             rows = connection.execute(
                 select(table.c[name], *key).where(table.c[name].is_not(None), _may_purge(connection, table))
             )
-            for value, *key_values in [(new, *row[1:]) for row in rows if (new := changed(name, row[0])) != row[0]]:
+            for value, *key_values in [
+                (new, *row[1:]) for row in rows if (new := _erased(eraser, name, row[0])) != row[0]
+            ]:
                 is_row = (column == part for column, part in zip(key, key_values, strict=True))
                 connection.execute(update(table).where(*is_row).values({name: value}))
+    # Those that a clearing of the cache keeps: the steps that a judge derived from criteria.
+    kept = connection.execute(select(judge_cache_table.c.key, judge_cache_table.c.entry)).all()
+    for cache_key in [cache_key for cache_key, entry in kept if eraser.finds(entry)]:
+        connection.execute(delete(judge_cache_table).where(judge_cache_table.c.key == cache_key))
 
 
-def drop_derived_text(connection: Connection) -> None:
-    """A judge may have reworded the text, so what it wrote for no one case cannot be searched for it."""
-    judge_cache.clear_for_purge(connection, login_of(connection) or "", ())
+def _erased(eraser: Eraser, name: str, value: Any) -> Any:
+    """What is stored as JSON keeps its shape, and the keys that the code reads it by."""
+    if name == "fields":
+        return to_json({key: eraser.within(field) for key, field in json.loads(value).items()})
+    if name == "body" or (name == "tally" and value.startswith("[")):
+        return to_json(map_text(json.loads(value), eraser)) if eraser.finds(value) else value
+    return map_text(value, eraser)
+
+
+def drop_derived_text(connection: Connection, user: str, dataset_ids: Iterable[int]) -> None:
+    judge_cache.clear_for_purge(connection, user, dataset_ids)
     connection.execute(update(runs).where(_may_purge(connection, runs)).values(summary=None, themes=None))
 
 
-def blank_revisions(connection: Connection, dataset_id: int, case_ids: Iterable[int], placeholder: str) -> None:
-    """Erase every revision of these cases but the current one, and what runs wrote about them. Scores stay."""
-    blank = dict(zip(_CONTENT_NAMES, revision_store.to_row(Content(placeholder)), strict=True))
+def holders_of(connection: Connection, eraser: Eraser) -> Holders:
+    """Searches every column that can hold text, as it is stored."""
+    ids: dict[Table | None, set[int]] = defaultdict(set)
+    searched = [(revisions, tuple(_CONTENT_NAMES)), *REWRITTEN.items(), *EMPTIED.items(), *REPORTED.items()]
+    for table, names in searched:
+        link = "id" if table in _HOLDERS.values() else next((name for name in _HOLDERS if name in table.c), None)
+        holder = table if link == "id" else _HOLDERS.get(link or "")
+        query = select(table.c[link] if link else literal(0), *(cast(table.c[name], Text) for name in names))
+        for rows in connection.execute(query).partitions(500):
+            ids[holder].update(row[0] for row in rows if any(text and eraser.finds(text) for text in row[1:]))
+
+    def names_in(table: Table) -> list[str]:
+        named = connection.execute(select(table.c.id, table.c.name).order_by(table.c.id))
+        return [name for row_id, name in named if row_id in ids[table]]
+
+    return Holders(names_in(datasets), names_in(runs), names_in(items), bool(ids[None]))
+
+
+def note_purged(connection: Connection, dataset_id: int, case_ids: Iterable[int], before: float) -> None:
+    """Call it while the cases exist. Their revisions up to that moment count as erased."""
+    for batch in batched(case_ids, ID_BATCH):
+        uuids = connection.execute(select(cases.c.uuid).where(cases.c.id.in_(batch))).scalars().all()
+        connection.execute(
+            delete(purged_cases).where(purged_cases.c.dataset_id == dataset_id, purged_cases.c.uuid.in_(uuids))
+        )
+        insert_rows(connection, purged_cases, [(dataset_id, uuid, before) for uuid in uuids])
+
+
+def moment_of_last_earlier_revision(connection: Connection, case_id: int) -> float | None:
+    current = select(cases.c.revision_id).where(cases.c.id == case_id)
+    query = select(func.max(revisions.c.created_at)).where(
+        revisions.c.case_id == case_id, revisions.c.id.not_in(current)
+    )
+    moment: float | None = connection.execute(query).scalar()
+    return moment
+
+
+def purged_before(connection: Connection, dataset_id: int) -> dict[str, float]:
+    """By case UUID."""
+    query = select(purged_cases.c.uuid, purged_cases.c.before).where(purged_cases.c.dataset_id == dataset_id)
+    return dict(connection.execute(query).all())
+
+
+def marked_revisions(connection: Connection, dataset_id: int) -> list[int]:
+    """Those that may hold a marker, and so may have been purged."""
+    has_bracket = (column.contains("[", autoescape=True) for column in revision_store.CONTENT_COLUMNS)
+    return list(
+        connection.execute(
+            select(revisions.c.id).where(revisions.c.dataset_id == dataset_id, or_(*has_bracket))
+        ).scalars()
+    )
+
+
+def blank_revisions(connection: Connection, dataset_id: int, case_ids: Iterable[int], before: float = inf) -> None:
+    """Erase these cases' revisions but the current one, and what runs wrote about them. Scores stay."""
+    blank = dict(zip(_CONTENT_NAMES, revision_store.to_row(Content(PURGED)), strict=True))
     run_ids = select(runs.c.id).where(runs.c.dataset_id == dataset_id)
     for batch in batched(case_ids, ID_BATCH // 4):
         current = select(cases.c.revision_id).where(cases.c.id.in_(batch))
-        connection.execute(
-            update(revisions).where(revisions.c.case_id.in_(batch), revisions.c.id.not_in(current)).values(blank)
-        )
+        is_erased = revisions.c.case_id.in_(batch), revisions.c.id.not_in(current), revisions.c.created_at <= before
+        connection.execute(update(revisions).where(*is_erased).values(blank))
         uses = select(run_cases.c.run_id, run_cases.c.case_id).where(
-            run_cases.c.run_id.in_(run_ids), run_cases.c.case_id.in_(batch), run_cases.c.revision_id.not_in(current)
+            run_cases.c.run_id.in_(run_ids),
+            run_cases.c.case_id.in_(batch),
+            run_cases.c.revision_id.in_(select(revisions.c.id).where(*is_erased)),
         )
 
         def is_of_them(table: Table) -> ColumnElement[bool]:
             return tuple_(table.c.run_id, table.c.case_id).in_(uses)  # noqa: B023
 
         for table, name in ((results, "output"), (results, "error"), (results, "reasoning"), (scores, "reason")):
-            connection.execute(update(table).where(is_of_them(table), table.c[name] != "").values({name: placeholder}))
+            connection.execute(update(table).where(is_of_them(table), table.c[name] != "").values({name: PURGED}))
         connection.execute(update(results).where(is_of_them(results)).values(fields=None))
         connection.execute(update(scores).where(is_of_them(scores)).values(tally=None))
         connection.execute(delete(evidence).where(is_of_them(evidence)))
@@ -106,9 +232,17 @@ def blank_revisions(connection: Connection, dataset_id: int, case_ids: Iterable[
         )
 
 
-def backups_holding(backups: Sequence[Path], texts: Collection[str]) -> list[Path]:
-    spellings = {spelling for text in texts for spelling in (text, inside_json(text))}
-    return [backup for backup in backups if _holds(backup, spellings)]
+def file_holds(path: Path, eraser: Eraser) -> bool:
+    """A backup may have an older schema, so it is searched without the tables' definitions."""
+    try:
+        with closing(open_read_only(path)) as connection:
+            names = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+            rows = (
+                row for name in set(names) & set(metadata.tables) for row in connection.execute(f"SELECT * FROM {name}")
+            )
+            return any(isinstance(cell, str) and eraser.finds(cell) for row in rows for cell in row)
+    except sqlite3.Error:
+        return True
 
 
 def _may_purge(connection: Connection, table: Table) -> ColumnElement[bool]:
@@ -118,14 +252,5 @@ def _may_purge(connection: Connection, table: Table) -> ColumnElement[bool]:
     own = select(datasets.c.id).where(datasets.c.creator == login).correlate(None)
     if "run_id" in table.c:
         return table.c.run_id.in_(select(runs.c.id).where(_may_purge(connection, runs)))
-    return (table.c.creator == login) | table.c["dataset_id" if "dataset_id" in table.c else "id"].in_(own)
-
-
-def _holds(backup: Path, spellings: Collection[str]) -> bool:
-    # A backup has an older schema, so it is searched without the tables' definitions.
-    try:
-        with closing(sqlite3.connect(f"{backup.as_uri()}?immutable=1", uri=True)) as connection:
-            rows = (row for table in ("revisions", "results") for row in connection.execute(f"SELECT * FROM {table}"))
-            return any(text in cell for row in rows for cell in row if isinstance(cell, str) for text in spellings)
-    except sqlite3.Error:
-        return True
+    is_mine = table.c.creator == login
+    return is_mine | table.c.dataset_id.in_(own) if "dataset_id" in table.c else is_mine

@@ -4,6 +4,7 @@ from sqlalchemy import Connection, text
 
 from evaldesk.domain.errors import Forbidden, InvalidInput, NotFound
 from evaldesk.domain.i18n import tr
+from evaldesk.store import guards
 from evaldesk.store.tables import metadata
 
 _MINE = "creator = session_user"
@@ -13,20 +14,33 @@ _SEEN_DATASET, _MY_DATASET = "dataset_id IN (SELECT id FROM datasets)", f"datase
 _SEEN_RUN, _MY_RUN = "run_id IN (SELECT id FROM runs)", f"run_id IN (SELECT id FROM runs WHERE {_MINE})"
 # A dataset's creator may purge its text from teammates' runs too.
 _PURGEABLE_RUN = f"run_id IN (SELECT id FROM runs WHERE {_MINE} OR {_MY_DATASET})"
-_NOT_OTHERS_CASE = f"NOT EXISTS (SELECT FROM cases WHERE cases.id = case_id AND cases.dataset_id NOT IN {_MY_DATASETS})"
-_MY_REVISION = f"{_MY_DATASET} AND {_NOT_OTHERS_CASE}"
+# An id that is not yet handed out would collide with a teammate's next row.
+_ISSUED = "{} < (SELECT next_id FROM id_counter)"
+_NEW_ID = _ISSUED.format("id")
+# Also binds a role that may read every table, such as pg_read_all_data.
+_IS_MEMBER = "(SELECT has_column_privilege(session_user, 'datasets', 'name', 'UPDATE'))"
 
 # By table: the rows that a member may select, insert, update and delete. None is not granted at all.
 _POLICIES: dict[str, tuple[str | None, ...]] = {
-    "datasets": (f"{_MINE} OR (scope = 'workspace' AND NOT staged)", _MINE, _MINE, _MINE),
-    "cases": (_SEEN_DATASET, _MY_DATASET, _MY_DATASET, _MY_DATASET),
+    "datasets": (
+        f"{_IS_MEMBER} AND ({_MINE} OR (scope = 'workspace' AND NOT staged))",
+        f"{_MINE} AND {_NEW_ID}",
+        _MINE,
+        _MINE,
+    ),
+    "cases": (_SEEN_DATASET, f"{_MY_DATASET} AND {_NEW_ID}", _MY_DATASET, _MY_DATASET),
     "deleted_cases": (_SEEN_DATASET, _MY_DATASET, None, None),
     "purged_cases": (_SEEN_DATASET, _MY_DATASET, None, _MY_DATASET),
-    "revisions": (_SEEN_DATASET, _MY_REVISION, _MY_DATASET, _MY_DATASET),
-    "findings": (_SEEN_DATASET, _MY_REVISION, _MY_DATASET, _MY_DATASET),
+    "revisions": (
+        _SEEN_DATASET,
+        f"{_MY_DATASET} AND {_NEW_ID} AND {_ISSUED.format('case_id')}",
+        _MY_DATASET,
+        _MY_DATASET,
+    ),
+    "findings": (_SEEN_DATASET, _MY_DATASET, _MY_DATASET, _MY_DATASET),
     "runs": (
         _SEEN_DATASET,
-        f"{_MINE} AND {_SEEN_DATASET}",
+        f"{_MINE} AND {_SEEN_DATASET} AND {_NEW_ID}",
         f"{_MINE} OR {_MY_DATASET}",
         f"{_MINE} OR dataset_id IN (SELECT id FROM datasets WHERE {_MINE} AND deleted_at IS NOT NULL)",
     ),
@@ -41,11 +55,11 @@ _POLICIES: dict[str, tuple[str | None, ...]] = {
         f"{_MINE} OR {_MY_DATASET}",
         _MINE,
     ),
-    "items": ("true", _MINE, _MINE, _MINE),
-    "prompt_versions": ("true", f"item_id IN (SELECT id FROM items WHERE {_MINE})", None, None),
+    "items": (_IS_MEMBER, f"{_MINE} AND {_NEW_ID}", _MINE, _MINE),
+    "prompt_versions": (_IS_MEMBER, f"item_id IN (SELECT id FROM items WHERE {_MINE})", None, None),
     "judge_cache": (_MINE, _MINE, None, _MINE),
-    "settings": (_MINE, _MINE, None, _MINE),
-    "id_counter": (None,) * 4,
+    "settings": (_MINE,) * 4,
+    "id_counter": ("true", None, None, None),
 }
 _COMMANDS = ("SELECT", "INSERT", "UPDATE", "DELETE")
 _NEVER_UPDATED = (
@@ -66,23 +80,20 @@ _NEVER_UPDATED = (
 _FUNCTIONS = {
     "take_ids(count bigint)": "RETURNS bigint LANGUAGE sql AS "
     "'UPDATE id_counter SET next_id = next_id + count WHERE count BETWEEN 0 AND 100000000 RETURNING next_id'",
-    "clear_judge_caches()": "RETURNS void LANGUAGE sql AS 'DELETE FROM judge_cache WHERE NOT is_kept'",
+    # An entry of 0.1.0 names no dataset, so it goes if its user has a run on this one.
+    "clear_judge_caches_of(purged bigint)": """RETURNS void LANGUAGE sql AS $$
+        DELETE FROM judge_cache WHERE NOT is_kept
+        AND EXISTS (SELECT FROM datasets WHERE id = purged AND creator = session_user)
+        AND coalesce(dataset_id = purged, creator IN (SELECT creator FROM runs WHERE dataset_id = purged))
+    $$""",
 }
-_GUARD_RUNS = """
-CREATE OR REPLACE FUNCTION guard_runs() RETURNS trigger LANGUAGE plpgsql AS $$
-DECLARE open_to_owner text[] := '{status,requested_status,message,spec,summary,themes}';
-BEGIN
-    IF row_security_active(TG_RELID) AND (NEW.dataset_id <> OLD.dataset_id OR OLD.creator <> session_user AND (
-        to_jsonb(NEW) - open_to_owner <> to_jsonb(OLD) - open_to_owner OR NEW.status NOT IN (OLD.status, 'interrupted')
-    )) THEN RAISE insufficient_privilege; END IF;
-    RETURN NEW;
-END $$;
-CREATE OR REPLACE TRIGGER guard_runs BEFORE UPDATE ON runs FOR EACH ROW EXECUTE FUNCTION guard_runs()
-"""
+_TABLES = ", ".join(["alembic_version", *metadata.tables])
+_EVERYTHING = (_TABLES, f"FUNCTION {', '.join(_FUNCTIONS)}")
 
 
 def enforce(connection: Connection) -> None:
     """Done again after each migration. A table that has no entry in `_POLICIES` stops it."""
+    logins = members(connection)
     for table in metadata.tables:
         connection.exec_driver_sql(f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY")
         for command, rows in zip(_COMMANDS, _POLICIES[table], strict=True):
@@ -90,13 +101,16 @@ def enforce(connection: Connection) -> None:
             if rows:
                 clause = "WITH CHECK" if command == "INSERT" else "USING"
                 connection.exec_driver_sql(f"CREATE POLICY may_{command} ON {table} FOR {command} {clause} ({rows})")
+    connection.exec_driver_sql("DROP FUNCTION IF EXISTS clear_judge_caches()")
     for signature, body in _FUNCTIONS.items():
         connection.exec_driver_sql(
             f"CREATE OR REPLACE FUNCTION {signature} {body} SECURITY DEFINER SET search_path = public, pg_temp"
         )
-        connection.exec_driver_sql(f"REVOKE ALL ON FUNCTION {signature} FROM PUBLIC")
-    connection.exec_driver_sql(_GUARD_RUNS)
-    for login in members(connection):
+    guards.install(connection)
+    # The server's default privileges may have given anyone anything, such as TRUNCATE, which no policy limits.
+    for grantee in ("PUBLIC", *(_quoted(connection, login) for login in _grantees(connection))):
+        _revoke(connection, grantee)
+    for login in logins:
         _grant(connection, login)
 
 
@@ -107,10 +121,11 @@ def require_administrator(connection: Connection) -> None:
 
 
 def members(connection: Connection) -> list[str]:
-    """Membership is the grants themselves. The administrator is not listed."""
+    """Membership is a grant on one column, which default privileges never make. The administrator is not listed."""
     query = (
-        "SELECT DISTINCT pg_get_userbyid(grantee) FROM pg_class, aclexplode(relacl) WHERE oid = "
-        "'datasets'::regclass AND grantee NOT IN (0, relowner)"
+        "SELECT DISTINCT pg_get_userbyid(grantee) FROM pg_class JOIN pg_attribute ON attrelid = pg_class.oid, "
+        "aclexplode(attacl) WHERE pg_class.oid = 'datasets'::regclass AND attname = 'name' "
+        "AND privilege_type = 'UPDATE' AND grantee NOT IN (0, relowner)"
     )
     return sorted(connection.execute(text(query)).scalars())
 
@@ -134,12 +149,30 @@ def remove_member(connection: Connection, login: str) -> None:
     require_administrator(connection)
     if login not in members(connection):
         raise NotFound(tr("“{login}” is not a member.", login=login))
-    for target in (f"alembic_version, {', '.join(metadata.tables)}", f"FUNCTION {', '.join(_FUNCTIONS)}"):
-        connection.exec_driver_sql(f"REVOKE ALL ON {target} FROM {_quoted(connection, login)}")
+    _revoke(connection, _quoted(connection, login))
+
+
+def _grantees(connection: Connection) -> list[str]:
+    query = (
+        "SELECT pg_get_userbyid(grantee) FROM pg_class, aclexplode(relacl) "
+        "WHERE oid = ANY(CAST(:tables AS regclass[])) AND grantee NOT IN (0, relowner) UNION "
+        "SELECT pg_get_userbyid(grantee) FROM pg_proc, aclexplode(proacl) "
+        "WHERE proname = ANY(:functions) AND grantee NOT IN (0, proowner)"
+    )
+    names = {"tables": _TABLES.split(", "), "functions": [signature.partition("(")[0] for signature in _FUNCTIONS]}
+    return list(connection.execute(text(query), names).scalars())
+
+
+def _revoke(connection: Connection, grantee: str) -> None:
+    for target in _EVERYTHING:
+        connection.exec_driver_sql(f"REVOKE ALL ON {target} FROM {grantee} CASCADE")
 
 
 def _grant(connection: Connection, login: str) -> None:
-    grants = ["SELECT ON alembic_version", f"EXECUTE ON FUNCTION {', '.join(_FUNCTIONS)}"]
+    _revoke(connection, _quoted(connection, login))
+    database = _quoted(connection, connection.execute(text("SELECT current_database()")).scalar_one())
+    grants = [f"CONNECT ON DATABASE {database}", "USAGE ON SCHEMA public", "SELECT ON alembic_version"]
+    grants.append(f"EXECUTE ON FUNCTION {', '.join(_FUNCTIONS)}")
     for name, table in metadata.tables.items():
         fixed = (*_NEVER_UPDATED, *(("dataset_id",) if name == "labels" else ()))
         columns = ", ".join(f'"{column.name}"' for column in table.c if column.name not in fixed)

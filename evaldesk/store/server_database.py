@@ -1,9 +1,11 @@
 """A team's workspace on PostgreSQL."""
 
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from hashlib import blake2b
+from typing import Any
 
 from sqlalchemy import URL, Connection, func, make_url, select
 from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
@@ -18,6 +20,8 @@ from evaldesk.store.tables import SCHEMA_VERSION
 # The server drops a silent workstation after about 25 s by its own clock, which frees that workstation's locks.
 _SESSION = (
     "-c search_path=public -c jit=off -c tcp_keepalives_idle=10 -c tcp_keepalives_interval=5 -c tcp_keepalives_count=3"
+    # A run holds its lock through a session that is idle for as long as the run takes.
+    " -c idle_session_timeout=0"
 )
 _CONNECTING = {
     "connect_timeout": 5,
@@ -26,9 +30,10 @@ _CONNECTING = {
     "keepalives_count": 3,
     "tcp_user_timeout": 25_000,
 }
+_HEARTBEAT_SECONDS = 2
 _WRITER_LOCK = 0x6576616C
 _BEGIN_WRITING = (
-    "SET LOCAL lock_timeout = '120s'; SET LOCAL idle_in_transaction_session_timeout = '110s';"
+    "SET LOCAL lock_timeout = '120s'; SET LOCAL idle_in_transaction_session_timeout = '10s';"
     f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})"
 )
 
@@ -57,8 +62,10 @@ class ServerDatabase(Database):
         self.location, self.address = without_password(address), url.render_as_string(hide_password=False)
         self.locks = _AdvisoryLocks(self._connection)
         try:
+            defaults = {key: value for key, value in _CONNECTING.items() if key not in url.query}
+            options = " ".join([*url.normalized_query.get("options", ()), _SESSION])
             super().__init__(
-                url.set(drivername="postgresql+psycopg"), options=_SESSION, client_encoding="utf8", **_CONNECTING
+                url.set(drivername="postgresql+psycopg"), options=options, client_encoding="utf8", **defaults
             )
         except ImportError:
             raise InvalidInput(
@@ -73,8 +80,20 @@ class ServerDatabase(Database):
     def reading(self) -> AbstractContextManager[Connection]:
         return self._transaction("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 
-    def writing(self) -> AbstractContextManager[Connection]:
-        return self._transaction(_BEGIN_WRITING)
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """The server ends a suspended process's transaction, which would block every writer. A busy one beats."""
+        with self._transaction(_BEGIN_WRITING) as connection:
+            is_over = threading.Event()
+            heartbeat = threading.Thread(
+                target=_beat, args=(connection.connection.driver_connection, is_over), daemon=True
+            )
+            heartbeat.start()
+            try:
+                yield connection
+            finally:
+                is_over.set()
+                heartbeat.join()
 
     def _refusal_for(self, error: DBAPIError) -> EvaldeskError | None:
         state = getattr(error.orig, "sqlstate", None) or ""
@@ -113,6 +132,13 @@ class ServerDatabase(Database):
                 security.enforce(connection)
         elif version != SCHEMA_VERSION:
             raise self._unusable(tr("its administrator must first run `evaldesk workspace init`"))
+
+
+def _beat(connection: Any, is_over: threading.Event) -> None:
+    # The driver lets threads share a connection. A failure is for the transaction's own thread to meet.
+    with suppress(Exception):
+        while not is_over.wait(_HEARTBEAT_SECONDS):
+            connection.execute("SELECT")
 
 
 class _AdvisoryLocks:

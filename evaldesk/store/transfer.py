@@ -4,17 +4,29 @@ A case is known by its UUID, and a revision by its case and the moment it was wr
 """
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from evaldesk.domain.cases import Content
 from evaldesk.domain.runs import ACTIVE_STATUSES
 from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
+from evaldesk.store import purge as purge_store
+from evaldesk.store import revisions as revision_store
 from evaldesk.store.sql import insert_rows, take_ids
 from evaldesk.store.tables import cases, deleted_cases, evidence, labels, results, revisions, run_cases, runs, scores
 
 _ROWS_AT_ONCE = 2000
+
+
+class ErasedCase(NamedTuple):
+    case_id: int
+    """In the target."""
+    before: float
+    erased: list[Content]
+    kept: list[Content]
+    """Its present content, unless it was deleted."""
 
 
 @dataclass
@@ -74,13 +86,15 @@ class Transfer:
         self._ours, self._theirs = _Side.of(self.source, self.source_id), _Side.of(self.target, self.target_id)
         ours, theirs = self._ours, self._theirs
         self._case_ids: dict[int, int] = {}
+        self._purged = purge_store.purged_before(self.target, self.target_id)
         for uuid, (case_id, revision_id) in ours.current.items():
             if uuid not in theirs.current:
                 if uuid not in theirs.deleted:
                     self.added.append(uuid)
                 continue
             self._case_ids[case_id], their_revision = theirs.current[uuid]
-            if ours.moments[revision_id] not in theirs.history[self._case_ids[case_id]]:
+            # The target may have had the revision, and erased it.
+            if ours.moments[revision_id] not in (*theirs.history[self._case_ids[case_id]], self._purged.get(uuid)):
                 is_ahead = theirs.moments[their_revision] in ours.history[case_id]
                 (self.updated if is_ahead else self.conflicts).append(uuid)
         ended = set(self.source.execute(select(runs.c.id).where(runs.c.status.not_in(ACTIVE_STATUSES))).scalars())
@@ -169,6 +183,30 @@ class Transfer:
             [(self.target_id, user, self._case_ids[row[2]], *row[3:]) for row in rows if row[2] in self._case_ids],
             or_ignore=True,
         )
+
+    def purged_twins(self) -> list[tuple[Content, Content]]:
+        """The revisions that both sides have and that differ: as the source has each, and as the target does."""
+        marked = set(purge_store.marked_revisions(self.target, self.target_id))
+        twins = {ours: theirs for ours, theirs in self._revision_ids.items() if theirs in marked}
+        here, there = revision_store.contents(self.source, twins), revision_store.contents(self.target, twins.values())
+        return [(here[ours], there[theirs]) for ours, theirs in twins.items() if here[ours] != there[theirs]]
+
+    def erased_cases(self) -> list[ErasedCase]:
+        """Those whose earlier revisions the target has erased. Call it once the cases are written."""
+        erased = []
+        for uuid, before in self._purged.items():
+            if (ids := self._ours.current.get(uuid)) and ids[0] in self._case_ids:
+                old = [revision_id for moment, revision_id in self._ours.history[ids[0]].items() if moment <= before]
+                kept = self._theirs.current.get(uuid, ())[1:]
+                erased.append(
+                    ErasedCase(
+                        self._case_ids[ids[0]],
+                        before,
+                        list(revision_store.contents(self.source, old).values()),
+                        list(revision_store.contents(self.target, kept).values()),
+                    )
+                )
+        return erased
 
     def _pair_deleted_cases(self) -> None:
         """A deleted case has no UUID, but a run that both sides have holds it at the same place."""

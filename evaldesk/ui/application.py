@@ -21,7 +21,7 @@ from evaldesk.clients.vault import Vault
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import language_code, tr
 from evaldesk.environment import use_language
-from evaldesk.services.workspace import Workspace, is_url
+from evaldesk.services.workspace import Workspace, default_workspace, is_url
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.crash import install_crash_handler
@@ -115,7 +115,8 @@ async def _open_first(location: str | None, vault: Vault) -> Workspace | None:
         return await asyncio.to_thread(Workspace, address, vault=vault)
     except EvaldeskError as error:
         dialog = WorkspaceDialog(None, tr("Evaldesk cannot open the workspace"), tr("Open"), vault)
-        dialog.address.set_text(location if location and not is_url(location) else "" if location else address or "")
+        # A URL that was given may hold a password.
+        dialog.address.set_text("" if location and is_url(location) else address or str(default_workspace()))
         dialog.show_error(error)
     return dialog.opened if await accepted(dialog) else None
 

@@ -35,6 +35,7 @@ _COMMANDS = {
     "export": _Command(later("Export…"), ("Ctrl+Shift+E",)),
     "open_workspace": _Command(later("Open Workspace…"), ("Ctrl+Shift+O",)),
     "back_up": _Command(later("Back Up the Workspace…")),
+    "restore_backup": _Command(later("Restore a Backup…")),
     "copy_dataset": _Command(later("Copy to Another Workspace…")),
     "language_system": _Command(later("System Language")),
     "language_en": _Command("English"),
@@ -95,7 +96,7 @@ _COMMANDS = {
 
 _MENUS = {
     later("&File"): "new_dataset new_prompt new_collection new_model new_connection - "
-    "import import_more import_run - save export export_table - open_workspace back_up - quit",
+    "import import_more import_run - save export export_table - open_workspace back_up restore_backup - quit",
     later("&Edit"): "undo redo - copy paste paste_as_new clear - find replace",
     later("&Dataset"): "add_case tag copy_cases delete_cases - check purge - "
     "edit_dataset duplicate copy_dataset take_ownership - trash restore erase_dataset",

@@ -36,7 +36,7 @@ from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.tab_order import step_focus
 from evaldesk.ui.widgets.table import Table
-from evaldesk.ui.workspace_dialog import WorkspaceDialog, workspace_filters
+from evaldesk.ui.workspace_dialog import WorkspaceDialog, restore_with_dialog, workspace_filters
 
 _THEMES = ("system", "light", "dark")
 
@@ -157,6 +157,8 @@ class MainWindow(QMainWindow):
             self.go(destination)
 
     def _offers(self) -> dict[str, Offer]:
+        is_shared = self.backend.workspace.is_shared
+        not_a_file = tr("A team workspace is backed up on its server, with pg_dump.") if is_shared else ""
         own = {
             "new_dataset": Offer(self._new_dataset),
             "import": Offer(partial(self.import_files, [None])),
@@ -164,12 +166,8 @@ class MainWindow(QMainWindow):
             "export_table": Offer(self._export_table),
             "palette": Offer(self._open_palette),
             "open_workspace": Offer(self._open_workspace),
-            "back_up": Offer(
-                self._back_up,
-                tr("A team workspace is backed up on its server, with pg_dump.")
-                if self.backend.workspace.is_shared
-                else "",
-            ),
+            "back_up": Offer(self._back_up, not_a_file),
+            "restore_backup": Offer(self._restore_backup, not_a_file),
             **{f"language_{code}": Offer(partial(self._set_language, code)) for code in LANGUAGES},
             "quit": Offer(self.close),
             "demo": Offer(self._open_demo, tr("This is the demo.") if self._is_demo else ""),
@@ -240,7 +238,7 @@ class MainWindow(QMainWindow):
 
     @task
     async def _back_up(self) -> None:
-        from evaldesk.services.transferring import back_up
+        from evaldesk.services.backups import back_up
 
         name = f"{Path(self._location).stem} {datetime.now().astimezone():%Y-%m-%d}"
         if await self.page.settle() and (
@@ -248,6 +246,13 @@ class MainWindow(QMainWindow):
         ):
             await run_job(self, self.backend, tr("Working…"), back_up, path)
             self.page.notice.say(tr("Saved {file}.", file=path), "good")
+
+    @task
+    async def _restore_backup(self) -> None:
+        if await self.page.settle() and await restore_with_dialog(self, self._location):
+            self._close_when_settled(
+                await asyncio.to_thread(Workspace, self._location, vault=self.backend.workspace.vault)
+            )
 
     def _set_language(self, code: str) -> None:
         """A new window takes this one's place, in that language."""

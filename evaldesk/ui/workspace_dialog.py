@@ -6,19 +6,44 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.clients.vault import Vault
-from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.errors import Damaged, EvaldeskError, InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.services.workspace import Workspace, default_workspace, is_url
 from evaldesk.ui.preferences import recent_workspaces
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import button, plain_list
 from evaldesk.ui.widgets.controls import LineEdit
-from evaldesk.ui.widgets.dialogs import Dialog, choose_file
+from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted, choose_file, tell
+from evaldesk.ui.widgets.job_dialog import JobDialog
 from evaldesk.ui.widgets.layouts import captioned, fit_on_screen, panel
 
 
 def workspace_filters() -> list[str]:
     return [tr("Workspace") + " (*.evaldesk)"]
+
+
+async def restore_with_dialog(parent: QWidget, location: str) -> bool:
+    """True if a backup is now in the workspace's place."""
+    from evaldesk.services.backups import restore, restored_text
+
+    title = tr("Restore a Backup…")
+    if not (backup := await choose_file(parent, title, [*workspace_filters(), tr("All files") + " (*)"])):
+        return False
+    text = tr(
+        "The workspace will hold what “{backup}” holds. What it holds now is kept in a file beside it.",
+        backup=backup.name,
+    )
+    question = Question(parent, tr("Restore this backup?"), text, tr("Restore"), "danger")
+    if not await accepted(question):
+        return False
+    progress = JobDialog(parent, tr("Working…"))
+    progress.cancel.hide()
+    try:
+        kept = await asyncio.to_thread(restore, location, backup)
+    finally:
+        progress.finish()
+    await tell(parent, Path(location).name, restored_text(kept))
+    return True
 
 
 class WorkspaceDialog(Dialog):
@@ -67,6 +92,15 @@ class WorkspaceDialog(Dialog):
         with self.working():
             self.opened = await asyncio.to_thread(Workspace, address, vault=self._vault, password=password)
         self.accept()
+
+    def show_error(self, error: EvaldeskError) -> None:
+        can_restore = isinstance(error, Damaged) and self.address.text().strip()
+        self.notice.say(str(error), "bad", (tr("Restore a Backup…"), self._restore) if can_restore else None)
+
+    @task
+    async def _restore(self) -> None:
+        if await restore_with_dialog(self, self.address.text().strip()):
+            self.submit()
 
     def _follow_address(self) -> None:
         self._password_part.setVisible(is_url(self.address.text()))

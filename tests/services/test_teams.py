@@ -11,6 +11,7 @@ from evaldesk.domain.errors import Conflict, Forbidden, LoginRefused, NotFound, 
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.runs import RunStatus
 from evaldesk.services import datasets, editing
+from evaldesk.services.administration import list_members
 from evaldesk.services.cases import get_case, list_cases
 from evaldesk.services.erasing import delete_cases
 from evaldesk.services.library import save_item
@@ -118,7 +119,16 @@ def test_direct_sql_can_do_no_more_than_the_window(workspace, server, sql):
 def test_a_datasets_creator_cannot_rewrite_a_teammates_result(workspace, sql):
     with as_user(workspace) as other:
         evaluate(workspace, dataset_with(other, [("q", "a", "a")], scope=Scope.WORKSPACE))
-    for statement in ("UPDATE runs SET passed = 0", "UPDATE runs SET name = 'x'", "UPDATE scores SET value = 0"):
+    for statement in (
+        "UPDATE runs SET passed = 0",
+        "UPDATE runs SET name = 'x'",
+        "UPDATE scores SET value = 0",
+        "UPDATE scores SET reason = 'It is wrong.'",
+        "UPDATE results SET output = 'b'",
+        "UPDATE results SET output = '[PHONE]b'",
+        "UPDATE results SET latency_ms = 1",
+        "UPDATE runs SET spec = jsonb_set(spec::jsonb, '{metrics,0,threshold}', '0')",
+    ):
         with pytest.raises(pytest.importorskip("psycopg").errors.InsufficientPrivilege):
             sql(statement)
 
@@ -218,3 +228,68 @@ def test_a_runs_name_means_ones_own_first(workspace):
         assert (find_run(workspace, "baseline").id, find_run(other, "baseline").id) == (own.id, theirs.id)
         with pytest.raises(Conflict, match=own.uuid[:8]):
             find_run(third, "baseline")
+
+
+def test_a_servers_default_privileges_make_no_member_and_leave_no_truncate(postgres, workspace):
+    name = postgres.new_workspace(
+        "REVOKE ALL ON SCHEMA public FROM PUBLIC",
+        "ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO outsider",
+        "ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO analyst, PUBLIC",
+        "ALTER DEFAULT PRIVILEGES GRANT ALL ON FUNCTIONS TO outsider",
+    )
+    with closing(Workspace(postgres.url("analyst", name))) as team, as_user(team, "admin") as admin:
+        evaluate(team, dataset_with(team, [("q", "a", "a")], scope=Scope.WORKSPACE))
+        assert list_members(admin) == ["analyst", "someone-else"]
+    for login, statement in (("analyst", "TRUNCATE scores"), ("outsider", "SELECT * FROM public.revisions")):
+        with pytest.raises(pytest.importorskip("psycopg").errors.InsufficientPrivilege):
+            postgres.sql(login, name, statement)
+
+
+def test_sql_reaches_neither_a_personal_case_nor_the_next_ids(workspace, sql):
+    (case,) = cases_of(workspace, dataset_with(workspace, [("q",)]))
+    with as_user(workspace) as other:
+        own = dataset_with(other, [("mine",)], "Own", scope=Scope.WORKSPACE)
+    ((next_id,),) = sql("SELECT take_ids(1)")
+    columns = "id, case_id, created_at, dataset_id, input, expected_output, actual_output, name, comments"
+    for statement in (
+        f"INSERT INTO revisions ({columns}) VALUES ({next_id - 1}, {case.id}, 0, {own}, 'x', '', '', '', '')",
+        f"INSERT INTO findings VALUES ({case.id}, 'email', 'input', 'x', {own}, NULL, false)",
+        f"INSERT INTO cases VALUES ({next_id}, 'u', {own}, 5, 1)",
+        f"INSERT INTO items VALUES ({next_id + 1}, 'u', 'model', 'x', 'someone-else', 1, '{{}}', now())",
+    ):
+        with pytest.raises(pytest.importorskip("psycopg").errors.InsufficientPrivilege):
+            sql(statement)
+
+
+def test_a_run_keeps_its_lock_where_idle_sessions_time_out(workspace, sql):
+    sql(f"ALTER DATABASE {workspace.database.location.rpartition('/')[2]} SET idle_session_timeout = 200", "root")
+    with as_user(workspace, "analyst") as runner, runner.database.locks.trying("run"):
+        time.sleep(0.6)
+        with workspace.database.locks.trying("run") as was_free:
+            assert not was_free
+
+
+def test_the_urls_own_settings_are_kept(workspace):
+    url = f"{workspace.database.address}?connect_timeout=31&options=-c%20work_mem%3D7MB"
+    with closing(Workspace(url)) as tuned, tuned.database.reading() as connection:
+        assert connection.exec_driver_sql("SHOW work_mem").scalar() == "7MB"
+        assert connection.connection.driver_connection.info.get_parameters()["connect_timeout"] == "31"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGSTOP")
+def test_the_server_soon_ends_a_suspended_writer_and_not_a_busy_one(workspace):
+    script = (
+        "import os, signal, sys; from evaldesk.services.workspace import Workspace\n"
+        "with Workspace(sys.argv[1]).database.writing():\n print(flush=True); os.kill(os.getpid(), signal.SIGSTOP)"
+    )
+    with subprocess.Popen(
+        [sys.executable, "-P", "-c", script, workspace.database.address], stdout=subprocess.PIPE
+    ) as holder:
+        holder.stdout.readline()
+        try:
+            with workspace.database.writing() as connection:
+                assert connection.exec_driver_sql("SHOW idle_in_transaction_session_timeout").scalar() == "10s"
+                connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = '3s'")
+                time.sleep(3.5)
+        finally:
+            holder.kill()

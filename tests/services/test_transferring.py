@@ -7,12 +7,13 @@ from evaldesk.domain.datasets import Scope
 from evaldesk.domain.errors import Conflict, Forbidden, InvalidInput
 from evaldesk.domain.items import ItemKind
 from evaldesk.services import editing
+from evaldesk.services.backups import back_up
 from evaldesk.services.comparing import compare_runs
 from evaldesk.services.datasets import list_datasets
 from evaldesk.services.erasing import delete_cases
 from evaldesk.services.library import save_item
 from evaldesk.services.runs import list_runs
-from evaldesk.services.transferring import back_up, copy_dataset
+from evaldesk.services.transferring import copy_dataset
 from evaldesk.services.workspace import Workspace
 from tests.support.app_server import Raw
 from tests.support.building import as_user, cases_of, dataset_with, echo_set, evaluate, pairs_of, results_of

@@ -56,9 +56,11 @@ class Postgres:
             cursor = connection.execute(statement)
             return cursor.fetchall() if cursor.description else cursor.rowcount
 
-    def new_workspace(self):
-        """Returns the name of its database."""
+    def new_workspace(self, *statements):
+        """Returns the name of its database. The administrator runs the statements first."""
         name = self._new_database()
+        for statement in statements:
+            self.sql("admin", name, statement)
         self._set_up(name)
         return name
 

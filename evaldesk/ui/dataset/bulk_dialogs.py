@@ -9,6 +9,7 @@ from evaldesk.domain.cells import from_cell
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.text import one_line
 from evaldesk.ui.widgets.basics import button, combo, label
+from evaldesk.ui.widgets.controls import Lines
 from evaldesk.ui.widgets.dialogs import Dialog
 from evaldesk.ui.widgets.layouts import captioned
 
@@ -70,3 +71,21 @@ class DeleteDialog(Dialog):
         self.cases = label("\n".join(lines + ["…"] * (count > len(first))), "muted", wrap=True)
         self.arrange(self.cases, self.text, self.purge, beside_buttons=[self.export])
         self.cancel.setFocus()
+
+
+class PurgeDialog(Dialog):
+    def __init__(self, parent: QWidget, masked_by_hand: Sequence[str]) -> None:
+        super().__init__(parent, tr("Purge the old text?"), tr("Purge"), "danger")
+        text = tr(
+            "Personal data and secrets that were masked or removed from this dataset will be replaced in every "
+            "history and run of this workspace. Other cases that hold them are named, not changed. This cannot be "
+            "undone."
+        )
+        self.also = Lines(tr("Also purge these texts, one on each line"), 4)
+        self.also.set_value([one_line(text, len(text)) for text in masked_by_hand])
+        hint = tr("Check cannot detect names or addresses. Those that you masked by hand are filled in.")
+        self.arrange(label(text, wrap=True), captioned(tr("Also purge these texts, one on each line"), self.also, hint))
+        self.cancel.setFocus()
+
+    def texts(self) -> list[str]:
+        return list(self.also.value() or ())

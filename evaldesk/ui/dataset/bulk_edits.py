@@ -14,8 +14,9 @@ from evaldesk.domain.i18n import tr, trn
 from evaldesk.formats.clipboard import text_to_range
 from evaldesk.services import cases, editing, erasing
 from evaldesk.services.editing import Edit
+from evaldesk.services.purging import PurgeReport
 from evaldesk.ui.backend import MANY_BYTES, MANY_CASES
-from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog, ReplaceDialog, TagDialog
+from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog, PurgeDialog, ReplaceDialog, TagDialog
 from evaldesk.ui.dataset.undo_history import UndoHistory
 from evaldesk.ui.library.copy_dialog import copy_with_dialog
 from evaldesk.ui.library.dataset_actions import export_filters
@@ -199,15 +200,12 @@ class BulkEdits(QObject):
 
     @task
     async def purge(self) -> None:
-        text = tr(
-            "Personal data and secrets that were masked or removed from this dataset will be replaced in every "
-            "history and run of this workspace. Other cases that hold them are named, not changed. This cannot be "
-            "undone."
-        )
-        if await self._page.settle() and await accepted(
-            Question(self._page, tr("Purge the old text?"), text, tr("Purge"), "danger")
-        ):
-            await self._report_erased("", await self._job(erasing.purge_history, size=self._workspace_size()))
+        if not await self._page.settle():
+            return
+        dialog = PurgeDialog(self._page, await self._job(erasing.masked_by_hand, size=self._page.dataset.total_cases))
+        if await accepted(dialog):
+            report = await self._job(erasing.purge_history, dialog.texts(), size=self._workspace_size())
+            await self._report_erased("", report)
 
     async def _paste(self, ids: Sequence[int], keys: Sequence[str], text: str, fill: tuple[int, int]) -> None:
         size = max(len(ids), text.count("\n"), len(text) * MANY_CASES // (MANY_BYTES * 4))
@@ -232,12 +230,12 @@ class BulkEdits(QObject):
         arguments = (self._page.dataset_id, *arguments)
         return await self._page.work(tr("Working…"), service, *arguments, cases=size)
 
-    async def _report_erased(self, text: str, report: erasing.PurgeReport | None) -> None:
+    async def _report_erased(self, text: str, report: PurgeReport | None) -> None:
         if report:
             # Undoing would bring the text back.
             self._histories.clear()
             self._page.offers_changed.emit()
-        is_left_somewhere = report and (report.datasets or report.backups or not report.log_emptied)
+        is_left_somewhere = report and not report.is_gone
         self._page.notice.say(
             f"{text} {report.summary}".strip() if report else text, "warning" if is_left_somewhere else "good"
         )
