@@ -26,6 +26,9 @@ _NO_LETTER = re.compile(r"[\W_]+")
 _KOREAN_PHONE = re.compile(r"0\d{8,10}")
 _KEY_LENGTH = 6
 _ELLIPSIS = "…"
+_BROKEN_ESCAPE = re.compile(
+    r"(?:(?:%(?:25)?[89a-f][0-9a-f]){0,3}%(?:25)?[0-9a-f]?|\\++u[0-9a-f]{0,3}|&#?\w{0,8})\Z", re.I
+)
 # Anything shorter, spread over several words, is a coincidence.
 _SHORTEST_RESPACED = 3
 
@@ -64,7 +67,7 @@ class Eraser:
             return text
         # A reason or an error quotes only the start of a long text, which may end within a wanted one.
         *cut, last = text.split(_ELLIPSIS)
-        return _ELLIPSIS.join([*(self._in_either_reading(part, is_cut=True) for part in cut), last])
+        return _ELLIPSIS.join([*map(self._in_cut_text, cut), last])
 
     def finds(self, text: str) -> bool:
         return self(text) != text
@@ -87,6 +90,13 @@ class Eraser:
                 new_key += self(key)
             erased[new_key] = self.within(item)
         return erased
+
+    def _in_cut_text(self, text: str) -> str:
+        text = self._in_either_reading(text, is_cut=True)
+        # The cut may fall inside an escape, whose rest would read as letters.
+        whole = _BROKEN_ESCAPE.sub("", text)
+        erased = self._in_either_reading(whole, is_cut=True)
+        return text if erased == whole else erased
 
     def _in_either_reading(self, text: str, *, is_cut: bool) -> str:
         for undoes_escapes in (True, False) if _ESCAPE.search(text) else (False,):
