@@ -12,9 +12,9 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.text import composed
 from evaldesk.ui.pages import SECTIONS
-from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.layouts import column, fit_on_screen
 from evaldesk.ui.widgets.page import Destination, Page
+from evaldesk.ui.widgets.query_edit import QueryEdit
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
@@ -80,10 +80,9 @@ class Palette(QDialog):
         super().__init__(parent)
         self.setWindowTitle(tr("Go to Anything"))
         self._entries = entries
-        self.search, self.table = LineEdit(tr("Type a command, dataset or run")), Table(tr("Results"))
-        self.search.setAccessibleName(self.search.placeholderText())
+        self.search, self.table = QueryEdit(tr("Type a command, dataset or run")), Table(tr("Results"))
         self.search.installEventFilter(self)
-        self.search.textChanged.connect(self._list)
+        self.search.query_changed.connect(self._list)
         self.search.returnPressed.connect(self._choose)
         self.table.clicked.connect(self._choose)
         self.table.horizontalHeader().hide()
@@ -107,7 +106,7 @@ class Palette(QDialog):
             self.accept()
 
     def _list(self) -> None:
-        words = composed(self.search.text()).casefold().split()
+        words = composed(self.search.query()).casefold().split()
         found = [
             (n, entry)
             for n, entry in enumerate(self._entries)

@@ -7,6 +7,15 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QPlainTextEdit, QWidget
 _KEYS = (Qt.Key.Key_K, Qt.Key.Key_E, Qt.Key.Key_D)
 
 
+def is_window_shortcut(event: QEvent) -> bool:
+    return (
+        isinstance(event, QKeyEvent)
+        and event.type() in (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress)
+        and event.modifiers() == Qt.KeyboardModifier.ControlModifier
+        and event.key() in _KEYS
+    )
+
+
 class ShortcutGuard(QObject):
     """Watches only the fields that have had the focus, since a filter on every event would slow the window."""
 
@@ -17,12 +26,7 @@ class ShortcutGuard(QObject):
         application.focusChanged.connect(self._follow)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        return (
-            isinstance(event, QKeyEvent)
-            and event.type() in (QEvent.Type.ShortcutOverride, QEvent.Type.KeyPress)
-            and event.modifiers() == Qt.KeyboardModifier.ControlModifier
-            and event.key() in _KEYS
-        )
+        return is_window_shortcut(event)
 
     def _follow(self, old: QWidget | None, new: QWidget | None) -> None:
         if isinstance(new, QLineEdit | QPlainTextEdit):

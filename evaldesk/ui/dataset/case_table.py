@@ -1,11 +1,10 @@
 """The table of cases: cells are selected, typed in, copied and pasted as in a spreadsheet."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import chain
-from typing import Any
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QInputMethodEvent, QKeyEvent, QTextCursor
+from PySide6.QtGui import QFocusEvent, QInputMethodEvent, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QAbstractItemDelegate, QStyleOptionViewItem, QWidget
 
 from evaldesk.domain.case_fields import FIELD_LABELS
@@ -19,6 +18,7 @@ from evaldesk.domain.text import one_line
 from evaldesk.services.cases import load_cases
 from evaldesk.services.checking import flagged_kinds
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.shortcut_guard import is_window_shortcut
 from evaldesk.ui.widgets.cell_painter import CellPainter
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, Index, TableRow
@@ -27,6 +27,8 @@ from evaldesk.ui.widgets.text_box import TextBox
 _WIDE_FIELDS = ("input", "expected_output", "actual_output")
 _ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _TAB_KEYS = (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
+_ROW_STEPS: dict[int | None, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
+_TYPING_EVENTS = (QEvent.Type.KeyPress, QEvent.Type.ShortcutOverride, QEvent.Type.InputMethod)
 _PROBLEM_KEY = "problem"
 
 
@@ -46,6 +48,10 @@ class _CellEditing(CellPainter):
         # Typing replaces the cell, as in a spreadsheet; F2 and a double click go on from its end.
         if self._table.is_typing_over:
             self.box.selectAll()
+            # An input method drops the syllable that it is composing when the focus moves. So the table keeps the
+            # focus, and passes the typing on.
+            self.box.setFocusProxy(self._table)
+            self.box.focusInEvent(QFocusEvent(QEvent.Type.FocusIn))
         else:
             self.box.moveCursor(QTextCursor.MoveOperation.End)
         self._target = self._rows.keys[index.row()], column.key, text
@@ -54,6 +60,8 @@ class _CellEditing(CellPainter):
     def destroyEditor(self, editor: QWidget, index: Index) -> None:
         if editor is self.box:
             self.box = None
+        # Or the editor's end would take the focus from the table.
+        editor.setFocusProxy(None)  # type: ignore[arg-type]
         super().destroyEditor(editor, index)
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
@@ -76,7 +84,15 @@ class _CellEditing(CellPainter):
         key = event.key() if isinstance(event, QKeyEvent) and event.type() is QEvent.Type.KeyPress else None
         if key in _TAB_KEYS:
             self._table.finish_typing()
-            self._table.move_sideways(1 if key == Qt.Key.Key_Tab else -1)
+            if key == Qt.Key.Key_Backtab:
+                self._table.move_sideways(-1)
+            elif not self._table.move_sideways(1):
+                self._table.move_to_next_row()
+            return True
+        if key in _ROW_STEPS and self._table.typed_over_box():
+            self._table.finish_typing()
+            if 0 <= (position := self._table.currentIndex().row() + _ROW_STEPS[key]) < len(self._rows.keys):
+                self._table.select_position(position, self._table.currentIndex().column())
             return True
         if key in _ENTER_KEYS:
             assert isinstance(watched, TextBox) and isinstance(event, QKeyEvent)
@@ -150,6 +166,10 @@ class CaseTable(Table):
         else:
             self.ran_past_end.emit()
 
+    def move_to_next_row(self) -> None:
+        self._first_typed_column = self.column_of("input")
+        self.move_down()
+
     def currentChanged(self, current: Index, previous: Index) -> None:
         super().currentChanged(current, previous)
         self._first_typed_column = None
@@ -178,13 +198,25 @@ class CaseTable(Table):
             self.commitData(box)
             self.closeEditor(box, QAbstractItemDelegate.EndEditHint.NoHint)
 
-    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
-        self._starts_by_typing(super().inputMethodEvent, event)
+    def typed_over_box(self) -> TextBox | None:
+        box = self.editing.box
+        return box if box and box.focusProxy() else None
 
-    def _starts_by_typing(self, handle: Callable[[Any], None], event: QEvent) -> None:
-        self.is_typing_over = not isinstance(event, QKeyEvent) or bool(event.text())
-        handle(event)
-        self.is_typing_over = False
+    def event(self, event: QEvent) -> bool:
+        if event.type() in _TYPING_EVENTS and (box := self.typed_over_box()) and not is_window_shortcut(event):
+            return self.editing.eventFilter(box, event) or box.event(event)
+        return super().event(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        if self.typed_over_box() and event.reason() is not Qt.FocusReason.PopupFocusReason:
+            self.finish_typing()
+        super().focusOutEvent(event)
+
+    def inputMethodEvent(self, event: QInputMethodEvent) -> None:
+        if event.preeditString() or event.commitString():
+            self.is_typing_over = True
+            self.edit(self.currentIndex(), Table.EditTrigger.AnyKeyPressed, event)
+            self.is_typing_over = False
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
@@ -192,7 +224,9 @@ class CaseTable(Table):
         elif event.key() in _ENTER_KEYS and not self.editing.box:
             self.edit(self.currentIndex(), Table.EditTrigger.AllEditTriggers, event)
         else:
-            self._starts_by_typing(super().keyPressEvent, event)
+            self.is_typing_over = bool(event.text())
+            super().keyPressEvent(event)
+            self.is_typing_over = False
 
     async def _load_rows(self, ids: Sequence[int]) -> list[TableRow | None]:
         columns = self.rows.columns

@@ -35,7 +35,7 @@ class FilterBar(QWidget):
         self.problem.setVisible(bool(problems))
 
     def wanted(self) -> CaseFilter:
-        return CaseFilter(self.search.text().strip(), self.tag.currentData(), self.problem.currentData())
+        return CaseFilter(self.search.query(), self.tag.currentData(), self.problem.currentData())
 
     def reset(self) -> None:
         self.search.clear()

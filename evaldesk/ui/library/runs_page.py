@@ -77,7 +77,7 @@ class RunsPage(Page):
         }
 
     def _list(self) -> None:
-        needle = composed(self.search.text().strip()).casefold()
+        needle = composed(self.search.query()).casefold()
         runs = [
             run
             for run in self.backend.runs.values()

@@ -97,7 +97,7 @@ class CasesTab(QWidget):
         sort_by = int(key) if key and key.isdecimal() else key
         wanted = replace(
             self._narrowed,
-            search=self.search.text().strip(),
+            search=self.search.query(),
             verdict=None if chosen == _PENDING else chosen,
             pending=chosen == _PENDING,
             sort_by=sort_by,

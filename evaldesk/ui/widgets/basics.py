@@ -19,6 +19,7 @@ from PySide6.QtWidgets import (
 )
 
 from evaldesk.ui import theme
+from evaldesk.ui.widgets.query_edit import QueryEdit
 
 
 def label(text: str = "", kind: str = "", *, wrap: bool = False) -> QLabel:
@@ -140,18 +141,18 @@ def set_tone(widget: QWidget, tone: str) -> None:
         widget.style().polish(widget)
 
 
-class SearchBox(QLineEdit):
+class SearchBox(QueryEdit):
     settled = Signal()
 
     def __init__(self, placeholder: str) -> None:
-        super().__init__(placeholderText=placeholder, clearButtonEnabled=True, maxLength=1000)
-        self.setAccessibleName(placeholder)
+        super().__init__(placeholder)
+        self.setClearButtonEnabled(True)
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance(placeholder) + 80)
         self.addAction(theme.icon("magnifying-glass", "faint"), QLineEdit.ActionPosition.LeadingPosition)
         self._results: QWidget | None = None
         self._pause = QTimer(self, singleShot=True, interval=150)
         self._pause.timeout.connect(self.settled)
-        self.textChanged.connect(self._wait)
+        self.query_changed.connect(self._wait)
 
     def lead_to(self, results: QWidget) -> None:
         """Enter and Down go on to them."""

@@ -50,7 +50,7 @@ class CasePicker(QWidget):
     @latest_task
     async def _list(self) -> None:
         dataset = self.dataset
-        ids = await self._backend.call(case_ids, dataset.id, CaseFilter(self.search.text().strip())) if dataset else []
+        ids = await self._backend.call(case_ids, dataset.id, CaseFilter(self.search.query())) if dataset else []
         self.table.set_empty_text(tr("No case matches.") if dataset else tr("Import a dataset to try this on."))
         width = len(str(dataset.last_order if dataset else 0)) + 1
         self.table.rows.show([Column("#", width, alignment=RIGHT), Column(field_label("input"), 20, grows=True)], ids)

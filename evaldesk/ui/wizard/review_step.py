@@ -94,7 +94,7 @@ class ReviewStep(QWidget):
 
     def choices(self) -> dict[str, Any]:
         cases = {
-            "filter": {"search": self.search.text().strip(), "tag": self.tag.currentData()},
+            "filter": {"search": self.search.query(), "tag": self.tag.currentData()},
             "sample": {"sample": self.size_box.value(), "seed": self.seed.value()},
         }.get(self.scope.currentData())
         values = {"name": self.name.text(), "concurrency": self.concurrency.value(), "cache": self.cache.isChecked()}
