@@ -5,10 +5,9 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication
 
 from evaldesk.services.datasets import get_dataset
-from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog, ReplaceDialog, TagDialog
+from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog, PurgeDialog, ReplaceDialog, TagDialog
 from evaldesk.ui.importing.dialog import ImportDialog
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
-from evaldesk.ui.widgets.dialogs import Question
 from tests.support.building import as_user, dataset_with, evaluate, pairs_of, workspace_holds
 from tests.support.window import CTRL, SHIFT
 
@@ -111,7 +110,7 @@ def test_check_jump_mask_and_purge(analyst, page, workspace):
         lambda: page.check.headline.text() == "No problems found" and page.editor.stored.input == "cherry [PHONE]"
     )
     analyst.press("Purge…")
-    analyst.press("Purge", analyst.dialog(Question))
+    analyst.press("Purge", analyst.dialog(PurgeDialog))
     analyst.wait(lambda: "gone from the workspace" in page.notice.text())
     assert not workspace_holds(workspace, "010-2345-6789")
     assert not analyst.window.commands.actions["undo"].isEnabled()
