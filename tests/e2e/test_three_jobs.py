@@ -172,7 +172,7 @@ def test_a_failed_review_follows_the_run_into_comparisons_and_reports(analyst, w
 
 def test_an_error_from_the_judge_is_not_cached_and_cached_verdicts_count_in_the_projection(workspace, server):
     dataset_id = dataset_with(workspace, [{"input": "q", "actual_output": "a", "retrieval_context": ["p"]}])
-    spec = spec_with(metrics=["faithfulness"], judge=model_at(server, input_price=1e6))
+    spec = spec_with(metrics=["faithfulness"], judge=model_at(server, input_price=1e6, output_price=0))
     server.answer = lambda request: verdicts("perhaps")
     case_ids = [cases_of(workspace, dataset_id)[0].id]
     assert try_cases(workspace, dataset_id, spec, case_ids).cases[0].verdict == "errored"
