@@ -99,7 +99,8 @@ def test_a_full_disk_ends_the_run_with_the_cause_and_resume_finishes_it(workspac
     assert ended.returncode == 3 and "cannot be used" in ended.stderr and 0 < run.done < 300
     server.requests.clear()
     # An output may have been saved before its score, and is not asked for again.
-    saved = len(saved_outputs(workspace))
+    with workspace.database.reading() as connection:
+        saved = connection.exec_driver_sql("SELECT count(*) FROM results").scalar_one()
     assert saved >= run.done
     assert (cli.json("resume", "e")["passed"], len(server.requests)) == (300, 300 - saved)
 
