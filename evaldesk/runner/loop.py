@@ -46,6 +46,7 @@ class RunLoop:
         self._concurrency, self._on_saved = concurrency, on_saved
         self._doubts, self._dispatch_doubts = (Doubts(ledger, is_resumed=journal.is_resumed) for _ in range(2))
         self._requested: RunStatus | None = None
+        self._failed_save: Exception | None = None
         self._untaken, self._awaited = journal.run.total - journal.run.done, Awaited(0, None, 0, None)
         self._last_breath, self._saving = time.monotonic(), asyncio.Lock()
         # One thread, so that the journal's writes keep their order.
@@ -134,10 +135,17 @@ class RunLoop:
 
     async def _save(self) -> None:
         async with self._saving:
+            # A later batch may hold the scores of outputs that were lost with the failed one.
+            if self._failed_save:
+                raise self._failed_save
             batch, calls = self._ledger.take(), self._calls
             spent, calls.spending = calls.spending._asdict(), Spending()
             reason = storable(f"{_awaiting_text(self._awaited)} {calls.reason_for_waiting}".strip())
-            self._requested = await self._in_thread(self._journal.commit, batch, spent, reason) or self._requested
+            try:
+                self._requested = await self._in_thread(self._journal.commit, batch, spent, reason) or self._requested
+            except Exception as failure:
+                self._failed_save = failure
+                raise
             self._on_saved(len(batch.verdicts), reason)
 
     async def _in_thread[T](self, function: Callable[..., T], *arguments: Any) -> T:
