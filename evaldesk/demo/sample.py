@@ -3,10 +3,13 @@
 from evaldesk.demo.faq_bot import load_articles
 from evaldesk.domain.cases import make_content
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.spec import EvalSpec, parse_spec
+from evaldesk.domain.items import ItemKind
+from evaldesk.domain.spec import EvalSpec
 from evaldesk.services.access import changing_cases
 from evaldesk.services.datasets import DatasetDetails, create_dataset
 from evaldesk.services.editing import write
+from evaldesk.services.library import save_item
+from evaldesk.services.specs import resolve_spec
 from evaldesk.services.workspace import Workspace
 
 
@@ -28,18 +31,17 @@ def add_sample_dataset(workspace: Workspace) -> int:
     return dataset_id
 
 
-def sample_specs(bot_url: str) -> list[EvalSpec]:
-    return [
-        parse_spec(
-            {
-                "name": name,
-                "dataset": tr("Bike share FAQ"),
-                "concurrency": 4,
-                "connection": {"url": f"{bot_url}/{version}"},
-                "collection": tr("Auto"),
-                "auto": {},
-                "metrics": [],
-            }
-        )
-        for version, name in (("v1", tr("v1 whole words")), ("v2", tr("v2 word pieces")))
-    ]
+def add_sample_bots(workspace: Workspace, bot_url: str) -> list[EvalSpec]:
+    """Save the two bots as AI connections. Returns an evaluation of each."""
+    specs = []
+    for version, name in (("v1", tr("v1 whole words")), ("v2", tr("v2 word pieces"))):
+        bot = save_item(workspace, ItemKind.CONNECTION, name, {"url": f"{bot_url}/{version}"})
+        written = {
+            "name": name,
+            "dataset": tr("Bike share FAQ"),
+            "concurrency": 4,
+            "connection": bot.uuid,
+            "collection": "auto",
+        }
+        specs.append(resolve_spec(workspace, written))
+    return specs

@@ -17,11 +17,12 @@ from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.text import one_line
 from evaldesk.formats.clipboard import text_to_range
 from evaldesk.formats.mapping import resolve_mapping
-from evaldesk.services.access import changing_cases, readable_dataset
+from evaldesk.services.access import changing_cases
 from evaldesk.services.cases import existing_case
 from evaldesk.services.checking import refresh_findings
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import cases as case_store
+from evaldesk.store import revisions as revision_store
 from evaldesk.store.database import Connection
 
 Fields = Mapping[str, Any]
@@ -39,8 +40,11 @@ class _Step(NamedTuple):
 class Edit:
     dataset_id: int
     case_ids: Sequence[int]
-    packed_steps: bytes
-    """Opaque, so that an edit of 100,000 cases crosses from a worker process without being unpacked."""
+    packed_steps: bytes | None
+    """Opaque, so that an edit of 100,000 cases crosses from a worker process without being unpacked.
+
+    An import has None: it added all of its cases, and their first revisions say what they were.
+    """
     added: int
 
 
@@ -122,17 +126,6 @@ def share_reference(
         return write(connection, dataset, [(target, shared)])
 
 
-def copy_cases(
-    workspace: Workspace, source_id: int, ids: Sequence[int], dataset_id: int, progress: Progress = ignore_progress
-) -> int:
-    """From one dataset to the end of another. Returns how many."""
-    with changing_cases(workspace, dataset_id) as (connection, dataset):
-        cases = reporting(
-            case_store.by_ids(connection, readable_dataset(connection, source_id).id, ids), len(ids), progress
-        )
-        return write(connection, dataset, added=[case.content for case in cases]).added
-
-
 def paste(
     workspace: Workspace,
     dataset_id: int,
@@ -182,8 +175,8 @@ def paste(
 
 def revert(workspace: Workspace, edit: Edit, progress: Progress = ignore_progress) -> Edit:
     """Undo an edit; reverting what this returns redoes it. Cases deleted in between stay deleted."""
-    steps: list[_Step] = pickle.loads(edit.packed_steps)
     with changing_cases(workspace, edit.dataset_id) as (connection, dataset):
+        steps = _steps_of(connection, edit)
         present = {case.id: case for case in case_store.by_ids(connection, dataset.id, edit.case_ids)}
         revised, removed, restored = [], [], {}
         for case_id, before, after in reporting(steps, len(steps), progress):
@@ -197,7 +190,20 @@ def revert(workspace: Workspace, edit: Edit, progress: Progress = ignore_progres
                     removed.append(case)
                 else:
                     revised.append((case, case.content.with_fields(before)))
-        return write(connection, dataset, revised, list(restored.values()), removed, added_ids=list(restored))
+        inverse = write(connection, dataset, revised, list(restored.values()), removed, added_ids=list(restored))
+        if len(removed) > 1:
+            # The columns that a file or a pasted range brought go with it.
+            case_store.drop_unused_columns(connection, dataset.id)
+        return inverse
+
+
+def _steps_of(connection: Connection, edit: Edit) -> list[_Step]:
+    if edit.packed_steps is not None:
+        steps: list[_Step] = pickle.loads(edit.packed_steps)
+        return steps
+    # A new case has the id of its first revision.
+    as_imported = revision_store.contents(connection, edit.case_ids)
+    return [_Step(case_id, None, _all_fields(content)) for case_id, content in sorted(as_imported.items())]
 
 
 def write(

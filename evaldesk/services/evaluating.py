@@ -20,6 +20,7 @@ from evaldesk.metrics.likeness import MIXED, is_imported, model_used_by, outdate
 from evaldesk.metrics.registry import metric_of
 from evaldesk.services.access import readable_dataset, require_creator
 from evaldesk.services.auto_collection import auto_choices, with_auto_metrics
+from evaldesk.services.corrections import find_corrections
 from evaldesk.services.datasets import find_dataset
 from evaldesk.services.execution import Execution, Observer
 from evaldesk.services.importing import dataset_for_file
@@ -71,7 +72,10 @@ def start_run(
 
 
 def rescore_run(workspace: Workspace, source_id: int, scoring: EvalSpec, observer: Observer) -> int:
-    """A new run that scores another's outputs, with the name, metrics and judge of `scoring`."""
+    """A new run that scores another's outputs, with the name, metrics and judge of `scoring`.
+
+    References that have been corrected since are used.
+    """
     with workspace.database.reading() as connection:
         source, eval_path = existing_run(connection, source_id), run_store.detail(connection, source_id, "eval_path")
     kept = frozen_run_spec(workspace, source_id)
@@ -80,7 +84,10 @@ def rescore_run(workspace: Workspace, source_id: int, scoring: EvalSpec, observe
     )
 
     def take_cases(connection: Connection, run_id: int, dataset: Dataset) -> None:
-        run_store.take_finished_cases_of(connection, run_id, source_id)
+        corrections = find_corrections(connection, source_id)
+        run_store.take_finished_cases_of(connection, run_id, source_id, corrections.revisions)
+        if corrections.summary:
+            observer.told(corrections.summary)
         recording.copy_outputs(connection, source_id, run_id)
         run_store.change(connection, run_id, source=source.source)
 

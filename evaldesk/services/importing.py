@@ -3,13 +3,13 @@
 import hashlib
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import batched, islice
 from pathlib import Path
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import as_text
-from evaldesk.domain.datasets import Dataset
+from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
@@ -19,6 +19,7 @@ from evaldesk.formats.reading import BadRow, open_table, read_cases, read_file
 from evaldesk.formats.table import ReadOptions, Table
 from evaldesk.services.access import changing_cases, readable_dataset
 from evaldesk.services.datasets import DatasetDetails, available_name, numbered_name, publish
+from evaldesk.services.editing import Edit
 from evaldesk.services.staging import STAGE_BATCH, staged_dataset
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import cases as case_store
@@ -79,6 +80,8 @@ class ImportReport:
     imported: int
     skipped: list[BadRow]
     layout: Layout
+    edit: Edit | None = None
+    """What undoes the import, if it went into an existing dataset."""
 
     @property
     def summary(self) -> str:
@@ -128,12 +131,16 @@ def import_file(
     progress: Progress = ignore_progress,
 ) -> ImportReport:
     """Into a new dataset, or after the last case of the dataset whose id is `target`."""
+    edit = None
 
     def finish(staged_id: int) -> Dataset:
+        nonlocal edit
         if isinstance(target, DatasetDetails):
             with workspace.database.writing() as connection:
                 return publish(workspace, connection, staged_id, target)
         with changing_cases(workspace, target) as (connection, _):
+            case_ids = case_store.matching_ids(connection, staged_id, CaseFilter())
+            edit = Edit(target, case_ids, packed_steps=None, added=len(case_ids))
             case_store.move_all(connection, staged_id, target, readable_dataset(connection, staged_id).field_keys)
             return readable_dataset(connection, target)
 
@@ -144,7 +151,8 @@ def import_file(
     else:
         with changing_cases(workspace, target):
             pass
-    return _import(workspace, *_open(read_file(path), path, options), finish, skip_invalid, progress)
+    report = _import(workspace, *_open(read_file(path), path, options), finish, skip_invalid, progress)
+    return replace(report, edit=edit)
 
 
 def dataset_for_file(workspace: Workspace, path: Path, columns: Mapping[str, str]) -> ImportReport | Dataset:

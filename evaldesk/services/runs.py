@@ -9,10 +9,9 @@ from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, NotFound
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
-from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.runs import ResultFilter, Run, RunCase, RunStatus
 from evaldesk.domain.text import MAX_NAME_LENGTH, checked_name, composed
-from evaldesk.services.access import changing_cases, is_abandoned, live_runs, readable_dataset, require_creator
+from evaldesk.services.access import is_abandoned, live_runs, readable_dataset, require_creator
 from evaldesk.services.echoes import forget_fingerprints
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import datasets as dataset_store
@@ -147,14 +146,3 @@ def cases_with_wrong_field(workspace: Workspace, run_id: int, metric: int, field
     with workspace.database.reading() as connection:
         tallied = figures.cases_by_tally(connection, run_id, metric)
     return [case_id for case_id, tally in tallied if field in json.loads(tally)]
-
-
-def copy_to_dataset(
-    workspace: Workspace, run_id: int, case_ids: Sequence[int], dataset_id: int, progress: Progress = ignore_progress
-) -> int:
-    """The cases as the run saw them. Returns how many."""
-    from evaldesk.services.editing import write
-
-    with changing_cases(workspace, dataset_id) as (connection, dataset):
-        cases = reporting(result_store.by_ids(connection, run_id, case_ids), len(case_ids), progress)
-        return len(write(connection, dataset, added=[case.content for case in cases]).case_ids)

@@ -15,7 +15,7 @@ from evaldesk.domain.datasets import ANY_PROBLEM, CaseFilter
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import revisions as revision_store
 from evaldesk.store.sql import ID_BATCH, insert_rows, inside_json, take_ids
-from evaldesk.store.tables import cases, deleted_cases, findings, revisions, run_cases, runs
+from evaldesk.store.tables import cases, datasets, deleted_cases, findings, revisions, run_cases, runs
 
 _WITH_CONTENT = cases.join(revisions, revisions.c.id == cases.c.revision_id)
 _IN_ORDER = (cases.c.case_order, cases.c.id)
@@ -150,6 +150,12 @@ def remove(connection: Connection, dataset_id: int, case_ids: Iterable[int]) -> 
         removed += len(uuids)
         revision_store.delete_unused(connection, dataset_id, batch)
     dataset_store.note_case_change(connection, dataset_id, -removed)
+
+
+def drop_unused_columns(connection: Connection, dataset_id: int) -> None:
+    known = connection.execute(select(datasets.c.field_keys).where(datasets.c.id == dataset_id)).scalar_one()
+    used = set(_keys_of(case.content for case in every(connection, dataset_id)))
+    dataset_store.change(connection, dataset_id, field_keys=[key for key in known if key in used])
 
 
 def move_all(connection: Connection, source_id: int, target_id: int, field_keys: Iterable[str]) -> None:

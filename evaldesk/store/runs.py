@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields
 from itertools import batched
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Select, delete, func, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, insert, literal, select, update
 
 from evaldesk.domain.runs import ACTIVE_STATUSES, Run, RunStatus, Spending
 from evaldesk.store.sql import ID_BATCH, is_in_reach, take_ids
@@ -21,6 +21,12 @@ _DERIVED = {
 }
 _COLUMNS = [_DERIVED[field.name] if field.name in _DERIVED else runs.c[field.name] for field in fields(Run)]
 _STATUS = [field.name for field in fields(Run)].index("status")
+
+
+class EditedCase(NamedTuple):
+    case_id: int
+    revision_in_run: int
+    current_revision: int
 
 
 def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Run]:
@@ -92,10 +98,27 @@ def take_cases(connection: Connection, run_id: int, dataset_id: int, case_ids: S
         _take(connection, run_id, current.where(cases.c.id.in_(batch)))
 
 
-def take_finished_cases_of(connection: Connection, run_id: int, source_id: int) -> None:
-    """As the other run saw them."""
+def take_finished_cases_of(connection: Connection, run_id: int, source_id: int, newer: Mapping[int, int]) -> None:
+    """As the other run saw them, but for the `newer` revisions, by case id."""
     theirs = select(literal(run_id), run_cases.c.case_id, run_cases.c.case_order, run_cases.c.revision_id)
     _take(connection, run_id, theirs.where(run_cases.c.run_id == source_id, run_cases.c.verdict.is_not(None)))
+    if newer:
+        one_case = update(run_cases).where(run_cases.c.run_id == run_id, run_cases.c.case_id == bindparam("case"))
+        connection.execute(
+            one_case.values(revision_id=bindparam("revision")),
+            [{"case": case_id, "revision": revision_id} for case_id, revision_id in newer.items()],
+        )
+
+
+def edited_cases(connection: Connection, run_id: int) -> list[EditedCase]:
+    """The run's finished cases that have been edited since."""
+    query = (
+        select(run_cases.c.case_id, run_cases.c.revision_id, cases.c.revision_id)
+        .join_from(run_cases, cases, cases.c.id == run_cases.c.case_id)
+        .where(run_cases.c.run_id == run_id, run_cases.c.verdict.is_not(None))
+        .where(cases.c.revision_id != run_cases.c.revision_id)
+    )
+    return [EditedCase(*row) for row in connection.execute(query)]
 
 
 def _take(connection: Connection, run_id: int, snapshot: Select[*tuple[Any, ...]]) -> None:

@@ -1,11 +1,12 @@
 """The window's one way to the workspace. Nothing here blocks the GUI thread."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, Concatenate
+from typing import TYPE_CHECKING, Any, Concatenate
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -19,6 +20,10 @@ from evaldesk.services.jobs import call_in_process
 from evaldesk.services.runs import overview, request_end
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui.tasks import task
+from evaldesk.ui.undo_history import UndoHistory
+
+if TYPE_CHECKING:
+    from evaldesk.services.editing import Edit
 
 _HOSTING_MILLISECONDS = 300
 _SILENCE_MILLISECONDS = 4000
@@ -44,6 +49,8 @@ class Backend(QObject):
         self.datasets: dict[int, Dataset] = {}
         self.runs: dict[int, Run] = {}
         self.items: dict[int, Item] = {}
+        self.undo_histories: defaultdict[int, UndoHistory] = defaultdict(UndoHistory)
+        """By dataset id. Any page can add cases, so no one page keeps them."""
         self.is_loaded, self.outage = False, ""
         self._threads = ThreadPoolExecutor(8, "evaldesk")
         self._refreshing = asyncio.Lock()
@@ -107,6 +114,9 @@ class Backend(QObject):
         if has_key := is_set_up(workspace):
             self._receiver.enter_context(receiver_host(workspace))
         return has_key
+
+    def record_edit(self, edit: Edit) -> None:
+        self.undo_histories[edit.dataset_id].record(edit)
 
     def items_of(self, kind: ItemKind) -> list[Item]:
         return sorted(

@@ -61,7 +61,7 @@ class MainWindow(QMainWindow):
         self.sidebar = Sidebar(backend)
         self.sidebar.navigate.connect(self.go)
         self.banner = Notice()
-        self.setCentralWidget(panel(row(self.sidebar, column(self.banner, self._stack, spacing=0), spacing=0)))
+        self.setCentralWidget(panel(row(self.sidebar, column(self._stack, self.banner, spacing=0), spacing=0)))
         self.status = StatusBar(
             backend,
             tr("Demo workspace. It is discarded when this window closes.") if self._is_demo else self._location,
@@ -287,14 +287,15 @@ class MainWindow(QMainWindow):
 
     @task
     async def _run_demo(self, bot_url: str) -> None:
-        from evaldesk.demo.sample import add_sample_dataset, sample_specs
+        from evaldesk.demo.sample import add_sample_bots, add_sample_dataset
         from evaldesk.services.runner_process import launch_run
 
         dataset_id = await self.backend.call(add_sample_dataset)
         await self.backend.refresh()
         self._show(Destination("dataset", dataset_id))
         self.page.notice.say(tr("Evaluating two versions of the sample FAQ bot…"))
-        run_ids = [await self.backend.call(launch_run, dataset_id, spec) for spec in sample_specs(bot_url)]
+        specs = await self.backend.call(add_sample_bots, bot_url)
+        run_ids = [await self.backend.call(launch_run, dataset_id, spec) for spec in specs]
         await self.backend.until_ended(run_ids)
         self.go(Destination("run", run_ids[1], run_ids[0]))
 

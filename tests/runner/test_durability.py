@@ -10,12 +10,14 @@ from collections import Counter
 
 import pytest
 
+from evaldesk.domain.errors import StorageError
 from evaldesk.domain.outcomes import Verdict
-from evaldesk.domain.runs import ResultFilter
+from evaldesk.domain.runs import ResultFilter, RunStatus
 from evaldesk.services.evaluating import rescore_run, resume_run
 from evaldesk.services.execution import Observer
 from evaldesk.services.reports import run_report
 from evaldesk.services.runs import list_runs, result_ids
+from evaldesk.store import recording
 from tests.support.app_server import Raw
 from tests.support.building import dataset_with, echo_set, evaluate, results_of, spec_with, wait_for
 from tests.support.judge import approving, model_at, prompt_of
@@ -103,6 +105,22 @@ def test_a_full_disk_ends_the_run_with_the_cause_and_resume_finishes_it(workspac
         saved = connection.exec_driver_sql("SELECT count(*) FROM results").scalar_one()
     assert saved >= run.done
     assert (cli.json("resume", "e")["passed"], len(server.requests)) == (300, 300 - saved)
+
+
+def test_nothing_is_saved_after_a_commit_that_failed(workspace, server, monkeypatch):
+    """A later commit would hold the scores of outputs that were lost with the failed one."""
+    save_outputs, failures = recording.save_outputs, [StorageError("The disk is full.")]
+
+    def fail_once(connection, run_id, rows):
+        if rows and failures:
+            time.sleep(0.2)
+            raise failures.pop()
+        save_outputs(connection, run_id, rows)
+
+    monkeypatch.setattr(recording, "save_outputs", fail_once)
+    server.answer = lambda request: time.sleep(0.02) or {"output": request.json["input"]}
+    run = evaluate(workspace, echo_set(workspace, 100), connection={"url": server.url}, concurrency=2).run
+    assert (run.status, run.done) == (RunStatus.FAILED, 0)
 
 
 @pytest.mark.both

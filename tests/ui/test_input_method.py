@@ -1,53 +1,50 @@
-"""Synthetic events do not behave as an input method does, so this types through a real one."""
+"""Synthetic events do not behave as an input method does, so this types into the real window through a real one."""
 
-import json
+import shlex
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-KOREAN_DESKTOP = Path(__file__).parents[3] / "shared" / "tools" / "korean-desktop"
-# The keys of the 2-set layout for 불가능합니다, 가능합니다, 네 and 값.
-KEYS = ["qnfrksmdgkqslek", "Tab", "rksmdgkqslek", "Tab", "sp", "Down", "rkqt", "Return"]
-TYPIST = """
-import json, subprocess, sys
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
-from evaldesk.ui.dataset.case_table import CaseTable
-from evaldesk.ui.widgets.table_model import Column, TableRow
-from types import SimpleNamespace
+from evaldesk.environment import log_path
+from evaldesk.services.datasets import list_datasets
+from tests.support.building import ROOT, cases_of, dataset_with
 
-application = QApplication([])
-table, typed = CaseTable(None), []
-row = TableRow(["", "", ""], SimpleNamespace(content=SimpleNamespace(field=lambda key: "old")))
-table.rows.row_at = lambda position: row
-columns = [Column(key, 20, is_editable=True, key=key) for key in ("input", "expected_output")]
-table.rows.show([Column("#", 3), *columns], [1, 2, 3], same_subject=False)
-table.cell_typed.connect(lambda *cell: typed.append(cell))
-table.show()
-table.select_position(0, 1)
-commands = [f"xdotool key {key}" if key.istitle() else f"xdotool type --delay 90 {key}" for key in sys.argv[1:]]
-keyboard = subprocess.Popen("; ".join(["sleep 3", *commands, "sleep 1"]), shell=True)
-timer = QTimer(interval=100)
-timer.timeout.connect(lambda: keyboard.poll() is None or application.quit())
-timer.start()
-application.exec()
-print(json.dumps(typed))
-"""
+KOREAN_DESKTOP = ROOT.parent / "shared" / "tools" / "korean-desktop"
+# What is pressed on the 2-set layout. Each word ends in a syllable that is still being composed.
+KEYS = {
+    "고객센터": "rhrortpsxj",
+    "불가능합니다": "qnfrksmdgkqslek",
+    "가능합니다": "rksmdgkqslek",
+    "네": "sp",
+    "값": "rkqt",
+    "긴급": "rlsrmq",
+    "배송": "qothd",
+}
+STEPS = [
+    # "Go to Anything" finds the dataset by a name that is not yet committed.
+    *("ctrl+k", "고객센터", "Return"),
+    *("불가능합니다", "Tab", "가능합니다", "Tab", "네", "Down", "값", "ctrl+s"),
+    *("ctrl+t", "긴급", "Return"),
+    *("ctrl+shift+n", "배송", "Return"),
+    *("ctrl+n", "네", "Tab", "값", "ctrl+q"),
+]
+
+
+def as_command(step):
+    return f"xdotool type --delay 90 {KEYS[step]}; sleep 0.3" if step in KEYS else f"xdotool key {step}; sleep 1"
 
 
 @pytest.mark.skipif(not (KOREAN_DESKTOP.exists() and shutil.which("ibus")), reason="No Hangul input method")
-def test_hangul_typed_straight_onto_cells_is_what_was_typed():
-    typist = subprocess.run(
-        [KOREAN_DESKTOP, sys.executable, "-c", TYPIST, *KEYS], capture_output=True, text=True, timeout=90, check=False
-    )
-    lines = [line for line in typist.stdout.splitlines() if line.startswith("[")]
-    assert lines, typist.stderr
-    assert json.loads(lines[-1]) == [
-        [1, "input", "불가능합니다"],
-        [1, "expected_output", "가능합니다"],
-        [2, "input", "네"],
-        [3, "input", "값"],
-    ]
+def test_hangul_is_saved_as_it_was_typed(workspace):
+    dataset_id = dataset_with(workspace, [("old", "old")] * 3, "고객센터")
+    window = shlex.join([sys.executable, "-P", "-m", "evaldesk", "--workspace", workspace.database.address])
+    until_shown = "xdotool search --sync --onlyvisible --name Evaldesk; sleep 3"
+    script = "\n".join([f"timeout 60 {window} &", until_shown, *map(as_command, STEPS), "wait $!"])
+    subprocess.run([KOREAN_DESKTOP, "bash", "-c", script], timeout=90, check=False)
+    typed = [(*case.content[:2], *case.content.tags) for case in cases_of(workspace, dataset_id)]
+    assert typed == [("불가능합니다", "가능합니다"), ("네", "old"), ("값", "old", "긴급")]
+    added = list_datasets(workspace)[-1]
+    assert (added.name, cases_of(workspace, added.id)[0].content[:2]) == ("배송", ("네", "값"))
+    assert not log_path().exists() or log_path().read_text("utf-8") == ""

@@ -1,7 +1,6 @@
 """The commands that change many cases at once, with undo and redo."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -17,10 +16,10 @@ from evaldesk.services.editing import Edit
 from evaldesk.services.purging import PurgeReport
 from evaldesk.ui.backend import MANY_BYTES, MANY_CASES
 from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog, PurgeDialog, ReplaceDialog, TagDialog
-from evaldesk.ui.dataset.undo_history import UndoHistory
 from evaldesk.ui.library.copy_dialog import copy_with_dialog
 from evaldesk.ui.library.dataset_actions import export_filters
 from evaldesk.ui.tasks import task
+from evaldesk.ui.undo_history import UndoHistory
 from evaldesk.ui.widgets.dialogs import Question, accepted, choose_file
 from evaldesk.ui.widgets.text_box import CELL_TEXT
 
@@ -34,15 +33,14 @@ class BulkEdits(QObject):
     def __init__(self, page: DatasetPage) -> None:
         super().__init__(page)
         self._page, self._backend, self._table = page, page.backend, page.table
-        self._histories: defaultdict[int, UndoHistory] = defaultdict(UndoHistory)
         self._reverting = asyncio.Lock()
 
     @property
     def history(self) -> UndoHistory:
-        return self._histories[self._page.dataset_id]
+        return self._backend.undo_histories[self._page.dataset_id]
 
     def record(self, edit: Edit) -> None:
-        self._histories[edit.dataset_id].record(edit)
+        self._backend.record_edit(edit)
         self._page.offers_changed.emit()
 
     @task
@@ -153,7 +151,7 @@ class BulkEdits(QObject):
     async def replace(self) -> None:
         listed, selected = self._table.rows.keys, self._table.selected_keys()
         dialog = ReplaceDialog(
-            self._page, self._page.filters.search.text(), self._table.field_keys(), len(listed), len(selected)
+            self._page, self._page.filters.search.query(), self._table.field_keys(), len(listed), len(selected)
         )
         if await accepted(dialog):
             ids = selected if dialog.only_selected.isChecked() else listed
@@ -185,7 +183,7 @@ class BulkEdits(QObject):
     async def copy_to_dataset(self) -> None:
         ids, dataset = self._table.selected_keys(), self._page.dataset
         if await self._page.settle():
-            await copy_with_dialog(self._page, editing.copy_cases, dataset.id, ids, dataset.name)
+            await copy_with_dialog(self._page, dataset.id, ids, dataset.name)
 
     @task
     async def mask(self, findings: Sequence[Finding] | None) -> None:
@@ -233,7 +231,7 @@ class BulkEdits(QObject):
     async def _report_erased(self, text: str, report: PurgeReport | None) -> None:
         if report:
             # Undoing would bring the text back.
-            self._histories.clear()
+            self._backend.undo_histories.clear()
             self._page.offers_changed.emit()
         is_left_somewhere = report and not report.is_gone
         self._page.notice.say(

@@ -29,6 +29,9 @@ _ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _TAB_KEYS = (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
 _ROW_STEPS: dict[int | None, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 _TYPING_EVENTS = (QEvent.Type.KeyPress, QEvent.Type.ShortcutOverride, QEvent.Type.InputMethod)
+_COMMAND_MODIFIERS = (
+    Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
+)
 _PROBLEM_KEY = "problem"
 
 
@@ -37,6 +40,8 @@ class _CellEditing(CellPainter):
         super().__init__(table, table.rows)
         self._table = table
         self.box: TextBox | None = None
+        self.is_replacing_cell = False
+        """The open editor was begun by typing, and takes its keys from the table."""
         self._target: tuple[int, str, str] = (0, "", "")
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
@@ -46,12 +51,10 @@ class _CellEditing(CellPainter):
         text = to_cell(column.key, row.item.content.field(column.key)) if row else ""
         self.box.set_text(text)
         # Typing replaces the cell, as in a spreadsheet; F2 and a double click go on from its end.
-        if self._table.is_typing_over:
+        if self.is_replacing_cell:
             self.box.selectAll()
-            # An input method drops the syllable that it is composing when the focus moves. So the table keeps the
-            # focus, and passes the typing on.
-            self.box.setFocusProxy(self._table)
-            self.box.focusInEvent(QFocusEvent(QEvent.Type.FocusIn))
+            # Qt gives a new editor the focus unless it is disabled. See `CaseTable._type_over`.
+            self.box.setEnabled(False)
         else:
             self.box.moveCursor(QTextCursor.MoveOperation.End)
         self._target = self._rows.keys[index.row()], column.key, text
@@ -60,8 +63,7 @@ class _CellEditing(CellPainter):
     def destroyEditor(self, editor: QWidget, index: Index) -> None:
         if editor is self.box:
             self.box = None
-        # Or the editor's end would take the focus from the table.
-        editor.setFocusProxy(None)  # type: ignore[arg-type]
+            self.is_replacing_cell = False
         super().destroyEditor(editor, index)
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
@@ -114,7 +116,6 @@ class CaseTable(Table):
         super().__init__(tr("Cases"), self._load_rows)
         self._backend = backend
         self._dataset_id = 0
-        self.is_typing_over = False
         self._first_typed_column: int | None = None
         self.editing = _CellEditing(self)
         self.setItemDelegate(self.editing)
@@ -175,6 +176,7 @@ class CaseTable(Table):
         self._first_typed_column = None
 
     def focusNextPrevChild(self, forward: bool) -> bool:
+        """Tab moves along the row. At its end it leaves the table, so that the keyboard is not trapped here."""
         return (self.hasFocus() and self.move_sideways(1 if forward else -1)) or super().focusNextPrevChild(forward)
 
     def field_keys(self, start: int = 0) -> list[str]:
@@ -199,8 +201,7 @@ class CaseTable(Table):
             self.closeEditor(box, QAbstractItemDelegate.EndEditHint.NoHint)
 
     def typed_over_box(self) -> TextBox | None:
-        box = self.editing.box
-        return box if box and box.focusProxy() else None
+        return self.editing.box if self.editing.is_replacing_cell else None
 
     def event(self, event: QEvent) -> bool:
         if event.type() in _TYPING_EVENTS and (box := self.typed_over_box()) and not is_window_shortcut(event):
@@ -214,19 +215,36 @@ class CaseTable(Table):
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         if event.preeditString() or event.commitString():
-            self.is_typing_over = True
-            self.edit(self.currentIndex(), Table.EditTrigger.AnyKeyPressed, event)
-            self.is_typing_over = False
+            self._type_over(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self.delete_pressed.emit()
         elif event.key() in _ENTER_KEYS and not self.editing.box:
             self.edit(self.currentIndex(), Table.EditTrigger.AllEditTriggers, event)
+        elif _is_typing(event):
+            self._type_over(event)
         else:
-            self.is_typing_over = bool(event.text())
             super().keyPressEvent(event)
-            self.is_typing_over = False
+
+    def _type_over(self, event: QEvent) -> None:
+        """Open an editor in which the typing replaces the cell.
+
+        An input method drops the syllable that it is composing when the focus moves. So the table keeps the focus, and
+        passes the typing on. `setFocusProxy` would do that, but PySide then takes the table for the editor's child.
+        """
+        if self.editing.box:
+            return
+        self.editing.is_replacing_cell = True
+        self.edit(self.currentIndex(), Table.EditTrigger.AllEditTriggers, event)
+        if box := self.typed_over_box():
+            box.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            box.setEnabled(True)
+            # For its text cursor to show.
+            box.focusInEvent(QFocusEvent(QEvent.Type.FocusIn))
+            box.event(event)
+        else:
+            self.editing.is_replacing_cell = False
 
     async def _load_rows(self, ids: Sequence[int]) -> list[TableRow | None]:
         columns = self.rows.columns
@@ -235,6 +253,11 @@ class CaseTable(Table):
         return [
             _row(cases[case_id], flagged.get(case_id, []), columns) if case_id in cases else None for case_id in ids
         ]
+
+
+def _is_typing(event: QKeyEvent) -> bool:
+    is_command = bool(event.modifiers() & _COMMAND_MODIFIERS)
+    return bool(event.text()) and event.text().isprintable() and not is_command
 
 
 def _row(case: Case, kinds: list[FindingKind], columns: Sequence[Column]) -> TableRow:

@@ -163,8 +163,8 @@ class DatasetPage(Page):
         ]
         self.arrange(
             [*buttons],
-            self.lock_notice,
             Splitter("dataset", Qt.Orientation.Horizontal, (panel(cases), 2), (self.tabs, 1)),
+            notices=[self.lock_notice],
         )
 
     def _connect(self) -> None:
@@ -311,5 +311,6 @@ class DatasetPage(Page):
     async def _import_more(self) -> None:
         if await self.settle() and (report := await import_with_dialog(self, self.backend, into=self.dataset_id)):
             self.notice.say(report.summary, "warning" if report.skipped else "good")
+            self.offers_changed.emit()
             if report.dataset.id != self.dataset_id:
                 self.navigate.emit(Destination("dataset", report.dataset.id))

@@ -1,6 +1,7 @@
 """Previews a file, lets the user correct how it is read, and imports it."""
 
 import asyncio
+from math import ceil
 from pathlib import Path
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
@@ -19,11 +20,13 @@ from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import ElidedLabel, button, combo, set_choices
 from evaldesk.ui.widgets.dialogs import Dialog, accepted, choose_file
 from evaldesk.ui.widgets.job_dialog import run_job
-from evaldesk.ui.widgets.layouts import STRETCH, captioned, fit_on_screen, grid, panel, row
+from evaldesk.ui.widgets.layouts import STRETCH, captioned, fit_on_screen, grid, panel, row, scrolling
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
 _MAIN_FIELDS = ("input", "expected_output", "actual_output", "tags")
+# The half row shows that there are more.
+_FEWEST_ROWS_IN_VIEW = 1.5
 
 
 async def import_with_dialog(
@@ -74,6 +77,7 @@ class ImportDialog(Dialog):
         self.columns = {field: combo(field_label(field)) for field in (*_MAIN_FIELDS, *FIELD_LABELS)}
         self._field_parts = {field: panel(captioned(field_label(field), box)) for field, box in self.columns.items()}
         self._fields = grid()
+        self._field_area = scrolling(self._fields)
         for box in self.columns.values():
             box.activated.connect(self._choose_column)
         self._all_fields = button(tr("More Fields"), self._lay_out_fields, icon="caret-down", kind="quiet")
@@ -81,7 +85,7 @@ class ImportDialog(Dialog):
         self.reading = ElidedLabel("muted")
         self.table = Table(tr("Preview"))
         self.problems = Table(tr("Bad rows"))
-        self.problems.setFixedHeight(self.problems.verticalHeader().defaultSectionSize() * 4 + 4)
+        self.problems.setMaximumHeight(self.problems.verticalHeader().defaultSectionSize() * 4 + 4)
         self.skip_bad = QCheckBox()
         self.skip_bad.toggled.connect(self._enable_confirm)
         source = row(
@@ -91,7 +95,7 @@ class ImportDialog(Dialog):
             source.setStretch(position, share)
         options = row(self.has_header, STRETCH, self.separator, self._all_fields)
         self.arrange(
-            source, self._fields, options, self.table, self.reading, self.problems, beside_buttons=[self.skip_bad]
+            source, self._field_area, options, self.table, self.reading, self.problems, beside_buttons=[self.skip_bad]
         )
         fit_on_screen(self, 940, 660)
         self._sheet_part.hide()
@@ -196,6 +200,11 @@ class ImportDialog(Dialog):
             self._fields.addWidget(part, *divmod(position if is_shown else 0, len(_MAIN_FIELDS)))
             part.setVisible(is_shown)
             position += is_shown
+        # The fields scroll where the dialog would outgrow a small screen.
+        rows = ceil(position / len(_MAIN_FIELDS))
+        row_height = self._field_parts["input"].sizeHint().height() + self._fields.verticalSpacing()
+        self._field_area.setMinimumHeight(round(min(rows, _FEWEST_ROWS_IN_VIEW) * row_height))
+        self._field_area.setMaximumHeight(rows * row_height)
 
     def _list_bad_rows(self, rows: list[BadRow]) -> None:
         columns = [Column(tr("Row"), 6, alignment=RIGHT), Column(tr("Problem"), 40, grows=True)]
@@ -232,6 +241,8 @@ class ImportDialog(Dialog):
             return
         finally:
             self._set_ready(self.report is None)
+        if self.report.edit:
+            self._backend.record_edit(self.report.edit)
         await self._backend.refresh()
         self.accept()
 

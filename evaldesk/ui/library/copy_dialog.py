@@ -1,11 +1,12 @@
 """Copies cases to a new dataset, or to one of the user's own."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr, trn
+from evaldesk.services.copying import CopyReport, copy_cases
 from evaldesk.services.datasets import DatasetDetails, create_dataset, get_dataset, suggest_name
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.basics import combo
@@ -32,28 +33,32 @@ class CopyDialog(Dialog):
         self._name_part.setVisible(self.target.currentData() is None)
 
 
-async def copy_with_dialog(
-    page: Page, service: Callable[..., int], source_id: int, case_ids: Sequence[int], name: str
-) -> None:
-    """`service` copies from a dataset, or from a run."""
+async def copy_with_dialog(page: Page, source_id: int, case_ids: Sequence[int], name: str) -> None:
+    """Copy cases of the dataset `source_id`. A new dataset is offered under a free name like `name`."""
     backend = page.backend
     dialog = CopyDialog(page, backend, len(case_ids))
     dialog.name.setText(await backend.call(suggest_name, name))
     dialog.name.selectAll()
     dialog.name.setFocus()
-    if await accepted(dialog):
-        target = (
-            dialog.target.currentData() or (await backend.call(create_dataset, DatasetDetails(dialog.name.text()))).id
-        )
-        count = await page.work(tr("Working…"), service, source_id, case_ids, target, cases=len(case_ids))
-        opening = tr("Open"), partial(page.navigate.emit, Destination("dataset", target))
-        page.notice.say(
-            trn(
-                "Copied {n} case to “{name}”.",
-                "Copied {n} cases to “{name}”.",
-                count,
-                name=(await backend.call(get_dataset, target)).name,
-            ),
-            "good",
-            opening,
-        )
+    if not await accepted(dialog):
+        return
+    existing_id = dialog.target.currentData()
+    if existing_id:
+        target = await backend.call(get_dataset, existing_id)
+    else:
+        target = await backend.call(create_dataset, DatasetDetails(dialog.name.text()))
+    size = len(case_ids) + target.total_cases
+    report = await page.work(tr("Working…"), copy_cases, source_id, case_ids, target.id, cases=size)
+    if existing_id:
+        backend.record_edit(report.edit)
+    opening = tr("Open"), partial(page.navigate.emit, Destination("dataset", target.id))
+    page.notice.say(_summary(report, target.name), "good", opening)
+
+
+def _summary(report: CopyReport, name: str) -> str:
+    sentences = [trn("Copied {n} case to “{name}”.", "Copied {n} cases to “{name}”.", report.edit.added, name=name)]
+    if report.already_there:
+        sentences.append(trn("{n} was there already.", "{n} were there already.", report.already_there))
+    if report.deleted:
+        sentences.append(trn("{n} has been deleted since.", "{n} have been deleted since.", report.deleted))
+    return " ".join(sentences)

@@ -20,7 +20,6 @@ from evaldesk.domain.wording import (
     status_text,
 )
 from evaldesk.services.reports import RunReport, doubt_about, run_report
-from evaldesk.services.runs import copy_to_dataset
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.tab import CompareTab
@@ -70,9 +69,8 @@ class RunPage(Page):
         more = self.more_button("evaluate", "rescore", "rename_run", "-", "open_case", "copy_cases", "-", "delete_run")
         self.arrange(
             [more, commands.button("export", tr("Export"), "export"), *self.buttons.values()],
-            self._progress_card,
-            self.state,
             self._views,
+            notices=[self._progress_card, self.state],
         )
         # Last, since Qt styles a tab anew each time one of its containers gets a parent.
         for tab, title in (
@@ -282,7 +280,7 @@ class RunPage(Page):
 
     @task
     async def _copy_cases(self, run: Run) -> None:
-        await copy_with_dialog(self, copy_to_dataset, run.id, self.cases.table.selected_keys(), run.dataset_name)
+        await copy_with_dialog(self, run.dataset_id, self.cases.table.selected_keys(), run.dataset_name)
 
     @task
     async def _summarize(self, run: Run) -> None:

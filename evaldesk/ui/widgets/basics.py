@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
-from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QLabel,
@@ -101,9 +101,16 @@ class _Combo(QComboBox):
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
 
+class _List(QListWidget):
+    def showEvent(self, event: QShowEvent) -> None:
+        # Rows that were added before the style sheet applied were measured without their padding.
+        self.doItemsLayout()
+        super().showEvent(event)
+
+
 def plain_list(kind: str) -> QListWidget:
     """A long entry is shortened, where Qt would scroll sideways."""
-    made = QListWidget()
+    made = _List()
     made.setTextElideMode(Qt.TextElideMode.ElideMiddle)
     made.setProperty("kind", kind)
     made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)

@@ -1,6 +1,6 @@
 """What the window's pages have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import Signal
@@ -46,10 +46,11 @@ class Page(QWidget):
         self.title, self.subtitle = ElidedLabel("title"), ElidedLabel("muted")
         self.notice = Notice(closable=True)
 
-    def arrange(self, buttons: list[QWidget], *items: Item) -> None:
+    def arrange(self, buttons: list[QWidget], *items: Item, notices: Sequence[QWidget] = ()) -> None:
+        """The last item takes the spare height. Notices come below it, so that none moves a row under the mouse."""
         header = filled_row(column(self.title, self.subtitle, spacing=2), *buttons)
-        layout = column(header, self.notice, *items, spacing=12)
-        layout.setStretch(layout.count() - 1, 1)
+        layout = column(header, *items, *notices, self.notice, spacing=12)
+        layout.setStretch(len(items), 1)
         layout.setContentsMargins(24, 18, 24, 16)
         self.setLayout(layout)
 

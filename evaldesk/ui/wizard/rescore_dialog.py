@@ -12,6 +12,7 @@ from evaldesk.domain.runs import Run
 from evaldesk.domain.wording import case_count
 from evaldesk.metrics.registry import metric_of
 from evaldesk.services.auto_collection import AutoChoices, auto_choices
+from evaldesk.services.corrections import corrections_since
 from evaldesk.services.evaluating import scoring_of_run
 from evaldesk.services.runner_process import launch_rescore
 from evaldesk.services.runs import rescored_name, stored_spec
@@ -39,8 +40,10 @@ class RescoreDialog(Dialog):
         self.name.setText(rescored_name(run))
         self.cache = QCheckBox(tr("Use the judge's cached verdicts"))
         self.cache.setChecked(True)
-        intro = label(tr("The same outputs are scored again as a new run. The app is not called."), "muted", wrap=True)
-        self.arrange(intro, captioned(tr("Run name"), self.name), self.metrics, beside_buttons=[self.cache])
+        self.intro = label(
+            tr("The same outputs are scored again as a new run. The app is not called."), "muted", wrap=True
+        )
+        self.arrange(self.intro, captioned(tr("Run name"), self.name), self.metrics, beside_buttons=[self.cache])
         fit_on_screen(self, 820, 640)
 
     @task
@@ -62,23 +65,27 @@ class RescoreDialog(Dialog):
 async def rescore_with_dialog(parent: QWidget, backend: Backend, run: Run) -> int | None:
     """Returns the new run's id."""
     spec, auto = await backend.call(stored_spec, run.id), await backend.call(auto_choices, run.dataset_id)
+    corrections = await backend.call(corrections_since, run.id)
     dialog = RescoreDialog(parent, backend, run, spec, auto)
+    dialog.intro.setText(f"{dialog.intro.text()} {corrections.summary}".strip())
     return dialog.run_id if await accepted(dialog) else None
 
 
 async def rescore_like(parent: QWidget, backend: Backend, run: Run, like: Run) -> int:
-    """At once, with the metrics of `like` as they are today. It asks only before calling a model.
+    """At once, with the metrics of `like` as they are today. It asks only about calls to a model and edited cases.
 
     Returns the new run's id, or raises `Cancelled`.
     """
     spec = await backend.call(scoring_of_run, like.id, rescored_name(run))
+    text = (await backend.call(corrections_since, run.id)).summary
     if hosts := [origin(model.base_url) for model in (spec.judge, spec.embeddings) if model]:
-        text = tr(
+        text += " " + tr(
             "Up to {cases} will be sent to {hosts}. Verdicts that are cached will cost nothing.",
             cases=case_count(run.done),
             hosts=", ".join(dict.fromkeys(hosts)),
         )
-        if not await accepted(Question(parent, tr("Re-score “{name}”", name=run.name), text, tr("Start Run"))):
-            raise Cancelled
+    title = tr("Re-score “{name}”", name=run.name)
+    if text and not await accepted(Question(parent, title, text.strip(), tr("Start Run"))):
+        raise Cancelled
     await obtain_consent(parent, backend, spec.calling_sections())
     return await backend.call(launch_rescore, run.id, spec)

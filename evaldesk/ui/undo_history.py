@@ -1,8 +1,10 @@
 """The edits that can be undone and redone on one dataset."""
 
 from collections import deque
+from typing import TYPE_CHECKING
 
-from evaldesk.services.editing import Edit
+if TYPE_CHECKING:
+    from evaldesk.services.editing import Edit
 
 _DEPTH = 200
 
