@@ -77,6 +77,15 @@ def test_typing_hangul_on_a_selected_cell(analyst, page, workspace, dataset_id):
     analyst.wait(lambda: pairs_of(workspace, dataset_id)[2] == ("third", "x"))
 
 
+def test_the_table_takes_a_new_column_after_a_cell_was_typed_over(analyst, page, workspace, dataset_id):
+    analyst.cell(page.table, 1, 2)
+    analyst.qtbot.keyClicks(page.table, "typed\r")
+    analyst.wait(lambda: pairs_of(workspace, dataset_id)[1] == ("second", "typed"))
+    editing.add_case(workspace, dataset_id, {"input": "tagged", "tags": ["new"]})
+    analyst.wait(lambda: analyst.column(page.table, "Tags"))
+    assert page.table.columnWidth(3) > 0
+
+
 def test_a_draft_that_cannot_be_saved_is_never_dropped_unasked(analyst, page, workspace, dataset_id):
     analyst.type(page.editor.fields["input"].box, " ")
     analyst.type(page.editor.fields["expected_output"].box, "typed")

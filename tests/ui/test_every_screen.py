@@ -147,7 +147,7 @@ def test_datasets(inspector, workspace, tmp_path):
     inspector.command("check")
     inspector.cell(page.check.table, 0, 0)
     inspector.see("dataset-check")
-    for command in ("tag", "replace", "delete_cases", "purge", "edit_dataset", "copy_dataset"):
+    for command in ("tag", "replace", "delete_cases", "purge", "edit_dataset", "copy_dataset", "copy_cases"):
         inspector.see_dialog(command, command)
     inspector.type(page.filters.search, "no such words")
     inspector.wait(page.no_match.isVisible)
