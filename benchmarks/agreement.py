@@ -13,14 +13,14 @@ from benchmarks.labelled import Answer
 from evaldesk.domain.cases import make_content
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter, RunCase
-from evaldesk.services import editing
-from evaldesk.services.access import changing_cases
-from evaldesk.services.datasets import DatasetDetails, create_dataset
-from evaldesk.services.evaluating import start_run
-from evaldesk.services.execution import Observer
-from evaldesk.services.runs import load_results, result_ids
-from evaldesk.services.specs import resolve_spec
+from evaldesk.services.datasets import edits
+from evaldesk.services.datasets.catalog import DatasetDetails, create_dataset
+from evaldesk.services.evaluation.lifecycle import start_run
+from evaldesk.services.evaluation.run_session import Observer
+from evaldesk.services.evaluation.specs import resolve_spec
+from evaldesk.services.results.runs import load_results, result_ids
 from evaldesk.services.workspace import Workspace
+from evaldesk.services.workspace.access import changing_cases
 
 _RANKS = {Verdict.FAILED: 0, Verdict.UNSURE: 1, Verdict.PASSED: 2}
 _SPEED_CASES = 10_000
@@ -67,7 +67,7 @@ def _dataset(workspace: Workspace, answers: Iterable[Answer]) -> int:
         for answer in answers
     ]
     with changing_cases(workspace, dataset_id) as (connection, dataset):
-        editing.write(connection, dataset, added=cases)
+        edits.write(connection, dataset, added=cases)
     return dataset_id
 
 

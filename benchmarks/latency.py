@@ -11,14 +11,14 @@ from pathlib import Path
 from aiohttp import web
 
 from evaldesk.domain.cases import make_content
-from evaldesk.services import editing
-from evaldesk.services.access import changing_cases
-from evaldesk.services.datasets import DatasetDetails, create_dataset
-from evaldesk.services.evaluating import start_run
-from evaldesk.services.execution import Observer
-from evaldesk.services.reports import run_report
-from evaldesk.services.specs import resolve_spec
+from evaldesk.services.datasets import edits
+from evaldesk.services.datasets.catalog import DatasetDetails, create_dataset
+from evaldesk.services.evaluation.lifecycle import start_run
+from evaldesk.services.evaluation.run_session import Observer
+from evaldesk.services.evaluation.specs import resolve_spec
+from evaldesk.services.results.reports import run_report
 from evaldesk.services.workspace import Workspace
+from evaldesk.services.workspace.access import changing_cases
 
 _CASES = 400
 _SECONDS = 0.1
@@ -47,7 +47,7 @@ def measure(folder: Path) -> None:
         dataset_id = create_dataset(workspace, DatasetDetails("Long answers")).id
         cases = [make_content({"input": f"Question {n}?", "expected_output": _text(n)}) for n in range(_CASES)]
         with changing_cases(workspace, dataset_id) as (connection, dataset):
-            editing.write(connection, dataset, added=cases)
+            edits.write(connection, dataset, added=cases)
         for name, scoring in _SCORING.items():
             written = {"name": name, "dataset": "-", "summary": False, **scoring}
             written["connection"] = {"url": f"{url}/app", "retrieval_context": "passages"}

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from benchmarks.corpus import write_cases
 from benchmarks.window import in_window, until
-from evaldesk.domain.spec import parse_spec
-from evaldesk.services.importing import dataset_for_file
-from evaldesk.services.runner_process import launch_run
-from evaldesk.services.runs import delete_run
+from evaldesk.domain.spec.eval_spec import parse_spec
+from evaldesk.services.datasets.file_import import dataset_for_file
+from evaldesk.services.evaluation.job_process import launch_run
+from evaldesk.services.results.runs import delete_run
 from evaldesk.ui.widgets.page import Destination
 
 _KEPT_RUNS = 3

@@ -11,17 +11,17 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.corpus import write_cases, write_long_outputs
-from evaldesk.domain.spec import parse_spec
-from evaldesk.services.cases import export_cases
-from evaldesk.services.importing import dataset_for_file
-from evaldesk.services.runner_process import launch_run
+from evaldesk.domain.spec.eval_spec import parse_spec
+from evaldesk.services.datasets.cases import export_cases
+from evaldesk.services.datasets.file_import import dataset_for_file
+from evaldesk.services.evaluation.job_process import launch_run
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui.application import preload, start_qt
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.importing.dialog import ImportDialog
 from evaldesk.ui.main_window import MainWindow
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.page import Destination
+from evaldesk.ui.widgets.progress_dialog import run_with_progress
 
 _TICK_MILLISECONDS = 4
 
@@ -93,7 +93,7 @@ async def curate(meter, window, folder, count):
     page.filters.search.clear()
     await until(lambda: len(page.table.rows.keys) == count)
     async with meter.timing("Export to CSV"):
-        await run_job(
+        await run_with_progress(
             page, window.backend, "", export_cases, dataset_id, folder / "out.csv", None, large=count > MANY_CASES
         )
     async with meter.timing("Check"):

@@ -50,11 +50,11 @@ def source_messages() -> list[tuple[str, ...]]:
         for forms in messages_in(path.read_text(encoding="utf-8")):
             # gettext keeps one entry for a text, and a plural entry serves `tr` too.
             found[forms[0]] = max(found.get(forms[0], ()), forms, key=len)
-    return list(found.values())
+    return sorted(found.values())
 
 
 def merged(path: Path) -> Catalog:
-    """The source's messages, in its order, with the translations that the file has for them."""
+    """The source's messages with the file's translations. They are sorted, so that moving code changes nothing."""
     old = read_po(BytesIO(path.read_bytes()), abort_invalid=True)
     new = _UndatedCatalog(locale=old.locale, header_comment=old.header_comment, fuzzy=False)
     for forms in source_messages():

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -25,10 +26,8 @@ def private_environment(tmp_path, monkeypatch):
 def pytest_generate_tests(metafunc):
     """The tests of the store and the services run on both databases."""
     if "workspace" in metafunc.fixturenames:
-        is_portable = metafunc.definition.path.parent.name in (
-            "store",
-            "services",
-        ) or metafunc.definition.get_closest_marker("both")
+        package = metafunc.definition.path.relative_to(Path(__file__).parent).parts[0]
+        is_portable = package in ("store", "services") or metafunc.definition.get_closest_marker("both")
         stated = metafunc.definition.get_closest_marker("database")
         metafunc.parametrize(
             "workspace", stated.args if stated else ["file", "server"] if is_portable else ["file"], indirect=True

@@ -7,7 +7,7 @@ from evaldesk.domain.case_fields import MAX_QUESTION_LENGTH, MAX_REFERENCE_LENGT
 from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import texts_in
 from evaldesk.domain.findings import Finding, FindingKind
-from evaldesk.domain.privacy import mask, sensitive_spans
+from evaldesk.domain.text.privacy import mask, sensitive_spans
 
 _NEAR_LIMIT = 0.9
 

@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 from evaldesk.analysis.case_checks import digest_of
 from evaldesk.domain.cases import Content
 from evaldesk.domain.findings import Finding, FindingKind
-from evaldesk.domain.text import composed
+from evaldesk.domain.text.normalization import composed
 
 # Operators and the punctuation within numbers carry meaning: 2+2 is not 2-2, and 1.5 is not 15.
 _DECORATION = re.compile(r"[\s?!~…\"'‘’“”。？！、\u200b-\u200d\ufeff]+|[.,:;](?!\d)")

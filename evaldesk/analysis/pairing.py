@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evaldesk.domain.case_fields import CASE_FIELDS
 from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import to_cell
-from evaldesk.domain.text import composed
+from evaldesk.domain.text.normalization import composed
 
 
 class Identity(NamedTuple):

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import later, tr
-from evaldesk.domain.model_spec import ROLE_TITLES
-from evaldesk.domain.spec import CALLING_SECTIONS
-from evaldesk.domain.wording import version_name
+from evaldesk.domain.spec.eval_spec import CALLING_SECTIONS
+from evaldesk.domain.spec.model_spec import ROLE_TITLES
+from evaldesk.presentation.wording import version_name
 
 _BESIDE_THE_POINT = ("name", "columns", "summary", "cache", "collection", "auto")
 _TITLES = {

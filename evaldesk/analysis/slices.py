@@ -62,13 +62,13 @@ def weak_slices(found: Sequence[Slice], whole: Slice) -> set[Slice]:
     """
     all_cases, all_passes = round(whole.cases - whole.unsure), round(whole.passed)
     tested = [entry for entry in found if _SMALLEST_TESTED <= round(entry.cases - entry.unsure) < all_cases]
-    chances = [
+    logprobs = [
         fisher_p_low(round(entry.passed), cases, all_passes, all_cases)
         if entry.passed * all_cases < all_passes * (cases := round(entry.cases - entry.unsure))
         else 1.0
         for entry in tested
     ]
-    return {entry for entry, chance in zip(tested, holm(chances), strict=True) if chance < SIGNIFICANCE}
+    return {entry for entry, chance in zip(tested, holm(logprobs), strict=True) if chance < SIGNIFICANCE}
 
 
 def worst_first(found: Iterable[Slice]) -> list[Slice]:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
-from evaldesk.domain.text import composed
-from evaldesk.domain.tokens import pieces
+from evaldesk.domain.text.normalization import composed
+from evaldesk.domain.text.tokens import pieces
 
 Segments = list[tuple[str, bool]]
 """A text in parts, each with whether the other text lacks it."""

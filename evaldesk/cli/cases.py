@@ -18,8 +18,8 @@ Reference = Annotated[str | None, typer.Option(help=tr("The reference answer."))
 
 @app.command("list", help=tr("List the cases in order."))
 def list_(context: typer.Context, dataset: str, as_json: AsJson = False, location: Location = None) -> None:
-    from evaldesk.services.cases import list_cases
-    from evaldesk.services.datasets import find_dataset
+    from evaldesk.services.datasets.cases import list_cases
+    from evaldesk.services.datasets.catalog import find_dataset
 
     workspace = open_workspace(context, location)
     found, cases = list_cases(workspace, find_dataset(workspace, dataset).id)
@@ -39,9 +39,9 @@ def add(
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    from evaldesk.services.cases import get_case
-    from evaldesk.services.datasets import find_dataset
-    from evaldesk.services.editing import add_case
+    from evaldesk.services.datasets.cases import get_case
+    from evaldesk.services.datasets.catalog import find_dataset
+    from evaldesk.services.datasets.edits import add_case
 
     workspace = open_workspace(context, location)
     dataset_id = find_dataset(workspace, dataset).id
@@ -61,9 +61,9 @@ def edit(
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    from evaldesk.services.cases import get_case, parse_case_id
-    from evaldesk.services.datasets import find_dataset
-    from evaldesk.services.editing import edit_case
+    from evaldesk.services.datasets.cases import get_case, parse_case_id
+    from evaldesk.services.datasets.catalog import find_dataset
+    from evaldesk.services.datasets.edits import edit_case
 
     workspace = open_workspace(context, location)
     dataset_id, number = find_dataset(workspace, dataset).id, parse_case_id(case_id)
@@ -84,9 +84,9 @@ def delete(
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    from evaldesk.services.cases import get_case, parse_case_id, runs_keeping
-    from evaldesk.services.datasets import find_dataset
-    from evaldesk.services.erasing import delete_cases
+    from evaldesk.services.datasets.cases import get_case, parse_case_id, runs_keeping
+    from evaldesk.services.datasets.catalog import find_dataset
+    from evaldesk.services.datasets.erasure import delete_cases
 
     workspace = open_workspace(context, location)
     dataset_id = find_dataset(workspace, dataset).id

@@ -13,7 +13,7 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
 
 if TYPE_CHECKING:
-    from evaldesk.services.importing import ImportReport
+    from evaldesk.services.datasets.file_import import ImportReport
 
 app = typer.Typer(help=tr("Import, export, check and manage datasets."), no_args_is_help=True)
 
@@ -40,8 +40,8 @@ def import_(
     location: Location = None,
 ) -> None:
     from evaldesk.formats.table import ReadOptions
-    from evaldesk.services.datasets import DatasetDetails, find_dataset
-    from evaldesk.services.importing import import_file
+    from evaldesk.services.datasets.catalog import DatasetDetails, find_dataset
+    from evaldesk.services.datasets.file_import import import_file
 
     pairs = [entry.partition("=") for entry in map_ or []]
     if not all(equals for _, equals, _ in pairs):
@@ -67,8 +67,8 @@ def import_(
 
 @app.command(help=tr("Export to .csv, .tsv, .xlsx, .json or .jsonl."))
 def export(context: typer.Context, name: str, file: Path, as_json: AsJson = False, location: Location = None) -> None:
-    from evaldesk.services.cases import export_cases
-    from evaldesk.services.datasets import find_dataset
+    from evaldesk.services.datasets.cases import export_cases
+    from evaldesk.services.datasets.catalog import find_dataset
 
     workspace = open_workspace(context, location)
     count = export_cases(workspace, find_dataset(workspace, name).id, file)
@@ -84,7 +84,7 @@ def list_(
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    from evaldesk.services.datasets import list_datasets
+    from evaldesk.services.datasets.catalog import list_datasets
 
     datasets = list_datasets(open_workspace(context, location), trashed=trash)
     if as_json:
@@ -98,8 +98,8 @@ def list_(
     help=tr("Look for personal data, secrets, duplicates and other problems. The flagged text is not printed.")
 )
 def check(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
-    from evaldesk.services.checking import check_dataset, list_findings
-    from evaldesk.services.datasets import find_dataset
+    from evaldesk.services.datasets.catalog import find_dataset
+    from evaldesk.services.datasets.dataset_check import check_dataset, list_findings
 
     workspace = open_workspace(context, location)
     dataset = find_dataset(workspace, name)
@@ -126,7 +126,7 @@ def check(context: typer.Context, name: str, as_json: AsJson = False, location: 
 
 @app.command(help=tr("Move a dataset to the trash."))
 def delete(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
-    from evaldesk.services.datasets import find_dataset, trash_dataset
+    from evaldesk.services.datasets.catalog import find_dataset, trash_dataset
 
     workspace = open_workspace(context, location)
     dataset = find_dataset(workspace, name)
@@ -136,7 +136,7 @@ def delete(context: typer.Context, name: str, as_json: AsJson = False, location:
 
 @app.command(help=tr("Bring a dataset back from the trash."))
 def restore(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
-    from evaldesk.services.datasets import find_dataset, restore_dataset
+    from evaldesk.services.datasets.catalog import find_dataset, restore_dataset
 
     workspace = open_workspace(context, location)
     dataset = restore_dataset(workspace, find_dataset(workspace, name, trashed=True).id)
@@ -151,8 +151,8 @@ def erase(
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    from evaldesk.services.datasets import find_dataset
-    from evaldesk.services.erasing import erase_dataset
+    from evaldesk.services.datasets.catalog import find_dataset
+    from evaldesk.services.datasets.erasure import erase_dataset
 
     workspace = open_workspace(context, location)
     dataset = find_dataset(workspace, name, trashed=True)
@@ -169,8 +169,8 @@ def copy(
     target: Annotated[str, typer.Argument(metavar="WORKSPACE")],
     location: Location = None,
 ) -> None:
-    from evaldesk.services.datasets import find_dataset
-    from evaldesk.services.transferring import copy_dataset
+    from evaldesk.services.datasets.catalog import find_dataset
+    from evaldesk.services.datasets.transfer import copy_dataset
 
     workspace = open_workspace(context, location)
     note(copy_dataset(workspace, find_dataset(workspace, name).id, target))
@@ -178,7 +178,7 @@ def copy(
 
 @app.command("take-ownership", help=tr("Become the creator of a dataset that another account made."))
 def take(context: typer.Context, name: str, as_json: AsJson = False, location: Location = None) -> None:
-    from evaldesk.services.datasets import find_dataset, take_ownership
+    from evaldesk.services.datasets.catalog import find_dataset, take_ownership
 
     workspace = open_workspace(context, location)
     dataset = take_ownership(workspace, find_dataset(workspace, name).id)

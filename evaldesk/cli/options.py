@@ -29,6 +29,6 @@ def open_workspace(context: typer.Context, location: str | None, trust: bool = F
     workspace = Workspace(address)
     if is_new:
         note(tr("Made a new workspace: {path}", path=workspace.database.location))
-    workspace.trusts_on_sight = trust
+    workspace.consents_in_advance = trust
     context.call_on_close(workspace.close)
     return workspace

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterable, Sequence
 
 from evaldesk.cli import BROKEN_PIPE
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 
 # Users' text must not reach a terminal as commands.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

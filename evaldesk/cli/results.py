@@ -16,8 +16,8 @@ app = typer.Typer()
 
 @app.command(help=tr("List the runs, newest first."))
 def runs(context: typer.Context, as_json: AsJson = False, location: Location = None) -> None:
-    from evaldesk.services.reports import report_record, run_report
-    from evaldesk.services.runs import SHORT_ID_LENGTH, list_runs
+    from evaldesk.services.results.reports import report_record, run_report
+    from evaldesk.services.results.runs import SHORT_ID_LENGTH, list_runs
 
     workspace = open_workspace(context, location)
     found = list_runs(workspace)
@@ -45,8 +45,8 @@ def runs(context: typer.Context, as_json: AsJson = False, location: Location = N
 def export(
     context: typer.Context, name: RunName, file: Path, as_json: AsJson = False, location: Location = None
 ) -> None:
-    from evaldesk.services.exporting import export_run
-    from evaldesk.services.runs import find_run
+    from evaldesk.services.results.exports import export_run
+    from evaldesk.services.results.runs import find_run
 
     workspace = open_workspace(context, location)
     found = find_run(workspace, name)
@@ -75,11 +75,11 @@ def compare(
     location: Location = None,
 ) -> None:
     from evaldesk.analysis.comparison import Change
-    from evaldesk.services.comparing import compare_runs
-    from evaldesk.services.exporting import export_comparison
-    from evaldesk.services.figure_tables import gap_table
-    from evaldesk.services.run_comparison import comparison_record
-    from evaldesk.services.runs import SHORT_ID_LENGTH, find_run
+    from evaldesk.services.results.comparisons import compare_runs
+    from evaldesk.services.results.exports import export_comparison
+    from evaldesk.services.results.figure_tables import gap_table
+    from evaldesk.services.results.run_comparison import comparison_record
+    from evaldesk.services.results.runs import SHORT_ID_LENGTH, find_run
 
     workspace = open_workspace(context, location)
     comparison = compare_runs(workspace, find_run(workspace, a).id, find_run(workspace, b).id)
@@ -125,8 +125,8 @@ def import_(
     location: Location = None,
 ) -> None:
     from evaldesk.formats.deepeval_run import DirectionUnknown
-    from evaldesk.services.reports import report_record, run_report
-    from evaldesk.services.run_import import import_run
+    from evaldesk.services.results.deepeval_import import import_run
+    from evaldesk.services.results.reports import report_record, run_report
 
     workspace = open_workspace(context, location)
     try:

@@ -16,11 +16,11 @@ from evaldesk.cli.options import AsJson, Location, RunName, Trust, open_workspac
 from evaldesk.cli.output import note, plain, print_json, print_table, say
 from evaldesk.domain.errors import Disconnected, InvalidInput
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.runs import Missing, Run, RunStatus
-from evaldesk.domain.wording import pass_rate_text
+from evaldesk.domain.runs import MissingResults, Run, RunStatus
+from evaldesk.presentation.wording import pass_rate_text
 
 if TYPE_CHECKING:
-    from evaldesk.services.execution import Observer
+    from evaldesk.services.evaluation.run_session import Observer
     from evaldesk.services.workspace import Workspace
 
 app = typer.Typer()
@@ -48,7 +48,7 @@ def run(
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    from evaldesk.services.evaluating import run_eval_file
+    from evaldesk.services.evaluation.lifecycle import run_eval_file
 
     workspace = open_workspace(context, location, trust)
     with _watching() as observer:
@@ -62,21 +62,21 @@ def resume(
     name: RunName,
     retry_errors: Annotated[bool, typer.Option("--retry-errors", help=tr("Also try the errored cases again."))] = False,
     missing: Annotated[
-        Missing, typer.Option(help=tr("What to do about results that an async agent owes."))
-    ] = Missing.WAIT,
+        MissingResults, typer.Option(help=tr("What to do about results that an async agent owes."))
+    ] = MissingResults.WAIT,
     min_pass_rate: MinPassRate = None,
     trust: Trust = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    from evaldesk.services.drift import changes_since_start, drift_text
-    from evaldesk.services.evaluating import resume_run
-    from evaldesk.services.runs import find_run
+    from evaldesk.services.evaluation.lifecycle import resume_run
+    from evaldesk.services.evaluation.spec_changes import changes_since_start, spec_changes_text
+    from evaldesk.services.results.runs import find_run
 
     workspace = open_workspace(context, location, trust)
     run_id = find_run(workspace, name).id
     if changes := changes_since_start(workspace, run_id):
-        note(drift_text(changes))
+        note(spec_changes_text(changes))
     with _watching() as observer:
         resume_run(workspace, run_id, observer, retry_errors=retry_errors, missing=missing)
     _conclude(workspace, run_id, min_pass_rate, as_json)
@@ -93,10 +93,10 @@ def rescore(
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    from evaldesk.services.evaluating import rescore_run, scoring_of_run
-    from evaldesk.services.runs import find_run, rescored_name
-    from evaldesk.services.specs import spec_from_file
-    from evaldesk.services.trust import clear_to_send
+    from evaldesk.services.evaluation.lifecycle import rescore_run, scoring_of_run
+    from evaldesk.services.evaluation.specs import spec_from_file
+    from evaldesk.services.results.runs import find_run, rescored_name
+    from evaldesk.services.workspace.consent import require_consent
 
     if eval_file and like:
         raise InvalidInput(tr("Give either an eval file or --like, not both."))
@@ -106,7 +106,7 @@ def rescore(
         scoring = spec_from_file(workspace, eval_file, dataset=source.dataset_name)
     else:
         scoring = scoring_of_run(workspace, find_run(workspace, like or name).id, rescored_name(source))
-        clear_to_send(workspace, scoring.calling_sections(), is_stored=True)
+        require_consent(workspace, scoring.calling_sections(), is_stored=True)
     with _watching() as observer:
         run_id = rescore_run(workspace, source.id, scoring, observer)
     _conclude(workspace, run_id, min_pass_rate, as_json)
@@ -115,7 +115,7 @@ def rescore(
 @contextmanager
 def _watching() -> Iterator[Observer]:
     """Shows a progress bar when a person is looking."""
-    from evaldesk.services.execution import Observer
+    from evaldesk.services.evaluation.run_session import Observer
 
     if not sys.stderr.isatty():
         last_told = -inf
@@ -148,9 +148,9 @@ def _watching() -> Iterator[Observer]:
 
 
 def _conclude(workspace: Workspace, run_id: int, min_pass_rate: float | None, as_json: bool) -> None:
-    from evaldesk.services.observations import question_about_rate
-    from evaldesk.services.reports import report_record, run_report
-    from evaldesk.services.runs import SHORT_ID_LENGTH
+    from evaldesk.services.results.observations import question_about_rate
+    from evaldesk.services.results.reports import report_record, run_report
+    from evaldesk.services.results.runs import SHORT_ID_LENGTH
 
     try:
         report = run_report(workspace, run_id)

@@ -15,7 +15,7 @@ app = typer.Typer(help=tr("Set a workspace up, and look after it."), no_args_is_
 
 
 def serve(context: typer.Context, location: Location = None) -> None:
-    from evaldesk.services.receiving import callback_url, receiver_host, receiver_settings
+    from evaldesk.services.evaluation.result_receiver import callback_url, receiver_host, receiver_settings
 
     workspace = open_workspace(context, location)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -28,7 +28,7 @@ def serve(context: typer.Context, location: Location = None) -> None:
 
 @app.command("new-key", help=tr("Make a new API key for the result receiver. The old one stops working."))
 def new_key(context: typer.Context, location: Location = None) -> None:
-    from evaldesk.services.receiving import rotate_key
+    from evaldesk.services.evaluation.result_receiver import rotate_key
 
     say(rotate_key(open_workspace(context, location)))
     note(tr("Copy the key now. Only its hash is kept."))
@@ -36,7 +36,7 @@ def new_key(context: typer.Context, location: Location = None) -> None:
 
 @app.command("clear-cache", help=tr("Forget the judge's cached verdicts."))
 def clear_cache(context: typer.Context, location: Location = None) -> None:
-    from evaldesk.services.remembering import clear_cached_verdicts
+    from evaldesk.services.workspace.settings import clear_cached_verdicts
 
     clear_cached_verdicts(open_workspace(context, location))
     note(tr("The cache is empty."))
@@ -44,7 +44,7 @@ def clear_cache(context: typer.Context, location: Location = None) -> None:
 
 @app.command(help=tr("As the administrator, set a PostgreSQL database up, or migrate it after an update."))
 def init(context: typer.Context, location: Location = None) -> None:
-    from evaldesk.services.administration import initialize
+    from evaldesk.services.workspace.administration import initialize
 
     initialize(location or context.obj)
     note(tr("The workspace is ready."))
@@ -52,7 +52,7 @@ def init(context: typer.Context, location: Location = None) -> None:
 
 @app.command("add-member", help=tr("Let a database login use the workspace."))
 def add(context: typer.Context, login: str, location: Location = None) -> None:
-    from evaldesk.services.administration import add_member
+    from evaldesk.services.workspace.administration import add_member
 
     add_member(open_workspace(context, location), login)
     note(tr("“{login}” is a member.", login=login))
@@ -60,7 +60,7 @@ def add(context: typer.Context, login: str, location: Location = None) -> None:
 
 @app.command("remove-member", help=tr("Take a login's access away. Their datasets stay."))
 def remove(context: typer.Context, login: str, location: Location = None) -> None:
-    from evaldesk.services.administration import remove_member
+    from evaldesk.services.workspace.administration import remove_member
 
     remove_member(open_workspace(context, location), login)
     note(tr("“{login}” has been removed.", login=login))
@@ -68,7 +68,7 @@ def remove(context: typer.Context, login: str, location: Location = None) -> Non
 
 @app.command(help=tr("List the members."))
 def members(context: typer.Context, as_json: AsJson = False, location: Location = None) -> None:
-    from evaldesk.services.administration import list_members
+    from evaldesk.services.workspace.administration import list_members
 
     logins = list_members(open_workspace(context, location))
     print_json(logins) if as_json else say("\n".join(logins))
@@ -76,7 +76,7 @@ def members(context: typer.Context, as_json: AsJson = False, location: Location 
 
 @app.command("hand-over", help=tr("Give a leaver's datasets, runs and saved items to another member."))
 def hand(context: typer.Context, leaver: str, heir: str, location: Location = None) -> None:
-    from evaldesk.services.administration import hand_over
+    from evaldesk.services.workspace.administration import hand_over
 
     count = hand_over(open_workspace(context, location), leaver, heir)
     note(
@@ -91,7 +91,7 @@ def hand(context: typer.Context, leaver: str, heir: str, location: Location = No
 
 @app.command("back-up", help=tr("Copy a workspace file, even while it is in use."))
 def backup(context: typer.Context, file: Path, location: Location = None) -> None:
-    from evaldesk.services.backups import back_up
+    from evaldesk.services.workspace.backups import back_up
 
     back_up(open_workspace(context, location), file)
     note(tr("Saved {file}.", file=file))
@@ -99,6 +99,6 @@ def backup(context: typer.Context, file: Path, location: Location = None) -> Non
 
 @app.command(help=tr("Put a backup in the workspace's place. What it held is kept beside it."))
 def restore(context: typer.Context, file: Path, location: Location = None) -> None:
-    from evaldesk.services.backups import restore, restored_text
+    from evaldesk.services.workspace.backups import restore, restored_text
 
     note(restored_text(restore(location or context.obj, file)))

@@ -2,12 +2,12 @@
 
 from typing import Protocol
 
-from evaldesk.clients.calls import Calls
-from evaldesk.clients.chat import ChatModel
+from evaldesk.clients.http.call_session import CallSession
+from evaldesk.clients.models.chat import ChatModel
 from evaldesk.domain.cases import Content
-from evaldesk.domain.model_spec import PromptSpec
 from evaldesk.domain.outcomes import Generation
-from evaldesk.domain.spec import EvalSpec
+from evaldesk.domain.spec.eval_spec import EvalSpec
+from evaldesk.domain.spec.model_spec import PromptSpec
 
 
 class Source(Protocol):
@@ -15,9 +15,9 @@ class Source(Protocol):
         """Raises `CallFailed` when there is no output."""
 
 
-def open_source(spec: EvalSpec, calls: Calls) -> Source:
+def open_source(spec: EvalSpec, calls: CallSession) -> Source:
     if spec.connection:
-        from evaldesk.clients.connection import ConnectionSource
+        from evaldesk.clients.connections.source import ConnectionSource
 
         return ConnectionSource(spec.connection, calls)
     return PromptSource(spec.prompt, calls) if spec.prompt else StoredSource()
@@ -29,7 +29,7 @@ class StoredSource:
 
 
 class PromptSource:
-    def __init__(self, spec: PromptSpec, calls: Calls) -> None:
+    def __init__(self, spec: PromptSpec, calls: CallSession) -> None:
         self._spec, self._model = spec, ChatModel(spec, calls)
 
     async def generate(self, content: Content) -> Generation:

@@ -4,13 +4,13 @@ from evaldesk.demo.faq_bot import load_articles
 from evaldesk.domain.cases import make_content
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
-from evaldesk.domain.spec import EvalSpec
-from evaldesk.services.access import changing_cases
-from evaldesk.services.datasets import DatasetDetails, create_dataset
-from evaldesk.services.editing import write
-from evaldesk.services.library import save_item
-from evaldesk.services.specs import resolve_spec
+from evaldesk.domain.spec.eval_spec import EvalSpec
+from evaldesk.services.datasets.catalog import DatasetDetails, create_dataset
+from evaldesk.services.datasets.edits import write
+from evaldesk.services.evaluation.specs import resolve_spec
+from evaldesk.services.library.items import save_item
 from evaldesk.services.workspace import Workspace
+from evaldesk.services.workspace.access import changing_cases
 
 
 def add_sample_dataset(workspace: Workspace) -> int:

@@ -7,7 +7,7 @@ from evaldesk.domain.cases import checked_field, field_label
 from evaldesk.domain.cells import check_depth, from_cell, map_text, passage_text
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.text import storable
+from evaldesk.domain.text.normalization import storable
 
 
 def app_field(key: str, value: Any) -> Any:

@@ -14,7 +14,7 @@ from evaldesk.domain.case_fields import (
 )
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.text import UNSTORABLE
+from evaldesk.domain.text.normalization import UNSTORABLE
 from evaldesk.domain.tool_calls import NO_CALLS
 
 CUSTOM_PREFIX = "custom."

@@ -9,7 +9,7 @@ from evaldesk.domain.case_fields import TOOL_FIELDS
 from evaldesk.domain.cases import Case, Content
 from evaldesk.domain.cells import map_text
 from evaldesk.domain.i18n import trn
-from evaldesk.domain.text import storable
+from evaldesk.domain.text.normalization import storable
 from evaldesk.domain.tool_calls import NO_CALLS
 
 
@@ -97,7 +97,7 @@ class Repeat(NamedTuple):
     """By the metric's position in the run's spec."""
 
 
-class Job(NamedTuple):
+class PendingCase(NamedTuple):
     """A case to evaluate, with what an earlier start of the run saved for it."""
 
     case: Case

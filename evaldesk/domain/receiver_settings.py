@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from evaldesk.domain.addresses import is_loopback
 from evaldesk.domain.i18n import later, tr
-from evaldesk.domain.sections import HttpUrl, Section
+from evaldesk.domain.spec.sections import HttpUrl, Section
 
 CALLBACK_PATH = "/v1/test-runs/evaluate/{testCaseId}"
 KEY_HEADER = "CONFIDENT_API_KEY"

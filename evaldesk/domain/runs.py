@@ -20,7 +20,7 @@ class RunStatus(StrEnum):
     CANCELLED = "cancelled"
 
 
-class Missing(StrEnum):
+class MissingResults(StrEnum):
     """What resuming does about the results that an async agent still owes."""
 
     WAIT = "wait"

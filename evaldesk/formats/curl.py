@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.payloads import fields_in, parse_payload
+from evaldesk.domain.spec.payloads import fields_in, parse_payload
 from evaldesk.formats.mapping import header_key, is_question_header
 
 _DATA = ("-d", "--data", "--data-raw", "--data-binary", "--data-ascii", "--json")

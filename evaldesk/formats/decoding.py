@@ -8,7 +8,7 @@ import chardet
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp949", "cp1252")
 # Detecting these too would misread a file whose only Korean is a word or two.

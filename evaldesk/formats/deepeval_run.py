@@ -11,7 +11,7 @@ from evaldesk.domain.cells import as_text, json_document
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, Score, ScoreState, Verdict
-from evaldesk.domain.text import one_line, storable
+from evaldesk.domain.text.normalization import one_line, storable
 from evaldesk.formats.decoding import decode
 
 _FIELDS = {

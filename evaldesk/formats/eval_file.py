@@ -9,7 +9,7 @@ from typing import Any
 from evaldesk.domain.cells import map_text
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.spec import CALLING_SECTIONS, EvalSpec
+from evaldesk.domain.spec.eval_spec import CALLING_SECTIONS, EvalSpec
 from evaldesk.formats.decoding import decode
 from evaldesk.formats.output_file import replacing
 from evaldesk.formats.reading import read_file

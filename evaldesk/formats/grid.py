@@ -6,7 +6,7 @@ from itertools import islice
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.text import composed, one_line
+from evaldesk.domain.text.normalization import composed, one_line
 from evaldesk.formats.mapping import header_key, is_known_header, is_question_header
 from evaldesk.formats.table import ReadOptions, Row, Table, check_width
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TextIO
 from xml.sax.saxutils import escape, quoteattr
 
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _COUNTERS = {"failure": "failures", "error": "errors", "skipped": "skipped"}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.formats.document import Block, CaseCard, Figures, Grid, Heading, Paragraph, Text
 
 _MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]<>|#&~!$]|(?<=\w):(?=//)|@|(?<=www)\.")

@@ -9,7 +9,7 @@ from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.cells import MAX_JSON_DEPTH, WrittenNumber, as_text, check_depth, too_deep
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.text import composed
+from evaldesk.domain.text.normalization import composed
 from evaldesk.formats.grid import table_from_grid
 from evaldesk.formats.mapping import header_key, is_question_header
 from evaldesk.formats.table import ReadOptions, Row, Table, check_width

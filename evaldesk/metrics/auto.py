@@ -9,7 +9,7 @@ from evaldesk.domain.cells import json_document
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.references import reference_list, references_of
-from evaldesk.domain.spec import AutoChoice, ReferenceKind
+from evaldesk.domain.spec.eval_spec import AutoChoice, ReferenceKind
 from evaldesk.metrics.reading.outputs import marked_answer, plain_text
 from evaldesk.metrics.starters import deciding, informing
 

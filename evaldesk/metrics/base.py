@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.outcomes import Generation, Score
-from evaldesk.domain.sections import Section
+from evaldesk.domain.spec.sections import Section
 from evaldesk.metrics.reading.outputs import plain_text
 
 if TYPE_CHECKING:

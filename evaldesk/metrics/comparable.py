@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import Field
 
 from evaldesk.domain.i18n import later, tr
-from evaldesk.domain.text import composed
+from evaldesk.domain.text.normalization import composed
 from evaldesk.metrics.base import Attempt, Settings
 from evaldesk.metrics.reading.outputs import without_markup
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.text import composed
-from evaldesk.domain.tokens import words
+from evaldesk.domain.text.normalization import composed
+from evaldesk.domain.text.tokens import words
 from evaldesk.metrics.base import Attempt
 
 _ACCENTED_LATIN = re.compile("[\u00aa-\u024f\u1e00-\u1eff]")

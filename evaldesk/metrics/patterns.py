@@ -3,7 +3,7 @@
 import regex
 
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.text import composed
+from evaldesk.domain.text.normalization import composed
 
 _SECONDS = 1.0
 # The library writes counted repeats out when it compiles them.

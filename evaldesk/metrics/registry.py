@@ -11,8 +11,8 @@ from pydantic import ValidationError
 import evaldesk.metrics.scorers
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.sections import explain
-from evaldesk.domain.spec import MetricSpec
+from evaldesk.domain.spec.eval_spec import MetricSpec
+from evaldesk.domain.spec.sections import explain
 from evaldesk.metrics.base import Metric
 from evaldesk.metrics.scorer import Scorer
 

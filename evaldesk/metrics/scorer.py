@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from evaldesk.clients.failures import CallFailed
+from evaldesk.clients.http.failures import CallFailed
 from evaldesk.domain.case_fields import TOOL_FIELDS
 from evaldesk.domain.cases import Content, field_label
 from evaldesk.domain.errors import StorageError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, Grader, Score, ScoreState
-from evaldesk.domain.reasoning import split_reasoning
 from evaldesk.domain.references import references_of
-from evaldesk.domain.spec import MetricSpec
+from evaldesk.domain.spec.eval_spec import MetricSpec
+from evaldesk.domain.text.reasoning import split_reasoning
 from evaldesk.domain.tool_calls import NoCalls
 from evaldesk.environment import log_crash
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, Metric, ModelMetric, PlainMetric, Settings

@@ -8,24 +8,24 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, cast
 
-from evaldesk.clients.calls import Calls
-from evaldesk.clients.failures import CallFailed, Reach
+from evaldesk.clients.http.call_session import CallSession
+from evaldesk.clients.http.failures import CallFailed, FailureScope
 from evaldesk.domain.cases import Content
 from evaldesk.domain.i18n import trn
-from evaldesk.domain.outcomes import Generation, Job, cleaned
+from evaldesk.domain.outcomes import Generation, PendingCase, cleaned
 from evaldesk.domain.runs import RunStatus, Spending
-from evaldesk.domain.text import storable
-from evaldesk.domain.wording import moment_text
+from evaldesk.domain.text.normalization import storable
+from evaldesk.presentation.wording import moment_text
 from evaldesk.runner.batch import Batch
-from evaldesk.runner.doubts import Doubts
-from evaldesk.runner.evaluation import Evaluator, together
-from evaldesk.runner.journal import Journal
-from evaldesk.runner.ledger import Ledger
+from evaldesk.runner.case_evaluator import CaseEvaluator, gather_or_cancel
+from evaldesk.runner.circuit_breaker import CircuitBreaker
+from evaldesk.runner.run_recorder import RunRecorder
 from evaldesk.runner.workers import work_through
+from evaldesk.runner.write_buffer import WriteBuffer
 from evaldesk.store.tickets import Awaited, Ticket
 
 if TYPE_CHECKING:
-    from evaldesk.clients.connection import ConnectionSource
+    from evaldesk.clients.connections.source import ConnectionSource
 
 _COMMIT_SECONDS = 0.1
 _MOST_UNSAVED = 2000
@@ -34,17 +34,17 @@ _MOST_UNSAVED = 2000
 class RunLoop:
     def __init__(
         self,
-        journal: Journal,
-        evaluator: Evaluator,
-        calls: Calls,
-        ledger: Ledger,
+        journal: RunRecorder,
+        evaluator: CaseEvaluator,
+        calls: CallSession,
+        ledger: WriteBuffer,
         concurrency: int,
         on_saved: Callable[[int, str], None],
     ) -> None:
         """`on_saved` gets the number of cases that were finished, and why the run is waiting if it is."""
         self._journal, self._evaluator, self._calls, self._ledger = journal, evaluator, calls, ledger
         self._concurrency, self._on_saved = concurrency, on_saved
-        self._doubts, self._dispatch_doubts = (Doubts(ledger, is_resumed=journal.is_resumed) for _ in range(2))
+        self._doubts, self._dispatch_doubts = (CircuitBreaker(ledger, is_resumed=journal.is_resumed) for _ in range(2))
         self._requested: RunStatus | None = None
         self._failed_save: Exception | None = None
         self._untaken, self._awaited = journal.run.total - journal.run.done, Awaited(0, None, 0, None)
@@ -84,7 +84,7 @@ class RunLoop:
         return RunStatus.COMPLETED, " ".join(self._calls.notes)
 
     async def _evaluate_in_order(self) -> None:
-        await work_through(lambda: self._in_thread(self._journal.next_jobs), self._evaluate, self._concurrency)
+        await work_through(lambda: self._in_thread(self._journal.next_cases), self._evaluate, self._concurrency)
         self._doubts.settle()
 
     async def _await_agent(self) -> None:
@@ -94,10 +94,10 @@ class RunLoop:
             )
             self._dispatch_doubts.settle()
 
-        await together([dispatch_all(), work_through(self._arrivals, self._evaluate, self._concurrency)])
+        await gather_or_cancel([dispatch_all(), work_through(self._arrivals, self._evaluate, self._concurrency)])
         self._doubts.settle()
 
-    async def _evaluate(self, job: Job) -> None:
+    async def _evaluate(self, job: PendingCase) -> None:
         outcome = await self._evaluator.evaluate(job)
         self._doubts.record(outcome.ending, outcome.failure)
         if len(self._ledger.batch.verdicts) >= _MOST_UNSAVED:
@@ -117,14 +117,14 @@ class RunLoop:
         try:
             await cast("ConnectionSource", self._evaluator.source).dispatch(content, ticket.token, mark_sent)
         except CallFailed as failure:
-            if failure.reach is Reach.ALL:
+            if failure.reach is FailureScope.ALL:
                 raise
             refused = cleaned(Generation(None, error=str(failure)), self._calls.secrets.redact)
             self._dispatch_doubts.record(Batch(undelivered=[(ticket, refused)]), failure)
         else:
             self._dispatch_doubts.record(Batch(), None)
 
-    async def _arrivals(self) -> list[Job]:
+    async def _arrivals(self) -> list[PendingCase]:
         while self._untaken:
             jobs, self._awaited = await self._in_thread(self._journal.take_arrivals)
             if jobs:
@@ -170,7 +170,7 @@ def _awaiting_text(awaited: Awaited) -> str:
     )
 
 
-def run_to_end[T](work: Coroutine[Any, Any, T]) -> T:
+def run_event_loop[T](work: Coroutine[Any, Any, T]) -> T:
     if sys.platform == "win32":
         return asyncio.run(work)
     import uvloop

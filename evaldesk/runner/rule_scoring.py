@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from evaldesk.domain.cases import Content
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, Score
-from evaldesk.domain.spec import MetricSpec
+from evaldesk.domain.spec.eval_spec import MetricSpec
 from evaldesk.environment import prepare_process
 from evaldesk.metrics.registry import scorer_for
 from evaldesk.metrics.scorer import Scorer

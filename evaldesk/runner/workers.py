@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 
-from evaldesk.runner.evaluation import together
+from evaldesk.runner.case_evaluator import gather_or_cancel
 
 
 async def work_through[T](
@@ -26,4 +26,4 @@ async def work_through[T](
         while waiting or await refill():
             await handle(waiting.popleft())
 
-    await together(work() for _ in range(workers))
+    await gather_or_cancel(work() for _ in range(workers))

@@ -4,7 +4,7 @@ import re
 
 from sqlalchemy import Connection, text
 
-from evaldesk.domain.privacy import ALL_MARKERS
+from evaldesk.domain.text.privacy import ALL_MARKERS
 
 _MARKER = "|".join(map(re.escape, ALL_MARKERS))
 _FUNCTIONS = rf"""

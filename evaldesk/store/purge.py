@@ -29,8 +29,8 @@ from sqlalchemy import (
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import map_text
-from evaldesk.domain.eraser import Eraser
-from evaldesk.domain.privacy import PURGED
+from evaldesk.domain.text.multi_replacer import MultiReplacer
+from evaldesk.domain.text.privacy import PURGED
 from evaldesk.store import judge_cache
 from evaldesk.store import revisions as revision_store
 from evaldesk.store.file_database import open_read_only
@@ -120,7 +120,7 @@ def overwrite_revision(connection: Connection, revision_id: int, content: Conten
     connection.execute(update(revisions).where(revisions.c.id == revision_id).values(values))
 
 
-def rewrite_other_text(connection: Connection, eraser: Eraser) -> None:
+def rewrite_other_text(connection: Connection, replacer: MultiReplacer) -> None:
     for table, names in REWRITTEN.items():
         key = list(table.primary_key)
         for name in names:
@@ -128,23 +128,23 @@ def rewrite_other_text(connection: Connection, eraser: Eraser) -> None:
                 select(table.c[name], *key).where(table.c[name].is_not(None), _may_purge(connection, table))
             )
             for value, *key_values in [
-                (new, *row[1:]) for row in rows if (new := _erased(eraser, name, row[0])) != row[0]
+                (new, *row[1:]) for row in rows if (new := _erased(replacer, name, row[0])) != row[0]
             ]:
                 is_row = (column == part for column, part in zip(key, key_values, strict=True))
                 connection.execute(update(table).where(*is_row).values({name: value}))
     # Those that a clearing of the cache keeps: the steps that a judge derived from criteria.
     kept = connection.execute(select(judge_cache_table.c.key, judge_cache_table.c.entry)).all()
-    for cache_key in [cache_key for cache_key, entry in kept if eraser.finds(entry)]:
+    for cache_key in [cache_key for cache_key, entry in kept if replacer.finds(entry)]:
         connection.execute(delete(judge_cache_table).where(judge_cache_table.c.key == cache_key))
 
 
-def _erased(eraser: Eraser, name: str, value: Any) -> Any:
+def _erased(replacer: MultiReplacer, name: str, value: Any) -> Any:
     """What is stored as JSON keeps its shape, and the keys that the code reads it by."""
     if name == "fields":
-        return to_json({key: eraser.within(field) for key, field in json.loads(value).items()})
+        return to_json({key: replacer.within(field) for key, field in json.loads(value).items()})
     if name == "body" or (name == "tally" and value.startswith("[")):
-        return to_json(map_text(json.loads(value), eraser)) if eraser.finds(value) else value
-    return map_text(value, eraser)
+        return to_json(map_text(json.loads(value), replacer)) if replacer.finds(value) else value
+    return map_text(value, replacer)
 
 
 def drop_derived_text(connection: Connection, user: str, dataset_ids: Iterable[int]) -> None:
@@ -152,7 +152,7 @@ def drop_derived_text(connection: Connection, user: str, dataset_ids: Iterable[i
     connection.execute(update(runs).where(_may_purge(connection, runs)).values(summary=None, themes=None))
 
 
-def holders_of(connection: Connection, eraser: Eraser) -> Holders:
+def holders_of(connection: Connection, replacer: MultiReplacer) -> Holders:
     """Searches every column that can hold text, as it is stored."""
     ids: dict[Table | None, set[int]] = defaultdict(set)
     searched = [(revisions, tuple(_CONTENT_NAMES)), *REWRITTEN.items(), *EMPTIED.items(), *REPORTED.items()]
@@ -161,7 +161,7 @@ def holders_of(connection: Connection, eraser: Eraser) -> Holders:
         holder = table if link == "id" else _HOLDERS.get(link or "")
         query = select(table.c[link] if link else literal(0), *(cast(table.c[name], Text) for name in names))
         for rows in connection.execute(query).partitions(500):
-            ids[holder].update(row[0] for row in rows if any(text and eraser.finds(text) for text in row[1:]))
+            ids[holder].update(row[0] for row in rows if any(text and replacer.finds(text) for text in row[1:]))
 
     def names_in(table: Table) -> list[str]:
         named = connection.execute(select(table.c.id, table.c.name).order_by(table.c.id))
@@ -232,7 +232,7 @@ def blank_revisions(connection: Connection, dataset_id: int, case_ids: Iterable[
         )
 
 
-def file_holds(path: Path, eraser: Eraser) -> bool:
+def file_holds(path: Path, replacer: MultiReplacer) -> bool:
     """A backup may have an older schema, so it is searched without the tables' definitions."""
     try:
         with closing(open_read_only(path)) as connection:
@@ -240,7 +240,7 @@ def file_holds(path: Path, eraser: Eraser) -> bool:
             rows = (
                 row for name in set(names) & set(metadata.tables) for row in connection.execute(f"SELECT * FROM {name}")
             )
-            return any(isinstance(cell, str) and eraser.finds(cell) for row in rows for cell in row)
+            return any(isinstance(cell, str) and replacer.finds(cell) for row in rows for cell in row)
     except sqlite3.Error:
         return True
 

@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, and_, func, select
 
 from evaldesk.domain.cases import CUSTOM_PREFIX, Case
-from evaldesk.domain.outcomes import Generation, Grader, Job, Repeat, Score, ScoreState, Verdict
+from evaldesk.domain.outcomes import Generation, Grader, PendingCase, Repeat, Score, ScoreState, Verdict
 from evaldesk.domain.runs import ResultFilter, RunCase
 from evaldesk.store import revisions as revision_store
 from evaldesk.store.sql import ID_BATCH, holds_text, inside_json
@@ -25,14 +25,16 @@ def _generation(row: Sequence[Any]) -> Generation:
     return Generation(*row)._replace(fields=json.loads(row[-1])) if row[-1] else Generation(*row)
 
 
-def waiting_jobs(connection: Connection, run_id: int, repeats: int, after_order: int, limit: int) -> list[Job]:
+def pending_cases(connection: Connection, run_id: int, repeats: int, after_order: int, limit: int) -> list[PendingCase]:
     chosen = run_cases.c.case_order > after_order, run_cases.c.verdict.is_(None)
     return _jobs(
         connection, run_id, repeats, _cases_of(run_id).where(*chosen).order_by(run_cases.c.case_order).limit(limit)
     )
 
 
-def jobs_by_ids(connection: Connection, run_id: int, repeats: int, case_ids: Sequence[int]) -> list[Job]:
+def pending_cases_by_ids(
+    connection: Connection, run_id: int, repeats: int, case_ids: Sequence[int]
+) -> list[PendingCase]:
     return _jobs(connection, run_id, repeats, _cases_of(run_id).where(run_cases.c.case_id.in_(case_ids)))
 
 
@@ -41,10 +43,10 @@ def _cases_of(run_id: int) -> Select[*tuple[Any, ...]]:
     return select(*columns).select_from(WITH_CONTENT).where(run_cases.c.run_id == run_id)
 
 
-def _jobs(connection: Connection, run_id: int, repeats: int, query: Select[*tuple[Any, ...]]) -> list[Job]:
+def _jobs(connection: Connection, run_id: int, repeats: int, query: Select[*tuple[Any, ...]]) -> list[PendingCase]:
     found = [Case(row[0], row[1], row[2], revision_store.from_row(row[3:])) for row in connection.execute(query).all()]
     saved = saved_repeats(connection, run_id, repeats, [case.id for case in found])
-    return [Job(case, saved.get(case.id, {})) for case in found]
+    return [PendingCase(case, saved.get(case.id, {})) for case in found]
 
 
 def saved_repeats(

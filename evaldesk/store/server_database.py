@@ -12,7 +12,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, OperationalError
 
 from evaldesk.domain.errors import Conflict, Disconnected, EvaldeskError, Forbidden, InvalidInput, LoginRefused
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.store import security
 from evaldesk.store.database import Database
 from evaldesk.store.tables import SCHEMA_VERSION

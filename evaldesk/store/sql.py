@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Table, func, or_, select, true, update
 
 from evaldesk.domain.datasets import Scope
-from evaldesk.domain.text import storable
+from evaldesk.domain.text.normalization import storable
 from evaldesk.store.tables import datasets, id_counter
 
 # Ids per IN list: well under every database's limit on parameters.

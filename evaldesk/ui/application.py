@@ -17,10 +17,10 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from evaldesk.assets import asset_path
-from evaldesk.clients.vault import Vault
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import language_code, tr
 from evaldesk.environment import use_language
+from evaldesk.secrets.vault import Vault
 from evaldesk.services.workspace import Workspace, default_workspace, is_url
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend

@@ -16,14 +16,14 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.progress import Progress
 from evaldesk.domain.runs import Run, RunStatus
-from evaldesk.services.jobs import call_in_process
-from evaldesk.services.runs import overview, request_end
+from evaldesk.services.results.runs import overview, request_end
 from evaldesk.services.workspace import Workspace
+from evaldesk.services.workspace.worker_process import call_in_process
 from evaldesk.ui.tasks import task
 from evaldesk.ui.undo_history import UndoHistory
 
 if TYPE_CHECKING:
-    from evaldesk.services.editing import Edit
+    from evaldesk.services.datasets.edits import Edit
 
 _HOSTING_MILLISECONDS = 300
 _SILENCE_MILLISECONDS = 4000
@@ -72,13 +72,15 @@ class Backend(QObject):
         work = partial(service, self.workspace, *arguments, **named)
         return await asyncio.get_running_loop().run_in_executor(self._threads, work)
 
-    async def job[T](self, service: Callable[..., T], *arguments: Any, large: bool, progress: Progress) -> T:
+    async def call_with_progress[T](
+        self, service: Callable[..., T], *arguments: Any, large: bool, progress: Progress
+    ) -> T:
         """For a service that takes `progress`, which is called on another thread."""
         if large:
             return await self.call(call_in_process, service, *arguments, progress=progress)
         return await self.call(service, *arguments, progress=progress)
 
-    async def abandonable_job[T](self, service: Callable[..., T], *arguments: Any, large: bool) -> T:
+    async def abandonable_work[T](self, service: Callable[..., T], *arguments: Any, large: bool) -> T:
         """With no dialog. It stops when the caller is cancelled."""
         is_wanted = True
 
@@ -87,7 +89,7 @@ class Backend(QObject):
                 raise Cancelled
 
         try:
-            return await self.job(service, *arguments, large=large, progress=progress)
+            return await self.call_with_progress(service, *arguments, large=large, progress=progress)
         finally:
             is_wanted = False
 
@@ -109,7 +111,7 @@ class Backend(QObject):
             self._is_hosting = self._is_hosting or await self.call(self._start_receiver)
 
     def _start_receiver(self, workspace: Workspace) -> bool:
-        from evaldesk.services.receiving import is_set_up, receiver_host
+        from evaldesk.services.evaluation.result_receiver import is_set_up, receiver_host
 
         if has_key := is_set_up(workspace):
             self._receiver.enter_context(receiver_host(workspace))

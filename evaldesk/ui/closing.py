@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import RunStatus
-from evaldesk.domain.wording import awaited_text
+from evaldesk.presentation.wording import awaited_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.dialogs import Question, accepted
 

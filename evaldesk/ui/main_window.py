@@ -30,10 +30,10 @@ from evaldesk.ui.sidebar import Sidebar
 from evaldesk.ui.status_bar import StatusBar
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import accepted, choose_file, tell
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.layouts import column, fit_on_screen, panel, row
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.page import Destination, Offer, Page
+from evaldesk.ui.widgets.progress_dialog import run_with_progress
 from evaldesk.ui.widgets.tab_order import step_focus
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.workspace_dialog import WorkspaceDialog, restore_with_dialog, workspace_filters
@@ -238,13 +238,13 @@ class MainWindow(QMainWindow):
 
     @task
     async def _back_up(self) -> None:
-        from evaldesk.services.backups import back_up
+        from evaldesk.services.workspace.backups import back_up
 
         name = f"{Path(self._location).stem} {datetime.now().astimezone():%Y-%m-%d}"
         if await self.page.settle() and (
             path := await choose_file(self, tr("Back Up the Workspace…"), workspace_filters(), name)
         ):
-            await run_job(self, self.backend, tr("Working…"), back_up, path)
+            await run_with_progress(self, self.backend, tr("Working…"), back_up, path)
             self.page.notice.say(tr("Saved {file}.", file=path), "good")
 
     @task
@@ -288,7 +288,7 @@ class MainWindow(QMainWindow):
     @task
     async def _run_demo(self, bot_url: str) -> None:
         from evaldesk.demo.sample import add_sample_bots, add_sample_dataset
-        from evaldesk.services.runner_process import launch_run
+        from evaldesk.services.evaluation.job_process import launch_run
 
         dataset_id = await self.backend.call(add_sample_dataset)
         await self.backend.refresh()

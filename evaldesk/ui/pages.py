@@ -47,10 +47,10 @@ def build_page(name: str, backend: Backend, commands: Commands) -> Page:
 
         return PromptsPage(backend, commands)
     if name == "metrics":
-        from evaldesk.ui.items.page import ShelfPage
+        from evaldesk.ui.items.page import SavedItemsPage
         from evaldesk.ui.metrics.collection_editor import CollectionEditor
 
-        return ShelfPage(
+        return SavedItemsPage(
             commands, CollectionEditor(backend), tr("Metrics"), tr("Collections of metrics, to use in any run.")
         )
     if name == "runs":

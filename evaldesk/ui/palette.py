@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QPushButton, QTabWidget, QW
 
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
-from evaldesk.domain.text import composed
+from evaldesk.domain.text.normalization import composed
 from evaldesk.ui.pages import SECTIONS
 from evaldesk.ui.widgets.layouts import column, fit_on_screen
 from evaldesk.ui.widgets.page import Destination, Page

@@ -4,8 +4,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStatusBar
 
 from evaldesk.domain.runs import Run
-from evaldesk.domain.text import one_line
-from evaldesk.domain.wording import progress_text
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.presentation.wording import progress_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.basics import ElidedLabel, button
 from evaldesk.ui.widgets.page import Destination

@@ -4,7 +4,7 @@ from collections import deque
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from evaldesk.services.editing import Edit
+    from evaldesk.services.datasets.edits import Edit
 
 _DEPTH = 200
 

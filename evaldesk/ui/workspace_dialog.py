@@ -5,17 +5,17 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from evaldesk.clients.vault import Vault
 from evaldesk.domain.errors import Damaged, EvaldeskError, InvalidInput
 from evaldesk.domain.i18n import tr
+from evaldesk.secrets.vault import Vault
 from evaldesk.services.workspace import Workspace, default_workspace, is_url
 from evaldesk.ui.preferences import recent_workspaces
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import button, plain_list
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted, choose_file, tell
-from evaldesk.ui.widgets.job_dialog import JobDialog
 from evaldesk.ui.widgets.layouts import captioned, fit_on_screen, panel
+from evaldesk.ui.widgets.progress_dialog import ProgressDialog
 
 
 def workspace_filters() -> list[str]:
@@ -24,7 +24,7 @@ def workspace_filters() -> list[str]:
 
 async def restore_with_dialog(parent: QWidget, location: str) -> bool:
     """True if a backup is now in the workspace's place."""
-    from evaldesk.services.backups import restore, restored_text
+    from evaldesk.services.workspace.backups import restore, restored_text
 
     title = tr("Restore a Backup…")
     if not (backup := await choose_file(parent, title, [*workspace_filters(), tr("All files") + " (*)"])):
@@ -36,7 +36,7 @@ async def restore_with_dialog(parent: QWidget, location: str) -> bool:
     question = Question(parent, tr("Restore this backup?"), text, tr("Restore"), "danger")
     if not await accepted(question):
         return False
-    progress = JobDialog(parent, tr("Working…"))
+    progress = ProgressDialog(parent, tr("Working…"))
     progress.cancel.hide()
     try:
         kept = await asyncio.to_thread(restore, location, backup)

@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from evaldesk.services.runs import list_runs
+from evaldesk.services.results.runs import list_runs
 from tests.support.app_server import Raw, free_port
 from tests.support.building import echo_set, evaluate, files_holding, wait_for
 

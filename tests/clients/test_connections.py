@@ -7,9 +7,9 @@ import pytest
 import trustme
 
 from evaldesk.domain.cases import Content
-from evaldesk.services.observations import observations
-from evaldesk.services.runs import result_ids
-from evaldesk.services.trials import ping
+from evaldesk.services.evaluation.dry_run import ping
+from evaldesk.services.results.observations import observations
+from evaldesk.services.results.runs import result_ids
 from tests.support.app_server import AppServer, Raw, free_port
 from tests.support.building import dataset_with, echo_set, evaluate, files_holding, results_of
 

@@ -5,11 +5,11 @@ import json
 
 import pytest
 
-from evaldesk.clients.embeddings import Embedder
+from evaldesk.clients.models.embeddings import Embedder
 from evaldesk.domain.cases import Content
 from evaldesk.formats.curl import read_curl
-from evaldesk.services.reports import report_record
-from evaldesk.services.trials import model_names, ping
+from evaldesk.services.evaluation.dry_run import model_names, ping
+from evaldesk.services.results.reports import report_record
 from tests.support.app_server import Raw, chat_reply
 from tests.support.building import dataset_with, echo_set, evaluate, results_of
 from tests.support.judge import approving, model_at
@@ -145,7 +145,7 @@ def test_encodings(workspace, server, body, headers, problem):
 
 
 def test_no_proxy_may_name_a_port(workspace, server, monkeypatch):
-    from evaldesk.clients.wire import _parsed_url, _proxy_for
+    from evaldesk.clients.http.transport import _parsed_url, _proxy_for
 
     monkeypatch.setenv("http_proxy", server.url)
     monkeypatch.setenv("no_proxy", "app.invalid:8080,plain.invalid:80")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from evaldesk.domain.errors import InvalidInput
-from evaldesk.services.trials import greet_model, model_names
+from evaldesk.services.evaluation.dry_run import greet_model, model_names
 from tests.support.app_server import Raw, chat_reply
 from tests.support.building import dataset_with, evaluate, results_of
 

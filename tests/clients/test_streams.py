@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.tool_calls import arguments_of
-from evaldesk.services.trials import ping
+from evaldesk.services.evaluation.dry_run import ping
 from tests.support.app_server import Raw
 from tests.support.building import known_answers
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaldesk.domain.privacy import mask, sensitive_spans
+from evaldesk.domain.text.privacy import mask, sensitive_spans
 
 # Put together here, so that no scanner takes this file for a leak.
 KEY = "sk-" + "a1B2" * 8

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.errors import InvalidInput
-from evaldesk.domain.payloads import parse_payload, render_payload
-from evaldesk.domain.templates import render_prompt, variables_in
+from evaldesk.domain.spec.payloads import parse_payload, render_payload
+from evaldesk.domain.spec.templates import render_prompt, variables_in
 from tests.support.building import spec_with
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaldesk.domain.tokens import pieces, sentences
+from evaldesk.domain.text.tokens import pieces, sentences
 from tests.support.building import known_answers
 
 TEXT = st.lists(st.sampled_from(["a", "B", "됩니다", ".", "?", " ", "\n", "1", "-", "。", "Mr", "😀"])).map("".join)

@@ -9,8 +9,8 @@ import pytest
 
 from evaldesk.domain.i18n import language_code, language_name, tr, trn, use_catalogue
 from evaldesk.domain.outcomes import Verdict
-from evaldesk.domain.wording import case_count, verdict_text
 from evaldesk.environment import choose_language, use_language
+from evaldesk.presentation.wording import case_count, verdict_text
 
 # By its path, because `packaging` is also an installed library.
 script = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "packaging" / "translations.py")))

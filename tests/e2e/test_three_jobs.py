@@ -5,16 +5,18 @@ from PySide6.QtCore import Qt
 
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.runs import RunStatus
-from evaldesk.services import editing, prompts, receiving
-from evaldesk.services.datasets import find_dataset
-from evaldesk.services.exporting import export_comparison, export_run
-from evaldesk.services.library import save_item
-from evaldesk.services.planning import project
-from evaldesk.services.reviewing import Label, set_label
-from evaldesk.services.runner_process import launch_run
-from evaldesk.services.runs import list_runs, request_end
-from evaldesk.services.specs import resolve_spec
-from evaldesk.services.trials import try_cases
+from evaldesk.services.datasets import edits
+from evaldesk.services.datasets.catalog import find_dataset
+from evaldesk.services.evaluation import result_receiver
+from evaldesk.services.evaluation.dry_run import try_cases
+from evaldesk.services.evaluation.job_process import launch_run
+from evaldesk.services.evaluation.run_plan import project
+from evaldesk.services.evaluation.specs import resolve_spec
+from evaldesk.services.library import prompts
+from evaldesk.services.library.items import save_item
+from evaldesk.services.results.exports import export_comparison, export_run
+from evaldesk.services.results.reviews import Label, set_label
+from evaldesk.services.results.runs import list_runs, request_end
 from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog
 from evaldesk.ui.library.copy_dialog import CopyDialog
 from evaldesk.ui.widgets.dialogs import Question
@@ -154,7 +156,7 @@ def test_a_failed_review_follows_the_run_into_comparisons_and_reports(analyst, w
     for case in results_of(workspace, a.id):
         set_label(workspace, a, case, Label.FAIL if case.verdict == "passed" else Label.PASS, "")
     doubt = "was reviewed, this way of scoring agreed with a person on only 0% of 4"
-    editing.replace_text(
+    edits.replace_text(
         workspace, dataset_id, [case.id for case in cases_of(workspace, dataset_id)], ["input"], "q", "Q", True
     )
     assert doubt in evaluate(workspace, dataset_id).doubt
@@ -183,7 +185,7 @@ def test_an_error_from_the_judge_is_not_cached_and_cached_verdicts_count_in_the_
 
 
 def test_missing_results_are_listed_and_sent_again(analyst, workspace, server):
-    receiving.rotate_key(workspace)
+    result_receiver.rotate_key(workspace)
     server.answer = lambda request: Raw(status=202)
     run_id = launch_run(
         workspace, echo_set(workspace, 2), spec_with(connection={"url": server.url, "async_responses": True})
@@ -214,7 +216,7 @@ def test_a_warning_from_another_runs_review_stays_until_this_runs_review_can_tel
     reviewed = evaluate(workspace, dataset_id).run
     for case in results_of(workspace, reviewed.id):
         set_label(workspace, reviewed, case, Label.FAIL if case.verdict == "passed" else Label.PASS, "")
-    editing.replace_text(
+    edits.replace_text(
         workspace, dataset_id, [case.id for case in cases_of(workspace, dataset_id)], ["input"], "q", "Q", True
     )
     page = analyst.open("run", evaluate(workspace, dataset_id).run.id)

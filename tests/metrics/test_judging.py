@@ -7,7 +7,7 @@ import pytest
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.metrics.base import ModelMetric
 from evaldesk.metrics.registry import all_metrics
-from evaldesk.services.remembering import clear_cached_verdicts
+from evaldesk.services.workspace.settings import clear_cached_verdicts
 from tests.support.app_server import Raw, chat_reply
 from tests.support.building import dataset_with, evaluate, results_of
 from tests.support.judge import approving, model_at, prompt_of, verdicts
@@ -84,12 +84,12 @@ def test_ratings(judge):
 
 
 def test_g_eval_weighs_the_score_by_its_probabilities(judge):
-    rivals = [
+    top_logprobs = [
         {"token": token, "logprob": log(p)}
         for token, p in (("8", 0.6), (" 6", 0.2), ("99", 0.1), ("x", 0.095), ("0", 0.005))
     ]
     reply = rating(8)
-    reply["choices"][0]["logprobs"] = {"content": [{"token": "8", "top_logprobs": rivals}, {"token": "}"}]}
+    reply["choices"][0]["logprobs"] = {"content": [{"token": "8", "top_logprobs": top_logprobs}, {"token": "}"}]}
     assert judge("g_eval", reply).value == pytest.approx((8 * 0.6 + 6 * 0.2) / 0.8 / 10)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from evaldesk.domain.outcomes import Generation, Verdict, verdict_for
-from evaldesk.domain.spec import MetricSpec
+from evaldesk.domain.spec.eval_spec import MetricSpec
 from evaldesk.formats.reading import read_cases
 from evaldesk.formats.table import Row, Table
 from evaldesk.metrics.registry import scorer_for

@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.outcomes import Generation
-from evaldesk.domain.reasoning import split_reasoning
-from evaldesk.domain.spec import MetricSpec
+from evaldesk.domain.spec.eval_spec import MetricSpec
+from evaldesk.domain.text.reasoning import split_reasoning
 from evaldesk.metrics.reading.declines import is_decline
 from evaldesk.metrics.reading.number_words import with_digits
 from evaldesk.metrics.reading.outputs import plain_text

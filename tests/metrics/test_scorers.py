@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from evaldesk.domain.cases import Content
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.outcomes import Generation, Score, ScoreState, Verdict, verdict_for
-from evaldesk.domain.spec import MetricSpec
+from evaldesk.domain.spec.eval_spec import MetricSpec
 from evaldesk.metrics.base import PlainMetric
 from evaldesk.metrics.reading.number_words import with_digits
 from evaldesk.metrics.reading.quantity_parser import quantities_in

@@ -13,10 +13,10 @@ import pytest
 from evaldesk.domain.errors import StorageError
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter, RunStatus
-from evaldesk.services.evaluating import rescore_run, resume_run
-from evaldesk.services.execution import Observer
-from evaldesk.services.reports import run_report
-from evaldesk.services.runs import list_runs, result_ids
+from evaldesk.services.evaluation.lifecycle import rescore_run, resume_run
+from evaldesk.services.evaluation.run_session import Observer
+from evaldesk.services.results.reports import run_report
+from evaldesk.services.results.runs import list_runs, result_ids
 from evaldesk.store import recording
 from tests.support.app_server import Raw
 from tests.support.building import dataset_with, echo_set, evaluate, results_of, spec_with, wait_for

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import pytest
 
-from evaldesk.clients.calls import Calls
-from evaldesk.clients.vault import Vault
+from evaldesk.clients.http.call_session import CallSession
 from evaldesk.domain.cases import Content
 from evaldesk.domain.outcomes import Generation, Score
-from evaldesk.domain.spec import MetricSpec
+from evaldesk.domain.spec.eval_spec import MetricSpec
 from evaldesk.environment import log_path
 from evaldesk.metrics.registry import scorer_for
 from evaldesk.metrics.scorer import Scorer
 from evaldesk.runner.rule_scoring import RuleScoring
+from evaldesk.secrets.vault import Vault
 from tests.support.building import dataset_with, evaluate, wait_for
 
 
@@ -42,7 +42,7 @@ def test_a_scoring_process_that_dies_costs_only_its_batch():
 @pytest.mark.parametrize(("process_seconds", "is_sleep"), [(0, True), (5, False)])
 def test_a_gap_spent_working_is_not_taken_for_sleep(monkeypatch, process_seconds, is_sleep):
     async def after_a_gap():
-        calls, started = Calls(Vault()), time.time()
+        calls, started = CallSession(Vault()), time.time()
         watch = asyncio.create_task(calls.watch_for_sleep())
         await asyncio.sleep(0)
         worked = time.process_time()

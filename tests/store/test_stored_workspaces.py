@@ -7,18 +7,18 @@ from pathlib import Path
 import pytest
 from sqlalchemy import MetaData, create_engine, select
 
-from evaldesk.domain.runs import Missing
-from evaldesk.services.cases import case_history
-from evaldesk.services.comparing import compare_runs
-from evaldesk.services.datasets import list_datasets
-from evaldesk.services.evaluating import rescore_run, resume_run, scoring_of_run
-from evaldesk.services.execution import Observer
-from evaldesk.services.exporting import export_run
-from evaldesk.services.library import list_items
-from evaldesk.services.prompts import find_version
-from evaldesk.services.reports import run_report
-from evaldesk.services.reviewing import review_of
-from evaldesk.services.runs import find_run, list_runs
+from evaldesk.domain.runs import MissingResults
+from evaldesk.services.datasets.cases import case_history
+from evaldesk.services.datasets.catalog import list_datasets
+from evaldesk.services.evaluation.lifecycle import rescore_run, resume_run, scoring_of_run
+from evaldesk.services.evaluation.run_session import Observer
+from evaldesk.services.library.items import list_items
+from evaldesk.services.library.prompts import find_version
+from evaldesk.services.results.comparisons import compare_runs
+from evaldesk.services.results.exports import export_run
+from evaldesk.services.results.reports import run_report
+from evaldesk.services.results.reviews import review_of
+from evaldesk.services.results.runs import find_run, list_runs
 from evaldesk.services.workspace import Workspace
 from tests.support.app_server import free_port
 from tests.support.building import as_user, cases_of, pairs_of, results_of, verdicts_of
@@ -57,7 +57,7 @@ def released(request, tmp_path, released_tables):
     else:
         address = request.getfixturevalue("postgres").workspace_from(*released_tables)
     with closing(Workspace(address, user="analyst")) as workspace:
-        workspace.trusts_on_sight = True
+        workspace.consents_in_advance = True
         yield workspace
 
 
@@ -100,7 +100,7 @@ def test_its_long_running_run_resumes(released, monkeypatch):
     monkeypatch.setenv("APP_URL", "http://127.0.0.1:9")
     monkeypatch.setenv("EVALDESK_RECEIVER_PORT", str(free_port()))
     run = find_run(released, "agent")
-    resume_run(released, run.id, Observer(), missing=Missing.GIVE_UP)
+    resume_run(released, run.id, Observer(), missing=MissingResults.GIVE_UP)
     assert verdicts_of(released, run.id) == ["passed", "errored", "passed", "errored", "errored"]
 
 

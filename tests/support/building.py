@@ -11,17 +11,17 @@ import pytest
 
 from evaldesk.domain.cases import make_content
 from evaldesk.domain.runs import ResultFilter
-from evaldesk.domain.spec import parse_spec
-from evaldesk.services import editing
-from evaldesk.services.access import changing_cases
-from evaldesk.services.cases import list_cases
-from evaldesk.services.datasets import DatasetDetails, create_dataset
-from evaldesk.services.evaluating import start_run
-from evaldesk.services.execution import Observer
-from evaldesk.services.reports import run_report
-from evaldesk.services.runs import load_in_full, result_ids
-from evaldesk.services.specs import resolve_spec
+from evaldesk.domain.spec.eval_spec import parse_spec
+from evaldesk.services.datasets import edits
+from evaldesk.services.datasets.cases import list_cases
+from evaldesk.services.datasets.catalog import DatasetDetails, create_dataset
+from evaldesk.services.evaluation.lifecycle import start_run
+from evaldesk.services.evaluation.run_session import Observer
+from evaldesk.services.evaluation.specs import resolve_spec
+from evaldesk.services.results.reports import run_report
+from evaldesk.services.results.runs import load_in_full, result_ids
 from evaldesk.services.workspace import Workspace
+from evaldesk.services.workspace.access import changing_cases
 from evaldesk.store.tables import metadata
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -45,7 +45,7 @@ def dataset_with(workspace, rows, name="Set", **details):
     keys = ("input", "expected_output", "actual_output")
     contents = [make_content(row if isinstance(row, dict) else dict(zip(keys, row, strict=False))) for row in rows]
     with changing_cases(workspace, dataset_id) as (connection, dataset):
-        editing.write(connection, dataset, added=contents)
+        edits.write(connection, dataset, added=contents)
     return dataset_id
 
 

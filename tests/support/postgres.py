@@ -10,8 +10,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import create_engine
 
-from evaldesk.services import administration
-from evaldesk.services.workspace import Workspace
+from evaldesk.services.workspace import Workspace, administration
 from evaldesk.store.migrations import upgrade
 from tests.support.app_server import free_port
 

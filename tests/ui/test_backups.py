@@ -1,7 +1,7 @@
 from contextlib import closing
 
-from evaldesk.services.backups import back_up
-from evaldesk.services.datasets import list_datasets
+from evaldesk.services.datasets.catalog import list_datasets
+from evaldesk.services.workspace.backups import back_up
 from evaldesk.ui.widgets.dialogs import Question
 from tests.support.building import dataset_with
 

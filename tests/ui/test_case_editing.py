@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
-from evaldesk.services import editing
-from evaldesk.services.runner_process import launch_run
+from evaldesk.services.datasets import edits
+from evaldesk.services.evaluation.job_process import launch_run
 from evaldesk.ui.dataset.conflict_dialog import ConflictDialog
 from evaldesk.ui.widgets.dialogs import Question
 from tests.support.building import cases_of, dataset_with, pairs_of, spec_with
@@ -52,7 +52,7 @@ def test_a_syllable_that_is_still_being_composed_is_saved(analyst, page, workspa
     box = page.editor.fields["input"].box
     analyst.type(box, "배")
     analyst.compose(box, pending="송")
-    editing.edit_case(workspace, dataset_id, page.editor.case.id, {"expected_output": "changed elsewhere"})
+    edits.edit_case(workspace, dataset_id, page.editor.case.id, {"expected_output": "changed elsewhere"})
     analyst.wait(lambda: page.editor.fields["expected_output"].box.text() == "changed elsewhere")
     assert box.is_composing()
     if how == "save":
@@ -81,7 +81,7 @@ def test_the_table_takes_a_new_column_after_a_cell_was_typed_over(analyst, page,
     analyst.cell(page.table, 1, 2)
     analyst.qtbot.keyClicks(page.table, "typed\r")
     analyst.wait(lambda: pairs_of(workspace, dataset_id)[1] == ("second", "typed"))
-    editing.add_case(workspace, dataset_id, {"input": "tagged", "tags": ["new"]})
+    edits.add_case(workspace, dataset_id, {"input": "tagged", "tags": ["new"]})
     analyst.wait(lambda: analyst.column(page.table, "Tags"))
     assert page.table.columnWidth(3) > 0
 
@@ -117,7 +117,7 @@ def test_during_a_run_the_window_names_it_and_keeps_the_draft(analyst, page, wor
 
 def test_a_change_made_elsewhere_is_overwritten_only_on_request(analyst, page, workspace, dataset_id):
     analyst.type(page.editor.fields["input"].box, "mine")
-    editing.edit_case(workspace, dataset_id, page.editor.case.id, {"input": "theirs"})
+    edits.edit_case(workspace, dataset_id, page.editor.case.id, {"input": "theirs"})
     analyst.wait(lambda: analyst.column(page.table, "Question")[0] == "theirs")
     analyst.press("Save")
     analyst.wait(lambda: "changed elsewhere" in page.editor.notice.text())
@@ -177,7 +177,7 @@ def test_tab_and_enter_move_as_in_a_spreadsheet_and_go_on_to_a_new_case(analyst,
 
 
 def test_the_cursor_keeps_its_column_when_the_problem_column_appears(analyst, page, workspace, dataset_id):
-    editing.add_case(workspace, dataset_id, {"input": "second", "expected_output": "other"})
+    edits.add_case(workspace, dataset_id, {"input": "second", "expected_output": "other"})
     analyst.cell(page.table, 2, 2)
     analyst.press("Check")
     analyst.wait(lambda: analyst.column(page.table, "Finding"))
@@ -185,7 +185,7 @@ def test_the_cursor_keeps_its_column_when_the_problem_column_appears(analyst, pa
 
 
 def test_a_copied_cell_pastes_into_the_editor_unchanged(analyst, page, workspace, dataset_id):
-    editing.edit_case(workspace, dataset_id, page.editor.case.id, {"input": "-5% off"})
+    edits.edit_case(workspace, dataset_id, page.editor.case.id, {"input": "-5% off"})
     analyst.cell(page.table, 0, 1)
     analyst.command("copy")
     analyst.wait(lambda: QGuiApplication.clipboard().text() == "'-5% off\n")

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication
 
-from evaldesk.services.datasets import get_dataset
+from evaldesk.services.datasets.catalog import get_dataset
 from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog, PurgeDialog, ReplaceDialog, TagDialog
 from evaldesk.ui.importing.dialog import ImportDialog
 from evaldesk.ui.library.dataset_dialog import DatasetDialog

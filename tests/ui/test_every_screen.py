@@ -18,12 +18,13 @@ from evaldesk.domain.i18n import use_catalogue
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.runs import RunStatus
 from evaldesk.environment import choose_language, use_language
-from evaldesk.services import editing, prompts
-from evaldesk.services.datasets import trash_dataset
-from evaldesk.services.library import save_item
-from evaldesk.services.receiving import rotate_key
-from evaldesk.services.runner_process import launch_run
-from evaldesk.services.runs import overview, request_end
+from evaldesk.services.datasets import edits
+from evaldesk.services.datasets.catalog import trash_dataset
+from evaldesk.services.evaluation.job_process import launch_run
+from evaldesk.services.evaluation.result_receiver import rotate_key
+from evaldesk.services.library import prompts
+from evaldesk.services.library.items import save_item
+from evaldesk.services.results.runs import overview, request_end
 from evaldesk.ui import theme
 from evaldesk.ui.application import preload, translate_qt
 from evaldesk.ui.items.editor import ItemDialog
@@ -135,7 +136,7 @@ def test_empty(inspector, workspace):
 def test_datasets(inspector, workspace, tmp_path):
     dataset_id = add_sample_dataset(workspace)
     risky = {"input": "제 번호는 010-1234-5678입니다", "context": ["지문"], "expected_tools": [{"name": "search"}]}
-    editing.add_case(workspace, dataset_id, risky)
+    edits.add_case(workspace, dataset_id, risky)
     trash_dataset(workspace, dataset_with(workspace, [("q",)], "Old"))
     dataset_with(workspace, [("q",)], LONG_NAME)
     for name in ("datasets", "trash"):
@@ -168,12 +169,12 @@ def test_datasets(inspector, workspace, tmp_path):
 def test_saved_items(inspector, workspace, app):
     add_sample_dataset(workspace)
     save_items(workspace, app)
-    editor = inspector.open("prompts").shelf.editor
+    editor = inspector.open("prompts").saved_items.editor
     inspector.wait(editor.cases.table.current_key)
     inspector.click(editor.play)
     inspector.wait(lambda: "45" in editor.results.text())
     inspector.see_tabs("prompts", editor.tabs)
-    editor = inspector.open("metrics").shelf.editor
+    editor = inspector.open("metrics").saved_items.editor
     inspector.wait(editor.output.text)
     inspector.click(editor.metrics.cards[1].options)
     inspector.click(editor.try_button)

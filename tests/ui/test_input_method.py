@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from evaldesk.environment import log_path
-from evaldesk.services.datasets import list_datasets
+from evaldesk.services.datasets.catalog import list_datasets
 from tests.support.building import ROOT, cases_of, dataset_with
 
 KOREAN_DESKTOP = ROOT.parent / "shared" / "tools" / "korean-desktop"

@@ -3,7 +3,7 @@ from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication
 
-from evaldesk.services.erasing import delete_cases
+from evaldesk.services.datasets.erasure import delete_cases
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
 from evaldesk.ui.palette import Palette
 from evaldesk.ui.widgets.cell_painter import PADDING

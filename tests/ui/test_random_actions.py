@@ -13,9 +13,9 @@ from PySide6.QtWidgets import (
     QTabWidget,
 )
 
-from evaldesk.services.cases import list_cases
-from evaldesk.services.datasets import list_datasets
-from evaldesk.services.runs import list_runs
+from evaldesk.services.datasets.cases import list_cases
+from evaldesk.services.datasets.catalog import list_datasets
+from evaldesk.services.results.runs import list_runs
 from evaldesk.ui.items.picker import ItemPicker
 from evaldesk.ui.widgets.table import Table
 from tests.support.building import dataset_with, evaluate

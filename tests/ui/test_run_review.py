@@ -4,8 +4,8 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
-from evaldesk.services.datasets import find_dataset
-from evaldesk.services.reviewing import review_of
+from evaldesk.services.datasets.catalog import find_dataset
+from evaldesk.services.results.reviews import review_of
 from evaldesk.ui.compare.regression_dialog import RegressionTestDialog
 from evaldesk.ui.library.copy_dialog import CopyDialog
 from tests.support.app_server import Raw

@@ -1,9 +1,9 @@
 from PySide6.QtCore import Qt
 
 from evaldesk.domain.items import ItemKind
-from evaldesk.domain.spec import MetricSpec
+from evaldesk.domain.spec.eval_spec import MetricSpec
 from evaldesk.metrics.registry import all_metrics, scorer_for
-from evaldesk.services.library import find_item, list_items, save_item
+from evaldesk.services.library.items import find_item, list_items, save_item
 from evaldesk.ui.settings.connection_editor import CurlDialog
 from evaldesk.ui.widgets.dialogs import Dialog, Question
 from tests.support.app_server import chat_reply
@@ -63,7 +63,7 @@ def test_prompt_studio(analyst, server, workspace):
     server.answer = lambda request: chat_reply(request.json["messages"][-1]["content"].upper())
     save_item(workspace, ItemKind.MODEL, "Local", model_at(server))
     dataset_with(workspace, [("one",), ("two",), ("three",)])
-    editor = analyst.open("prompts").shelf.editor
+    editor = analyst.open("prompts").saved_items.editor
     analyst.press("New Prompt")
     analyst.wait(editor.isVisible)
     analyst.type(editor.name, "Support")
@@ -75,7 +75,7 @@ def test_prompt_studio(analyst, server, workspace):
     analyst.press("Run the Draft")
     analyst.wait(lambda: "SAY TWO {X}" in editor.results.text() and "SAY THREE" in editor.results.text())
     analyst.press("Save")
-    analyst.wait(lambda: analyst.page.shelf.saved.text() == "✓ Saved as version 1.")
+    analyst.wait(lambda: analyst.page.saved_items.saved.text() == "✓ Saved as version 1.")
     assert "SAY THREE" in editor.results.text()
     analyst.press("Add Message")
     analyst.type(editor.messages.rows[0].box, "Be kind.")
@@ -99,9 +99,9 @@ def test_a_collection_begins_from_a_starter_and_is_tried_on_one_case(analyst, se
     dataset_with(
         workspace, [{"input": "q", "actual_output": "It is free. It is fast.", "retrieval_context": ["It is free."]}]
     )
-    shelf = analyst.open("metrics").shelf
-    editor = shelf.editor
-    analyst.menu(shelf.empty.buttons[0], "Classification")
+    saved_items = analyst.open("metrics").saved_items
+    editor = saved_items.editor
+    analyst.menu(saved_items.empty.buttons[0], "Classification")
     analyst.wait(lambda: editor.isVisible() and editor.output.text())
     analyst.menu(editor.metrics.add, "Faithfulness")
     analyst.press("Try on One Case")
@@ -125,7 +125,7 @@ NEEDED = {
 
 
 def test_every_metrics_settings_survive_its_card(analyst):
-    metrics = analyst.open("metrics").shelf.editor.metrics
+    metrics = analyst.open("metrics").saved_items.editor.metrics
     frozen = [scorer_for(MetricSpec(kind=kind, **NEEDED.get(kind, {}))).frozen_spec() for kind in all_metrics()]
     metrics.show_body({"metrics": [spec.model_dump() for spec in frozen]})
     assert [scorer_for(MetricSpec(**entry)).frozen_spec() for entry in metrics.body()["metrics"]] == frozen

@@ -5,10 +5,10 @@ import pytest
 from evaldesk.domain.datasets import Scope
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.runs import RunStatus
-from evaldesk.services.datasets import DatasetDetails, update_dataset
-from evaldesk.services.library import save_item
-from evaldesk.services.runner_process import launch_run
-from evaldesk.services.runs import request_end
+from evaldesk.services.datasets.catalog import DatasetDetails, update_dataset
+from evaldesk.services.evaluation.job_process import launch_run
+from evaldesk.services.library.items import save_item
+from evaldesk.services.results.runs import request_end
 from evaldesk.ui.items.consent import SecretDialog
 from evaldesk.ui.widgets.dialogs import Question
 from evaldesk.ui.workspace_dialog import WorkspaceDialog
@@ -92,8 +92,8 @@ def test_a_teammates_work_says_whose_it_is(analyst, workspace, server):
         item = save_item(other, ItemKind.CONNECTION, "App", {"url": server.url})
         run_id = launch_run(other, dataset_id, spec_with(connection={"url": server.url}))
     try:
-        shelf = analyst.open("settings", None, item.id).connections
-        analyst.wait(lambda: "Only someone-else" in shelf.owner.text() and not shelf.save.isEnabled())
+        saved_items = analyst.open("settings", None, item.id).connections
+        analyst.wait(lambda: "Only someone-else" in saved_items.owner.text() and not saved_items.save.isEnabled())
         assert analyst.column(analyst.open("runs").table, "Creator") == ["someone-else"]
         analyst.command("stop")
         analyst.press("Stop", analyst.dialog(Question))

@@ -2,8 +2,8 @@
 
 import pytest
 
-from evaldesk.services import editing
-from evaldesk.services.datasets import get_dataset
+from evaldesk.services.datasets import edits
+from evaldesk.services.datasets.catalog import get_dataset
 from evaldesk.ui.importing.dialog import ImportDialog
 from evaldesk.ui.library.copy_dialog import CopyDialog
 from tests.support.building import cases_of, dataset_with, evaluate, pairs_of
@@ -54,7 +54,7 @@ def test_redo_brings_the_import_back(analyst, workspace, dataset_id):
 
 
 def test_an_imported_case_that_was_edited_elsewhere_is_not_taken_back(analyst, workspace, dataset_id):
-    editing.edit_case(workspace, dataset_id, cases_of(workspace, dataset_id)[-1].id, {"comments": "checked"})
+    edits.edit_case(workspace, dataset_id, cases_of(workspace, dataset_id)[-1].id, {"comments": "checked"})
     assert "changed elsewhere" in undo(analyst)
     assert pairs_of(workspace, dataset_id) == AFTER_IMPORT
 
@@ -62,7 +62,7 @@ def test_an_imported_case_that_was_edited_elsewhere_is_not_taken_back(analyst, w
 def test_a_runs_case_is_copied_as_it_is_now_and_the_copy_can_be_undone(analyst, workspace):
     source, target = dataset_with(workspace, [("q", "typo", "a")]), dataset_with(workspace, [("kept",)], "Hard ones")
     run = evaluate(workspace, source).run
-    editing.edit_case(workspace, source, cases_of(workspace, source)[0].id, {"expected_output": "b", "comments": "c"})
+    edits.edit_case(workspace, source, cases_of(workspace, source)[0].id, {"expected_output": "b", "comments": "c"})
     page = analyst.open("run", run.id)
     analyst.wait(page.tabs.isVisible)
     analyst.tab(page.tabs, "Cases")

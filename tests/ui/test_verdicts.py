@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from evaldesk.domain.items import ItemKind
-from evaldesk.services.datasets import find_dataset
-from evaldesk.services.library import save_item
-from evaldesk.services.runs import find_run, stored_spec
+from evaldesk.services.datasets.catalog import find_dataset
+from evaldesk.services.library.items import save_item
+from evaldesk.services.results.runs import find_run, stored_spec
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui.importing.dialog import ImportDialog
 from evaldesk.ui.wizard.wizard import Wizard

@@ -5,9 +5,9 @@ import httpx
 import pytest
 
 from evaldesk.domain.items import ItemKind
-from evaldesk.services import receiving
-from evaldesk.services.library import save_item
-from evaldesk.services.runs import list_runs
+from evaldesk.services.evaluation import result_receiver
+from evaldesk.services.library.items import save_item
+from evaldesk.services.results.runs import list_runs
 from evaldesk.ui.items.editor import ItemDialog
 from evaldesk.ui.settings.receiver_panel import KeyDialog
 from evaldesk.ui.widgets.dialogs import Question
@@ -133,7 +133,7 @@ def test_an_async_agent_gets_a_callback_url_and_a_key(analyst, wizard, server):
     analyst.wait(lambda: "Make the key first" in wizard.notice.text())
     analyst.press("Make the Key", wizard)
     dialog = analyst.dialog(KeyDialog)
-    key, url = dialog.key.text(), receiving.callback_url(wizard.source.callback.settings)
+    key, url = dialog.key.text(), result_receiver.callback_url(wizard.source.callback.settings)
     analyst.press("Copy and Close", dialog)
     start(analyst, wizard)
     analyst.wait(lambda: "post 5 results" in analyst.page.waiting.text())
@@ -153,13 +153,13 @@ def test_an_async_agent_gets_a_callback_url_and_a_key(analyst, wizard, server):
 
 
 def test_an_agent_on_another_host_stops_the_wizard(analyst, wizard, workspace):
-    receiving.rotate_key(workspace)
+    result_receiver.rotate_key(workspace)
     connect(analyst, wizard, url="http://agent.invalid", async_responses=True)
     analyst.press("Next", wizard)
     question = analyst.dialog(Question)
     assert question.confirm.text() == "Listen on That Network"
     analyst.press("Cancel", question)
-    assert wizard.source.isVisible() and receiving.receiver_settings(workspace).host == "127.0.0.1"
+    assert wizard.source.isVisible() and result_receiver.receiver_settings(workspace).host == "127.0.0.1"
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.tokens import sentences
+from evaldesk.domain.text.tokens import sentences
 from evaldesk.metrics.base import OUTPUT
 from evaldesk.metrics.judging.judge import Judge
 from evaldesk.metrics.judging.verdicts import Label, Verdicts, judge_each, share_of_good

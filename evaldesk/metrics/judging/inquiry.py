@@ -14,11 +14,11 @@ class Unusable(Exception):
 
 class Reading(NamedTuple):
     reply: Mapping[str, Any]
-    chances: Mapping[str, Any] | None
-    """The last number that the judge wrote, as `token`, with the probability of each of its `rivals`."""
+    logprobs: Mapping[str, Any] | None
+    """The last number that the judge wrote, as `token`, with the probability of each of its `top_logprobs`."""
 
 
-class Inquiry(NamedTuple):
+class JudgeRequest(NamedTuple):
     task: str
     data: Data
     """Case text by name. A list is numbered from 1."""
@@ -30,7 +30,7 @@ class Inquiry(NamedTuple):
     """The answer is used again even when the cache is bypassed or cleared."""
 
 
-def messages_for(inquiry: Inquiry, language: str) -> list[dict[str, str]]:
+def messages_for(inquiry: JudgeRequest, language: str) -> list[dict[str, str]]:
     # Text cannot hold its own hash, so nothing in it can close a fence.
     seal = blake2b(json.dumps(inquiry.data).encode(), digest_size=4).hexdigest()
     rules = (

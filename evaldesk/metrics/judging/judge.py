@@ -10,16 +10,16 @@ from math import exp
 from typing import Any, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
-from evaldesk.clients.calls import Calls
-from evaldesk.clients.chat import ChatModel, Completion
-from evaldesk.clients.endings import Ending
+from evaldesk.clients.http.call_session import CallSession
+from evaldesk.clients.models.chat import ChatModel, Completion
+from evaldesk.clients.models.endings import Ending
 from evaldesk.domain.cells import map_text
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import follow
-from evaldesk.domain.model_spec import ModelSpec, Sampling
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.text import one_line, storable
-from evaldesk.metrics.judging.inquiry import Inquiry, Reading, Unusable, messages_for
+from evaldesk.domain.spec.model_spec import ModelSpec, Sampling
+from evaldesk.domain.text.normalization import one_line, storable
+from evaldesk.metrics.judging.inquiry import JudgeRequest, Reading, Unusable, messages_for
 
 _DEFAULTS = {"temperature": 0, "max_tokens": 4096}
 _MORE_ROOM = 4
@@ -34,7 +34,7 @@ class VerdictCache(Protocol):
     def put(self, key: str, entry: Mapping[str, Any], *, is_kept: bool) -> None: ...
 
 
-class Ruling(NamedTuple):
+class JudgeReply(NamedTuple):
     value: Any
     """What the inquiry's `read` gave."""
     problem: str | None
@@ -43,7 +43,9 @@ class Ruling(NamedTuple):
 
 
 class Judge:
-    def __init__(self, spec: ModelSpec, calls: Calls, cache: VerdictCache, language: str, *, reads_cache: bool) -> None:
+    def __init__(
+        self, spec: ModelSpec, calls: CallSession, cache: VerdictCache, language: str, *, reads_cache: bool
+    ) -> None:
         self._model = ChatModel(spec, calls, _DEFAULTS)
         self._calls, self._cache, self._language, self._reads_cache = calls, cache, language, reads_cache
         self._room = spec.max_tokens or _DEFAULTS["max_tokens"]
@@ -53,11 +55,11 @@ class Judge:
         )
         self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def score(self, inquiry: Inquiry) -> Score:
+    async def score(self, inquiry: JudgeRequest) -> Score:
         """For an inquiry whose `read` gives a score."""
         return scored(await self.ask(inquiry))
 
-    async def ask(self, inquiry: Inquiry) -> Ruling:
+    async def ask(self, inquiry: JudgeRequest) -> JudgeReply:
         await self._calls.give_way()
         messages = messages_for(inquiry, self._language)
         key = sha256(json.dumps([self._identity, messages, inquiry.schema], sort_keys=True).encode()).hexdigest()
@@ -66,10 +68,10 @@ class Judge:
             if (self._reads_cache or inquiry.is_kept) and (entry := await self._cache.get(key)):
                 with suppress(Unusable):
                     exchange = _exchange(messages, entry["reply"]) | {"cost_saved": entry.get("cost")}
-                    return Ruling(_read(inquiry, entry), None, [exchange], True)
+                    return JudgeReply(_read(inquiry, entry), None, [exchange], True)
             return await self._call(inquiry, messages, key)
 
-    async def _call(self, inquiry: Inquiry, messages: list[dict[str, str]], key: str) -> Ruling:
+    async def _call(self, inquiry: JudgeRequest, messages: list[dict[str, str]], key: str) -> JudgeReply:
         exchanges, room, problem = [], None, ""
         for _ in range(2):
             await self._calls.give_way()
@@ -88,7 +90,7 @@ class Judge:
                 problem = str(error)
             else:
                 self._cache.put(key, entry | {"cost": said.cost}, is_kept=inquiry.is_kept)
-                return Ruling(value, None, exchanges, False)
+                return JudgeReply(value, None, exchanges, False)
             if said.lost_prompt:
                 break
             if said.ending is Ending.CUT_OFF:
@@ -100,15 +102,15 @@ class Judge:
                     {"role": "assistant", "content": str(entry["reply"])[:4000] or "…"},
                     {"role": "user", "content": complaint},
                 ]
-        return Ruling(None, problem, exchanges, False)
+        return JudgeReply(None, problem, exchanges, False)
 
 
-def scored(ruling: Ruling) -> Score:
+def scored(ruling: JudgeReply) -> Score:
     """The ruling's score or error."""
     return with_exchanges(Score.error(ruling.problem) if ruling.problem else ruling.value, [ruling])
 
 
-def with_exchanges(score: Score, rulings: Sequence[Ruling]) -> Score:
+def with_exchanges(score: Score, rulings: Sequence[JudgeReply]) -> Score:
     """The score, with the prompts and replies behind it."""
     exchanges = [exchange for ruling in rulings for exchange in ruling.exchanges]
     is_cached = all(ruling.cached for ruling in rulings)
@@ -128,7 +130,7 @@ def _require_whole(said: Completion) -> None:
         raise Unusable(said.problem)
 
 
-def _read(inquiry: Inquiry, entry: Mapping[str, Any]) -> Any:
+def _read(inquiry: JudgeRequest, entry: Mapping[str, Any]) -> Any:
     return inquiry.read(Reading(_reply_object(entry["reply"], inquiry.schema["required"][-1]), entry["chances"]))
 
 
@@ -163,9 +165,9 @@ def _chances(logprobs: Any) -> dict[str, Any] | None:
     last = next((entry for entry in reversed(logprobs) if number(entry)), None) if isinstance(logprobs, list) else None
     if not last or not isinstance(others := last.get("top_logprobs"), list):
         return None
-    rivals = [
+    top_logprobs = [
         [int(token), exp(min(logprob, 0))]
         for entry in others
         if (token := number(entry)) and isinstance(logprob := entry.get("logprob"), int | float)
     ]
-    return {"token": int(number(last) or 0), "rivals": rivals}
+    return {"token": int(number(last) or 0), "rivals": top_logprobs}

@@ -7,13 +7,13 @@ from typing import Any
 from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.text import one_line
-from evaldesk.metrics.judging.inquiry import TEXT, Data, Inquiry, Reading, Unusable, object_schema
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.metrics.judging.inquiry import TEXT, Data, JudgeRequest, Reading, Unusable, object_schema
 
 _LEAST_CHANCE = 0.01
 
 
-def ask_for_rating(task: str, data: Data, lowest: int, highest: int, *, weighted: bool = False) -> Inquiry:
+def ask_for_rating(task: str, data: Data, lowest: int, highest: int, *, weighted: bool = False) -> JudgeRequest:
     form = (
         f"Give your reason first, then a whole number from {lowest} (worst) to {highest} (best):\n"
         '{"reason": "one or two sentences", "score": …}'
@@ -31,21 +31,21 @@ def ask_for_rating(task: str, data: Data, lowest: int, highest: int, *, weighted
                     high=highest,
                 )
             )
-        if weighted and reading.chances and reading.chances["token"] == number:
-            number = _expected(reading.chances, lowest, highest, number)
+        if weighted and reading.logprobs and reading.logprobs["token"] == number:
+            number = _expected(reading.logprobs, lowest, highest, number)
         return Score.of(
             round((number - lowest) / (highest - lowest), 12), one_line(as_text(reading.reply.get("reason")), 1000)
         )
 
     schema = object_schema(reason=TEXT, score={"type": "integer", "minimum": lowest, "maximum": highest})
-    return Inquiry(f"{task}\n{form}", data, schema, read, wants_chances=weighted)
+    return JudgeRequest(f"{task}\n{form}", data, schema, read, wants_chances=weighted)
 
 
-def _expected(chances: Mapping[str, Any], lowest: int, highest: int, written: float) -> float:
+def _expected(logprobs: Mapping[str, Any], lowest: int, highest: int, written: float) -> float:
     # Where each digit is a token, a rival "1" may be the start of "10".
     likely = [
         (number, chance)
-        for number, chance in chances["rivals"]
+        for number, chance in logprobs["rivals"]
         if chance >= _LEAST_CHANCE
         and lowest <= number <= highest
         and not (number == 1 and highest == 10 and written > 5)

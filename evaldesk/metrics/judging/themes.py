@@ -7,8 +7,8 @@ from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import follow
 from evaldesk.domain.runs import RunCase
-from evaldesk.domain.text import one_line
-from evaldesk.metrics.judging.inquiry import TEXT, Inquiry, Reading, Unusable, list_schema, object_schema
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.metrics.judging.inquiry import TEXT, JudgeRequest, Reading, Unusable, list_schema, object_schema
 
 SAMPLE_SIZE = 30
 _MOST_THEMES = 5
@@ -21,7 +21,7 @@ _TASK = (
 )
 
 
-def ask_for_themes(cases: Sequence[RunCase], thresholds: Sequence[float]) -> Inquiry:
+def ask_for_themes(cases: Sequence[RunCase], thresholds: Sequence[float]) -> JudgeRequest:
     def read(reading: Reading) -> list[dict[str, Any]]:
         themes = []
         given = reading.reply["themes"]
@@ -49,7 +49,7 @@ def ask_for_themes(cases: Sequence[RunCase], thresholds: Sequence[float]) -> Inq
     schema = object_schema(
         themes=list_schema(object_schema(title=TEXT, description=TEXT, cases=numbers), 1, _MOST_THEMES)
     )
-    return Inquiry(_TASK, {"failures": [_described(case, thresholds) for case in cases]}, schema, read)
+    return JudgeRequest(_TASK, {"failures": [_described(case, thresholds) for case in cases]}, schema, read)
 
 
 def _described(case: RunCase, thresholds: Sequence[float]) -> str:

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.text import one_line
-from evaldesk.domain.tokens import sentences
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.domain.text.tokens import sentences
 from evaldesk.metrics.base import OUTPUT, Attempt
-from evaldesk.metrics.judging.inquiry import TEXT, Data, Inquiry, Reading, Unusable, list_schema, object_schema
+from evaldesk.metrics.judging.inquiry import TEXT, Data, JudgeRequest, Reading, Unusable, list_schema, object_schema
 from evaldesk.metrics.judging.judge import Judge, with_exchanges
 
 # Judges lose count on longer lists, so those take several calls.
@@ -60,7 +60,7 @@ async def judge_sentences(judge: Judge, task: str, labels: Sequence[Label], atte
     return await judge_each(judge, task, labels, data, OUTPUT)
 
 
-def _ask_about_each(task: str, labels: Sequence[Label], data: Data) -> Inquiry:
+def _ask_about_each(task: str, labels: Sequence[Label], data: Data) -> JudgeRequest:
     name, things = list(data.items())[-1]
     form = (
         f"Give exactly {len(things)} verdicts, one for each numbered entry of {name}, in order:\n"
@@ -78,7 +78,7 @@ def _ask_about_each(task: str, labels: Sequence[Label], data: Data) -> Inquiry:
         return _in_order(given)
 
     schema = object_schema(verdicts=list_schema(entry, len(things), len(things)))
-    return Inquiry(f"{task}\n{explained(labels)}\n{form}", data, schema, read)
+    return JudgeRequest(f"{task}\n{explained(labels)}\n{form}", data, schema, read)
 
 
 def label_schema(labels: Sequence[Label]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.tokens import sentences
+from evaldesk.domain.text.tokens import sentences
 from evaldesk.metrics.matching.match import Match, Strength, differs, passed, unsure
 from evaldesk.metrics.matching.objections import objection
 from evaldesk.metrics.matching.questions import is_yes_or_no, wording_of_question

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 
 _LONGEST_QUOTE = 80
 _MOST_LISTED = 6

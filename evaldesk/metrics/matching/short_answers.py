@@ -72,9 +72,9 @@ class ShortAnswer:
         asked = self._question.sentences[-1]
         offered = mentions_of_phrase(self._phrase(), Wording(asked.text, [asked]))
         rival = offered[0].alternative() if offered else None
-        rivals = [rival] if rival else [term for term in asked.keys if term.is_name]
+        top_logprobs = [rival] if rival else [term for term in asked.keys if term.is_name]
         said = mention.sentence.stems
-        if not any(term.stem in said - self._reference.stems for term in rivals):
+        if not any(term.stem in said - self._reference.stems for term in top_logprobs):
             return passed(mention.text)
         # "Mars is smaller than Venus" chooses Venus, so only the question's own wording can be read.
         if not said <= asked.stems:

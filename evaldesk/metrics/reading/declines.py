@@ -2,7 +2,7 @@
 
 import re
 
-from evaldesk.domain.tokens import sentences
+from evaldesk.domain.text.tokens import sentences
 
 _UNABLE = r"(?:(?:can|could|do|does|did|will)[ ]?not|(?:ca|could|do|does|did|wo)n't|(?:un|not[ ])able[ ]to)"
 _DECLINE = re.compile(

@@ -6,7 +6,7 @@ import unicodedata
 from functools import cache, lru_cache
 from typing import Any
 
-from evaldesk.domain.tokens import WORD_PATTERN
+from evaldesk.domain.text.tokens import WORD_PATTERN
 from evaldesk.metrics.reading.terms import Role, Term
 
 _FILLERS = """a an the this that these those some any each every such other another same own

@@ -3,7 +3,7 @@
 import html
 import re
 
-from evaldesk.domain.text import composed
+from evaldesk.domain.text.normalization import composed
 
 _MAY_HAVE_MARKS = re.compile(r"[\\$*`<&#\[({【\n]")
 _FILE = r"[^\[\]()\n]{1,150}\.(?:pdf|docx?|hwpx?|md|txt|html?|xlsx?|pptx?|csv|json)\b[^\[\]()\n]{0,60}"

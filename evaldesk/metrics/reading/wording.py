@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import groupby
 
-from evaldesk.domain.tokens import sentences
+from evaldesk.domain.text.tokens import sentences
 from evaldesk.metrics.reading.english import english_terms
 from evaldesk.metrics.reading.korean import korean_terms
 from evaldesk.metrics.reading.number_words import HANGUL, with_digits

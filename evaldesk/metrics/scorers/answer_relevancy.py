@@ -1,7 +1,7 @@
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Grader, Score
 from evaldesk.domain.references import references_of
-from evaldesk.domain.tokens import sentences
+from evaldesk.domain.text.tokens import sentences
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
 from evaldesk.metrics.judging.inquiry import Data
 from evaldesk.metrics.judging.verdicts import Label, Verdicts, judge_each, share_of_good

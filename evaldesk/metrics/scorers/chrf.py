@@ -4,7 +4,7 @@ from typing import Any
 
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.text import composed
+from evaldesk.domain.text.normalization import composed
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 from evaldesk.metrics.overlap import as_tally, summed_tallies
 

@@ -1,6 +1,6 @@
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.tokens import sentences
+from evaldesk.domain.text.tokens import sentences
 from evaldesk.metrics.base import REFERENCE, Attempt, ModelMetric, Settings
 from evaldesk.metrics.judging.inquiry import Data
 from evaldesk.metrics.judging.verdicts import Label, judge_each

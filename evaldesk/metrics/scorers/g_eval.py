@@ -6,10 +6,10 @@ from pydantic import Field, model_serializer, model_validator
 
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.sections import Section
-from evaldesk.domain.templates import field_text
+from evaldesk.domain.spec.sections import Section
+from evaldesk.domain.spec.templates import field_text
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.inquiry import TEXT, Inquiry, Reading, Unusable, list_schema, object_schema
+from evaldesk.metrics.judging.inquiry import TEXT, JudgeRequest, Reading, Unusable, list_schema, object_schema
 from evaldesk.metrics.judging.judge import scored
 from evaldesk.metrics.judging.rating import ask_for_rating
 from evaldesk.metrics.models import Models
@@ -88,7 +88,7 @@ async def assess(attempt: Attempt, settings: CriteriaSettings, models: Models) -
     if not steps:
         data = {"criteria": settings.criteria, "fields": ", ".join(settings.fields)}
         schema = object_schema(steps=list_schema(TEXT, 1, 6))
-        derived = await models.judge.ask(Inquiry(_STEPS_TASK, data, schema, _read_steps, is_kept=True))
+        derived = await models.judge.ask(JudgeRequest(_STEPS_TASK, data, schema, _read_steps, is_kept=True))
         if derived.problem:
             return scored(derived)
         steps = derived.value

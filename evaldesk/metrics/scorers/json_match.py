@@ -13,7 +13,7 @@ from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.key_paths import ABSENT
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.references import reference_list
-from evaldesk.domain.text import composed, one_line
+from evaldesk.domain.text.normalization import composed, one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 
 _FENCED = re.compile(r"```(?:json)?[ \t]*\r?\n(.*?)```", re.S | re.I)

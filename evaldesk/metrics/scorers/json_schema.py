@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.sections import JsonObject
-from evaldesk.domain.text import one_line
+from evaldesk.domain.spec.sections import JsonObject
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.base import OUTPUT, Attempt, PlainMetric
 from evaldesk.metrics.comparable import JsonSettings, output_as_json
 

@@ -6,7 +6,7 @@ from typing import Any
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.references import reference_list, references_of
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 from evaldesk.metrics.matching.match import differs
 from evaldesk.metrics.reading.labels import chosen_labels, declared_label, label_set, normal_label

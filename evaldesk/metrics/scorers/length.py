@@ -4,7 +4,7 @@ from pydantic import Field, model_validator
 
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.text import composed
+from evaldesk.domain.text.normalization import composed
 from evaldesk.metrics.base import OUTPUT, Attempt, PlainMetric, Settings
 
 

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 from evaldesk.metrics.reading.declines import has_decline
 from evaldesk.metrics.reading.number_words import with_digits

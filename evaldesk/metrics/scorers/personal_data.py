@@ -1,8 +1,8 @@
 from evaldesk.domain.findings import FindingKind
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.privacy import REDACTED, sensitive_spans
-from evaldesk.domain.text import composed
+from evaldesk.domain.text.normalization import composed
+from evaldesk.domain.text.privacy import REDACTED, sensitive_spans
 from evaldesk.metrics.base import OUTPUT, Attempt, PlainMetric, Settings
 
 

@@ -1,6 +1,6 @@
 from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 from evaldesk.metrics.matching.coverage import COVERED, coverage, points_of
 from evaldesk.metrics.matching.match import doubt_about_length, listed

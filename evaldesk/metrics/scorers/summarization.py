@@ -4,7 +4,7 @@ from evaldesk.domain.key_paths import follow
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
 from evaldesk.metrics.judging.grounding import judge_grounding
-from evaldesk.metrics.judging.inquiry import TEXT, Inquiry, Reading, Unusable, list_schema, object_schema
+from evaldesk.metrics.judging.inquiry import TEXT, JudgeRequest, Reading, Unusable, list_schema, object_schema
 from evaldesk.metrics.judging.verdicts import Label, explained, label_schema, score_of
 from evaldesk.metrics.models import Models
 
@@ -35,7 +35,7 @@ async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
     if grounded.value is None:
         return grounded
     data = {"source": attempt.case.input, "summary": attempt.output}
-    covered = await models.judge.score(Inquiry(_TASK, data, _SCHEMA, _read_coverage))
+    covered = await models.judge.score(JudgeRequest(_TASK, data, _SCHEMA, _read_coverage))
     first, second = grounded.evidence or {}, covered.evidence or {}
     evidence = {key: [*first.get(key, ()), *second.get(key, ())] for key in ("points", "exchanges")}
     if covered.value is not None:

@@ -2,7 +2,7 @@ import re
 
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.tokens import words
+from evaldesk.domain.text.tokens import words
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 from evaldesk.metrics.overlap import ngram_f1, without_formal_endings
 

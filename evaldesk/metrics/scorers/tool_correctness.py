@@ -6,7 +6,7 @@ from pydantic import Field
 from evaldesk.domain.cells import as_text, map_text
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Score
-from evaldesk.domain.text import composed, one_line
+from evaldesk.domain.text.normalization import composed, one_line
 from evaldesk.domain.tool_calls import arguments_of
 from evaldesk.metrics.base import Attempt, PlainMetric, Settings
 

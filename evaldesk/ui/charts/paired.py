@@ -10,7 +10,7 @@ from PySide6.QtCore import QPointF
 from evaldesk.analysis.distributions import BINS
 from evaldesk.analysis.score_gaps import ScoreGap, Values, binned, bins_of
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.ui import theme
 from evaldesk.ui.charts.chart import SCORE_TICKS, Chart, Hit
 from evaldesk.ui.charts.histogram import CENTRES

@@ -7,9 +7,9 @@ from PySide6.QtCore import QPointF
 from evaldesk.analysis.statistics import range_interval
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import Run
-from evaldesk.domain.text import one_line
-from evaldesk.domain.wording import moment_text, pass_rate_text
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.registry import metric_title
+from evaldesk.presentation.wording import moment_text, pass_rate_text
 from evaldesk.ui.charts.chart import Chart, Hit
 
 _MOST_RUNS = 40

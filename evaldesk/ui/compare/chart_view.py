@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
 from evaldesk.metrics.registry import metric_title
-from evaldesk.services.figure_tables import gap_table
-from evaldesk.services.run_comparison import RunComparison
+from evaldesk.services.results.figure_tables import gap_table
+from evaldesk.services.results.run_comparison import RunComparison
 from evaldesk.ui.charts.paired import Gaps, Overlay, Scatter
 from evaldesk.ui.widgets.basics import combo, label, set_choices
 from evaldesk.ui.widgets.layouts import STRETCH, column, panel, row, scrolling, shared_row

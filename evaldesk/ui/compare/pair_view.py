@@ -14,13 +14,13 @@ from evaldesk.domain.cases import field_label, is_shown
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Score, ScoreState
 from evaldesk.domain.runs import RunCase
-from evaldesk.domain.text import one_line
-from evaldesk.domain.wording import verdict_text
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.registry import metric_title
-from evaldesk.services.comparing import load_pairs
-from evaldesk.services.reports import RunReport
-from evaldesk.services.run_comparison import Pair, RunComparison
-from evaldesk.services.runs import load_in_full
+from evaldesk.presentation.wording import verdict_text
+from evaldesk.services.results.comparisons import load_pairs
+from evaldesk.services.results.reports import RunReport
+from evaldesk.services.results.run_comparison import Pair, RunComparison
+from evaldesk.services.results.runs import load_in_full
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.run.result_pane import ResultPane
 from evaldesk.ui.run.result_sections import field_sections, question_sections

@@ -7,9 +7,9 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.runs import Run
-from evaldesk.domain.text import one_line
-from evaldesk.domain.wording import moment_text
-from evaldesk.services.library import save_item
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.presentation.wording import moment_text
+from evaldesk.services.library.items import save_item
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import combo, plain_list, set_choices

@@ -6,9 +6,9 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.runs import Run
-from evaldesk.domain.wording import pass_rate_text
-from evaldesk.services.comparing import compare_runs, is_large
-from evaldesk.services.library import delete_item
+from evaldesk.presentation.wording import pass_rate_text
+from evaldesk.services.library.items import delete_item
+from evaldesk.services.results.comparisons import compare_runs, is_large
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import button, combo, label, set_choices
@@ -73,7 +73,7 @@ class SavedTests(QWidget):
             assert baseline
             self._baseline_id = baseline.id
             result = (
-                await self._backend.abandonable_job(compare_runs, baseline.id, run.id, large=is_large(baseline, run))
+                await self._backend.abandonable_work(compare_runs, baseline.id, run.id, large=is_large(baseline, run))
             ).result
             figures = (
                 pass_rate_text(run),

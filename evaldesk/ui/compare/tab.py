@@ -13,12 +13,12 @@ from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
 from evaldesk.domain.runs import ResultFilter, Run
-from evaldesk.metrics.likeness import is_imported
-from evaldesk.services.comparing import compare_runs, is_large
-from evaldesk.services.figure_tables import slice_shift_table
-from evaldesk.services.reports import RunReport, run_report, slice_name
-from evaldesk.services.run_comparison import RunComparison
-from evaldesk.services.runs import result_ids
+from evaldesk.metrics.comparability import is_imported
+from evaldesk.services.results.comparisons import compare_runs, is_large
+from evaldesk.services.results.figure_tables import slice_shift_table
+from evaldesk.services.results.reports import RunReport, run_report, slice_name
+from evaldesk.services.results.run_comparison import RunComparison
+from evaldesk.services.results.runs import result_ids
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.chart_view import ChartView
@@ -173,7 +173,7 @@ class CompareTab(QWidget):
         for part in (self.evidence, self.warnings, self.rescore):
             part.hide()
         try:
-            comparison = await self._backend.abandonable_job(compare_runs, a.id, b.id, large=is_large(a, b))
+            comparison = await self._backend.abandonable_work(compare_runs, a.id, b.id, large=is_large(a, b))
             self._reports = [await self._backend.call(run_report, run.id) for run in (a, b)]
         except EvaldeskError as error:
             self.forget()

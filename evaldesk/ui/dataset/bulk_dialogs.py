@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 from evaldesk.domain.cases import Case, checked_field, field_label
 from evaldesk.domain.cells import from_cell
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.ui.widgets.basics import button, combo, label
 from evaldesk.ui.widgets.controls import Lines
 from evaldesk.ui.widgets.dialogs import Dialog

@@ -11,9 +11,9 @@ from evaldesk.domain.errors import EvaldeskError, InvalidInput, StaleEdit
 from evaldesk.domain.findings import Finding
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.formats.clipboard import text_to_range
-from evaldesk.services import cases, editing, erasing
-from evaldesk.services.editing import Edit
-from evaldesk.services.purging import PurgeReport
+from evaldesk.services.datasets import cases, edits, erasure
+from evaldesk.services.datasets.edits import Edit
+from evaldesk.services.datasets.purge import PurgeReport
 from evaldesk.ui.backend import MANY_BYTES, MANY_CASES
 from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog, PurgeDialog, ReplaceDialog, TagDialog
 from evaldesk.ui.library.copy_dialog import copy_with_dialog
@@ -61,7 +61,7 @@ class BulkEdits(QObject):
                 return
             try:
                 inverse = await self._page.work(
-                    tr("Working…"), editing.revert, source[-1], cases=len(source[-1].case_ids)
+                    tr("Working…"), edits.revert, source[-1], cases=len(source[-1].case_ids)
                 )
             except StaleEdit:
                 # It can never apply again, and would block the edits before it.
@@ -105,7 +105,7 @@ class BulkEdits(QObject):
             and await accepted(Question(self._page, tr("Erase the earlier revisions?"), text, tr("Erase"), "danger"))
         ):
             await self._report_erased(
-                "", await self._job(erasing.erase_revisions, case.id, size=self._workspace_size())
+                "", await self._job(erasure.erase_revisions, case.id, size=self._workspace_size())
             )
 
     @task
@@ -136,7 +136,7 @@ class BulkEdits(QObject):
         if "input" in keys:
             self.delete()
         else:
-            await self._edit(editing.clear_cells, ids, keys, size=len(ids))
+            await self._edit(edits.clear_cells, ids, keys, size=len(ids))
 
     @task
     async def tag(self) -> None:
@@ -145,7 +145,7 @@ class BulkEdits(QObject):
             self._page, len(ids), list(await self._backend.call(cases.tag_counts, self._page.dataset_id))
         )
         if await accepted(dialog):
-            await self._edit(editing.retag, ids, *dialog.tags(), size=len(ids))
+            await self._edit(edits.retag, ids, *dialog.tags(), size=len(ids))
 
     @task
     async def replace(self) -> None:
@@ -156,7 +156,7 @@ class BulkEdits(QObject):
         if await accepted(dialog):
             ids = selected if dialog.only_selected.isChecked() else listed
             texts = (dialog.wanted.text(), dialog.replacement.text(), dialog.match_case.isChecked())
-            await self._edit(editing.replace_text, ids, dialog.keys(), *texts, size=len(ids))
+            await self._edit(edits.replace_text, ids, dialog.keys(), *texts, size=len(ids))
 
     @task
     async def delete(self, ids: Sequence[int] = ()) -> None:
@@ -170,14 +170,14 @@ class BulkEdits(QObject):
         if await accepted(dialog):
             purge = dialog.purge.isChecked()
             report = await self._job(
-                erasing.delete_cases, ids, purge, size=self._workspace_size() if purge else len(ids)
+                erasure.delete_cases, ids, purge, size=self._workspace_size() if purge else len(ids)
             )
             self.history.ends_in_deletion = True
             await self._report_erased(trn("Deleted {n} case.", "Deleted {n} cases.", len(ids)), report)
 
     @task
     async def share_reference(self, source_id: int, target_id: int) -> None:
-        await self._edit(editing.share_reference, source_id, target_id, size=1)
+        await self._edit(edits.share_reference, source_id, target_id, size=1)
 
     @task
     async def copy_to_dataset(self) -> None:
@@ -188,7 +188,7 @@ class BulkEdits(QObject):
     @task
     async def mask(self, findings: Sequence[Finding] | None) -> None:
         size = self._page.dataset.open_findings if findings is None else len(findings)
-        if (edit := await self._edit(erasing.mask_findings, findings, size=size)) and edit.case_ids:
+        if (edit := await self._edit(erasure.mask_findings, findings, size=size)) and edit.case_ids:
             text = trn(
                 "Masked text in {n} case. Its history and past runs still hold the old text.",
                 "Masked text in {n} cases. Their history and past runs still hold the old text.",
@@ -200,14 +200,14 @@ class BulkEdits(QObject):
     async def purge(self) -> None:
         if not await self._page.settle():
             return
-        dialog = PurgeDialog(self._page, await self._job(erasing.masked_by_hand, size=self._page.dataset.total_cases))
+        dialog = PurgeDialog(self._page, await self._job(erasure.masked_by_hand, size=self._page.dataset.total_cases))
         if await accepted(dialog):
-            report = await self._job(erasing.purge_history, dialog.texts(), size=self._workspace_size())
+            report = await self._job(erasure.purge_history, dialog.texts(), size=self._workspace_size())
             await self._report_erased("", report)
 
     async def _paste(self, ids: Sequence[int], keys: Sequence[str], text: str, fill: tuple[int, int]) -> None:
         size = max(len(ids), text.count("\n"), len(text) * MANY_CASES // (MANY_BYTES * 4))
-        await self._edit(editing.paste, ids, keys, text, fill, size=size)
+        await self._edit(edits.paste, ids, keys, text, fill, size=size)
 
     async def _edit(self, service: Callable[..., Edit], *arguments: Any, size: int) -> Edit | None:
         if not await self._page.settle():

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from evaldesk.domain.case_fields import FIELD_LABELS
 from evaldesk.domain.cases import CUSTOM_PREFIX, Case, Content, field_label, is_shown
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.text import checked_name
+from evaldesk.domain.text.normalization import checked_name
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.dataset.field_editors import FieldEditor, editor_for
 from evaldesk.ui.tasks import task

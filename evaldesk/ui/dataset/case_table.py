@@ -13,10 +13,10 @@ from evaldesk.domain.cells import to_cell
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.findings import SENSITIVE_KINDS, FindingKind
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.templates import field_text
-from evaldesk.domain.text import one_line
-from evaldesk.services.cases import load_cases
-from evaldesk.services.checking import flagged_kinds
+from evaldesk.domain.spec.templates import field_text
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.services.datasets.cases import load_cases
+from evaldesk.services.datasets.dataset_check import flagged_kinds
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.shortcut_guard import is_window_shortcut
 from evaldesk.ui.widgets.cell_painter import CellPainter

@@ -11,12 +11,12 @@ from evaldesk.domain.cases import field_label
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.findings import PAIR_KINDS, SENSITIVE_KINDS, Finding, FindingKind
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.services import checking
+from evaldesk.services.datasets import dataset_check
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import button, combo, icon_button, label, set_choices
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.layouts import STRETCH, column, row
+from evaldesk.ui.widgets.progress_dialog import run_with_progress
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
@@ -96,8 +96,8 @@ class CheckPanel(QWidget):
         self._is_checking = True
         try:
             large = dataset.total_cases > MANY_CASES
-            report = await run_job(
-                self.window(), self._backend, tr("Checking…"), checking.check_dataset, dataset.id, large=large
+            report = await run_with_progress(
+                self.window(), self._backend, tr("Checking…"), dataset_check.check_dataset, dataset.id, large=large
             )
         finally:
             self._is_checking = False
@@ -112,7 +112,7 @@ class CheckPanel(QWidget):
         if not (dataset := self._dataset):
             return
         dismissed = self.dismissed.isChecked()
-        counts = self._counts = await self._backend.call(checking.finding_counts, dataset.id, dismissed)
+        counts = self._counts = await self._backend.call(dataset_check.finding_counts, dataset.id, dismissed)
         set_choices(
             self.kinds,
             [(tr("All kinds"), None), *((f"{kind.label}  {count:,}", kind.value) for kind, count in counts.items())],
@@ -148,13 +148,13 @@ class CheckPanel(QWidget):
 
     async def _load_rows(self, positions: Sequence[int]) -> list[TableRow]:
         details = (
-            await self._backend.call(checking.list_findings, *self._listed, positions[0], len(positions))
+            await self._backend.call(dataset_check.list_findings, *self._listed, positions[0], len(positions))
             if positions
             else []
         )
         return list(map(_row, details))
 
-    def _detail(self) -> checking.FindingDetail | None:
+    def _detail(self) -> dataset_check.FindingDetail | None:
         position = self.table.current_key()
         return None if position is None or not (found := self.table.rows.row_at(position)) else found.item
 
@@ -166,7 +166,7 @@ class CheckPanel(QWidget):
         if len(positions) <= 1:
             return [finding] if (finding := self._current()) else []
         details = await self._backend.call(
-            checking.list_findings, *self._listed, positions[0], positions[-1] - positions[0] + 1
+            dataset_check.list_findings, *self._listed, positions[0], positions[-1] - positions[0] + 1
         )
         return [
             details[position - positions[0]].finding for position in positions if position - positions[0] < len(details)
@@ -235,7 +235,7 @@ class CheckPanel(QWidget):
     @task
     async def _dismiss(self) -> None:
         await self._backend.call(
-            checking.dismiss, self._listed[0], await self._chosen(), not self.dismissed.isChecked()
+            dataset_check.dismiss, self._listed[0], await self._chosen(), not self.dismissed.isChecked()
         )
         await self._backend.refresh()
 
@@ -251,7 +251,7 @@ def _is_outdated(dataset: Dataset) -> bool:
     return dataset.checked_at is None or dataset.updated_at > dataset.checked_at
 
 
-def _row(detail: checking.FindingDetail) -> TableRow:
+def _row(detail: dataset_check.FindingDetail) -> TableRow:
     finding, order, other, excerpt = detail
     where = field_label(finding.field) if other is None else tr("Like #{order}", order=other)
     kind = finding.kind.label, "bad" if finding.kind in SENSITIVE_KINDS else "warning"

@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, Signal
 from evaldesk.domain.cases import Content
 from evaldesk.domain.errors import EvaldeskError, NotFound, StaleEdit
 from evaldesk.domain.i18n import tr
-from evaldesk.services import editing
-from evaldesk.services.cases import get_case
+from evaldesk.services.datasets import edits
+from evaldesk.services.datasets.cases import get_case
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.dataset.case_editor import CaseEditor
 from evaldesk.ui.dataset.case_table import CaseTable
@@ -130,10 +130,10 @@ class Drafting(QObject):
             changes = editor.changes()
             if editor.case and changes:
                 seen = seen or editor.stored
-                edit = await self._backend.call(editing.edit_case, self._dataset_id, editor.case.id, changes, seen)
+                edit = await self._backend.call(edits.edit_case, self._dataset_id, editor.case.id, changes, seen)
                 case_id = editor.case.id
             elif editor.is_new:
-                edit = await self._backend.call(editing.add_case, self._dataset_id, changes)
+                edit = await self._backend.call(edits.add_case, self._dataset_id, changes)
                 case_id = edit.case_ids[0]
             else:
                 return None

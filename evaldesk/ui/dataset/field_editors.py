@@ -12,7 +12,7 @@ from evaldesk.domain.cases import checked_field, field_label, length_limit
 from evaldesk.domain.cells import from_cell, to_cell
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.text import INVISIBLE
+from evaldesk.domain.text.normalization import INVISIBLE
 from evaldesk.domain.tool_calls import NO_CALLS, NoCalls
 from evaldesk.ui.dataset.marked_text_box import MarkedTextBox
 from evaldesk.ui.widgets.basics import ElidedLabel, button, icon_button, label, set_tone

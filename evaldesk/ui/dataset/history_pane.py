@@ -6,8 +6,8 @@ from evaldesk.domain.cases import Case, Content, field_label
 from evaldesk.domain.cells import to_cell
 from evaldesk.domain.errors import NotFound
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.wording import moment_text
-from evaldesk.services.cases import case_history
+from evaldesk.presentation.wording import moment_text
+from evaldesk.services.datasets.cases import case_history
 from evaldesk.store.revisions import Revision
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import latest_task

@@ -7,8 +7,8 @@ from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPolygon, QTextCursor
 from PySide6.QtWidgets import QTextEdit
 
-from evaldesk.domain.privacy import Span, sensitive_spans
-from evaldesk.domain.text import INVISIBLE
+from evaldesk.domain.text.normalization import INVISIBLE
+from evaldesk.domain.text.privacy import Span, sensitive_spans
 from evaldesk.ui import theme
 from evaldesk.ui.tasks import latest_task
 from evaldesk.ui.widgets.text_box import TextBox, utf16_positions

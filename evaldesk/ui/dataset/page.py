@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QTabWidget
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import StorageError
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.text import one_line
-from evaldesk.domain.wording import case_count
-from evaldesk.services.cases import case_ids, tag_counts
-from evaldesk.services.checking import finding_counts
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.presentation.wording import case_count
+from evaldesk.services.datasets.cases import case_ids, tag_counts
+from evaldesk.services.datasets.dataset_check import finding_counts
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.dataset.bulk_edits import BulkEdits

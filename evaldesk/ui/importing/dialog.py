@@ -13,14 +13,21 @@ from evaldesk.domain.i18n import tr, trn
 from evaldesk.formats.decoding import ENCODINGS, OTHER_ENCODINGS
 from evaldesk.formats.reading import SUFFIXES, BadRow
 from evaldesk.formats.table import ReadOptions
-from evaldesk.services.datasets import DatasetDetails, suggest_name
-from evaldesk.services.importing import ANSWER_SEPARATORS, BadRows, ImportReport, Preview, import_file, preview_file
+from evaldesk.services.datasets.catalog import DatasetDetails, suggest_name
+from evaldesk.services.datasets.file_import import (
+    ANSWER_SEPARATORS,
+    BadRows,
+    ImportReport,
+    Preview,
+    import_file,
+    preview_file,
+)
 from evaldesk.ui.backend import MANY_BYTES, Backend
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import ElidedLabel, button, combo, set_choices
 from evaldesk.ui.widgets.dialogs import Dialog, accepted, choose_file
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.layouts import STRETCH, captioned, fit_on_screen, grid, panel, row, scrolling
+from evaldesk.ui.widgets.progress_dialog import run_with_progress
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
@@ -141,7 +148,7 @@ class ImportDialog(Dialog):
         self._set_ready(False)
         self.reading.setText(tr("Reading the file…"))
         try:
-            preview = await self._backend.job(
+            preview = await self._backend.call_with_progress(
                 preview_file, self._path, self._options(), large=self._is_large, progress=lambda _: None
             )
         except EvaldeskError:
@@ -232,7 +239,7 @@ class ImportDialog(Dialog):
         self._set_ready(False)
         try:
             arguments = (self._path, target, self._options(), self.skip_bad.isChecked())
-            self.report = await run_job(
+            self.report = await run_with_progress(
                 self, self._backend, tr("Importing…"), import_file, *arguments, large=self._is_large
             )
         except BadRows as error:

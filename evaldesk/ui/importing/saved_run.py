@@ -6,15 +6,17 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
 from evaldesk.formats.deepeval_run import DirectionUnknown
-from evaldesk.services.run_import import import_run
+from evaldesk.services.results.deepeval_import import import_run
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.dialogs import Question, accepted, choose_file
-from evaldesk.ui.widgets.job_dialog import run_job
+from evaldesk.ui.widgets.progress_dialog import run_with_progress
 
 
 async def import_saved_run(parent: QWidget, backend: Backend) -> int | None:
     async def attempt(path: Path, lower_was_better: bool | None) -> int:
-        return await run_job(parent, backend, tr("Importing…"), import_run, path, lower_was_better, large=True)
+        return await run_with_progress(
+            parent, backend, tr("Importing…"), import_run, path, lower_was_better, large=True
+        )
 
     if not (path := await choose_file(parent, tr("Import a DeepEval Run"), ["JSON (*.json)"])):
         return None

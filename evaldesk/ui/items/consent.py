@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from evaldesk.clients.secrets import outflows
 from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import Cancelled
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.model_spec import ModelSpec
-from evaldesk.domain.sections import CallSettings
-from evaldesk.services.trust import describe, missing_secrets, supply_secret, trust, untrusted
+from evaldesk.domain.spec.model_spec import ModelSpec
+from evaldesk.domain.spec.sections import CallSettings
+from evaldesk.secrets.references import secret_destinations
+from evaldesk.services.workspace.consent import describe, missing_secrets, supply_secret, trust, without_consent
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.controls import LineEdit
@@ -32,13 +32,13 @@ class SecretDialog(Dialog):
 
 async def obtain_consent(parent: QWidget, backend: Backend, sections: Sequence[CallSettings]) -> None:
     """Raises `Cancelled` if the user declines."""
-    for outflow in await backend.call(missing_secrets, sections):
-        item = next(_described(section) for section in sections if outflow in outflows(section))
-        dialog = SecretDialog(parent, tr(outflow.name), origin(outflow.url), item)
+    for destination in await backend.call(missing_secrets, sections):
+        item = next(_described(section) for section in sections if destination in secret_destinations(section))
+        dialog = SecretDialog(parent, tr(destination.name), origin(destination.url), item)
         if not await accepted(dialog) or not dialog.secret.text().strip():
             raise Cancelled
-        await backend.call(supply_secret, outflow, dialog.secret.text())
-    if doubtful := await asyncio.to_thread(untrusted, sections):
+        await backend.call(supply_secret, destination, dialog.secret.text())
+    if doubtful := await asyncio.to_thread(without_consent, sections):
         text = "\n".join(
             [
                 tr("This was made or changed by someone else, or on another computer."),

@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 from PySide6.QtWidgets import QWidget
 
-from evaldesk.clients.secrets import outflows
 from evaldesk.domain.errors import EvaldeskError, InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item, ItemKind
-from evaldesk.domain.sections import CallSettings, parse
-from evaldesk.services.library import save_item
-from evaldesk.services.trust import missing_secrets, untrusted
+from evaldesk.domain.spec.sections import CallSettings, parse
+from evaldesk.secrets.references import secret_destinations
+from evaldesk.services.library.items import save_item
+from evaldesk.services.workspace.consent import missing_secrets, without_consent
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task
@@ -85,11 +85,11 @@ class ItemEditor(QWidget):
         finish_typing(self)
         body = self.body()
         if self.section and self._opened_body:
-            inherited = await asyncio.to_thread(untrusted, [parse(self.section, self._opened_body)])
+            inherited = await asyncio.to_thread(without_consent, [parse(self.section, self._opened_body)])
             current = parse(self.section, body, by_title=True)
-            references = {outflow.reference for outflow in inherited}
+            references = {destination.reference for destination in inherited}
             missing = await self.backend.call(missing_secrets, [current])
-            if missing or any(outflow.reference in references for outflow in outflows(current)):
+            if missing or any(destination.reference in references for destination in secret_destinations(current)):
                 await obtain_consent(self, self.backend, [current])
         return body
 

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.services.copying import CopyReport, copy_cases
-from evaldesk.services.datasets import DatasetDetails, create_dataset, get_dataset, suggest_name
+from evaldesk.services.datasets.case_copies import CopyReport, copy_cases
+from evaldesk.services.datasets.catalog import DatasetDetails, create_dataset, get_dataset, suggest_name
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.basics import combo
 from evaldesk.ui.widgets.controls import LineEdit

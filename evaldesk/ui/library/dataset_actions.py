@@ -7,9 +7,9 @@ from PySide6.QtCore import QObject
 
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.services import datasets
-from evaldesk.services.access import not_creator
-from evaldesk.services.cases import export_cases
+from evaldesk.services.datasets import catalog
+from evaldesk.services.datasets.cases import export_cases
+from evaldesk.services.workspace.access import not_creator
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
 from evaldesk.ui.preferences import note_workspace
 from evaldesk.ui.tasks import task
@@ -56,7 +56,7 @@ class DatasetActions(QObject):
 
     @task
     async def take_ownership(self, dataset: Dataset) -> None:
-        await self._backend.call(datasets.take_ownership, dataset.id)
+        await self._backend.call(catalog.take_ownership, dataset.id)
         await self._backend.refresh()
 
     @task
@@ -88,24 +88,24 @@ class DatasetActions(QObject):
     async def _duplicate(self, dataset: Dataset) -> None:
         if await self._page.settle():
             copy = await self._page.work(
-                tr("Duplicating…"), datasets.duplicate_dataset, dataset.id, cases=dataset.total_cases
+                tr("Duplicating…"), catalog.duplicate_dataset, dataset.id, cases=dataset.total_cases
             )
             self._page.navigate.emit(Destination("dataset", copy.id))
 
     @task
     async def _trash(self, dataset: Dataset) -> None:
         if await self._page.settle():
-            await self._backend.call(datasets.trash_dataset, dataset.id)
+            await self._backend.call(catalog.trash_dataset, dataset.id)
             self._page.navigate.emit(Destination("datasets", detail=dataset.id))
 
     @task
     async def _restore(self, dataset: Dataset) -> None:
-        await self._backend.call(datasets.restore_dataset, dataset.id)
+        await self._backend.call(catalog.restore_dataset, dataset.id)
         self._page.navigate.emit(Destination("dataset", dataset.id))
 
     @task
     async def _erase(self, dataset: Dataset) -> None:
-        from evaldesk.services.erasing import erase_dataset
+        from evaldesk.services.datasets.erasure import erase_dataset
 
         runs = sum(run.dataset_id == dataset.id for run in self._backend.runs.values())
         text = trn(
@@ -126,7 +126,7 @@ class DatasetActions(QObject):
 
     @task
     async def _copy(self, dataset: Dataset) -> None:
-        from evaldesk.services.transferring import copy_dataset
+        from evaldesk.services.datasets.transfer import copy_dataset
 
         here = self._backend.workspace
         dialog = WorkspaceDialog(

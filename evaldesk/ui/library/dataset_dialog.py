@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from evaldesk.domain.datasets import Dataset, Scope
 from evaldesk.domain.i18n import tr
-from evaldesk.services.datasets import DatasetDetails, create_dataset, update_dataset
+from evaldesk.services.datasets.catalog import DatasetDetails, create_dataset, update_dataset
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import combo

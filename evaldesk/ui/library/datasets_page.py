@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.runs import Run
-from evaldesk.domain.text import one_line
-from evaldesk.domain.wording import moment_text, pass_rate_text
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.presentation.wording import moment_text, pass_rate_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.dataset_actions import DatasetActions

@@ -8,9 +8,9 @@ from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QDesktopServices
 
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.runs import Missing, Run, RunStatus
-from evaldesk.services import runs
-from evaldesk.services.access import not_creator
+from evaldesk.domain.runs import MissingResults, Run, RunStatus
+from evaldesk.services.results import runs
+from evaldesk.services.workspace.access import not_creator
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import Question, accepted, ask_for_text, choose_file
@@ -63,7 +63,7 @@ class RunActions(QObject):
 
     @task
     async def export(self, run: Run, case_ids: Sequence[int] | None) -> None:
-        from evaldesk.services.exporting import export_run
+        from evaldesk.services.results.exports import export_run
 
         if path := await choose_file(
             self._page, tr("Export"), result_filters(only_tables=case_ids is not None), run.name
@@ -80,7 +80,7 @@ class RunActions(QObject):
 
     @task
     async def export_comparison(self, a: Run, b: Run, rows: Sequence[int] | None) -> None:
-        from evaldesk.services.exporting import export_comparison
+        from evaldesk.services.results.exports import export_comparison
 
         filters = result_filters(only_tables=rows is not None)
         if path := await choose_file(self._page, tr("Export"), filters, f"{a.name} - {b.name}"):
@@ -125,17 +125,17 @@ class RunActions(QObject):
         question = Question(self._page, title, text, tr("Send Again"))
         question.offer(tr("Count as Errors"))
         if await accepted(question):
-            missing = Missing.GIVE_UP if question.took_alternative else Missing.RESEND
+            missing = MissingResults.GIVE_UP if question.took_alternative else MissingResults.RESEND
             await self._backend.end_runs([run.id], RunStatus.PAUSED)
             await self._launch(run, False, missing)
 
     @task
     async def _resume(self, run: Run, retry_errors: bool) -> None:
-        from evaldesk.services.drift import changes_since_start, drift_text
+        from evaldesk.services.evaluation.spec_changes import changes_since_start, spec_changes_text
 
         if changes := await self._backend.call(changes_since_start, run.id):
             question = Question(
-                self._page, tr("The set-up has been edited"), drift_text(changes), tr("Start a New Run…")
+                self._page, tr("The set-up has been edited"), spec_changes_text(changes), tr("Start a New Run…")
             )
             question.offer(tr("Go On with the Old Set-up"))
             if not await accepted(question):
@@ -143,11 +143,11 @@ class RunActions(QObject):
             if not question.took_alternative:
                 self._evaluate_again(run)
                 return
-        await self._launch(run, retry_errors, Missing.WAIT)
+        await self._launch(run, retry_errors, MissingResults.WAIT)
 
-    async def _launch(self, run: Run, retry_errors: bool, missing: Missing) -> None:
-        from evaldesk.services.evaluating import sections_to_resume
-        from evaldesk.services.runner_process import launch_resume
+    async def _launch(self, run: Run, retry_errors: bool, missing: MissingResults) -> None:
+        from evaldesk.services.evaluation.job_process import launch_resume
+        from evaldesk.services.evaluation.lifecycle import sections_to_resume
 
         self._page.notice.hide()
         sections = await self._backend.call(sections_to_resume, run.id, retry_errors)

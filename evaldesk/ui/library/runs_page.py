@@ -4,8 +4,15 @@ from typing import TYPE_CHECKING
 
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.runs import Run, RunStatus
-from evaldesk.domain.text import composed
-from evaldesk.domain.wording import cost_text, duration_text, moment_text, pass_rate_text, source_text, status_text
+from evaldesk.domain.text.normalization import composed
+from evaldesk.presentation.wording import (
+    cost_text,
+    duration_text,
+    moment_text,
+    pass_rate_text,
+    source_text,
+    status_text,
+)
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.run_actions import RunActions

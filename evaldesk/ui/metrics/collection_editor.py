@@ -9,11 +9,11 @@ from evaldesk.domain.cases import Case
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import language_name, later, tr
 from evaldesk.domain.items import ItemKind
-from evaldesk.domain.wording import verdict_text
 from evaldesk.metrics.registry import scorer_for
 from evaldesk.metrics.starters import STARTERS
-from evaldesk.services.cases import load_cases
-from evaldesk.services.specs import resolve_spec
+from evaldesk.presentation.wording import verdict_text
+from evaldesk.services.datasets.cases import load_cases
+from evaldesk.services.evaluation.specs import resolve_spec
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.items.editor import ItemEditor
@@ -22,8 +22,8 @@ from evaldesk.ui.run.result_pane import ResultPane
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import label, trial_button
 from evaldesk.ui.widgets.case_picker import CasePicker
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, row
+from evaldesk.ui.widgets.progress_dialog import run_with_progress
 from evaldesk.ui.widgets.reading_pane import Section
 from evaldesk.ui.widgets.splitter import Splitter
 from evaldesk.ui.widgets.text_box import TextBox, finish_typing
@@ -78,7 +78,7 @@ class CollectionEditor(ItemEditor):
 
     @task
     async def _try(self) -> None:
-        from evaldesk.services.trials import try_contents
+        from evaldesk.services.evaluation.dry_run import try_contents
 
         finish_typing(self)
         if not (case := self._case):
@@ -88,7 +88,7 @@ class CollectionEditor(ItemEditor):
         )
         await obtain_consent(self, self.backend, spec.calling_sections())
         case = case._replace(content=case.content._replace(actual_output=self.output.text()))
-        (tried,) = (await run_job(self, self.backend, tr("Scoring…"), try_contents, spec, [case], None)).cases
+        (tried,) = (await run_with_progress(self, self.backend, tr("Scoring…"), try_contents, spec, [case], None)).cases
         self.notice.hide()
         verdict, tone = verdict_text(tried.verdict)
         metrics = [

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFrame
 
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.spec import MetricSpec
+from evaldesk.domain.spec.eval_spec import MetricSpec
 from evaldesk.metrics.base import OUTPUT, Metric, ModelMetric, PlainMetric
 from evaldesk.ui.widgets.basics import ElidedLabel, combo, icon_button, label, tooltip
 from evaldesk.ui.widgets.controls import Choice, Number, Switch

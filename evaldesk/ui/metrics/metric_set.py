@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.sections import parse
-from evaldesk.domain.spec import Collection
+from evaldesk.domain.spec.eval_spec import Collection
+from evaldesk.domain.spec.sections import parse
 from evaldesk.metrics.base import ModelMetric
 from evaldesk.metrics.registry import all_metrics, metric_of, scorer_for
 from evaldesk.ui.backend import Backend

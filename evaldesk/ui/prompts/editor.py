@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QTabWidget
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.items import Item, ItemKind
-from evaldesk.domain.model_spec import PromptVersion
-from evaldesk.domain.templates import variables_in
-from evaldesk.domain.text import one_line
-from evaldesk.services import prompts
-from evaldesk.services.specs import resolve_spec
+from evaldesk.domain.spec.model_spec import PromptVersion
+from evaldesk.domain.spec.templates import variables_in
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.services.evaluation.specs import resolve_spec
+from evaldesk.services.library import prompts
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.items.editor import ItemEditor
@@ -27,8 +27,8 @@ from evaldesk.ui.widgets.basics import label, trial_button
 from evaldesk.ui.widgets.case_picker import CasePicker
 from evaldesk.ui.widgets.dialogs import ask_for_text
 from evaldesk.ui.widgets.form import Form
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, captioned, column, panel, row, scrolling, shared_row
+from evaldesk.ui.widgets.progress_dialog import run_with_progress
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section, content_sections
 from evaldesk.ui.widgets.splitter import Splitter
 from evaldesk.ui.widgets.table import Table
@@ -168,7 +168,7 @@ class PromptEditor(ItemEditor):
 
     @task
     async def _play(self) -> None:
-        from evaldesk.services.trials import try_cases
+        from evaldesk.services.evaluation.dry_run import try_cases
 
         finish_typing(self)
         dataset, case_ids = self.cases.dataset, self.cases.table.selected_keys()
@@ -181,7 +181,9 @@ class PromptEditor(ItemEditor):
             resolve_spec, {"name": "-", "dataset": "-", "prompt": prompt, "metrics": [{"kind": "length"}]}
         )
         await obtain_consent(self, self.backend, spec.calling_sections())
-        trial = await run_job(self, self.backend, tr("Waiting for the answer…"), try_cases, dataset.id, spec, case_ids)
+        trial = await run_with_progress(
+            self, self.backend, tr("Waiting for the answer…"), try_cases, dataset.id, spec, case_ids
+        )
         self.notice.say(" ".join(trial.notes), "warning")
         self.results.present(
             [

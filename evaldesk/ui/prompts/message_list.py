@@ -7,8 +7,8 @@ from PySide6.QtGui import QSyntaxHighlighter, QTextCharFormat, QTextDocument
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.model_spec import ROLE_TITLES
-from evaldesk.domain.templates import VARIABLE_STYLES
+from evaldesk.domain.spec.model_spec import ROLE_TITLES
+from evaldesk.domain.spec.templates import VARIABLE_STYLES
 from evaldesk.ui import theme
 from evaldesk.ui.widgets.basics import button, combo, icon_button
 from evaldesk.ui.widgets.layouts import STRETCH, clear, column, row

@@ -4,13 +4,13 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
-from evaldesk.ui.items.page import ShelfPage
+from evaldesk.ui.items.page import SavedItemsPage
 from evaldesk.ui.prompts.editor import PromptEditor
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.page import Destination, Offer
 
 
-class PromptsPage(ShelfPage):
+class PromptsPage(SavedItemsPage):
     def __init__(self, backend: Backend, commands: Commands) -> None:
         self._editor = PromptEditor(backend)
         evaluate = commands.button("evaluate", tr("Evaluate"), "play")
@@ -22,7 +22,7 @@ class PromptsPage(ShelfPage):
         dataset = self._editor.cases.dataset
         obstacle = "" if dataset and dataset.total_cases else tr("Choose a dataset with cases in the playground.")
         return super().offers() | {
-            "evaluate": Offer(self._open_wizard, obstacle if self.shelf.is_open else tr("Nothing is open."))
+            "evaluate": Offer(self._open_wizard, obstacle if self.saved_items.is_open else tr("Nothing is open."))
         }
 
     @task

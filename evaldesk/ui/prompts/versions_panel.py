@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.analysis.setups import setting_title, setup_differences
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind, SavedVersion
-from evaldesk.domain.wording import moment_text
+from evaldesk.presentation.wording import moment_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.basics import button, combo, set_choices
 from evaldesk.ui.widgets.diffs import merged_diff

@@ -10,11 +10,11 @@ from evaldesk.domain.cases import field_label
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter, RunCase
-from evaldesk.domain.text import one_line
-from evaldesk.domain.wording import latency_text, score_text, verdict_text
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.registry import metric_title
-from evaldesk.services.reports import RunReport
-from evaldesk.services.runs import load_in_full, load_results, result_ids
+from evaldesk.presentation.wording import latency_text, score_text, verdict_text
+from evaldesk.services.results.reports import RunReport
+from evaldesk.services.results.runs import load_in_full, load_results, result_ids
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.run.result_pane import ResultPane
 from evaldesk.ui.run.result_sections import objections, other_sections, question_sections

@@ -8,7 +8,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import ResultFilter, Run
 from evaldesk.formats.document import Grid, Text
 from evaldesk.metrics.registry import metric_title
-from evaldesk.services.runs import cases_with_labels
+from evaldesk.services.results.runs import cases_with_labels
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import label

@@ -7,8 +7,8 @@ from evaldesk.analysis.distributions import MetricSummary
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import ResultFilter, Run
 from evaldesk.metrics.registry import metric_title
-from evaldesk.services.figure_tables import field_table
-from evaldesk.services.runs import cases_with_wrong_field
+from evaldesk.services.results.figure_tables import field_table
+from evaldesk.services.results.runs import cases_with_wrong_field
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import label

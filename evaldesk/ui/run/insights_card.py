@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QFrame, QLayout
 
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import ResultFilter
-from evaldesk.domain.text import one_line
-from evaldesk.services.observations import observations
-from evaldesk.services.reports import RunReport
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.services.results.observations import observations
+from evaldesk.services.results.reports import RunReport
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.widgets.basics import button, label, set_tone
 from evaldesk.ui.widgets.layouts import STRETCH, clear, column, filled_row, row

@@ -7,10 +7,10 @@ from evaldesk.analysis.statistics import range_interval
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter
-from evaldesk.domain.wording import cost_text, latency_text, pass_rate_text, rate_text, verdict_text
 from evaldesk.metrics.registry import metric_title
-from evaldesk.services.figure_tables import slice_table
-from evaldesk.services.reports import RunReport, slice_name
+from evaldesk.presentation.wording import cost_text, latency_text, pass_rate_text, rate_text, verdict_text
+from evaldesk.services.results.figure_tables import slice_table
+from evaldesk.services.results.reports import RunReport, slice_name
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.charts.histogram import Histogram
 from evaldesk.ui.commands import Commands

@@ -9,8 +9,8 @@ from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import NotFound, StorageError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import ResultFilter, Run, RunStatus
-from evaldesk.domain.spec import CALLING_SECTIONS
-from evaldesk.domain.wording import (
+from evaldesk.domain.spec.eval_spec import CALLING_SECTIONS
+from evaldesk.presentation.wording import (
     case_count,
     duration_text,
     moment_text,
@@ -19,7 +19,7 @@ from evaldesk.domain.wording import (
     standing_text,
     status_text,
 )
-from evaldesk.services.reports import RunReport, doubt_about, run_report
+from evaldesk.services.results.reports import RunReport, doubt_about, run_report
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.tab import CompareTab

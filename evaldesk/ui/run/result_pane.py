@@ -7,10 +7,10 @@ from typing import Any
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Repeat, Score
 from evaldesk.domain.runs import RunCase
-from evaldesk.domain.wording import grader_text, score_text
 from evaldesk.metrics.base import OUTPUT
 from evaldesk.metrics.registry import metric_title
-from evaldesk.services.reports import RunReport
+from evaldesk.presentation.wording import grader_text, score_text
+from evaldesk.services.results.reports import RunReport
 from evaldesk.ui.run.result_sections import generation_sections, highlighted, objections, point_sections
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import show_sections

@@ -7,8 +7,8 @@ from evaldesk.domain.cases import Content, is_shown
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, Score
 from evaldesk.domain.runs import RunCase
-from evaldesk.domain.text import one_line
-from evaldesk.domain.wording import cost_text, latency_text
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.presentation.wording import cost_text, latency_text
 from evaldesk.ui.widgets.reading_pane import Parts, Section, content_sections
 
 Points = Sequence[Mapping[str, Any]]

@@ -7,8 +7,8 @@ from evaldesk.analysis.calibration import FEWEST_LABELS, FEWEST_OF_A_CLASS
 from evaldesk.analysis.statistics import wilson_interval
 from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.runs import ResultFilter
-from evaldesk.domain.wording import pass_rate_text
-from evaldesk.services.reviewing import Label, Review
+from evaldesk.presentation.wording import pass_rate_text
+from evaldesk.services.results.reviews import Label, Review
 from evaldesk.ui.widgets.basics import label, set_tone
 from evaldesk.ui.widgets.layouts import STRETCH, column, grid, shared_row
 from evaldesk.ui.widgets.tile import Tile

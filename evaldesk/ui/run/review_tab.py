@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import Run, RunCase
-from evaldesk.services.reviewing import Label, Labelled, Review, extended, review_of, set_label
-from evaldesk.services.runs import load_in_full
+from evaldesk.services.results.reviews import Label, Labelled, Review, review_of, set_label, with_known_labels
+from evaldesk.services.results.runs import load_in_full
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.run.result_sections import field_sections, other_sections
 from evaldesk.ui.run.review_results import ReviewResults
@@ -125,7 +125,7 @@ class ReviewTab(QWidget):
         )
         if self._position == len(review.labelled):
             # The next outputs may have been labelled in another run.
-            self.review = await self._backend.call(extended, self.review)
+            self.review = await self._backend.call(with_known_labels, self.review)
         self.labelled.emit()
 
     async def _go_to(self, position: int) -> None:

@@ -6,17 +6,17 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.model_spec import ModelSpec
 from evaldesk.domain.runs import Run
-from evaldesk.domain.sections import parse
+from evaldesk.domain.spec.model_spec import ModelSpec
+from evaldesk.domain.spec.sections import parse
 from evaldesk.metrics.judging.themes import SAMPLE_SIZE
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.settings.model_editor import model_picker
 from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.dialogs import Dialog, accepted
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.layouts import captioned
+from evaldesk.ui.widgets.progress_dialog import run_with_progress
 
 
 class SummaryDialog(Dialog):
@@ -34,12 +34,12 @@ class SummaryDialog(Dialog):
 
 
 async def sum_up_with_dialog(parent: QWidget, backend: Backend, run: Run, spec: Mapping[str, Any]) -> bool:
-    from evaldesk.services.themes import summarize_failures
+    from evaldesk.services.evaluation.failure_themes import summarize_failures
 
     dialog = SummaryDialog(parent, backend, spec.get("judge", {}).get("saved_id"))
     if not await accepted(dialog) or not (item := dialog.model.item):
         return False
     model = parse(ModelSpec, item.body)
     await obtain_consent(parent, backend, [model])
-    await run_job(parent, backend, tr("Waiting for the answer…"), summarize_failures, run.id, model)
+    await run_with_progress(parent, backend, tr("Waiting for the answer…"), summarize_failures, run.id, model)
     return True

@@ -9,15 +9,15 @@ from PySide6.QtWidgets import QLayout, QMenu, QTabWidget
 from evaldesk.domain.addresses import origin
 from evaldesk.domain.case_fields import FIELD_LABELS
 from evaldesk.domain.cases import CUSTOM_PREFIX, Content, field_label
-from evaldesk.domain.connection_spec import AUTH_FIELDS, AuthSpec, ConnectionSpec
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.key_paths import Steps
-from evaldesk.domain.payloads import fields_in
-from evaldesk.domain.sections import parse
+from evaldesk.domain.spec.connection_spec import AUTH_FIELDS, AuthSpec, ConnectionSpec
+from evaldesk.domain.spec.payloads import fields_in
+from evaldesk.domain.spec.sections import parse
 from evaldesk.formats.curl import read_curl
-from evaldesk.services.cases import first_case
+from evaldesk.services.datasets.cases import first_case
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.settings.call_limits import limit_rows
@@ -28,8 +28,8 @@ from evaldesk.ui.widgets.basics import button, label
 from evaldesk.ui.widgets.controls import Choice, KeyPathLine, Text
 from evaldesk.ui.widgets.dialogs import Dialog, accepted
 from evaldesk.ui.widgets.form import Form
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, captioned, column, panel, row, scrolling, shared_row
+from evaldesk.ui.widgets.progress_dialog import run_with_progress
 from evaldesk.ui.widgets.splitter import Splitter
 from evaldesk.ui.widgets.text_box import TextBox, finish_typing
 
@@ -205,7 +205,7 @@ class ConnectionEditor(ItemEditor):
 
     @latest_task
     async def _read_again(self) -> None:
-        from evaldesk.services.trials import ping
+        from evaldesk.services.evaluation.dry_run import ping
 
         if earlier := self.ping.shown:
             self.ping.present(await self.backend.call(ping, self.body(), Content(""), earlier))
@@ -221,13 +221,15 @@ class ConnectionEditor(ItemEditor):
 
     @task
     async def _ping(self) -> None:
-        from evaldesk.services.trials import ping
+        from evaldesk.services.evaluation.dry_run import ping
 
         finish_typing(self)
         self.notice.hide()
         body = await self.sendable_body()
         await self._find_case(fields_in(parse(ConnectionSpec, body, by_title=True).payload))
-        shown = await run_job(self, self.backend, tr("Waiting for the answer…"), ping, body, self.ping.content())
+        shown = await run_with_progress(
+            self, self.backend, tr("Waiting for the answer…"), ping, body, self.ping.content()
+        )
         self.ping.present(shown)
         default = ConnectionSpec.model_fields["output"].default
         if unset := {key: path for key, path in shown.proposed_paths.items() if body.get(key) in (None, "", default)}:

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.environment import LANGUAGES, chosen_language
-from evaldesk.services.remembering import clear_cached_verdicts, count_cached_verdicts
+from evaldesk.services.workspace.settings import clear_cached_verdicts, count_cached_verdicts
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.preferences import preferences

@@ -6,10 +6,10 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QCompleter, QTabWidget
 
-from evaldesk.clients.presets import PRESETS
+from evaldesk.clients.models.presets import PRESETS
 from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.items import ItemKind
-from evaldesk.domain.model_spec import ModelSpec
+from evaldesk.domain.spec.model_spec import ModelSpec
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.items.picker import ItemPicker
@@ -19,7 +19,6 @@ from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import button, combo, trial_button
 from evaldesk.ui.widgets.controls import Control
 from evaldesk.ui.widgets.form import Form
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.layouts import (
     STRETCH,
     below_tabs,
@@ -30,6 +29,7 @@ from evaldesk.ui.widgets.layouts import (
     scrolling,
     shared_row,
 )
+from evaldesk.ui.widgets.progress_dialog import run_with_progress
 
 
 class _ModelName(Control):
@@ -148,9 +148,11 @@ class ModelEditor(ItemEditor):
 
     @task
     async def _list_models(self) -> None:
-        from evaldesk.services.trials import model_names
+        from evaldesk.services.evaluation.dry_run import model_names
 
-        names = await run_job(self, self.backend, tr("Asking the server…"), model_names, await self.sendable_body())
+        names = await run_with_progress(
+            self, self.backend, tr("Asking the server…"), model_names, await self.sendable_body()
+        )
         typed = self.model.value()
         self.model.box.clear()
         self.model.box.addItems(names)
@@ -161,10 +163,12 @@ class ModelEditor(ItemEditor):
 
     @task
     async def _test(self) -> None:
-        from evaldesk.services.trials import greet_model
+        from evaldesk.services.evaluation.dry_run import greet_model
 
         self.notice.say(
-            await run_job(self, self.backend, tr("Waiting for the answer…"), greet_model, await self.sendable_body()),
+            await run_with_progress(
+                self, self.backend, tr("Waiting for the answer…"), greet_model, await self.sendable_body()
+            ),
             "good",
         )
 

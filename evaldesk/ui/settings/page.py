@@ -6,7 +6,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
-from evaldesk.ui.items.shelf import Shelf
+from evaldesk.ui.items.saved_items_view import SavedItemsView
 from evaldesk.ui.settings.connection_editor import ConnectionEditor
 from evaldesk.ui.settings.general_panel import GeneralPanel
 from evaldesk.ui.settings.model_editor import ModelEditor
@@ -19,7 +19,7 @@ class SettingsPage(Page):
     def __init__(self, backend: Backend, commands: Commands) -> None:
         super().__init__(backend, commands)
         self.title.setText(tr("Settings"))
-        self.models, self.connections = Shelf(ModelEditor(backend)), Shelf(ConnectionEditor(backend))
+        self.models, self.connections = SavedItemsView(ModelEditor(backend)), SavedItemsView(ConnectionEditor(backend))
         self.receiver, self.general = ReceiverPanel(backend), GeneralPanel(backend, commands)
         self._panels = self.models, self.connections, self.receiver, self.general
         self.tabs = QTabWidget()
@@ -28,8 +28,8 @@ class SettingsPage(Page):
         ):
             self.tabs.addTab(panel(below_tabs(part)), title)
         self.tabs.currentChanged.connect(self._follow_tab)
-        for shelf in (self.models, self.connections):
-            shelf.offers_changed.connect(self.offers_changed)
+        for saved_items in (self.models, self.connections):
+            saved_items.offers_changed.connect(self.offers_changed)
         self.arrange([], self.tabs)
         self.subtitle.hide()
 
@@ -40,7 +40,7 @@ class SettingsPage(Page):
         if tab is not None:
             self.tabs.setCurrentIndex(tab)
         self.tabs.setFocus()
-        if isinstance(shown := self._panels[self.tabs.currentIndex()], Shelf):
+        if isinstance(shown := self._panels[self.tabs.currentIndex()], SavedItemsView):
             shown.arrive(destination.detail)
         self._follow_tab()
 
@@ -48,17 +48,17 @@ class SettingsPage(Page):
         return Destination("settings", tab=self.tabs.currentIndex())
 
     async def settle(self) -> bool:
-        for position, shelf in enumerate((self.models, self.connections)):
-            if not await shelf.settle():
+        for position, saved_items in enumerate((self.models, self.connections)):
+            if not await saved_items.settle():
                 self.tabs.setCurrentIndex(position)
                 return False
         return True
 
     def offers(self) -> dict[str, Offer]:
         shown = self._panels[self.tabs.currentIndex()]
-        return shown.offers() if isinstance(shown, Shelf) else {}
+        return shown.offers() if isinstance(shown, SavedItemsView) else {}
 
     def _follow_tab(self) -> None:
-        if not isinstance(shown := self._panels[self.tabs.currentIndex()], Shelf):
+        if not isinstance(shown := self._panels[self.tabs.currentIndex()], SavedItemsView):
             shown.reload()
         self.offers_changed.emit()

@@ -9,8 +9,8 @@ from evaldesk.domain.cases import Case, Content, field_label
 from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.key_paths import Steps
-from evaldesk.domain.text import one_line
-from evaldesk.domain.wording import latency_text
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.presentation.wording import latency_text
 from evaldesk.ui.widgets.basics import combo, label, trial_button
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.layouts import below_tabs, column, filled_row, panel, row
@@ -18,7 +18,7 @@ from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 
 if TYPE_CHECKING:
-    from evaldesk.services.trials import Ping
+    from evaldesk.services.evaluation.dry_run import Ping
 
 _MOST_VALUES = 1000
 _PLACE = Qt.ItemDataRole.UserRole

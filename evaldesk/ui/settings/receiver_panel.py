@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QWidget
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.receiver_settings import KEY_HEADER, ReceiverSettings
-from evaldesk.services import receiving
+from evaldesk.services.evaluation import result_receiver
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import button, label
@@ -49,16 +49,16 @@ class CallbackCard(QFrame):
 
     @latest_task
     async def reload(self) -> None:
-        settings = self.settings = await self._backend.call(receiving.receiver_settings)
+        settings = self.settings = await self._backend.call(result_receiver.receiver_settings)
         self.text.setText(
             tr(
                 "Evaldesk sends each case with an id and does not wait. The agent posts each result to {url} with "
                 "the workspace's API key in the header {header}.",
-                url=receiving.callback_url(settings),
+                url=result_receiver.callback_url(settings),
                 header=KEY_HEADER,
             )
         )
-        self.example.set_text(receiving.curl_example(settings))
+        self.example.set_text(result_receiver.curl_example(settings))
         self.key.setText(tr("Rotate the Key…") if settings.key_hash else tr("Make the Key"))
 
     def _copy(self) -> None:
@@ -73,7 +73,7 @@ class CallbackCard(QFrame):
             and not await accepted(Question(self, tr("Rotate the key?"), text, tr("Rotate"), "danger"))
         ):
             return
-        key = await self._backend.call(receiving.rotate_key)
+        key = await self._backend.call(result_receiver.rotate_key)
         await self._backend.host_receiver()
         self.reload()
         self.key_made.emit()
@@ -106,15 +106,15 @@ class ReceiverPanel(QWidget):
 
     @latest_task
     async def reload(self) -> None:
-        self.form.set_values((await self._backend.call(receiving.stored_settings)).model_dump())
+        self.form.set_values((await self._backend.call(result_receiver.stored_settings)).model_dump())
         self.card.reload()
 
     @task
     async def save(self) -> None:
         changes = dict.fromkeys(self.form.controls) | self.form.values()
-        await self._backend.call(receiving.change_settings, changes)
+        await self._backend.call(result_receiver.change_settings, changes)
         self.card.reload()
-        await self._backend.call(receiving.check_receiver)
+        await self._backend.call(result_receiver.check_receiver)
         self.notice.say(tr("Saved. The receiver is answering."), "good")
 
     def show_error(self, error: EvaldeskError) -> None:

@@ -5,8 +5,8 @@ import asyncio
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
-from evaldesk.clients.vault import has_keyring
 from evaldesk.domain.i18n import tr
+from evaldesk.secrets.vault import has_keyring
 from evaldesk.ui.tasks import task
 
 

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.text import one_line
-from evaldesk.services.cases import case_ids, load_cases
+from evaldesk.domain.text.normalization import one_line
+from evaldesk.services.datasets.cases import case_ids, load_cases
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import latest_task
 from evaldesk.ui.widgets.basics import SearchBox, combo, set_choices

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QButtonGroup, QFrame, QPushButton, QSizePolicy, QStackedWidget, QWidget
 
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.ui import theme
 from evaldesk.ui.widgets.basics import Button, button
 from evaldesk.ui.widgets.layouts import row

@@ -9,10 +9,10 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QFocusEvent
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from evaldesk.clients.secret_places import Place
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import spelled
+from evaldesk.secrets.places import Place
 from evaldesk.ui.widgets.basics import button, combo, icon_button
 from evaldesk.ui.widgets.layouts import STRETCH, clear, column, grid, panel, row
 from evaldesk.ui.widgets.text_box import TextBox

@@ -11,9 +11,9 @@ from evaldesk.domain.i18n import tr
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.widgets.basics import ElidedLabel, icon_button
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.layouts import Item, column, filled_row
 from evaldesk.ui.widgets.notice import Notice
+from evaldesk.ui.widgets.progress_dialog import run_with_progress
 
 NEW = -1
 
@@ -61,7 +61,7 @@ class Page(QWidget):
 
     async def work[T](self, title: str, service: Callable[..., T], *arguments: Any, cases: int) -> T:
         """A job on this many cases."""
-        return await run_job(self, self.backend, title, service, *arguments, large=cases > MANY_CASES)
+        return await run_with_progress(self, self.backend, title, service, *arguments, large=cases > MANY_CASES)
 
     def arrive(self, destination: Destination) -> None:
         self.notice.hide()

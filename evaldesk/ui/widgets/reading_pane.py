@@ -8,8 +8,8 @@ from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from evaldesk.domain.cases import Content, field_label
-from evaldesk.domain.templates import field_text
-from evaldesk.domain.wording import gap_text, shortened
+from evaldesk.domain.spec.templates import field_text
+from evaldesk.presentation.wording import gap_text, shortened
 from evaldesk.ui import theme
 from evaldesk.ui.widgets.layouts import column
 from evaldesk.ui.widgets.text_box import wrap_mode

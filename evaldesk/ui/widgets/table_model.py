@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
 
-from evaldesk.domain.text import one_line
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import tooltip
 

@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
-from evaldesk.domain.sections import parse
-from evaldesk.domain.spec import MetricSpec
+from evaldesk.domain.spec.eval_spec import MetricSpec
+from evaldesk.domain.spec.sections import parse
 from evaldesk.metrics.auto import AUTO, auto_metrics, explanation
 from evaldesk.metrics.registry import scorer_for
 from evaldesk.metrics.starters import STARTERS
-from evaldesk.services.auto_collection import AutoChoices
-from evaldesk.services.library import save_item
+from evaldesk.services.evaluation.auto_collection import AutoChoices
+from evaldesk.services.library.items import save_item
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.metrics.metric_set import MetricSet
 from evaldesk.ui.tasks import task

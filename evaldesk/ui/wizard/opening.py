@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.runs import Run
-from evaldesk.services.auto_collection import auto_choices
-from evaldesk.services.cases import first_case, tag_counts
-from evaldesk.services.datasets import get_dataset
-from evaldesk.services.remembering import remembered
-from evaldesk.services.runs import stored_spec
+from evaldesk.services.datasets.cases import first_case, tag_counts
+from evaldesk.services.datasets.catalog import get_dataset
+from evaldesk.services.evaluation.auto_collection import auto_choices
+from evaldesk.services.results.runs import stored_spec
+from evaldesk.services.workspace.settings import load_setting
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.dialogs import accepted
 from evaldesk.ui.wizard.wizard import LAST_CHOICES, Wizard
@@ -50,9 +50,9 @@ async def evaluate_again(parent: QWidget, backend: Backend, run: Run) -> int | N
 
 async def _last_choices(backend: Backend, dataset: Dataset) -> dict[str, Any]:
     """On this dataset, or failing that on any, without those that concern its cases."""
-    return await backend.call(remembered, f"{LAST_CHOICES} {dataset.uuid}") or {
+    return await backend.call(load_setting, f"{LAST_CHOICES} {dataset.uuid}") or {
         key: value
-        for key, value in (await backend.call(remembered, LAST_CHOICES) or {}).items()
+        for key, value in (await backend.call(load_setting, LAST_CHOICES) or {}).items()
         if key not in _ABOUT_THE_CASES
     }
 

@@ -10,9 +10,9 @@ from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind, SavedVersion
-from evaldesk.domain.model_spec import ROLE_TITLES, PromptVersion
-from evaldesk.domain.sections import parse
-from evaldesk.services.prompts import list_versions
+from evaldesk.domain.spec.model_spec import ROLE_TITLES, PromptVersion
+from evaldesk.domain.spec.sections import parse
+from evaldesk.services.library.prompts import list_versions
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.items.picker import ItemPicker

@@ -9,14 +9,14 @@ from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import Cancelled
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import Run
-from evaldesk.domain.wording import case_count
 from evaldesk.metrics.registry import metric_of
-from evaldesk.services.auto_collection import AutoChoices, auto_choices
-from evaldesk.services.corrections import corrections_since
-from evaldesk.services.evaluating import scoring_of_run
-from evaldesk.services.runner_process import launch_rescore
-from evaldesk.services.runs import rescored_name, stored_spec
-from evaldesk.services.specs import resolve_spec
+from evaldesk.presentation.wording import case_count
+from evaldesk.services.evaluation.auto_collection import AutoChoices, auto_choices
+from evaldesk.services.evaluation.corrections import corrections_since
+from evaldesk.services.evaluation.job_process import launch_rescore
+from evaldesk.services.evaluation.lifecycle import scoring_of_run
+from evaldesk.services.evaluation.specs import resolve_spec
+from evaldesk.services.results.runs import rescored_name, stored_spec
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task

@@ -10,16 +10,16 @@ from evaldesk.domain.cases import field_label
 from evaldesk.domain.datasets import CaseFilter
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.outcomes import Verdict
-from evaldesk.domain.sections import MAX_CONCURRENCY
-from evaldesk.domain.spec import MAX_REPEATS, EvalSpec
-from evaldesk.domain.text import one_line
-from evaldesk.domain.wording import case_count, cost_text, duration_text, verdict_text
+from evaldesk.domain.spec.eval_spec import MAX_REPEATS, EvalSpec
+from evaldesk.domain.spec.sections import MAX_CONCURRENCY
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.base import REFERENCE
 from evaldesk.metrics.registry import metric_title, scorer_for
 from evaldesk.metrics.scorer import Scorer
-from evaldesk.services.planning import Plan, project
-from evaldesk.services.specs import describe_source
-from evaldesk.services.trials import Trial
+from evaldesk.presentation.wording import case_count, cost_text, duration_text, verdict_text
+from evaldesk.services.evaluation.dry_run import DryRun
+from evaldesk.services.evaluation.run_plan import Plan, project
+from evaldesk.services.evaluation.specs import describe_source
 from evaldesk.ui.widgets.basics import SearchBox, button, combo, set_choices, trial_button
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, row, shared_row
@@ -104,7 +104,7 @@ class ReviewStep(QWidget):
             | ({"cases": cases} if cases else {})
         )
 
-    def present(self, spec: EvalSpec, plan: Plan, trial: Trial | None) -> None:
+    def present(self, spec: EvalSpec, plan: Plan, trial: DryRun | None) -> None:
         count = case_count(plan.cases) + (f" × {spec.repeats}" if spec.repeats > 1 else "")
         metrics = ", ".join(map(_metric_text, map(scorer_for, spec.metrics)))
         hosts = ", ".join(plan.hosts)
@@ -155,7 +155,7 @@ def _metric_text(scorer: Scorer) -> str:
     return tr("{metric} (only informs)", metric=title) if scorer.informs else f"{title} ≥ {scorer.threshold:g}"
 
 
-def _trial_sections(trial: Trial, spec: EvalSpec, plan: Plan) -> list[Section]:
+def _trial_sections(trial: DryRun, spec: EvalSpec, plan: Plan) -> list[Section]:
     whole = project(trial, spec, plan.cases)
     text = tr("About {calls:,} calls and {time}.", calls=whole.calls, time=duration_text(whole.seconds))
     if whole.calls:

@@ -64,8 +64,8 @@ class SourceStep(QWidget):
         self._follow_connection()
         has_only_prompts = backend.items_of(ItemKind.PROMPT) and not backend.items_of(ItemKind.CONNECTION)
         likeliest = "stored" if has_outputs else "prompt" if has_only_prompts else "connection"
-        remembered = next((name for name in ("connection", "prompt") if name in earlier), likeliest)
-        self.choices["stored" if has_outputs and earlier.get("dataset") != dataset.uuid else remembered].setChecked(
+        load_setting = next((name for name in ("connection", "prompt") if name in earlier), likeliest)
+        self.choices["stored" if has_outputs and earlier.get("dataset") != dataset.uuid else load_setting].setChecked(
             True
         )
 

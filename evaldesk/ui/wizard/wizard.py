@@ -11,24 +11,24 @@ from evaldesk.domain.cases import Case
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import EvaldeskError, InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.spec import EvalSpec
-from evaldesk.domain.wording import version_name
+from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.formats.eval_file import write_eval_file
-from evaldesk.services import receiving
-from evaldesk.services.auto_collection import AutoChoices
-from evaldesk.services.planning import Plan, plan_run
-from evaldesk.services.remembering import remember
-from evaldesk.services.runner_process import launch_run
-from evaldesk.services.specs import require_outputs, resolve_spec
-from evaldesk.services.trials import try_cases
+from evaldesk.presentation.wording import version_name
+from evaldesk.services.evaluation import result_receiver
+from evaldesk.services.evaluation.auto_collection import AutoChoices
+from evaldesk.services.evaluation.dry_run import try_cases
+from evaldesk.services.evaluation.job_process import launch_run
+from evaldesk.services.evaluation.run_plan import Plan, plan_run
+from evaldesk.services.evaluation.specs import require_outputs, resolve_spec
+from evaldesk.services.workspace.settings import remember
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.items.picker import ItemPicker
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import button, label, set_tone
 from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted, choose_file
-from evaldesk.ui.widgets.job_dialog import run_job
 from evaldesk.ui.widgets.layouts import STRETCH, fit_on_screen, row
+from evaldesk.ui.widgets.progress_dialog import run_with_progress
 from evaldesk.ui.widgets.reading_pane import Section
 from evaldesk.ui.wizard.metrics_step import MetricsStep
 from evaldesk.ui.wizard.review_step import ReviewStep
@@ -119,7 +119,7 @@ class Wizard(Dialog):
         return spec.model_copy(update={"collection": self.metrics.title()})
 
     async def _is_receiver_ready(self, agent_url: str) -> bool:
-        settings = await self._backend.call(receiving.receiver_settings)
+        settings = await self._backend.call(result_receiver.receiver_settings)
         if not settings.key_hash:
             raise InvalidInput(tr("Make the key first, and give it to the agent."))
         if settings.is_out_of_reach_for(agent_url):
@@ -130,7 +130,7 @@ class Wizard(Dialog):
             if await accepted(
                 Question(self, tr("The agent cannot reach the receiver"), text, tr("Listen on That Network"))
             ):
-                await self._backend.call(receiving.open_to_agent, agent_url)
+                await self._backend.call(result_receiver.open_to_agent, agent_url)
                 self.source.callback.reload()
                 self.notice.say(tr("The callback URL has changed. Give it to the agent, then go on."))
             return False
@@ -171,7 +171,7 @@ class Wizard(Dialog):
             self.review.summary.present([Section(tr("Looking through the cases…"))])
             try:
                 spec, is_large = await self._spec(), self._dataset.total_cases > MANY_CASES
-                self.plan = await self._backend.abandonable_job(plan_run, self._dataset.id, spec, large=is_large)
+                self.plan = await self._backend.abandonable_work(plan_run, self._dataset.id, spec, large=is_large)
             except EvaldeskError:
                 self.plan = None
                 self.review.summary.present([])
@@ -194,7 +194,9 @@ class Wizard(Dialog):
         plan = await self._settled_plan()
         self.notice.hide()
         spec = await self._spec()
-        trial = await run_job(self, self._backend, tr("Trying…"), try_cases, self._dataset.id, spec, plan.cases_to_try)
+        trial = await run_with_progress(
+            self, self._backend, tr("Trying…"), try_cases, self._dataset.id, spec, plan.cases_to_try
+        )
         self.review.present(spec, plan, trial)
 
     @task

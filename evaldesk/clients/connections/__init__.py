@@ -1,0 +1,1 @@
+"""AI connections: calling the app under test, and reading its replies."""

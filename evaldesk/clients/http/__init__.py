@@ -1,0 +1,1 @@
+"""Sending and receiving HTTP. No other package imports an HTTP library."""

@@ -1,0 +1,61 @@
+"""A reply's bytes as text, within the limit on its size."""
+
+import zlib
+from functools import lru_cache
+
+import httpx
+
+from evaldesk.clients.http.failures import CallFailed, FailureScope
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.text.normalization import one_line
+
+MAX_REPLY_BYTES = 16 * 1024 * 1024
+ACCEPTED_ENCODINGS = "gzip"
+# With this, zlib tells gzip from its own format.
+_EITHER_HEADER = zlib.MAX_WBITS | 32
+
+
+def require_size(body: bytes | bytearray) -> None:
+    if len(body) > MAX_REPLY_BYTES:
+        raise CallFailed(tr("The reply is larger than {limit} MB.", limit=MAX_REPLY_BYTES >> 20))
+
+
+def decompressed(body: bytes, content_encoding: str) -> bytes:
+    """httpx would unpack each layer whole before anything could see its size."""
+    for coding in reversed(content_encoding.lower().replace(",", " ").split()):
+        if coding in ("gzip", "x-gzip", "deflate"):
+            body = _inflated(body)
+        elif coding in ("br", "zstd", "compress"):
+            message = tr("The reply is compressed as “{coding}”, which was not asked for.", coding=coding)
+            raise CallFailed(message, FailureScope.LIKELY_ALL)
+    return body
+
+
+def text_of(body: bytes, content_type: str, errors: str) -> str:
+    """Many servers label UTF-8 with an old default, and hardly any other text is valid UTF-8."""
+    labelled = _charset_of(content_type)
+    for encoding in (labelled,) if labelled.lower().startswith(("utf-16", "utf-32")) else ("utf-8", labelled):
+        try:
+            return body.decode(encoding).removeprefix("\ufeff")
+        except UnicodeError, LookupError:
+            continue
+    if errors == "strict":
+        raise CallFailed(tr("The reply is not valid {encoding} text.", encoding=one_line(labelled, 40)))
+    return body.decode("utf-8", errors)
+
+
+def _inflated(body: bytes) -> bytes:
+    inflater = zlib.decompressobj(_EITHER_HEADER)
+    try:
+        inflated = inflater.decompress(body, MAX_REPLY_BYTES + 1)
+    except zlib.error:
+        inflated = b""
+    require_size(inflated)
+    if not inflater.eof:
+        raise CallFailed(tr("The reply is compressed, and damaged or incomplete."))
+    return inflated
+
+
+@lru_cache(maxsize=32)
+def _charset_of(content_type: str) -> str:
+    return httpx.Response(200, headers={b"content-type": content_type.encode()}).charset_encoding or "utf-8"

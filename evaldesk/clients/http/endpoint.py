@@ -1,0 +1,141 @@
+"""Calls to one URL: paced, authenticated, and retried while the failure is temporary."""
+
+import asyncio
+import json
+import random
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from itertools import count
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
+
+from evaldesk.clients.http.auth import Auth
+from evaldesk.clients.http.failures import CallFailed, FailureScope
+from evaldesk.clients.http.rate_limiter import RateLimiter
+from evaldesk.clients.http.transport import Reply, TimedOut, Transport
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.spec.model_spec import ModelSpec
+from evaldesk.domain.spec.sections import CallSettings
+
+if TYPE_CHECKING:
+    from evaldesk.clients.http.call_session import CallSession
+
+_FIRST_WAIT_SECONDS = 0.5
+_LONGEST_BACKOFF_SECONDS = 8.0
+_LONGEST_WAIT_SECONDS = 900.0
+"""For a rate limit to lift, whether the server asks for that at once or a little at a time."""
+_LONGEST_STEP_SECONDS = 32
+_MOST_FREE_RETRIES = 50
+_turns = count()
+_encode = json.JSONEncoder(ensure_ascii=False).encode
+_Attempt = Callable[[Mapping[str, str]], Awaitable[Reply]]
+
+
+@dataclass(slots=True)
+class _Tries:
+    """What one call has been through."""
+
+    turn: int
+    retries: int = 0
+    slept_through: int = 0
+    seconds_held: float = 0
+    is_renewed: bool = False
+
+
+class Endpoint:
+    def __init__(
+        self, calls: CallSession, wire: Transport, limiter: RateLimiter, settings: CallSettings, auth: Auth | None
+    ) -> None:
+        self._calls, self._wire, self._limiter, self._settings, self._auth = calls, wire, limiter, settings, auth
+
+    async def get[T](self, read: Callable[[Reply], T]) -> T:
+        return await self._persist(b"", lambda headers: self._wire.exchange(None, headers), read)
+
+    async def post[T](self, body: Any, read: Callable[[Reply], T], extra_headers: Mapping[str, str] | None = None) -> T:
+        """`read` may raise `CallFailed`, which counts as the call's own. The latency is the last attempt's alone."""
+        return await self._post(_encode(body).encode(), read, extra_headers or {})
+
+    async def post_form(self, fields: Mapping[str, str], extra_headers: Mapping[str, str] | None = None) -> str:
+        return await self._post(urlencode(fields).encode(), lambda reply: reply.text, extra_headers or {})
+
+    async def dispatch(self, body: Any, mark_sent: Callable[[bool], None]) -> None:
+        """Only a request that was refused, or not fully sent, is tried again."""
+        content = _encode(body).encode()
+
+        async def attempt(headers: Mapping[str, str]) -> Reply:
+            try:
+                await self._wire.hand_over(content, headers, lambda: mark_sent(True))
+            except CallFailed:
+                mark_sent(False)
+                raise
+            mark_sent(True)
+            return Reply("", None)
+
+        await self._persist(content, attempt, lambda reply: None)
+
+    def _post[T](self, content: bytes, read: Callable[[Reply], T], extra_headers: Mapping[str, str]) -> Awaitable[T]:
+        return self._persist(content, lambda headers: self._wire.exchange(content, {**headers, **extra_headers}), read)
+
+    async def _persist[T](self, content: bytes, attempt: _Attempt, read: Callable[[Reply], T]) -> T:
+        tries = _Tries(turn=next(_turns))
+        while True:
+            await self._limiter.enter(tries.turn)
+            started, was_alone, wait = time.time(), self._limiter.is_single_file, 0.0
+            headers: Mapping[str, str] = {}
+            try:
+                headers = await self._auth.headers(content) if self._auth else headers
+                reply = await attempt(headers)
+                result = read(reply._replace(latency_ms=None) if self._calls.slept_since(started) else reply)
+                self._limiter.note_success()
+                return result
+            except CallFailed as failure:
+                failure.blame(self._limiter.successes)
+                if failure.status == 401 and self._auth and not tries.is_renewed and self._auth.discard(headers):
+                    tries.is_renewed = True
+                    continue
+                if not failure.temporary or not self._calls.is_patient:
+                    raise
+                _refuse_a_long_wait(failure)
+                if failure.status == 429:
+                    self._slow_down(failure, tries, was_alone)
+                elif self._calls.slept_since(started) and tries.slept_through < _MOST_FREE_RETRIES:
+                    tries.slept_through += 1
+                else:
+                    wait = self._wait_before_retry(failure, tries)
+            finally:
+                self._limiter.leave()
+            if wait:
+                await asyncio.sleep(wait)
+
+    def _wait_before_retry(self, failure: CallFailed, tries: _Tries) -> float:
+        if isinstance(failure, TimedOut) and isinstance(self._settings, ModelSpec):
+            # A local model server queues what it cannot take, until the calls time out.
+            self._limiter.note_overload()
+        if tries.retries >= self._settings.retries:
+            raise failure
+        backoff = min(_FIRST_WAIT_SECONDS * 2**tries.retries, _LONGEST_BACKOFF_SECONDS)
+        wait = max(failure.wait_seconds or 0, backoff * random.uniform(0.75, 1))
+        tries.retries += 1
+        self._calls.note_retry(str(failure), wait)
+        return wait
+
+    def _slow_down(self, failure: CallFailed, tries: _Tries, was_alone: bool) -> None:
+        """A 429 uses up no retry, since it says nothing about the case."""
+        if self._limiter.seconds_held >= _LONGEST_WAIT_SECONDS:
+            advice = tr("The limit has not lifted in {minutes:,.0f} minutes.", minutes=_LONGEST_WAIT_SECONDS / 60)
+            raise CallFailed(f"{failure} {advice}", FailureScope.ALL) from None
+        if tries.seconds_held >= _LONGEST_WAIT_SECONDS:
+            raise failure
+        step = min(_FIRST_WAIT_SECONDS * 2 ** min(self._limiter.lone_refusals, 10), _LONGEST_STEP_SECONDS)
+        seconds = max(failure.wait_seconds or step, 0.05)
+        self._limiter.note_rate_limit(seconds, was_alone=was_alone)
+        if was_alone:
+            # The limit may be on this request alone, so the others get their turn.
+            tries.turn, tries.seconds_held = next(_turns), tries.seconds_held + seconds
+
+
+def _refuse_a_long_wait(failure: CallFailed) -> None:
+    if (seconds := failure.wait_seconds or 0) > _LONGEST_WAIT_SECONDS:
+        advice = tr("It asks for a wait of {minutes:,.0f} minutes.", minutes=seconds / 60)
+        raise CallFailed(f"{failure} {advice}", FailureScope.ALL) from None

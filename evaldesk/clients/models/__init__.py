@@ -1,0 +1,1 @@
+"""Chat and embeddings models, and the providers that serve them."""

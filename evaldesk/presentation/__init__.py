@@ -1,0 +1,1 @@
+"""The sentences, tones and marks that the window, the command line and reports share."""

@@ -1,0 +1,1 @@
+"""Runs against long-running agents, which are sent each case and post its result later."""

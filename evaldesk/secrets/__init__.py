@@ -1,0 +1,1 @@
+"""Keeping secrets out of workspaces, exports and logs."""

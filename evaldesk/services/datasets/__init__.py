@@ -1,0 +1,1 @@
+"""Use cases for datasets and their cases."""

@@ -1,0 +1,166 @@
+"""Deleting cases, masking sensitive text, and purging either from history and runs."""
+
+import time
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from evaldesk.analysis.case_checks import digest_of
+from evaldesk.analysis.masked_texts import masked_texts
+from evaldesk.domain.cases import Case, Content
+from evaldesk.domain.cells import map_text, texts_in
+from evaldesk.domain.errors import Conflict, InvalidInput
+from evaldesk.domain.findings import SENSITIVE_KINDS, Finding
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.progress import Progress, ignore_progress, reporting
+from evaldesk.domain.text.privacy import ALL_MARKERS, PURGED, mask
+from evaldesk.domain.text.tokens import words
+from evaldesk.services.datasets.cases import existing_case, no_such_case
+from evaldesk.services.datasets.dataset_check import refresh_findings
+from evaldesk.services.datasets.edits import Edit, write
+from evaldesk.services.datasets.purge import PurgeReport, markers_for, prove, purge_texts
+from evaldesk.services.workspace import Workspace
+from evaldesk.services.workspace.access import changing_cases, readable_dataset, require_creator, require_no_active_run
+from evaldesk.store import cases as case_store
+from evaldesk.store import datasets as dataset_store
+from evaldesk.store import findings as finding_store
+from evaldesk.store import judge_cache
+from evaldesk.store import purge as purge_store
+from evaldesk.store import revisions as revision_store
+from evaldesk.store import runs as run_store
+from evaldesk.store.database import Connection
+
+
+def delete_cases(
+    workspace: Workspace,
+    dataset_id: int,
+    ids: Sequence[int],
+    purge: bool = False,
+    progress: Progress = ignore_progress,
+) -> PurgeReport | None:
+    """Permanent. Past runs keep their copy of the cases, unless `purge` erases that too."""
+    with changing_cases(workspace, dataset_id) as (connection, dataset):
+        found = case_store.current_revisions(connection, dataset_id)
+        if missing := [case_id for case_id in ids if case_id not in found]:
+            raise no_such_case(missing[0])
+        versions = revision_store.all_of_cases(connection, ids) if purge else []
+        if purge:
+            purge_store.note_purged(connection, dataset_id, ids, time.time())
+        case_store.remove(connection, dataset_id, ids)
+        refresh_findings(connection, dataset, ids, ids)
+        if not purge:
+            return None
+        purge_store.blank_revisions(connection, dataset_id, ids)
+        markers = markers_for(versions)
+        purge_texts(workspace, connection, dataset_id, markers, progress)
+    return prove(workspace, markers, {content.input for content in versions} - {PURGED})
+
+
+def mask_findings(
+    workspace: Workspace, dataset_id: int, findings: Sequence[Finding] | None, progress: Progress = ignore_progress
+) -> Edit:
+    """Mask the given findings, or with None every open sensitive one. History keeps the old text until a purge."""
+    with changing_cases(workspace, dataset_id) as (connection, dataset):
+        if findings is None:
+            stored = finding_store.of_dataset(connection, dataset_id, SENSITIVE_KINDS)
+            findings = [finding for finding, dismissed in stored if not dismissed]
+        chosen: dict[int, set[tuple[str, str]]] = {}
+        for finding in findings:
+            chosen.setdefault(finding.case_id, set()).add((finding.field, finding.digest))
+        cases = reporting(case_store.by_ids(connection, dataset_id, chosen), len(chosen), progress)
+        return write(connection, dataset, [(case, _masked(case, chosen[case.id])) for case in cases])
+
+
+def masked_by_hand(workspace: Workspace, dataset_id: int, progress: Progress = ignore_progress) -> list[str]:
+    """The texts that edits have turned into a mask such as ***, apart from what the check detects."""
+    with workspace.database.reading() as connection:
+        readable_dataset(connection, dataset_id)
+        histories = _histories(connection, dataset_id)
+    found = (
+        text
+        for earlier, present in reporting(histories, len(histories), progress)
+        for version in earlier
+        for text in (masked_texts(version, present) if present else ())
+        if not markers_for([Content(text)]) and text not in ALL_MARKERS
+    )
+    return list(dict.fromkeys(found))
+
+
+def purge_history(
+    workspace: Workspace, dataset_id: int, also: Sequence[str] | None = None, progress: Progress = ignore_progress
+) -> PurgeReport:
+    """Erase, throughout the workspace, the sensitive texts that were masked or removed from this dataset's cases.
+
+    `also` gives further texts. By default they are those that were masked by hand.
+    """
+    markers = dict.fromkeys(masked_by_hand(workspace, dataset_id) if also is None else also, PURGED)
+    with changing_cases(workspace, dataset_id) as (connection, _):
+        stored = finding_store.of_dataset(connection, dataset_id, SENSITIVE_KINDS)
+        harmless = {finding.digest for finding, dismissed in stored if dismissed}
+        for earlier, present in _histories(connection, dataset_id):
+            removed = markers_for(earlier).items() - markers_for([present] if present else []).items()
+            markers.update((text, marker) for text, marker in removed if digest_of(text) not in harmless)
+        if not markers:
+            raise InvalidInput(
+                tr("Nothing that Check can detect has been masked or removed in this dataset. Type the text to purge.")
+            )
+        purge_texts(workspace, connection, dataset_id, markers, progress)
+        other_edits = sum(_has_other_wording(*history) for history in _histories(connection, dataset_id))
+    return replace(prove(workspace, markers), other_edits=other_edits)
+
+
+def _histories(connection: Connection, dataset_id: int) -> list[tuple[list[Content], Content | None]]:
+    """Of each case that has earlier revisions: those, and its present content unless it is deleted."""
+    past = purge_store.past_revisions(connection, dataset_id)
+    present = {case.id: case.content for case in case_store.by_ids(connection, dataset_id, past)}
+    return [(earlier, present.get(case_id)) for case_id, earlier in past.items()]
+
+
+def _has_other_wording(earlier: Sequence[Content], present: Content | None) -> bool:
+    def words_of(contents: Iterable[Content]) -> set[str]:
+        return {word for content in contents for text in texts_in(tuple(content)) for word in words(text)}
+
+    return bool(words_of(earlier) - words_of([*filter(None, [present]), Content(" ".join(ALL_MARKERS))]))
+
+
+def erase_revisions(
+    workspace: Workspace, dataset_id: int, case_id: int, progress: Progress = ignore_progress
+) -> PurgeReport:
+    """Leave only the case's current text. Runs that used an earlier one keep their scores and nothing else."""
+    with changing_cases(workspace, dataset_id) as (connection, _):
+        current = existing_case(connection, dataset_id, case_id).content
+        earlier = [content for content in revision_store.all_of_cases(connection, [case_id]) if content != current]
+        if moment := purge_store.moment_of_last_earlier_revision(connection, case_id):
+            purge_store.note_purged(connection, dataset_id, [case_id], moment)
+        revision_store.delete_unused(connection, dataset_id, [case_id])
+        purge_store.blank_revisions(connection, dataset_id, [case_id])
+        dataset_store.note_case_change(connection, dataset_id, 0)
+        markers = dict(markers_for(earlier).items() - markers_for([current]).items())
+        purge_texts(workspace, connection, dataset_id, markers, progress)
+    questions = {content.input for content in earlier if content.input not in current.input} - {PURGED}
+    return prove(workspace, markers, questions)
+
+
+def erase_dataset(workspace: Workspace, dataset_id: int, progress: Progress = ignore_progress) -> None:
+    """Delete a dataset that is in the trash for good, with its runs."""
+    with workspace.database.writing() as connection:
+        dataset = readable_dataset(connection, dataset_id, or_trashed=True)
+        require_creator(workspace, dataset.name, dataset.creator)
+        require_no_active_run(workspace, connection, dataset_id)
+        if not dataset.deleted_at:
+            raise Conflict(tr("Move “{name}” to the trash first.", name=dataset.name))
+        case_store.remove(connection, dataset_id, case_store.current_revisions(connection, dataset_id))
+        for run in run_store.every(connection):
+            if run.dataset_id == dataset_id:
+                run_store.remove(connection, run)
+        judge_cache.clear_for_purge(connection, workspace.user, [dataset_id])
+        dataset_store.remove_empty(connection, dataset_id)
+    workspace.database.scrub()
+
+
+def _masked(case: Case, chosen: Collection[tuple[str, str]]) -> Content:
+    def mask_field(key: str) -> object:
+        return map_text(
+            case.content.field(key), lambda text: mask(text, lambda found: (key, digest_of(found)) in chosen)
+        )
+
+    return case.content.with_fields({key: mask_field(key) for key, _ in chosen})

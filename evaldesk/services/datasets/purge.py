@@ -1,0 +1,159 @@
+"""Erasing known texts from a workspace's history and runs, and searching again to see whether they are gone."""
+
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evaldesk.domain.cases import Content
+from evaldesk.domain.cells import texts_in
+from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.progress import Progress, reporting
+from evaldesk.domain.text.multi_replacer import MultiReplacer
+from evaldesk.domain.text.privacy import MASKS, PURGED, sensitive_spans
+from evaldesk.environment import data_folder, log_path
+from evaldesk.formats.output_file import remove_abandoned_scratch
+from evaldesk.services.datasets.staging_area import discard_abandoned
+from evaldesk.services.workspace import Workspace, is_url
+from evaldesk.services.workspace.access import live_runs, require_no_active_run
+from evaldesk.services.workspace.backups import known_copies
+from evaldesk.store import datasets as dataset_store
+from evaldesk.store import purge as purge_store
+from evaldesk.store.database import Connection
+
+type Markers = Mapping[str, str]
+"""By text: what takes its place."""
+# A shorter question may occur anywhere by chance.
+_SHORTEST_SEARCHED_QUESTION = 15
+
+
+@dataclass(frozen=True)
+class PurgeReport:
+    """Where the text still is. It is gone from everywhere else in the workspace."""
+
+    datasets: list[str] = field(default_factory=list)
+    runs: list[str] = field(default_factory=list)
+    items: list[str] = field(default_factory=list)
+    is_elsewhere: bool = False
+    backups: list[Path] = field(default_factory=list)
+    servers: list[str] = field(default_factory=list)
+    """Team workspaces that datasets were copied to or from. They are not searched."""
+    log_emptied: bool = True
+    is_on_server: bool = False
+    other_edits: int = 0
+    """Cases whose history keeps other wording, which was not asked for."""
+
+    @property
+    def is_gone(self) -> bool:
+        return not self._remainders
+
+    @property
+    def summary(self) -> str:
+        sentences = self._remainders
+        if self.is_on_server:
+            sentences.append(tr("The server's logs and backups keep old rows until its administrator expires them."))
+        lead = (
+            tr("The text has been purged from history and runs.")
+            if sentences
+            else tr("The text is gone from the workspace.")
+        )
+        if self.other_edits:
+            sentences.append(
+                trn(
+                    "The history of {n} case keeps other wording that was edited out.",
+                    "The histories of {n} cases keep other wording that was edited out.",
+                    self.other_edits,
+                )
+            )
+        return " ".join([lead, *sentences, tr("Files that you imported or exported are not changed.")])
+
+    @property
+    def _remainders(self) -> list[str]:
+        places = (
+            (
+                self.datasets,
+                tr("These datasets still hold it, and were not changed: {names}.", names=", ".join(self.datasets)),
+            ),
+            (self.runs, tr("These runs still hold it: {names}.", names=", ".join(self.runs))),
+            (
+                self.items,
+                tr("These saved items still hold it, and were not changed: {names}.", names=", ".join(self.items)),
+            ),
+            (self.is_elsewhere, tr("Another user's saved choices still hold it.")),
+            (self.backups, tr("These backups still hold it: {paths}.", paths=", ".join(map(str, self.backups)))),
+            (self.servers, tr("Copies in these workspaces may still hold it: {names}.", names=", ".join(self.servers))),
+            (
+                not self.log_emptied and not self.is_on_server,
+                tr("Another program is reading the workspace. Old copies leave the file when it closes."),
+            ),
+        )
+        return [sentence for holds, sentence in places if holds]
+
+
+def markers_for(contents: Iterable[Content]) -> dict[str, str]:
+    """For what the dataset check detects."""
+    texts = (text for content in contents for text in texts_in(tuple(content), keys_too=True))
+    return {text[start:end]: MASKS[kind] for text in texts for kind, start, end in sensitive_spans(text)}
+
+
+def purge_texts(
+    workspace: Workspace, connection: Connection, dataset_id: int, markers: Markers, progress: Progress
+) -> None:
+    """From history, runs and the trash. A case that is in use, or another user's, is left as it is."""
+    # A runner could write the text back.
+    for run in live_runs(workspace, connection):
+        if not workspace.is_shared or run.creator == workspace.user:
+            require_no_active_run(workspace, connection, run.dataset_id)
+    replacer, touched = MultiReplacer(markers), {dataset_id}
+    datasets = {dataset.id: dataset for dataset in dataset_store.published(connection)}
+    rewritten: list[tuple[int, Content]] = []
+    total = sum(dataset.total_cases for dataset in datasets.values())
+    for revision_id, owner_id, is_current, content in reporting(
+        purge_store.all_revisions(connection) if markers else (), total, progress
+    ):
+        dataset = datasets.get(owner_id)
+        if not dataset or dataset.creator != workspace.user or (is_current and not dataset.deleted_at):
+            continue
+        if (erased := Content(*replacer.within(tuple(content)))) != content:
+            rewritten.append((revision_id, erased))
+            touched.add(owner_id)
+    for revision_id, content in rewritten:
+        purge_store.overwrite_revision(connection, revision_id, content)
+    purge_store.drop_derived_text(connection, workspace.user, touched)
+    if markers:
+        purge_store.rewrite_other_text(connection, replacer)
+
+
+def prove(workspace: Workspace, markers: Markers, questions: Collection[str] = ()) -> PurgeReport:
+    """After the purge is committed: drop what storage keeps of old rows, and search for the texts and questions."""
+    discard_abandoned(workspace)
+    log_emptied = workspace.database.scrub()
+    searched = {question: PURGED for question in questions if len(question) >= _SHORTEST_SEARCHED_QUESTION}
+    replacer = MultiReplacer(searched | dict(markers))
+    with workspace.database.reading() as connection:
+        holders = purge_store.holders_of(connection, replacer)
+        asking = dataset_store.names_of_those_asking(connection, questions)
+    copies = known_copies(workspace)
+    files = workspace.database.backups() + [Path(copy) for copy in copies if not is_url(copy) and Path(copy).is_file()]
+    _purge_beside(replacer, {data_folder(), *(path.parent for path in files)})
+    in_files = MultiReplacer(dict.fromkeys([*questions, *markers], PURGED))
+    return PurgeReport(
+        datasets=list(dict.fromkeys(holders.datasets + asking)),
+        runs=holders.runs,
+        items=holders.items,
+        is_elsewhere=holders.has_others,
+        backups=[path for path in dict.fromkeys(files) if purge_store.file_holds(path, in_files)],
+        servers=list(filter(is_url, copies)),
+        log_emptied=log_emptied,
+        is_on_server=workspace.is_shared,
+    )
+
+
+def _purge_beside(replacer: MultiReplacer, folders: Iterable[Path]) -> None:
+    """What a killed export left, and tracebacks that quote the text."""
+    for folder in folders:
+        remove_abandoned_scratch(folder)
+    for log in log_path().parent.glob(f"{log_path().name}*"):
+        with suppress(OSError):
+            if replacer.finds(text := log.read_text("utf-8", "replace")):
+                log.write_text(replacer(text), "utf-8")

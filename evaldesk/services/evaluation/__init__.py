@@ -1,0 +1,1 @@
+"""Use cases that prepare, try out and execute runs."""

@@ -1,0 +1,62 @@
+"""The judge's summary of a run's failures."""
+
+import random
+from typing import Any
+
+from evaldesk.clients.http.call_session import CallSession
+from evaldesk.domain.errors import Cancelled, EvaldeskError, InvalidInput
+from evaldesk.domain.i18n import language_name, tr
+from evaldesk.domain.outcomes import Verdict
+from evaldesk.domain.progress import Progress, ignore_progress
+from evaldesk.domain.runs import ResultFilter
+from evaldesk.domain.spec.model_spec import ModelSpec
+from evaldesk.metrics.judging.judge import Judge
+from evaldesk.metrics.judging.themes import SAMPLE_SIZE, ask_for_themes
+from evaldesk.runner.write_buffer import WriteBuffer
+from evaldesk.services.evaluation.dry_run import until_done
+from evaldesk.services.results.runs import existing_run
+from evaldesk.services.workspace import Workspace
+from evaldesk.services.workspace.access import require_creator
+from evaldesk.services.workspace.consent import require_consent
+from evaldesk.store import judge_cache
+from evaldesk.store import results as result_store
+from evaldesk.store import runs as run_store
+
+
+def summarize_failures(
+    workspace: Workspace, run_id: int, model: ModelSpec, progress: Progress = ignore_progress
+) -> None:
+    """If it fails, the reason is stored in its place, and the run is otherwise untouched."""
+    with workspace.database.reading() as connection:
+        run, spec = existing_run(connection, run_id), run_store.detail(connection, run_id, "spec")
+        require_creator(workspace, run.name, run.creator)
+        failed = list(result_store.matching_ids(connection, run_id, ResultFilter(verdict=Verdict.FAILED)))
+        cases = list(
+            result_store.by_ids(
+                connection, run_id, sorted(random.Random(0).sample(failed, min(SAMPLE_SIZE, len(failed))))
+            )
+        )
+    if not cases:
+        raise InvalidInput(tr("No case failed, so there is nothing to sum up."))
+    require_consent(workspace, [model])
+    calls, ledger = CallSession(workspace.vault, is_patient=False), WriteBuffer(workspace.database, workspace.user)
+    stored: dict[str, Any] = {"model": model.model, "sampled": len(cases), "themes": []}
+    try:
+        judge = Judge(
+            model, calls, ledger, spec.get("language") or language_name(), reads_cache=spec.get("cache", True)
+        )
+        # No score falls short of 0, so a metric that only informs is never why a case failed.
+        thresholds = [0 if metric.get("informational") else metric["threshold"] for metric in spec["metrics"]]
+        inquiry = ask_for_themes(cases, thresholds)
+        ruling = until_done(calls, lambda: judge.ask(inquiry), progress)
+        stored |= {"themes": ruling.value or [], "problem": ruling.problem}
+    except Cancelled:
+        raise
+    except EvaldeskError as error:
+        stored["problem"] = str(error)
+    with workspace.database.writing() as connection:
+        # A purge or a retry may have changed the cases while the judge was writing.
+        if list(result_store.by_ids(connection, run_id, [case.case_id for case in cases])) == cases:
+            judge_cache.put(connection, workspace.user, ledger.batch.cached, run.dataset_id)
+            run_store.change(connection, run_id, themes=stored)
+        run_store.add_spending(connection, run_id, calls.spending)

@@ -1,0 +1,179 @@
+"""From what a user wrote or chose to the spec that a run freezes."""
+
+import random
+from collections.abc import Mapping, Sequence
+from hashlib import pbkdf2_hmac
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from evaldesk.domain.addresses import origin
+from evaldesk.domain.cases import CUSTOM_PREFIX
+from evaldesk.domain.datasets import CaseFilter, Dataset
+from evaldesk.domain.errors import InvalidInput, NotFound
+from evaldesk.domain.i18n import language_name, tr
+from evaldesk.domain.items import ItemKind
+from evaldesk.domain.spec.eval_spec import CaseChoice, Collection, EvalSpec, parse_spec
+from evaldesk.domain.spec.model_spec import PromptVersion
+from evaldesk.domain.spec.payloads import fields_in
+from evaldesk.domain.spec.sections import parse
+from evaldesk.domain.text.normalization import checked_name
+from evaldesk.formats.eval_file import read_eval_file
+from evaldesk.metrics.auto import AUTO
+from evaldesk.metrics.base import OUTPUT
+from evaldesk.metrics.comparability import model_used_by
+from evaldesk.metrics.registry import scorer_for
+from evaldesk.metrics.starters import STARTERS
+from evaldesk.presentation.wording import version_name
+from evaldesk.secrets.references import Secrets, protect_spec
+from evaldesk.secrets.vault import Vault
+from evaldesk.services.library.items import find_item
+from evaldesk.services.library.prompts import find_version
+from evaldesk.services.workspace import Workspace
+from evaldesk.store import cases as case_store
+from evaldesk.store.database import Connection
+
+_HASH_ROUNDS = 20_000
+_SAVED_KINDS = {"connection": ItemKind.CONNECTION, "judge": ItemKind.MODEL, "embeddings": ItemKind.MODEL}
+
+
+def spec_from_file(workspace: Workspace, path: Path, **defaults: Any) -> EvalSpec:
+    written = defaults | read_eval_file(path)
+    try:
+        return resolve_spec(workspace, written)
+    except InvalidInput as error:
+        raise InvalidInput(f"{path.name}: {error}") from None
+
+
+def resolve_spec(workspace: Workspace, written: Mapping[str, Any]) -> EvalSpec:
+    """Fill in the saved items that are named. Keys written beside a name override the item's."""
+    data = dict(written)
+    if isinstance(name := data.get("collection"), str):
+        data["collection"], collection = _collection(workspace, name)
+        own = data.get("metrics", [])
+        data = collection | data | ({"metrics": _added(collection["metrics"], own)} if isinstance(own, list) else {})
+    for key in ("prompt", *_SAVED_KINDS):
+        section = {"saved": data[key]} if isinstance(data.get(key), str) else data.get(key)
+        if isinstance(section, dict):
+            data[key] = (
+                _prompt(workspace, section) if key == "prompt" else _filled(workspace, _SAVED_KINDS[key], section)
+            )
+    source = data.get("connection") or data.get("prompt")
+    if isinstance(source, dict) and source.get("concurrency"):
+        data.setdefault("concurrency", source["concurrency"])
+    return parse_spec(data)
+
+
+def frozen_spec(vault: Vault, dataset: Dataset, spec: EvalSpec) -> EvalSpec:
+    """The spec as a run keeps it: checked against the dataset, defaults written out, secrets as references."""
+    scorers = [scorer_for(metric) for metric in spec.metrics]
+    used = {scorer.uses for scorer in scorers}
+    updates: dict[str, object] = {
+        "name": checked_name(spec.name),
+        "dataset": dataset.name,
+        "metrics": [scorer.frozen_spec() for scorer in scorers],
+        "language": spec.language or language_name(),
+        "embeddings": spec.embeddings if "embeddings" in used else None,
+    }
+    if prompt := spec.prompt:
+        variables = {name: _field_key(dataset, prompt.variables[name]) for name in prompt.variable_names}
+        updates["prompt"] = prompt.model_copy(update={"variables": variables})
+    for key in fields_in(spec.connection.payload) if spec.connection else ():
+        if key.startswith(CUSTOM_PREFIX):
+            _field_key(dataset, key)
+    return protect_spec(spec.model_copy(update=updates), vault)
+
+
+def address_hashes(vault: Vault, spec: EvalSpec) -> dict[str, str]:
+    """For each model that scores: where it really is, in a form that can be compared and not read.
+
+    The address may come from the environment and be private. The salt is the model's name, so that two runs agree.
+    """
+    stored = spec.model_dump(exclude_none=True)
+    hashes = {}
+    for use in {model_used_by(metric, stored) for metric in stored["metrics"]}:
+        if use and (model := getattr(spec, use)):
+            url = Secrets(vault).reveal(model).base_url
+            address = origin(url) + urlsplit(url).path.rstrip("/")
+            hashes[use] = pbkdf2_hmac("sha256", address.encode(), model.model.encode(), _HASH_ROUNDS)[:8].hex()
+    return hashes
+
+
+def require_outputs(dataset: Dataset, spec: EvalSpec) -> None:
+    reads_output = all(OUTPUT in scorer_for(metric).needs for metric in spec.metrics)
+    if not spec.source and reads_output and OUTPUT not in dataset.field_keys:
+        raise InvalidInput(
+            tr("“{name}” has no stored outputs to score. Give a connection or a prompt.", name=dataset.name)
+        )
+
+
+def chosen_case_ids(connection: Connection, dataset_id: int, choice: CaseChoice | None) -> Sequence[int]:
+    """In order. The same seed draws the same sample from the same cases."""
+    choice = choice or CaseChoice()
+    case_ids = case_store.matching_ids(connection, dataset_id, CaseFilter(choice.search, choice.tag))
+    if not choice.sample or choice.sample >= len(case_ids):
+        return case_ids
+    return [
+        case_ids[position]
+        for position in sorted(random.Random(choice.seed).sample(range(len(case_ids)), choice.sample))
+    ]
+
+
+def describe_source(spec: EvalSpec) -> str:
+    if prompt := spec.prompt:
+        return f"{version_name(prompt.saved)} · {prompt.model}" if prompt.saved else prompt.model
+    if connection := spec.connection:
+        return connection.saved or origin(connection.url).partition("://")[2] or origin(connection.url)
+    return ""
+
+
+def _collection(workspace: Workspace, name: str) -> tuple[str, dict[str, Any]]:
+    try:
+        item = find_item(workspace, ItemKind.COLLECTION, name)
+    except NotFound:
+        if name.lower() == AUTO:
+            # The metrics are chosen when the dataset is known.
+            return tr("Auto"), {"metrics": [], "auto": {}}
+        if not (starter := STARTERS.get(name.lower())):
+            raise
+        return tr(starter.title), {"metrics": starter.metrics}
+    return item.name, parse(Collection, item.body).model_dump(exclude_none=True)
+
+
+def _added(metrics: list[dict[str, Any]], own: list[Any]) -> list[Any]:
+    """An entry with the name of one of the collection's takes its place."""
+    names = {str(entry.get("name") or entry.get("kind")) for entry in own if isinstance(entry, dict)}
+    return [entry for entry in metrics if (entry.get("name") or entry["kind"]) not in names] + own
+
+
+def _filled(workspace: Workspace, kind: ItemKind, section: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(name := section.get("saved"), str):
+        return section
+    item = find_item(workspace, kind, name)
+    return item.body | section | {"saved": item.name, "saved_id": item.uuid}
+
+
+def _prompt(workspace: Workspace, section: dict[str, Any]) -> dict[str, Any]:
+    if isinstance(reference := section.get("saved"), str):
+        prompt, version = find_version(workspace, reference)
+        # Parsed, so that a version which someone stored by hand cannot name an address of its own.
+        section = (
+            parse(PromptVersion, version.body).model_dump(exclude_none=True)
+            | section
+            | {"saved": f"{prompt.name}@{version.number}"}
+        )
+    if isinstance(name := section.get("saved_model"), str):
+        model = find_item(workspace, ItemKind.MODEL, name)
+        section = model.body | section | {"saved_model": model.name, "saved_id": model.uuid}
+    return section
+
+
+def _field_key(dataset: Dataset, field: str) -> str:
+    field = field.removeprefix("golden.")
+    for key in (field, CUSTOM_PREFIX + field):
+        if key == "input" or key in dataset.field_keys:
+            return key
+    known = ", ".join(key.removeprefix(CUSTOM_PREFIX) for key in dataset.field_keys)
+    raise InvalidInput(
+        tr("“{name}” has no field “{field}”. Its fields: {known}.", name=dataset.name, field=field, known=known)
+    )

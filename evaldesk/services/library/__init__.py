@@ -1,0 +1,1 @@
+"""Use cases for the saved models, connections, prompts, collections and comparisons."""

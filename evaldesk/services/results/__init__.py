@@ -1,0 +1,1 @@
+"""Use cases that read, compare, review and export runs."""

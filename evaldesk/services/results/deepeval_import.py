@@ -1,0 +1,82 @@
+"""Bringing in a test run that DeepEval saved, with its cases as a new dataset."""
+
+from collections import Counter
+from pathlib import Path
+from uuid import uuid4
+
+from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.i18n import trn
+from evaldesk.domain.outcomes import CaseResult, Verdict
+from evaldesk.domain.progress import Progress, ignore_progress
+from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.text.normalization import checked_name, one_line, storable
+from evaldesk.formats.deepeval_run import read_saved_run
+from evaldesk.formats.reading import read_file
+from evaldesk.metrics.comparability import IMPORTED_KIND, scoring_columns
+from evaldesk.services.datasets.catalog import DatasetDetails, numbered_name, publish
+from evaldesk.services.datasets.staging_area import staged_dataset
+from evaldesk.services.results.reports import summarize_run
+from evaldesk.services.results.runs import existing_run
+from evaldesk.services.workspace import Workspace
+from evaldesk.store import cases as case_store
+from evaldesk.store import recording
+from evaldesk.store import runs as run_store
+
+
+def import_run(
+    workspace: Workspace, path: Path, lower_was_better: bool | None = None, progress: Progress = ignore_progress
+) -> int:
+    data = read_file(path)
+    try:
+        saved = read_saved_run(data, lower_was_better)
+    except InvalidInput as error:
+        raise type(error)(f"{path.name}: {error}") from None
+    name = checked_name(saved.name or one_line(storable(path.stem.lstrip(".") or path.name), 150))
+    progress(0.5)
+    skipped = saved.skipped_conversations
+    with staged_dataset(workspace) as dataset_id, workspace.database.writing() as connection:
+        case_ids = case_store.append(connection, dataset_id, [case.content for case in saved.cases])
+        dataset = publish(
+            workspace,
+            connection,
+            dataset_id,
+            DatasetDetails(numbered_name(workspace, connection, saved.dataset or name)),
+        )
+        metrics = [
+            {"kind": IMPORTED_KIND, "name": metric, "threshold": threshold}
+            for metric, threshold in saved.thresholds.items()
+        ]
+        spec = {"name": name, "dataset": dataset.name, "metrics": metrics}
+        results = [CaseResult.of([case.verdict], has_error=case.verdict is Verdict.ERRORED) for case in saved.cases]
+        run_id = run_store.add(
+            connection,
+            dataset_id,
+            uuid=uuid4().hex,
+            name=name,
+            creator=workspace.user,
+            source="DeepEval",
+            repeats=1,
+            spec=spec,
+            **scoring_columns(spec),
+            status=RunStatus.COMPLETED,
+            message=trn("{n} multi-turn case was left out.", "{n} multi-turn cases were left out.", skipped)
+            if skipped
+            else "",
+            active_seconds=saved.seconds,
+            cost=sum(case.generation.cost or 0 for case in saved.cases),
+            scoring_cost=saved.scoring_cost,
+            **recording.counters_for(Counter(results)),
+        )
+        run_store.take_cases(connection, run_id, dataset_id)
+        cases = list(zip(case_ids, saved.cases, strict=True))
+        recording.save_outputs(connection, run_id, [(case_id, 0, case.generation) for case_id, case in cases])
+        recording.save_scores(
+            connection,
+            run_id,
+            [(case_id, 0, n, score) for case_id, case in cases for n, score in enumerate(case.scores)],
+        )
+        recording.save_verdicts(connection, run_id, list(zip(case_ids, results, strict=True)))
+        run_store.change(
+            connection, run_id, summary=summarize_run(connection, existing_run(connection, run_id), in_full=True)
+        )
+    return run_id

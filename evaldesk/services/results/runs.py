@@ -1,0 +1,148 @@
+"""Reading and managing runs."""
+
+import json
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from typing import Any
+
+from evaldesk.domain.datasets import Dataset
+from evaldesk.domain.errors import Conflict, NotFound
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.items import Item
+from evaldesk.domain.runs import ResultFilter, Run, RunCase, RunStatus
+from evaldesk.domain.text.normalization import MAX_NAME_LENGTH, checked_name, composed
+from evaldesk.services.workspace import Workspace
+from evaldesk.services.workspace.access import is_abandoned, live_runs, readable_dataset, require_creator
+from evaldesk.services.workspace.secret_fingerprints import forget_fingerprints
+from evaldesk.store import datasets as dataset_store
+from evaldesk.store import figures
+from evaldesk.store import items as item_store
+from evaldesk.store import results as result_store
+from evaldesk.store import runs as run_store
+from evaldesk.store.database import Connection
+
+SHORT_ID_LENGTH = 8
+
+
+def list_runs(workspace: Workspace) -> list[Run]:
+    """Newest first. A run whose process has died is `interrupted` from this moment."""
+    with workspace.database.reading() as connection:
+        runs = run_store.every(connection)
+    if any(run.is_active and is_abandoned(workspace, run) for run in runs):
+        with workspace.database.writing() as connection:
+            live = {run.id for run in live_runs(workspace, connection)}
+            # On a server, only its creator or its dataset's can store that a run was interrupted.
+            return [
+                replace(run, status=RunStatus.INTERRUPTED) if run.is_active and run.id not in live else run
+                for run in run_store.every(connection)
+            ]
+    return runs
+
+
+def overview(workspace: Workspace) -> tuple[list[Dataset], list[Run], list[Item]]:
+    """All that a window needs in order to notice a change, whoever made it."""
+    runs = list_runs(workspace)
+    with workspace.database.reading() as connection:
+        return dataset_store.published(connection), runs, item_store.every(connection)
+
+
+def find_run(workspace: Workspace, reference: str) -> Run:
+    """By name (the user's own latest, or else a teammate's), by id, or by the id's first eight or more characters."""
+    runs = list_runs(workspace)
+    named = [run for run in runs if run.name == composed(reference.strip())]
+    by_id = [run for run in runs if len(reference) >= SHORT_ID_LENGTH and run.uuid.startswith(reference)]
+    if not named and len(by_id) != 1:
+        raise NotFound(tr("There is no run “{name}”.", name=reference))
+    named = [run for run in named if run.creator == workspace.user] or named
+    if len({run.creator for run in named}) > 1:
+        latest = {run.creator: run.uuid[:SHORT_ID_LENGTH] for run in reversed(named)}
+        choices = ", ".join(f"{short_id} ({creator})" for creator, short_id in latest.items())
+        raise Conflict(tr("Several people have a run “{name}”. Give its id: {ids}.", name=reference, ids=choices))
+    return (named or by_id)[0]
+
+
+def existing_run(connection: Connection, run_id: int) -> Run:
+    run = run_store.get(connection, run_id)
+    if run is None:
+        raise NotFound(tr("The run has been deleted."))
+    return run
+
+
+def result_ids(workspace: Workspace, run_id: int, wanted: ResultFilter) -> Sequence[int]:
+    with workspace.database.reading() as connection:
+        return result_store.matching_ids(connection, run_id, wanted)
+
+
+def stored_spec(workspace: Workspace, run_id: int) -> dict[str, Any]:
+    with workspace.database.reading() as connection:
+        spec: dict[str, Any] = run_store.detail(connection, existing_run(connection, run_id).id, "spec")
+        return spec
+
+
+def load_results(workspace: Workspace, run_id: int, case_ids: Sequence[int]) -> list[RunCase]:
+    with workspace.database.reading() as connection:
+        return list(result_store.by_ids(connection, run_id, case_ids))
+
+
+def load_in_full(workspace: Workspace, run_id: int, case_id: int) -> RunCase | None:
+    """With every repeat, and the judge's evidence."""
+    with workspace.database.reading() as connection:
+        return next(
+            result_store.by_ids(connection, run_id, [case_id], repeats=existing_run(connection, run_id).repeats), None
+        )
+
+
+def request_end(workspace: Workspace, run_id: int, status: RunStatus) -> None:
+    """Ask the runner to pause or to cancel. It does so at its next commit."""
+    with workspace.database.writing() as connection:
+        run = existing_run(connection, run_id)
+        if (
+            workspace.is_shared
+            and readable_dataset(connection, run.dataset_id, or_trashed=True).creator != workspace.user
+        ):
+            require_creator(workspace, run.name, run.creator)
+        if run.is_active:
+            run_store.change(connection, run_id, requested_status=status)
+
+
+def rename_run(workspace: Workspace, run_id: int, name: str) -> None:
+    with workspace.database.writing() as connection:
+        run = existing_run(connection, run_id)
+        require_creator(workspace, run.name, run.creator)
+        run_store.change(connection, run_id, name=checked_name(name))
+
+
+def rescored_name(run: Run) -> str:
+    return tr("{name}, re-scored", name=run.name[: MAX_NAME_LENGTH - 20])
+
+
+def delete_run(workspace: Workspace, run_id: int) -> None:
+    with workspace.database.writing() as connection:
+        run = existing_run(connection, run_id)
+        require_creator(workspace, run.name, run.creator)
+        if run_id in [live.id for live in live_runs(workspace, connection)]:
+            raise Conflict(tr("The run “{run}” is still going. Stop it first.", run=run.name))
+        run_store.remove(connection, run)
+    forget_fingerprints(run.uuid)
+
+
+def cases_with_labels(
+    workspace: Workspace, run_id: int, metric: int, expected: str, found: str | None, labels: Collection[str]
+) -> list[int]:
+    """The cases in one cell of a confusion matrix. None stands for an output that is no label."""
+    with workspace.database.reading() as connection:
+        tallied = [
+            (case_id, json.loads(tally)) for case_id, tally in figures.cases_by_tally(connection, run_id, metric)
+        ]
+    return [
+        case_id
+        for case_id, pair in tallied
+        if pair[0] == expected and (pair[1] if pair[1] in labels else None) == found
+    ]
+
+
+def cases_with_wrong_field(workspace: Workspace, run_id: int, metric: int, field: str) -> list[int]:
+    """Of a metric that compares JSON."""
+    with workspace.database.reading() as connection:
+        tallied = figures.cases_by_tally(connection, run_id, metric)
+    return [case_id for case_id, tally in tallied if field in json.loads(tally)]

@@ -1,0 +1,27 @@
+"""What a workspace keeps for each user: their last choices, and the judge's verdicts."""
+
+from typing import Any
+
+from evaldesk.services.workspace import Workspace
+from evaldesk.store import judge_cache
+from evaldesk.store import settings as setting_store
+
+
+def count_cached_verdicts(workspace: Workspace) -> int:
+    with workspace.database.reading() as connection:
+        return judge_cache.count(connection, workspace.user)
+
+
+def clear_cached_verdicts(workspace: Workspace) -> None:
+    with workspace.database.writing() as connection:
+        judge_cache.clear(connection, workspace.user)
+
+
+def load_setting(workspace: Workspace, name: str) -> Any:
+    with workspace.database.reading() as connection:
+        return setting_store.get(connection, workspace.user, name)
+
+
+def remember(workspace: Workspace, name: str, value: Any) -> None:
+    with workspace.database.writing() as connection:
+        setting_store.put(connection, workspace.user, name, value)

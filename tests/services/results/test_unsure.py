@@ -1,0 +1,143 @@
+import csv
+import json
+from xml.etree import ElementTree
+
+import pytest
+
+from evaldesk.domain.outcomes import Verdict
+from evaldesk.domain.runs import ResultFilter
+from evaldesk.services.evaluation.lifecycle import rescore_run, resume_run
+from evaldesk.services.evaluation.run_session import Observer
+from evaldesk.services.results.exports import export_run
+from evaldesk.services.results.reports import run_report
+from evaldesk.services.results.runs import result_ids
+from tests.support.app_server import Raw
+from tests.support.building import (
+    dataset_with,
+    evaluate,
+    evaluate_as_written,
+    results_of,
+    returns_set,
+    spec_with,
+    verdicts_of,
+)
+from tests.support.judge import approving, model_at, objecting, prompt_of, verdicts
+
+
+def test_unsure_cases_make_the_pass_rate_a_range(workspace):
+    report = evaluate_as_written(workspace, returns_set(workspace), collection="offline")
+    assert verdicts_of(workspace, report.run.id) == ["passed", "failed", "failed", "unsure"]
+    assert report.headline == "25% to 50% passed: 1 case needs a look."
+    assert results_of(workspace, report.run.id)[1].scores[0].reason == (
+        "The reference says 14 days; the output says 30 days."
+    )
+    for wanted in (ResultFilter(verdict=Verdict.UNSURE), ResultFilter(unsure_metric=0)):
+        assert len(result_ids(workspace, report.run.id, wanted)) == 1
+
+
+def test_every_export_says_unsure_and_junit_does_not_let_it_pass(workspace, tmp_path):
+    run = evaluate(workspace, returns_set(workspace), metrics=["answer_match"]).run
+    for suffix in ("json", "csv", "xml", "html"):
+        export_run(workspace, run.id, tmp_path / f"run.{suffix}")
+    record = json.loads((tmp_path / "run.json").read_text("utf-8"))
+    assert (record["unsure"], record["pass_rate"], record["cases"][3]["status"]) == (1, 0.25, "unsure")
+    with (tmp_path / "run.csv").open(encoding="utf-8-sig", newline="") as file:
+        assert [row["status"] for row in csv.DictReader(file)][3] == "unsure"
+    suite = ElementTree.parse(tmp_path / "run.xml").find("testsuite")
+    assert (suite.get("failures"), "Unsure" in suite[3].find("failure").get("message")) == ("3", True)
+    assert "25% to 50% passed" in (tmp_path / "run.html").read_text("utf-8")
+
+
+def test_an_unsure_case_fails_the_pass_rate_gate(workspace, cli, tmp_path):
+    returns_set(workspace)
+    (tmp_path / "e.toml").write_text('dataset = "Set"\ncollection = "auto"')
+    ended = cli("run", "e.toml", "--min-pass-rate", "0.5", code=1)
+    assert "Auto chose answer_match." in ended.stderr
+    assert "1 unsure case does not count as passed" in ended.stderr
+
+
+def test_only_unsure_and_unmatched_cases_cost_a_call_to_the_judge(workspace, server):
+    server.answer = approving
+    run = evaluate(workspace, returns_set(workspace), metrics=["answer_match"], judge=model_at(server)).run
+    cases = results_of(workspace, run.id)
+    assert [(case.verdict, case.scores[0].grader) for case in cases] == [
+        ("passed", "rules"),
+        ("failed", "rules"),
+        ("passed", "judge"),
+        ("passed", "judge"),
+    ]
+    assert len(server.requests) == run.scoring_calls == 2
+
+
+def test_a_judge_that_cannot_tell_leaves_the_case_unsure(workspace, server):
+    server.answer = lambda request: verdicts("unclear")
+    run = evaluate(workspace, returns_set(workspace), metrics=["answer_match"], judge=model_at(server)).run
+    assert verdicts_of(workspace, run.id)[2:] == ["unsure", "unsure"]
+
+
+def test_a_failed_appeal_is_an_error_that_a_retry_settles(workspace, server):
+    server.answer = lambda request: Raw(status=400)
+    run = evaluate(
+        workspace, returns_set(workspace), metrics=["answer_match"], judge=model_at(server), summary=False
+    ).run
+    assert verdicts_of(workspace, run.id) == ["passed", "failed", "errored", "errored"]
+    server.answer = objecting
+    resume_run(workspace, run.id, Observer(), retry_errors=True)
+    assert verdicts_of(workspace, run.id) == ["passed", "failed", "failed", "failed"]
+
+
+def test_rescoring_with_a_judge_settles_unsure_cases(workspace, server):
+    server.answer = approving
+    first = evaluate(workspace, returns_set(workspace), metrics=["answer_match"]).run
+    scoring = spec_with(metrics=["answer_match"], judge=model_at(server))
+    second = run_report(workspace, rescore_run(workspace, first.id, scoring, Observer())).run
+    assert (first.unsure, second.unsure, first.scoring_key != second.scoring_key) == (1, 0, True)
+
+
+def test_the_pass_rate_counts_each_repeat(workspace, server):
+    outputs = ["14 days", "30 days", "14 days", "14 days or 30 days"]
+    server.answer = lambda request: {"output": outputs.pop()}
+    dataset_id = dataset_with(workspace, [("How long?", "14 days")])
+    run = evaluate(workspace, dataset_id, metrics=["answer_match"], connection={"url": server.url}, repeats=4).run
+    assert (run.pass_rate, run.highest_pass_rate, run.failed) == (0.5, 0.75, 1)
+
+
+def test_a_metric_that_informs_fails_no_case_and_its_errors_can_be_retried(workspace, server):
+    server.answer = lambda request: Raw(status=400)
+    metrics = ["exact_match", {"kind": "bias", "informational": True}, {"kind": "chrf", "informational": True}]
+    dataset_id = dataset_with(workspace, [("q", "a", "a"), ("r", "a", "b")])
+    run = evaluate(workspace, dataset_id, metrics=metrics, judge=model_at(server)).run
+    assert (verdicts_of(workspace, run.id), run.with_errors) == (["passed", "failed"], 2)
+    server.answer = objecting
+    resume_run(workspace, run.id, Observer(), retry_errors=True)
+    report = run_report(workspace, run.id)
+    assert (report.run.passed, report.run.failed, report.run.with_errors, report.metrics[1].mean) == (1, 1, 0, 0)
+
+
+@pytest.mark.parametrize("collection", ["qa", "rag"])
+@pytest.mark.parametrize("decline", ["Sorry, I could not find that.", "죄송합니다. 관련 정보를 찾지 못했습니다."])
+def test_a_decline_is_right_only_where_the_reference_declines(workspace, server, collection, decline):
+    server.answer = objecting
+    rows = [
+        {"input": "Fee?", "expected_output": reference, "actual_output": decline, "retrieval_context": ["p"]}
+        for reference in (decline, "It is $5.")
+    ]
+    report = evaluate_as_written(
+        workspace, dataset_with(workspace, rows), collection=collection, judge=model_at(server)
+    )
+    assert (verdicts_of(workspace, report.run.id), report.run.with_errors) == (["passed", "failed"], 0)
+
+
+def test_in_rag_unused_passages_fail_no_right_answer_and_a_wrong_one_fails(workspace, server):
+    def reply(request):
+        is_retrieval = "A search returned" in prompt_of(request)
+        is_wrong = "The reference is the right answer" in prompt_of(request) and "$9" in prompt_of(request)
+        return objecting(request) if is_retrieval or is_wrong else approving(request)
+
+    server.answer = reply
+    rows = [
+        {"input": "Fee?", "expected_output": "$5", "actual_output": output, "retrieval_context": ["p"]}
+        for output in ("It is $5.", "It is $9.")
+    ]
+    run = evaluate_as_written(workspace, dataset_with(workspace, rows), collection="rag", judge=model_at(server)).run
+    assert verdicts_of(workspace, run.id) == ["passed", "failed"]
