@@ -15,8 +15,8 @@ from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter, RunCase
 from evaldesk.services.datasets import edits
 from evaldesk.services.datasets.catalog import DatasetDetails, create_dataset
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import start_run
-from evaldesk.services.evaluation.run_session import Observer
 from evaldesk.services.evaluation.specs import resolve_spec
 from evaldesk.services.results.runs import load_results, result_ids
 from evaldesk.services.workspace import Workspace

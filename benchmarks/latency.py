@@ -13,8 +13,8 @@ from aiohttp import web
 from evaldesk.domain.cases import make_content
 from evaldesk.services.datasets import edits
 from evaldesk.services.datasets.catalog import DatasetDetails, create_dataset
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import start_run
-from evaldesk.services.evaluation.run_session import Observer
 from evaldesk.services.evaluation.specs import resolve_spec
 from evaldesk.services.results.reports import run_report
 from evaldesk.services.workspace import Workspace

@@ -8,6 +8,7 @@ from math import ceil, floor, fsum, inf
 from typing import Any
 
 from evaldesk.domain.outcomes import ScoreState
+from evaldesk.domain.spec.eval_spec import MetricSpec
 
 BINS = 10
 _INNER_EDGES = [n / BINS for n in range(1, BINS)]
@@ -57,11 +58,12 @@ def quantiles(counts: Mapping[float, int], shares: Sequence[float]) -> list[floa
     return found
 
 
-def summarize(spec: Mapping[str, Any], counts: Mapping[float, int], states: Mapping[ScoreState, int]) -> MetricSummary:
+def summarize(spec: MetricSpec, counts: Mapping[float, int], states: Mapping[ScoreState, int]) -> MetricSummary:
     """`counts` says how many cases got each score, and `states` how many got none, and why."""
+    threshold = spec.threshold or 0.0
     passing, failing = [0] * BINS, [0] * BINS
     for value, count in counts.items():
-        (passing if value >= spec["threshold"] else failing)[bisect_right(_INNER_EDGES, value)] += count
+        (passing if value >= threshold else failing)[bisect_right(_INNER_EDGES, value)] += count
     scored = sum(counts.values())
     mean, median, percentiles = None, None, {}
     if scored:
@@ -69,9 +71,9 @@ def summarize(spec: Mapping[str, Any], counts: Mapping[float, int], states: Mapp
         median, *others = quantiles(counts, [0.5, *(percent / 100 for percent in PERCENTILES)])
         percentiles = {f"p{percent}": value for percent, value in zip(PERCENTILES, others, strict=True)}
     return MetricSummary(
-        name=spec["name"],
-        kind=spec["kind"],
-        threshold=spec["threshold"],
+        name=spec.label,
+        kind=spec.kind,
+        threshold=threshold,
         scored=scored,
         passed=sum(passing),
         errors=states.get(ScoreState.ERROR, 0),
@@ -82,5 +84,5 @@ def summarize(spec: Mapping[str, Any], counts: Mapping[float, int], states: Mapp
         passing_bins=passing,
         failing_bins=failing,
         unsure=states.get(ScoreState.UNSURE, 0),
-        informs=bool(spec.get("informational")),
+        informs=bool(spec.informational),
     )

@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import later, tr
-from evaldesk.domain.spec.eval_spec import CALLING_SECTIONS
+from evaldesk.domain.spec.eval_spec import CALLING_SECTIONS, EvalSpec
+from evaldesk.domain.spec.model_roles import MODEL_ROLES
 from evaldesk.domain.spec.model_spec import ROLE_TITLES
 from evaldesk.presentation.wording import version_name
 
-_BESIDE_THE_POINT = ("name", "columns", "summary", "cache", "collection", "auto")
+_BESIDE_THE_POINT = ("name", "columns", "summary", "cache", "collection", "auto", "version", "spending_cap")
 _TITLES = {
     "dataset": later("Dataset"),
     "concurrency": later("Cases at once"),
@@ -21,8 +22,7 @@ _TITLES = {
     "seed": later("Seed"),
     "connection": later("AI connection"),
     "prompt": later("Prompt"),
-    "judge": later("Judge model"),
-    "embeddings": later("Embeddings model"),
+    **{role.key: role.title for role in MODEL_ROLES.values()},
     "addresses": later("Fingerprint of the address"),
     "metrics": later("Metrics"),
     "language": later("Language"),
@@ -46,16 +46,25 @@ class Difference(NamedTuple):
         return setting_title(self.key)
 
 
-def setup_differences(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[Difference]:
-    left, right = _flattened(a), _flattened(b)
-    for use in ("judge", "embeddings"):
+def setup_differences(a: EvalSpec, b: EvalSpec) -> list[Difference]:
+    left, right = (_flattened(spec.model_dump(exclude_unset=True, exclude_none=True)) for spec in (a, b))
+    for use in MODEL_ROLES:
         # The fingerprint adds something only where the model reads the same in both.
         if any(left.get(f"{use}.{key}") != right.get(f"{use}.{key}") for key in ("base_url", "model")):
             for side in (left, right):
                 side.pop(f"addresses.{use}", None)
+    return _differences(left, right)
+
+
+def prompt_differences(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[Difference]:
+    """What differs between two versions of a prompt, each given as a spec's keys."""
+    return _differences(_flattened(a), _flattened(b))
+
+
+def _differences(left: Mapping[str, str], right: Mapping[str, str]) -> list[Difference]:
     return [
         Difference(key, left.get(key, ""), right.get(key, ""))
-        for key in left | right
+        for key in {**left, **right}
         if left.get(key) != right.get(key)
     ]
 

@@ -16,11 +16,13 @@ from evaldesk.cli.options import AsJson, Location, RunName, Trust, open_workspac
 from evaldesk.cli.output import note, plain, print_json, print_table, say
 from evaldesk.domain.errors import Disconnected, InvalidInput
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.runs import MissingResults, Run, RunStatus
+from evaldesk.domain.jobs import Job, SpendingCap
+from evaldesk.domain.runs import MissingResults, RunStatus
+from evaldesk.presentation.job_wording import spend_text
 from evaldesk.presentation.wording import pass_rate_text
 
 if TYPE_CHECKING:
-    from evaldesk.services.evaluation.run_session import Observer
+    from evaldesk.services.evaluation.job_session import Observer
     from evaldesk.services.workspace import Workspace
 
 app = typer.Typer()
@@ -64,12 +66,17 @@ def resume(
     missing: Annotated[
         MissingResults, typer.Option(help=tr("What to do about results that an async agent owes."))
     ] = MissingResults.WAIT,
+    cap_calls: Annotated[int | None, typer.Option(help=tr("Go on until the run has made this many calls."))] = None,
+    cap_cost: Annotated[float | None, typer.Option(help=tr("Go on until the run has cost this much."))] = None,
+    no_cap: Annotated[bool, typer.Option("--no-cap", help=tr("Drop the run's spending cap."))] = False,
     min_pass_rate: MinPassRate = None,
     trust: Trust = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    from evaldesk.services.evaluation.lifecycle import resume_run
+    from evaldesk.domain.spec.eval_spec import CapSpec
+    from evaldesk.domain.spec.sections import parse
+    from evaldesk.services.evaluation.lifecycle import cap_on_resuming, resume_run
     from evaldesk.services.evaluation.spec_changes import changes_since_start, spec_changes_text
     from evaldesk.services.results.runs import find_run
 
@@ -77,8 +84,11 @@ def resume(
     run_id = find_run(workspace, name).id
     if changes := changes_since_start(workspace, run_id):
         note(spec_changes_text(changes))
+    given = parse(CapSpec, {"calls": cap_calls, "cost": cap_cost}, by_title=True)
+    kept = SpendingCap() if no_cap else cap_on_resuming(workspace, run_id)
+    cap = SpendingCap(given.calls or kept.calls, given.cost or kept.cost)
     with _watching() as observer:
-        resume_run(workspace, run_id, observer, retry_errors=retry_errors, missing=missing)
+        resume_run(workspace, run_id, observer, retry_errors=retry_errors, missing=missing, cap=cap)
     _conclude(workspace, run_id, min_pass_rate, as_json)
 
 
@@ -115,7 +125,7 @@ def rescore(
 @contextmanager
 def _watching() -> Iterator[Observer]:
     """Shows a progress bar when a person is looking."""
-    from evaldesk.services.evaluation.run_session import Observer
+    from evaldesk.services.evaluation.job_session import Observer
 
     if not sys.stderr.isatty():
         last_told = -inf
@@ -136,8 +146,8 @@ def _watching() -> Iterator[Observer]:
     task = bar.add_task("")
     with ExitStack() as stack:
 
-        def started(run: Run) -> None:
-            stack.enter_context(bar).reset(task, total=run.total, completed=run.done)
+        def started(job: Job) -> None:
+            stack.enter_context(bar).reset(task, total=job.total, completed=job.done)
 
         yield Observer(
             describe_import,
@@ -196,6 +206,8 @@ def _conclude(workspace: Workspace, run_id: int, min_pass_rate: float | None, as
                 id=ended.uuid[:SHORT_ID_LENGTH],
             )
         )
+        if ended.job.is_held_by_cap:
+            note(spend_text(ended.job) + " " + tr("Add --cap-calls, --cap-cost or --no-cap to that command."))
         raise typer.Exit(INCOMPLETE)
     if min_pass_rate is not None and ended.pass_rate < min_pass_rate:
         note(tr("The pass rate {rate:.1%} is below {gate:.1%}.", rate=ended.pass_rate, gate=min_pass_rate))

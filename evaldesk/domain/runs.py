@@ -7,17 +7,10 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from evaldesk.domain.cases import Content
+from evaldesk.domain.jobs import Job, JobStatus
 from evaldesk.domain.outcomes import Generation, Repeat, Score, Verdict
 
-
-class RunStatus(StrEnum):
-    PENDING = "pending"
-    RUNNING = "running"
-    PAUSED = "paused"
-    INTERRUPTED = "interrupted"
-    COMPLETED = "completed"
-    FAILED = "failed"
-    CANCELLED = "cancelled"
+RunStatus = JobStatus
 
 
 class MissingResults(StrEnum):
@@ -28,19 +21,11 @@ class MissingResults(StrEnum):
     GIVE_UP = "give-up"
 
 
-ACTIVE_STATUSES = (RunStatus.PENDING, RunStatus.RUNNING)
-
-
-class Spending(NamedTuple):
-    """What scoring has spent. Each figure is named as the run's own is."""
-
-    scoring_calls: int = 0
-    scoring_cost: float = 0.0
-    unpriced_scoring_calls: int = 0
-
-
 @dataclass(frozen=True)
 class Run:
+    """An evaluation of a dataset, with its counts so far."""
+
+    job: Job
     id: int
     uuid: str
     name: str
@@ -48,9 +33,6 @@ class Run:
     dataset_id: int
     dataset_name: str
     source: str
-    status: RunStatus
-    message: str
-    """Why the run is waiting, has paused or has failed, or how its calls differed from its spec."""
     total: int
     passed: int
     failed: int
@@ -65,7 +47,6 @@ class Run:
     """The same for runs that were scored alike."""
     scored_by: list[str]
     """The names of the metrics that decide."""
-    active_seconds: float
     repeats: int
     cost: float
     scoring_cost: float
@@ -82,13 +63,17 @@ class Run:
     arrived: int
     """Cases with a posted result that has not been scored."""
 
-    def title_for(self, user: str) -> str:
-        """Says whose it is, unless it is the user's."""
-        return self.name if self.creator == user else f"{self.name} ({self.creator})"
+    @property
+    def status(self) -> JobStatus:
+        return self.job.status
+
+    @property
+    def message(self) -> str:
+        return self.job.message
 
     @property
     def whole_cost(self) -> float | None:
-        """Of the outputs. None if that of any is unknown."""
+        """The cost of the outputs. None if that of any is unknown."""
         return None if self.unpriced_outputs else self.cost
 
     @property
@@ -105,7 +90,7 @@ class Run:
 
     @property
     def is_active(self) -> bool:
-        return self.status in ACTIVE_STATUSES
+        return self.job.is_active
 
     @property
     def pass_rate(self) -> float:
@@ -124,9 +109,8 @@ class Run:
 
     @property
     def seconds_left(self) -> float | None:
-        if not self.is_active or not self.done or self.awaited:
-            return None
-        return self.active_seconds / self.done * (self.total - self.done)
+        """None while an agent owes results, since those may take any time."""
+        return None if self.awaited else self.job.seconds_left
 
 
 class RunCase(NamedTuple):

@@ -2,17 +2,19 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.outcomes import Generation, Score
+from evaldesk.domain.spec.model_roles import JUDGE
 from evaldesk.domain.spec.sections import Section
 from evaldesk.metrics.reading.outputs import plain_text
 
 if TYPE_CHECKING:
     from evaldesk.metrics.models import Models
 
-OUTPUT, REFERENCE = "actual_output", "expected_output"
+OUTPUT = "actual_output"
+REFERENCE = "expected_output"
 
 
 class Settings(Section):
@@ -46,6 +48,8 @@ class Attempt(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Metric[S: Settings]:
+    """One kind of metric: what it needs, its defaults, and how its scores are to be read."""
+
     kind: str
     title: str
     summary: str
@@ -67,6 +71,8 @@ class Metric[S: Settings]:
 
 @dataclass(frozen=True, kw_only=True)
 class PlainMetric[S: Settings](Metric[S]):
+    """A metric that scores by rules."""
+
     score: Callable[[Attempt, S], Score]
     """It is called for each right answer in turn, and the best score counts."""
     takes_all_references: bool = False
@@ -79,5 +85,8 @@ class PlainMetric[S: Settings](Metric[S]):
 
 @dataclass(frozen=True, kw_only=True)
 class ModelMetric[S: Settings](Metric[S]):
+    """A metric that cannot score without a model."""
+
     assess: Callable[[Attempt, S, Models], Awaitable[Score]]
-    uses: Literal["judge", "embeddings"] = "judge"
+    uses: str = JUDGE
+    """The role of the model that it calls."""

@@ -2,88 +2,95 @@
 
 import json
 from collections import Counter
-from collections.abc import Mapping
 from hashlib import blake2b
 from typing import Any
 
+from evaldesk.domain.spec.eval_spec import MetricSpec, ScoringSpec
+from evaldesk.domain.spec.model_roles import JUDGE
 from evaldesk.domain.spec.model_spec import Sampling
 from evaldesk.metrics.base import ModelMetric, PlainMetric
 from evaldesk.metrics.registry import metric_of
 
-type StoredSpec = Mapping[str, Any]
-
-MIXED = 0
+MIXED_VERSION = 0
 """The version of a metric that scored part of a run one way, and the rest another."""
 IMPORTED_KIND = "deepeval"
 # The other settings change how fast a model answers, and not what it says.
 _MODEL_IDENTITY = ("provider", "model", "context_length", *Sampling.model_fields)
 
 
-def is_imported(spec: StoredSpec) -> bool:
-    return any(metric["kind"] == IMPORTED_KIND for metric in spec["metrics"])
+def is_imported(scoring: ScoringSpec) -> bool:
+    return any(metric.kind == IMPORTED_KIND for metric in scoring.metrics)
 
 
-def deciding_metrics(spec: StoredSpec) -> list[Mapping[str, Any]]:
-    return [metric for metric in spec["metrics"] if not metric.get("informational")]
-
-
-def model_used_by(metric: Mapping[str, Any], spec: StoredSpec) -> str | None:
-    """The name of the spec's section."""
-    definition = metric_of(metric["kind"])
+def role_used_by(metric: MetricSpec, scoring: ScoringSpec) -> str | None:
+    """The role of the model that a metric calls in this spec, if it calls one."""
+    definition = metric_of(metric.kind)
     if isinstance(definition, ModelMetric):
         return definition.uses
-    return "judge" if isinstance(definition, PlainMetric) and definition.appeal and "judge" in spec else None
+    if isinstance(definition, PlainMetric) and definition.appeal and scoring.judge:
+        return JUDGE
+    return None
 
 
-def measures_only_wording(spec: StoredSpec) -> bool:
+def roles_used(scoring: ScoringSpec) -> set[str]:
+    """The roles of the models that the metrics call."""
+    return {role for metric in scoring.metrics if (role := role_used_by(metric, scoring))}
+
+
+def measures_only_wording(scoring: ScoringSpec) -> bool:
     """Whether a pass says only that an output is written like its reference."""
-    definitions = [metric_of(metric["kind"]) for metric in deciding_metrics(spec)]
+    definitions = [metric_of(metric.kind) for metric in scoring.deciding_metrics]
     return bool(definitions) and all(definition and definition.measures_wording for definition in definitions)
 
 
-def outdated_metrics(spec: StoredSpec) -> list[str]:
-    """The names of those that today's version may score differently."""
-    return [
-        metric["name"]
-        for metric in spec["metrics"]
-        if (definition := metric_of(metric["kind"])) and metric.get("version", 1) != definition.version
-    ]
+def outdated_metrics(scoring: ScoringSpec) -> list[str]:
+    """The names of the metrics that today's version may score differently."""
+    outdated = []
+    for metric in scoring.metrics:
+        definition = metric_of(metric.kind)
+        if definition and metric.version != definition.version:
+            outdated.append(metric.label)
+    return outdated
 
 
-def scoring_differences(a: StoredSpec, b: StoredSpec) -> list[str]:
-    """The names of the metrics, and of the model sections, that differ."""
-    in_a, in_b = (Counter(map(_definition, deciding_metrics(spec))) for spec in (a, b))
+def scoring_differences(a: ScoringSpec, b: ScoringSpec) -> list[str]:
+    """The names of the metrics, and then the roles of the models, that differ."""
+    in_a = Counter(map(_definition, a.deciding_metrics))
+    in_b = Counter(map(_definition, b.deciding_metrics))
     names = [
-        metric["name"]
-        for metric in (*deciding_metrics(a), *deciding_metrics(b))
-        if in_a[_definition(metric)] != in_b[_definition(metric)] or metric.get("version") == MIXED
+        metric.label
+        for metric in a.deciding_metrics + b.deciding_metrics
+        if in_a[_definition(metric)] != in_b[_definition(metric)] or metric.version == MIXED_VERSION
     ]
-    models_a, models_b = _models(a), _models(b)
+    models_a = _model_identities(a)
+    models_b = _model_identities(b)
     # A metric that differs explains a model that only one run has.
-    sections = models_a.keys() & models_b.keys() if names else models_a.keys() | models_b.keys()
-    return list(dict.fromkeys(names)) + sorted(use for use in sections if models_a.get(use) != models_b.get(use))
+    roles = models_a.keys() & models_b.keys() if names else models_a.keys() | models_b.keys()
+    return list(dict.fromkeys(names)) + sorted(role for role in roles if models_a.get(role) != models_b.get(role))
 
 
-def scoring_columns(spec: StoredSpec) -> dict[str, Any]:
-    """What a run keeps beside its spec, so that lists can group runs that were scored alike."""
-    scoring = json.dumps([sorted(map(_definition, deciding_metrics(spec))), _models(spec)], sort_keys=True)
-    return {
-        "scoring_key": blake2b(scoring.encode(), digest_size=16).hexdigest(),
-        "scored_by": [metric["name"] for metric in deciding_metrics(spec)],
-    }
+def scoring_key(scoring: ScoringSpec) -> str:
+    """A hash that is the same for specs that score alike, so that a list of runs can group them."""
+    definitions = sorted(map(_definition, scoring.deciding_metrics))
+    described = json.dumps([definitions, _model_identities(scoring)], sort_keys=True)
+    return blake2b(described.encode(), digest_size=16).hexdigest()
 
 
-def _definition(metric: Mapping[str, Any]) -> str:
-    """A name is only a label, except that it is all that tells one imported metric from another."""
-    left_out = ("informational",) if metric["kind"] == IMPORTED_KIND else ("informational", "name")
-    return json.dumps({"version": 1} | {key: metric[key] for key in metric if key not in left_out}, sort_keys=True)
+def _definition(metric: MetricSpec) -> str:
+    """All that affects a metric's scores, as text."""
+    left_out = {"informational"}
+    # A name is only a label, except that it is all that tells one imported metric from another.
+    if metric.kind != IMPORTED_KIND:
+        left_out.add("name")
+    return json.dumps(metric.model_dump(exclude=left_out, exclude_none=True), sort_keys=True)
 
 
-def _models(spec: StoredSpec) -> dict[str, list[Any]]:
-    models = {}
-    for metric in deciding_metrics(spec):
-        if use := model_used_by(metric, spec):
-            model = spec.get(use, {})
-            address = spec.get("addresses", {}).get(use) or model.get("base_url")
-            models[use] = [address, *map(model.get, _MODEL_IDENTITY)]
-    return models
+def _model_identities(scoring: ScoringSpec) -> dict[str, list[Any]]:
+    """By role: the address and the settings that decide what each deciding model says."""
+    identities: dict[str, list[Any]] = {}
+    for metric in scoring.deciding_metrics:
+        role = role_used_by(metric, scoring)
+        if role and (model := scoring.models.get(role)):
+            address = scoring.addresses.get(role) or model.base_url
+            identities[role] = [address, *(getattr(model, key) for key in _MODEL_IDENTITY)]
+    return identities

@@ -6,19 +6,20 @@ from evaldesk.clients.http.call_session import CallSession
 from evaldesk.clients.models.embeddings import Embedder
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.spec.eval_spec import EvalSpec
+from evaldesk.domain.spec.eval_spec import ScoringSpec
+from evaldesk.domain.spec.model_roles import EMBEDDINGS, JUDGE, MODEL_ROLES
 from evaldesk.metrics.judging.judge import Judge, VerdictCache
 
 
 class Models:
-    """Only those in `used` are opened."""
+    """A client for each role that the spec's metrics use. The others are not opened."""
 
-    def __init__(self, spec: EvalSpec, used: Collection[str], calls: CallSession, cache: VerdictCache) -> None:
-        if "judge" in used:
-            if not spec.judge:
-                raise InvalidInput(tr("A chosen metric needs a judge model, and none is given."))
-            self.judge = Judge(spec.judge, calls, cache, spec.language or "English", reads_cache=spec.cache)
-        if "embeddings" in used:
-            if not spec.embeddings:
-                raise InvalidInput(tr("Semantic similarity needs an embeddings model, and none is given."))
-            self.embedder = Embedder(spec.embeddings, calls)
+    def __init__(self, scoring: ScoringSpec, roles: Collection[str], calls: CallSession, cache: VerdictCache) -> None:
+        for role in MODEL_ROLES.values():
+            if role.key in roles and role.key not in scoring.models:
+                raise InvalidInput(tr(role.when_missing))
+        if JUDGE in roles:
+            language = scoring.language or "English"
+            self.judge = Judge(scoring.models[JUDGE], calls, cache, language, reads_cache=scoring.cache)
+        if EMBEDDINGS in roles:
+            self.embedder = Embedder(scoring.models[EMBEDDINGS], calls)

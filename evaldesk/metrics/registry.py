@@ -46,7 +46,7 @@ def scorer_for(spec: MetricSpec, *, by_title: bool = False) -> Scorer:
             tr("Unknown metric kind “{kind}”. Known kinds: {known}.", kind=spec.kind, known=", ".join(metric_kinds()))
         )
     try:
-        settings = metric.settings.model_validate(spec.model_extra or {})
+        settings = metric.settings.model_validate(spec.options)
     except ValidationError as error:
         problem = explain(error, metric.settings, list(MetricSpec.model_fields), by_title=by_title)
         name = spec.name or (tr(metric.title) if by_title else spec.kind)

@@ -13,6 +13,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, Grader, Score, ScoreState
 from evaldesk.domain.references import references_of
 from evaldesk.domain.spec.eval_spec import MetricSpec
+from evaldesk.domain.spec.model_roles import JUDGE, MODEL_ROLES
 from evaldesk.domain.text.reasoning import split_reasoning
 from evaldesk.domain.tool_calls import NoCalls
 from evaldesk.environment import log_crash
@@ -82,7 +83,7 @@ class Scorer:
             attempt = self._attempt(generation, content, is_timed=False)
             if obstacle := self._obstacle(attempt):
                 return self._finished(obstacle, Grader.RULES)
-            return self._finished(await ask(attempt, self.settings, models), Grader(self.uses or "judge"))
+            return self._finished(await ask(attempt, self.settings, models), MODEL_ROLES[self.uses or JUDGE].grader)
         except CallFailed, StorageError:
             raise
         except Exception as error:

@@ -92,14 +92,6 @@ def duration_text(seconds: float) -> str:
     return tr("{n} min", n=minutes) if minutes < 60 else tr("{hours} h {n} min", hours=minutes // 60, n=minutes % 60)
 
 
-def progress_text(run: Run) -> str:
-    if run.seconds_left is None:
-        return tr("{done:,} of {total:,}", done=run.done, total=run.total)
-    return tr(
-        "{done:,} of {total:,}, about {time} left", done=run.done, total=run.total, time=duration_text(run.seconds_left)
-    )
-
-
 def awaited_text(run: Run) -> str:
     """What to tell someone who is about to leave a run whose agent is still at work."""
     return trn(

@@ -11,18 +11,22 @@ from evaldesk.store.tickets import Ticket
 
 @dataclass(slots=True)
 class Batch:
+    """The rows for one commit."""
+
     outputs: list[OutputRow] = field(default_factory=list)
     scores: list[ScoreRow] = field(default_factory=list)
     verdicts: list[VerdictRow] = field(default_factory=list)
     cached: dict[str, tuple[Mapping[str, Any], bool]] = field(default_factory=dict)
+    """By key: a judge's reply, and whether it outlasts a clearing of the cache."""
     sent: dict[str, float | None] = field(default_factory=dict)
+    """By ticket: when it was sent to an agent, or None if the agent refused it."""
     undelivered: list[tuple[Ticket, Generation]] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return bool(self.outputs or self.scores or self.verdicts or self.cached or self.sent or self.undelivered)
 
     def absorb(self, other: Batch) -> None:
-        """The parts that can be held back."""
+        """Add the rows of a case that was held back."""
         self.outputs += other.outputs
         self.scores += other.scores
         self.verdicts += other.verdicts

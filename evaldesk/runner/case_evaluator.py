@@ -1,11 +1,10 @@
 """Takes one case through its source and its metrics."""
 
 import asyncio
-from collections.abc import Coroutine, Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
 
+from evaldesk.clients.http.budget import Purpose
 from evaldesk.clients.http.call_session import CallSession
 from evaldesk.clients.http.failures import CallFailed, FailureScope
 from evaldesk.clients.sources import StoredSource, open_source
@@ -26,31 +25,47 @@ from evaldesk.domain.outcomes import (
 )
 from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.domain.text.normalization import storable
+from evaldesk.metrics.comparability import roles_used
 from evaldesk.metrics.registry import deciding_thresholds, scorer_for
 from evaldesk.runner.batch import Batch
+from evaldesk.runner.judge_cache import JudgeCache
 from evaldesk.runner.rule_scoring import RuleScoring
+from evaldesk.runner.workers import gather_or_cancel
 from evaldesk.runner.write_buffer import WriteBuffer
+
+# The `repeat` of the scores that stand for a whole case. With several repeats, their own are numbered from 1.
+_OF_THE_CASE = 0
 
 
 @dataclass(slots=True)
 class Outcome:
+    """How one case's evaluation went."""
+
     case_id: int
     repeats: list[Repeat] = field(default_factory=list)
     verdict: Verdict = Verdict.UNSCORED
     ending: Batch = field(default_factory=Batch)
-    """The verdict and any errors. Good outputs and scores went to the ledger as they came."""
+    """The verdict and any errors. Good outputs and scores went to the write buffer as they came."""
     failure: CallFailed | None = None
     """The failed call that is likeliest to strike other cases too."""
 
+    def note_failure(self, failure: CallFailed) -> None:
+        """Raises it again if it would strike every case."""
+        if failure.reach is FailureScope.ALL:
+            raise failure
+        if not self.failure or failure.reach > self.failure.reach:
+            self.failure = failure
+
 
 class CaseEvaluator:
-    """Close it when the work is over."""
+    """Gets a case's outputs and scores them. Close it when the work is over."""
 
     def __init__(
         self,
         spec: EvalSpec,
         calls: CallSession,
-        ledger: WriteBuffer,
+        buffer: WriteBuffer,
+        cache: JudgeCache,
         *,
         generates: bool = True,
         scores_apart: bool = False,
@@ -61,31 +76,35 @@ class CaseEvaluator:
         """
         self._scorers = [scorer_for(metric) for metric in spec.metrics]
         self.source = open_source(spec, calls) if generates else StoredSource()
+        self.concurrency = spec.concurrency
+        self._calls = calls
+        self._buffer = buffer
+        self._repeats = spec.repeats
         self._appeals = [bool(spec.judge) and scorer.may_appeal for scorer in self._scorers]
-        used = {scorer.uses for scorer in self._scorers if scorer.uses} | ({"judge"} if any(self._appeals) else set())
-        if used:
+        if roles := roles_used(spec):
             from evaldesk.metrics.models import Models
 
-            self._models = Models(spec, used, calls, ledger)
+            self._models = Models(spec, roles, calls, cache)
         is_timed = spec.source is not None
         calls.times_an_app = is_timed and generates
-        self._give_way = calls.give_way
         self._rules = RuleScoring(self._scorers, is_timed=is_timed, is_apart=scores_apart or calls.times_an_app)
-        self._ledger, self._secrets, self._repeats = ledger, calls.secrets, spec.repeats
         self._texts_of_metrics = texts_in([metric.model_dump() for metric in spec.metrics])
         self._deciding = deciding_thresholds(self._scorers)
         self._generating = asyncio.Semaphore(spec.concurrency)
         # The dataset's tool calls belong with its stored output. An async agent inherits them, as on Confident AI.
         self._inherits_tools = not spec.source or spec.is_async
+        # Beside an app that reports no cost, a cap on money is meant for the models that score.
+        self._may_lack_cost = bool(roles) and spec.connection is not None and spec.connection.cost is None
 
-    async def evaluate(self, job: PendingCase) -> Outcome:
+    async def evaluate(self, pending: PendingCase) -> Outcome:
         """Raises `CallFailed` only for a failure that would strike every case."""
-        outcome = Outcome(job.case.id)
-        outcome.repeats = await gather_or_cancel(self._repeat(job, number, outcome) for number in range(self._repeats))
+        outcome = Outcome(pending.case.id)
+        repeats = (self._evaluate_repeat(pending, number, outcome) for number in range(self._repeats))
+        outcome.repeats = await gather_or_cancel(repeats)
         if self._repeats > 1:
             for position, scorer in enumerate(self._scorers):
                 mean = mean_score([repeat.scores[position] for repeat in outcome.repeats], scorer.threshold)
-                outcome.ending.scores.append((outcome.case_id, 0, position, mean))
+                outcome.ending.scores.append((outcome.case_id, _OF_THE_CASE, position, mean))
         verdicts = [
             Verdict.ERRORED if repeat.generation.error is not None else verdict_for(repeat.scores, self._deciding)
             for repeat in outcome.repeats
@@ -106,91 +125,79 @@ class CaseEvaluator:
     def close(self) -> None:
         self._rules.close()
 
-    async def _repeat(self, job: PendingCase, number: int, outcome: Outcome) -> Repeat:
-        content = job.case.content
-        if saved := job.saved.get(number):
-            generation, scores = saved.generation, dict(saved.scores)
-            as_it_came = generation
+    async def _evaluate_repeat(self, pending: PendingCase, number: int, outcome: Outcome) -> Repeat:
+        content = pending.case.content
+        if saved := pending.saved.get(number):
+            generation = as_it_came = saved.generation
+            scores = dict(saved.scores)
         else:
-            as_it_came, scores = await self._generate(content, outcome), {}
+            as_it_came = await self._generate(content, outcome)
+            scores = {}
             # Before scoring, so that a key which the app echoes reaches neither a file nor the judge.
-            generation = cleaned(as_it_came, self._secrets.sparing(partial(self._open_texts, content)))
-            batch = self._ledger.batch if generation.error is None else outcome.ending
+            generation = cleaned(as_it_came, self._calls.secrets.sparing(partial(self._open_texts, content)))
+            batch = self._buffer.batch if generation.error is None else outcome.ending
             batch.outputs.append((outcome.case_id, number, generation))
         if content.tools_called and not self._inherits_tools:
             content = content._replace(tools_called=())
+        row_number = number + 1 if self._repeats > 1 else _OF_THE_CASE
 
         def keep(position: int, score: Score) -> None:
-            scores[position] = score = score._replace(reason=storable(score.reason)) if score.reason else score
-            batch = outcome.ending if score.state is ScoreState.ERROR else self._ledger.batch
-            batch.scores.append((outcome.case_id, number + (self._repeats > 1), position, score))
+            if score.reason:
+                score = score._replace(reason=storable(score.reason))
+            scores[position] = score
+            batch = outcome.ending if score.state is ScoreState.ERROR else self._buffer.batch
+            batch.scores.append((outcome.case_id, row_number, position, score))
 
         async def assess(position: int) -> None:
-            await self._give_way()
+            await self._calls.give_way()
             try:
-                keep(
-                    position,
-                    await self._scorers[position].assess(generation, generation.supplied_to(content), self._models),
-                )
+                score = await self._scorers[position].assess(generation, generation.supplied_to(content), self._models)
             except CallFailed as failure:
-                keep(position, Score.error(_noted(failure, outcome)))
+                outcome.note_failure(failure)
+                score = Score.error(str(failure))
+            keep(position, score)
 
         unscored = [position for position in range(len(self._scorers)) if position not in scores]
         by_rules = [position for position in unscored if not self._scorers[position].uses]
         by_models = [position for position in unscored if self._scorers[position].uses]
-        for position, score in zip(
-            by_rules, await self._by_rules(by_rules, generation, as_it_came, content), strict=True
-        ):
+        rule_scores = await self._score_by_rules(by_rules, generation, as_it_came, content)
+        for position, score in zip(by_rules, rule_scores, strict=True):
             if score.is_tentative and self._appeals[position]:
                 by_models.append(position)
             else:
                 keep(position, score)
-        await gather_or_cancel(map(assess, by_models))
+        if by_models:
+            await gather_or_cancel(map(assess, by_models))
         return Repeat(generation, scores)
 
-    async def _by_rules(
+    async def _score_by_rules(
         self, positions: list[int], generation: Generation, as_it_came: Generation, content: Content
     ) -> list[Score]:
         """Hiding a secret changes no verdict. A reason may quote the output, so it comes from the hidden one."""
         scores = await self._rules.score(positions, generation, generation.supplied_to(content))
-        if generation == as_it_came or generation == (as_it_came := cleaned(as_it_came, str)):
+        if generation == as_it_came:
             return scores
-        true_scores = await self._rules.score(positions, as_it_came, as_it_came.supplied_to(content))
+        unhidden = cleaned(as_it_came, redact=str)
+        if generation == unhidden:
+            return scores
+        true_scores = await self._rules.score(positions, unhidden, unhidden.supplied_to(content))
         reason = tr("The output was scored as it came. A secret in it is hidden here.")
-        return [
-            score if score[:2] == true[:2] else true._replace(reason=reason, tally=score.tally, evidence=None)
-            for score, true in zip(scores, true_scores, strict=True)
-        ]
+        for position, (hidden, true) in enumerate(zip(scores, true_scores, strict=True)):
+            if (hidden.state, hidden.value) != (true.state, true.value):
+                scores[position] = true._replace(reason=reason, tally=hidden.tally, evidence=None)
+        return scores
 
     def _open_texts(self, content: Content) -> list[str]:
+        """What the workspace shows anyway, and so need not be hidden in an output."""
         return texts_in(tuple(content)) + self._texts_of_metrics
 
     async def _generate(self, content: Content, outcome: Outcome) -> Generation:
         try:
             async with self._generating:
-                return await self.source.generate(content)
+                generation = await self.source.generate(content)
         except CallFailed as failure:
-            return Generation(None, error=_noted(failure, outcome))
-
-
-async def gather_or_cancel[T](work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
-    """Like `gather`, but the first failure cancels the rest."""
-    coroutines = list(work)
-    if len(coroutines) < 2:
-        return [await coroutines[0]] if coroutines else []
-    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
-    try:
-        return await asyncio.gather(*tasks)
-    except BaseException:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-        raise
-
-
-def _noted(failure: CallFailed, outcome: Outcome) -> str:
-    if failure.reach is FailureScope.ALL:
-        raise failure
-    if not outcome.failure or failure.reach > outcome.failure.reach:
-        outcome.failure = failure
-    return str(failure)
+            outcome.note_failure(failure)
+            return Generation(None, error=str(failure))
+        if self._calls.times_an_app and (generation.cost is not None or generation.is_unpriced):
+            self._calls.budget.note_cost(Purpose.OUTPUT, generation.cost, may_be_unknown=self._may_lack_cost)
+        return generation

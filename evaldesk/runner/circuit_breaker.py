@@ -1,50 +1,58 @@
-"""Tells one bad case from a dead endpoint, by holding a doubtful failure back until that endpoint works again."""
+"""Tells one bad case from a dead endpoint, by holding a case's error back until that endpoint works again."""
+
+from typing import NamedTuple
 
 from evaldesk.clients.http.failures import CallFailed, FailureScope
 from evaldesk.domain.i18n import tr
 from evaldesk.runner.batch import Batch
 from evaldesk.runner.write_buffer import WriteBuffer
 
-_STREAK = 10
+_FAILURES_TO_TRIP = 10
+
+
+class _HeldCase(NamedTuple):
+    batch: Batch
+    failure: CallFailed
 
 
 class CircuitBreaker:
-    def __init__(self, ledger: WriteBuffer, *, is_resumed: bool) -> None:
-        self._ledger = ledger
-        self._held: list[tuple[Batch, CallFailed]] = []
+    """It trips by raising `CallFailed`, which pauses the run. The held cases are then tried again on resuming."""
+
+    def __init__(self, buffer: WriteBuffer, *, is_resumed: bool) -> None:
+        self._buffer = buffer
+        self._held: list[_HeldCase] = []
         # If the cases themselves are at fault, pausing on them again would never get past them.
-        self._accepts_a_streak = is_resumed
+        self._lets_a_streak_pass = is_resumed
 
     def record(self, batch: Batch, failure: CallFailed | None) -> None:
-        """Raises `CallFailed` to pause the run. The held cases are then tried again on resuming."""
+        """Pass on how a case ended, or hold it back if its failure may be the endpoint's."""
         if failure and failure.reach > FailureScope.THIS_CASE:
-            self._held.append((batch, failure))
+            self._held.append(_HeldCase(batch, failure))
         else:
-            self._ledger.batch.absorb(batch)
+            self._buffer.batch.absorb(batch)
         # A case that made no call, or called only another endpoint, shows nothing about the one that failed.
-        for held in [held for held in self._held if held[1].has_endpoint_worked_since]:
+        for held in [held for held in self._held if held.failure.has_endpoint_worked_since]:
             self._held.remove(held)
-            self._ledger.batch.absorb(held[0])
-        if len(self._held) < _STREAK:
+            self._buffer.batch.absorb(held.batch)
+        if len(self._held) < _FAILURES_TO_TRIP:
             return
-        if not self._accepts_a_streak:
+        if not self._lets_a_streak_pass:
             self._held.clear()
-            raise CallFailed(
-                tr("{count} cases in a row failed. {reason}", count=_STREAK, reason=failure), FailureScope.ALL
-            )
-        self._accepts_a_streak = False
+            message = tr("{count} cases in a row failed. {reason}", count=_FAILURES_TO_TRIP, reason=failure)
+            raise CallFailed(message, FailureScope.ALL)
+        self._lets_a_streak_pass = False
         self._release()
 
     def settle(self) -> None:
-        """When no further call can tell."""
-        failures = [failure for _, failure in self._held]
-        is_all_refused = all(
-            each.reach is FailureScope.LIKELY_ALL and not each.has_endpoint_worked for each in failures
+        """Decide about the held cases, once no further call can tell."""
+        failures = [held.failure for held in self._held]
+        were_all_refused = all(
+            failure.reach is FailureScope.LIKELY_ALL and not failure.has_endpoint_worked for failure in failures
         )
-        if failures and is_all_refused and not self._accepts_a_streak:
+        if failures and were_all_refused and not self._lets_a_streak_pass:
             raise failures[0]
         self._release()
 
     def _release(self) -> None:
         while self._held:
-            self._ledger.batch.absorb(self._held.pop()[0])
+            self._buffer.batch.absorb(self._held.pop().batch)

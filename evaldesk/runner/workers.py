@@ -2,17 +2,19 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
+from typing import Any
 
-from evaldesk.runner.case_evaluator import gather_or_cancel
+from evaldesk.clients.http.budget import CapStop
 
 
 async def work_through[T](
     next_page: Callable[[], Awaitable[Sequence[T]]], handle: Callable[[T], Awaitable[None]], workers: int
 ) -> None:
-    """Until a page is empty."""
+    """Hand each item of each page to `handle`, so many at once, until a page comes empty."""
     waiting: deque[T] = deque()
-    refilling, is_exhausted = asyncio.Lock(), False
+    refilling = asyncio.Lock()
+    is_exhausted = False
 
     async def refill() -> bool:
         nonlocal is_exhausted
@@ -27,3 +29,22 @@ async def work_through[T](
             await handle(waiting.popleft())
 
     await gather_or_cancel(work() for _ in range(workers))
+
+
+async def gather_or_cancel[T](work: Iterable[Coroutine[Any, Any, T]]) -> list[T]:
+    """Like `asyncio.gather`, but the first failure cancels the rest. At the spending cap they are left to finish."""
+    coroutines = list(work)
+    if len(coroutines) < 2:
+        return [await coroutine for coroutine in coroutines]
+    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
+    try:
+        try:
+            return await asyncio.gather(*tasks)
+        except CapStop:
+            await asyncio.wait(tasks)
+            raise
+    except BaseException:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+        raise

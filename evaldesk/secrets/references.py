@@ -5,11 +5,10 @@ A spec refers to a secret as `${NAME}` (an environment variable) or `${secret:ID
 
 import os
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from evaldesk.domain.addresses import origin
@@ -17,7 +16,7 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec.eval_spec import CALLING_SECTIONS, EvalSpec
 from evaldesk.domain.spec.payloads import meanings_in
-from evaldesk.domain.spec.sections import CallSettings, parse
+from evaldesk.domain.spec.sections import CallSettings
 from evaldesk.secrets.places import REFERENCE, SENSITIVE_NAME, SHORTEST_KEY, Place, looks_random, rewrite
 from evaldesk.secrets.redactor import Redactor
 from evaldesk.secrets.vault import Vault
@@ -94,16 +93,9 @@ def secret_destinations(section: CallSettings) -> list[SecretDestination]:
     return list(found)
 
 
-def without_typed_secrets(stored_spec: Mapping[str, Any]) -> dict[str, Any]:
-    """For showing or exporting a run of 0.1.0, which took fewer values for secrets."""
-    spec = dict(stored_spec)
-    for name, model in CALLING_SECTIONS.items():
-        with suppress(InvalidInput):
-            if name in spec:
-                spec[name] = protect(parse(model, spec[name]), Vault(), name).model_dump(
-                    include=set(spec[name]), exclude_none=True
-                )
-    return spec
+def without_typed_secrets(spec: EvalSpec) -> EvalSpec:
+    """A stored spec, fit to be shown or exported. Evaldesk 0.1.0 took fewer values for secrets, and stored them."""
+    return protect_spec(spec, Vault())
 
 
 class Secrets(Redactor):

@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, case, delete, func, insert, se
 
 from evaldesk.domain.datasets import Dataset, Scope
 from evaldesk.store.sql import ID_BATCH, is_in_reach, take_ids
-from evaldesk.store.tables import cases, datasets, items, now, revisions, runs
+from evaldesk.store.tables import cases, datasets, items, jobs, now, revisions, runs
 
 _LAST_ORDER = select(func.coalesce(func.max(cases.c.case_order), 0)).where(cases.c.dataset_id == datasets.c.id)
 _COLUMNS = [
@@ -79,7 +79,8 @@ def hand_over(connection: Connection, leaver: str, heir: str) -> int:
             update(table).where(table.c.creator == leaver).values(creator=heir, name=name, version=table.c.version + 1)
         )
         moved[table] = connection.execute(statement).rowcount
-    connection.execute(update(runs).where(runs.c.creator == leaver).values(creator=heir))
+    for table in (jobs, runs):
+        connection.execute(update(table).where(table.c.creator == leaver).values(creator=heir))
     return moved[datasets]
 
 

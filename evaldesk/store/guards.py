@@ -56,7 +56,8 @@ DROP FUNCTION IF EXISTS guard_runs CASCADE;
 """
 # By table: the arguments of `guard_teammates`.
 _ERASABLE = {
-    "runs": ("name source message spec eval_path", "summary themes"),
+    "jobs": ("name message", ""),
+    "runs": ("name source spec eval_path", "summary themes"),
     "results": ("output error reasoning fields", "fields"),
     "scores": ("reason tally", "tally"),
     "evidence": ("body", ""),

@@ -41,6 +41,7 @@ from evaldesk.store.tables import (
     evidence,
     findings,
     items,
+    jobs,
     labels,
     metadata,
     prompt_versions,
@@ -62,7 +63,8 @@ REWRITTEN: dict[Table, tuple[str, ...]] = {
     scores: ("reason", "tally"),
     evidence: ("body",),
     labels: ("note",),
-    runs: ("name", "source", "message", "spec", "eval_path"),
+    jobs: ("name", "message"),
+    runs: ("name", "source", "spec", "eval_path"),
     datasets: ("description",),
     tickets: ("refusal",),
     settings: ("value",),
@@ -157,8 +159,7 @@ def holders_of(connection: Connection, replacer: MultiReplacer) -> Holders:
     ids: dict[Table | None, set[int]] = defaultdict(set)
     searched = [(revisions, tuple(_CONTENT_NAMES)), *REWRITTEN.items(), *EMPTIED.items(), *REPORTED.items()]
     for table, names in searched:
-        link = "id" if table in _HOLDERS.values() else next((name for name in _HOLDERS if name in table.c), None)
-        holder = table if link == "id" else _HOLDERS.get(link or "")
+        link, holder = _holder_of(table)
         query = select(table.c[link] if link else literal(0), *(cast(table.c[name], Text) for name in names))
         for rows in connection.execute(query).partitions(500):
             ids[holder].update(row[0] for row in rows if any(text and replacer.finds(text) for text in row[1:]))
@@ -168,6 +169,15 @@ def holders_of(connection: Connection, replacer: MultiReplacer) -> Holders:
         return [name for row_id, name in named if row_id in ids[table]]
 
     return Holders(names_in(datasets), names_in(runs), names_in(items), bool(ids[None]))
+
+
+def _holder_of(table: Table) -> tuple[str | None, Table | None]:
+    """The column that says which dataset, run or item a row belongs to, and the table that it points to."""
+    if table is jobs:
+        return "id", runs
+    if table in _HOLDERS.values():
+        return "id", table
+    return next(((column, holder) for column, holder in _HOLDERS.items() if column in table.c), (None, None))
 
 
 def note_purged(connection: Connection, dataset_id: int, case_ids: Iterable[int], before: float) -> None:

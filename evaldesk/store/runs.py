@@ -1,16 +1,21 @@
 """Queries on runs as a whole."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from itertools import batched
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, insert, literal, select, update
 
-from evaldesk.domain.runs import ACTIVE_STATUSES, Run, RunStatus, Spending
-from evaldesk.store.sql import ID_BATCH, is_in_reach, take_ids
+from evaldesk.domain.jobs import Job, JobKind, Spend
+from evaldesk.domain.runs import Run
+from evaldesk.store import jobs as job_store
+from evaldesk.store.sql import ID_BATCH
 from evaldesk.store.tables import cases, datasets, now, results, revisions, run_cases, runs, tickets
 from evaldesk.store.tickets import HAS_ARRIVED, IS_AWAITED
+
+if TYPE_CHECKING:
+    from evaldesk.domain.spec.eval_spec import EvalSpec
 
 _DERIVED = {
     "dataset_name": datasets.c.name,
@@ -19,8 +24,27 @@ _DERIVED = {
     "refused": select(func.count(tickets.c.refusal)).where(tickets.c.run_id == runs.c.id, IS_AWAITED).scalar_subquery(),
     "arrived": select(func.count()).where(run_cases.c.run_id == runs.c.id, HAS_ARRIVED).scalar_subquery(),
 }
-_COLUMNS = [_DERIVED[field.name] if field.name in _DERIVED else runs.c[field.name] for field in fields(Run)]
-_STATUS = [field.name for field in fields(Run)].index("status")
+_COLUMNS = [
+    _DERIVED[field.name].label(field.name) if field.name in _DERIVED else runs.c[field.name]
+    for field in fields(Run)
+    if field.name != "job"
+]
+_COUNTERS = (
+    "total",
+    "passed",
+    "failed",
+    "unsure",
+    "errored",
+    "unscored",
+    "passed_repeats",
+    "unsure_repeats",
+    "with_errors",
+    "cost",
+    "scoring_cost",
+    "scoring_calls",
+    "unpriced_outputs",
+    "unpriced_scoring_calls",
+)
 
 
 class EditedCase(NamedTuple):
@@ -29,64 +53,74 @@ class EditedCase(NamedTuple):
     current_revision: int
 
 
-def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Run]:
-    rows = connection.execute(
-        select(*_COLUMNS)
-        .join_from(runs, datasets)
-        .where(is_in_reach(connection), *conditions)
-        .order_by(runs.c.id.desc())
-    )
-    return [Run(*(RunStatus(value) if n == _STATUS else value for n, value in enumerate(row))) for row in rows]  # type: ignore[arg-type]
-
-
 def every(connection: Connection) -> list[Run]:
     """Newest first."""
-    return _select(connection)
+    return _with_runs(connection, job_store.every(connection))
 
 
 def get(connection: Connection, run_id: int) -> Run | None:
-    return next(iter(_select(connection, runs.c.id == run_id)), None)
+    job = job_store.get(connection, run_id)
+    return next(iter(_with_runs(connection, [job], runs.c.id == run_id)), None) if job else None
 
 
-def active(connection: Connection) -> list[Run]:
-    return _select(connection, runs.c.status.in_(ACTIVE_STATUSES))
+def _with_runs(connection: Connection, jobs: Sequence[Job], *conditions: ColumnElement[bool]) -> list[Run]:
+    """The runs that these jobs make, in their order."""
+    query = select(*_COLUMNS).join_from(runs, datasets).where(*conditions)
+    rows = {row["id"]: row for row in connection.execute(query).mappings()}
+    return [Run(job=job, **rows[job.id]) for job in jobs if job.id in rows]
 
 
 def detail(connection: Connection, run_id: int, column: str) -> Any:
-    """One of the columns that `Run` leaves out: `spec`, `summary`, `themes`, `eval_path`, `requested_status`."""
+    """One of the columns that `Run` leaves out: `summary`, `themes` or `eval_path`."""
     return connection.execute(select(runs.c[column]).where(runs.c.id == run_id)).scalar_one()
 
 
-def specs_on(connection: Connection, dataset_id: int) -> Iterable[dict[str, Any]]:
-    """Of the runs on a dataset, newest first."""
+def spec_of(connection: Connection, run_id: int) -> EvalSpec:
+    """The spec that the run froze."""
+    return _parsed(detail(connection, run_id, "spec"))
+
+
+def specs_on(connection: Connection, dataset_id: int) -> Iterator[EvalSpec]:
+    """The specs of the runs on a dataset, newest first."""
     query = select(runs.c.spec).where(runs.c.dataset_id == dataset_id).order_by(runs.c.id.desc())
-    return connection.execute(query).scalars().all()
+    return map(_parsed, connection.execute(query).scalars().all())
 
 
-def add(connection: Connection, dataset_id: int, **values: Any) -> int:
-    """A pending run with no cases yet."""
-    (run_id,) = take_ids(connection)
-    counters = (
-        "total",
-        "passed",
-        "failed",
-        "unsure",
-        "passed_repeats",
-        "unsure_repeats",
-        "with_errors",
-        "errored",
-        "unscored",
-        "active_seconds",
-        "cost",
-        "scoring_cost",
-        "scoring_calls",
-        "unpriced_outputs",
-        "unpriced_scoring_calls",
-        "fence",
-    )
-    defaults = {"status": RunStatus.PENDING, "message": "", "created_at": now(), **dict.fromkeys(counters, 0)}
-    connection.execute(insert(runs).values(id=run_id, dataset_id=dataset_id, **defaults | values))
+def _parsed(stored: Mapping[str, Any]) -> EvalSpec:
+    # Only now, since listing runs should not wait for pydantic to load.
+    from evaldesk.domain.spec.eval_spec import parse_spec
+
+    return parse_spec(stored, is_stored=True)
+
+
+def add(
+    connection: Connection, dataset_id: int, spec: EvalSpec, *, uuid: str, creator: str, scoring_key: str, **values: Any
+) -> int:
+    """Add a run with no cases yet, and its pending job. `values` are for its other columns."""
+    identity: dict[str, Any] = {"uuid": uuid, "name": spec.name, "creator": creator, "dataset_id": dataset_id}
+    run_id = job_store.add(connection, JobKind.RUN, **identity)
+    job_store.set_cap(connection, run_id, spec.cap)
+    row = {"id": run_id, "repeats": spec.repeats, "created_at": now(), **dict.fromkeys(_COUNTERS, 0)}
+    connection.execute(insert(runs).values(row | identity | _spec_columns(spec, scoring_key) | values))
     return run_id
+
+
+def set_spec(connection: Connection, run_id: int, spec: EvalSpec, scoring_key: str) -> None:
+    change(connection, run_id, **_spec_columns(spec, scoring_key))
+
+
+def _spec_columns(spec: EvalSpec, scoring_key: str) -> dict[str, Any]:
+    """The spec, and what a list of runs needs of it."""
+    return {
+        "spec": spec.model_dump(exclude_none=True),
+        "scoring_key": scoring_key,
+        "scored_by": [metric.label for metric in spec.deciding_metrics],
+    }
+
+
+def rename(connection: Connection, run_id: int, name: str) -> None:
+    change(connection, run_id, name=name)
+    job_store.change(connection, run_id, name=name)
 
 
 def take_cases(connection: Connection, run_id: int, dataset_id: int, case_ids: Sequence[int] | None = None) -> None:
@@ -123,11 +157,8 @@ def edited_cases(connection: Connection, run_id: int) -> list[EditedCase]:
 
 def _take(connection: Connection, run_id: int, snapshot: Select[*tuple[Any, ...]]) -> None:
     statement = insert(run_cases).from_select(["run_id", "case_id", "case_order", "revision_id"], snapshot)
-    change(
-        connection,
-        run_id,
-        total=runs.c.total + connection.execute(statement.execution_options(preserve_rowcount=True)).rowcount,
-    )
+    taken = connection.execute(statement.execution_options(preserve_rowcount=True)).rowcount
+    add_to_counters(connection, run_id, {"total": taken})
 
 
 def lacks_outputs(connection: Connection, run: Run, *, errors_too: bool) -> bool:
@@ -140,23 +171,19 @@ def change(connection: Connection, run_id: int, **values: Any) -> None:
     connection.execute(update(runs).where(runs.c.id == run_id).values(**values))
 
 
-def add_spending(connection: Connection, run_id: int, spending: Spending) -> None:
-    change(connection, run_id, **{name: runs.c[name] + amount for name, amount in spending._asdict().items()})
+def add_to_counters(connection: Connection, run_id: int, increments: Mapping[str, float]) -> None:
+    change(connection, run_id, **{column: runs.c[column] + amount for column, amount in increments.items()})
 
 
-def claim(connection: Connection, run_id: int) -> int:
-    """Mark the run as running, and return the token that its writes must carry."""
-    statement = update(runs).where(runs.c.id == run_id).returning(runs.c.fence)
-    values = {"status": RunStatus.RUNNING, "fence": runs.c.fence + 1, "message": "", "summary": None, "themes": None}
-    fence: int = connection.execute(statement.values(**values)).scalar_one()
-    return fence
+def scoring_increments(spend: Spend) -> dict[str, float]:
+    """What the calls of judges and other scoring models add to a run's counters, by column."""
+    return {"scoring_calls": spend.calls, "scoring_cost": spend.cost, "unpriced_scoring_calls": spend.unpriced_calls}
 
 
-def advance(connection: Connection, run_id: int, fence: int, increments: Mapping[str, float], **values: Any) -> bool:
-    """Add to the run's counters. False if another runner has taken the run over."""
-    statement = update(runs).where(runs.c.id == run_id, runs.c.fence == fence, runs.c.status == RunStatus.RUNNING)
-    sums = {column: runs.c[column] + amount for column, amount in increments.items()}
-    return connection.execute(statement.values(**sums, **values)).rowcount == 1
+def show_progress_on_job(connection: Connection, run_id: int) -> None:
+    """Give the run's job the run's own numbers of cases, after those have changed outside the job's loop."""
+    if run := get(connection, run_id):
+        job_store.change(connection, run_id, total=run.total, done=run.done)
 
 
 def remove(connection: Connection, run: Run) -> None:
@@ -171,3 +198,4 @@ def remove(connection: Connection, run: Run) -> None:
     has_case = select(cases.c.id).where(cases.c.id == revisions.c.case_id)
     connection.execute(delete(revisions).where(revisions.c.id.in_(own), ~has_case.exists(), ~used_elsewhere.exists()))
     connection.execute(delete(runs).where(runs.c.id == run.id))
+    job_store.remove(connection, run.id)

@@ -20,6 +20,13 @@ _NEW_ID = _ISSUED.format("id")
 # Also binds a role that may read every table, such as pg_read_all_data.
 _IS_MEMBER = "(SELECT has_column_privilege(session_user, 'datasets', 'name', 'UPDATE'))"
 
+_WORK_ON_A_DATASET = (
+    _SEEN_DATASET,
+    f"{_MINE} AND {_SEEN_DATASET} AND {_NEW_ID}",
+    f"{_MINE} OR {_MY_DATASET}",
+    f"{_MINE} OR dataset_id IN (SELECT id FROM datasets WHERE {_MINE} AND deleted_at IS NOT NULL)",
+)
+
 # By table: the rows that a member may select, insert, update and delete. None is not granted at all.
 _POLICIES: dict[str, tuple[str | None, ...]] = {
     "datasets": (
@@ -38,11 +45,11 @@ _POLICIES: dict[str, tuple[str | None, ...]] = {
         _MY_DATASET,
     ),
     "findings": (_SEEN_DATASET, _MY_DATASET, _MY_DATASET, _MY_DATASET),
+    "jobs": _WORK_ON_A_DATASET,
     "runs": (
         _SEEN_DATASET,
-        f"{_MINE} AND {_SEEN_DATASET} AND {_NEW_ID}",
-        f"{_MINE} OR {_MY_DATASET}",
-        f"{_MINE} OR dataset_id IN (SELECT id FROM datasets WHERE {_MINE} AND deleted_at IS NOT NULL)",
+        f"{_MINE} AND id IN (SELECT id FROM jobs WHERE {_MINE}) AND {_SEEN_DATASET}",
+        *_WORK_ON_A_DATASET[2:],
     ),
     "run_cases": (_SEEN_RUN, _MY_RUN, _MY_RUN, None),
     "results": (_SEEN_RUN, _MY_RUN, _PURGEABLE_RUN, _MY_RUN),

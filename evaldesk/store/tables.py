@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from evaldesk.domain.case_fields import CASE_FIELDS, STRUCTURED_FIELDS
 
-SCHEMA_VERSION = "0003"
+SCHEMA_VERSION = "0004"
 
 metadata = MetaData()
 
@@ -135,6 +135,35 @@ findings = Table(
     sqlite_with_rowid=False,
 )
 
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Id, primary_key=True, autoincrement=False),
+    # Names the lock that the job's process holds.
+    Column("uuid", String(32), nullable=False, unique=True),
+    Column("kind", String(16), nullable=False),
+    Column("name", Text, nullable=False),
+    Column("creator", Text, nullable=False),
+    Column("dataset_id", Id, ForeignKey("datasets.id", ondelete="CASCADE"), nullable=False),
+    Column("status", String(16), nullable=False),
+    Column("message", Text, nullable=False),
+    Column("pause_cause", String(16)),
+    Column("failing_item", String(32)),
+    # The status that the user asked the job to end in.
+    Column("requested_status", String(16)),
+    # Rises with each claim. A write that carries an older one is refused.
+    Column("fence", Integer, nullable=False),
+    Column("total", Integer, nullable=False),
+    Column("done", Integer, nullable=False),
+    Column("active_seconds", Float, nullable=False),
+    Column("calls", BigInteger, nullable=False),
+    Column("cost", Float, nullable=False),
+    Column("unpriced_calls", BigInteger, nullable=False),
+    Column("calls_cap", BigInteger),
+    Column("cost_cap", Float),
+)
+
+# A run has the id and the UUID of its job.
 runs = Table(
     "runs",
     metadata,
@@ -144,8 +173,6 @@ runs = Table(
     Column("creator", Text, nullable=False),
     Column("dataset_id", Id, ForeignKey("datasets.id"), nullable=False),
     Column("source", Text, nullable=False),
-    Column("status", String(16), nullable=False),
-    Column("message", Text, nullable=False),
     Column("total", Integer, nullable=False),
     Column("passed", Integer, nullable=False),
     Column("failed", Integer, nullable=False),
@@ -158,7 +185,6 @@ runs = Table(
     # From the spec, so that a list of runs need not load it.
     Column("scoring_key", String(32), nullable=False),
     Column("scored_by", JSON, nullable=False),
-    Column("active_seconds", Float, nullable=False),
     Column("repeats", Integer, nullable=False),
     # Of the outputs; the judge and embeddings count under scoring.
     Column("cost", Float, nullable=False),
@@ -167,10 +193,6 @@ runs = Table(
     Column("unpriced_outputs", Integer, nullable=False),
     Column("unpriced_scoring_calls", Integer, nullable=False),
     Column("created_at", Moment, nullable=False),
-    # The status that the user asked the runner to end in.
-    Column("requested_status", String(16)),
-    # Rises with each claim. A write that carries an older one is refused.
-    Column("fence", Integer, nullable=False),
     Column("eval_path", Text),
     Column("spec", JSON, nullable=False),
     # Each metric's figures, kept from the run's end so that a dashboard opens at once.

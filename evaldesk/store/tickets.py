@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, func, select, text, update
 
+from evaldesk.domain.jobs import Spend
 from evaldesk.domain.outcomes import Generation
+from evaldesk.store import jobs as job_store
 from evaldesk.store import recording
 from evaldesk.store.results import OWN_RESULT
 from evaldesk.store.sql import insert_rows
@@ -79,6 +81,7 @@ def answer(connection: Connection, ticket: Ticket, generation: Generation) -> bo
         "unpriced_outputs": runs.c.unpriced_outputs + int(generation.is_unpriced),
     }
     connection.execute(update(runs).where(runs.c.id == ticket.run_id).values(spent))
+    job_store.add_spend(connection, ticket.run_id, Spend(0, generation.cost or 0, int(generation.is_unpriced)))
     return True
 
 

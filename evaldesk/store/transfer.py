@@ -9,13 +9,24 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from evaldesk.domain.cases import Content
-from evaldesk.domain.runs import ACTIVE_STATUSES
+from evaldesk.domain.jobs import ACTIVE_STATUSES
 from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import purge as purge_store
 from evaldesk.store import revisions as revision_store
 from evaldesk.store.sql import insert_rows, take_ids
-from evaldesk.store.tables import cases, deleted_cases, evidence, labels, results, revisions, run_cases, runs, scores
+from evaldesk.store.tables import (
+    cases,
+    deleted_cases,
+    evidence,
+    jobs,
+    labels,
+    results,
+    revisions,
+    run_cases,
+    runs,
+    scores,
+)
 
 _ROWS_AT_ONCE = 2000
 
@@ -97,7 +108,7 @@ class Transfer:
             if ours.moments[revision_id] not in (*theirs.history[self._case_ids[case_id]], self._purged.get(uuid)):
                 is_ahead = theirs.moments[their_revision] in ours.history[case_id]
                 (self.updated if is_ahead else self.conflicts).append(uuid)
-        ended = set(self.source.execute(select(runs.c.id).where(runs.c.status.not_in(ACTIVE_STATUSES))).scalars())
+        ended = set(self.source.execute(select(jobs.c.id).where(jobs.c.status.not_in(ACTIVE_STATUSES))).scalars())
         self.new_runs = [
             run_id for uuid, run_id in ours.run_ids.items() if uuid not in theirs.run_ids and run_id in ended
         ]
@@ -155,11 +166,10 @@ class Transfer:
         )
         for theme in (values["themes"] or {}).get("themes", ()):
             theme["case_ids"] = [self._case_ids[case_id] for case_id in theme["case_ids"]]
-        self.target.execute(
-            insert(runs).values(
-                values | {"id": run_id, "dataset_id": self.target_id, "creator": creator, "eval_path": None}
-            )
-        )
+        identity = {"id": run_id, "dataset_id": self.target_id, "creator": creator}
+        job = self.source.execute(select(jobs).where(jobs.c.id == source_run_id)).mappings().one()
+        self.target.execute(insert(jobs).values({**job, **identity}))
+        self.target.execute(insert(runs).values(values | identity | {"eval_path": None}))
         for table in (run_cases, results, scores, evidence):
             for rows in self.source.execute(select(table).where(table.c.run_id == source_run_id)).partitions(
                 _ROWS_AT_ONCE

@@ -8,16 +8,18 @@ from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any, Concatenate
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer, Signal, SignalInstance
 
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Cancelled, Disconnected, EvaldeskError, Forbidden
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item, ItemKind
+from evaldesk.domain.jobs import Job, JobStatus
 from evaldesk.domain.progress import Progress
-from evaldesk.domain.runs import Run, RunStatus
-from evaldesk.services.results.runs import overview, request_end
+from evaldesk.domain.runs import Run
+from evaldesk.services.results.runs import overview
 from evaldesk.services.workspace import Workspace
+from evaldesk.services.workspace.jobs import request_end
 from evaldesk.services.workspace.worker_process import call_in_process
 from evaldesk.ui.tasks import task
 from evaldesk.ui.undo_history import UndoHistory
@@ -37,6 +39,7 @@ class Backend(QObject):
     """Also watches the database, so that every change appears by itself, whichever process made it."""
 
     datasets_changed = Signal()
+    jobs_changed = Signal()
     runs_changed = Signal()
     items_changed = Signal()
     outage_changed = Signal(str)
@@ -47,6 +50,7 @@ class Backend(QObject):
         super().__init__()
         self.workspace = workspace
         self.datasets: dict[int, Dataset] = {}
+        self.jobs: dict[int, Job] = {}
         self.runs: dict[int, Run] = {}
         self.items: dict[int, Item] = {}
         self.undo_histories: defaultdict[int, UndoHistory] = defaultdict(UndoHistory)
@@ -95,15 +99,26 @@ class Backend(QObject):
 
     async def refresh(self) -> None:
         async with self._refreshing:
-            datasets, runs, items = await self.call(overview)
-            before, was_loaded = (self.datasets, self.runs, self.items), self.is_loaded
-            self.datasets = {dataset.id: dataset for dataset in datasets}
-            self.runs, self.items = {run.id: run for run in runs}, {item.id: item for item in items}
+            seen = await self.call(overview)
+            before = self._by_signal()
+            self.datasets = {dataset.id: dataset for dataset in seen.datasets}
+            self.jobs = {job.id: job for job in seen.jobs}
+            self.runs = {run.id: run for run in seen.runs}
+            self.items = {item.id: item for item in seen.items}
+            is_first_look = not self.is_loaded
             self.is_loaded = True
-            signals = self.datasets_changed, self.runs_changed, self.items_changed
-            for signal, old, new in zip(signals, before, (self.datasets, self.runs, self.items), strict=True):
-                if old != new or not was_loaded:
+            for (signal, old), (_, new) in zip(before, self._by_signal(), strict=True):
+                if is_first_look or old != new:
                     signal.emit()
+
+    def _by_signal(self) -> list[tuple[SignalInstance, object]]:
+        """What the window knows of the workspace, each part with the signal for its changes."""
+        return [
+            (self.datasets_changed, self.datasets),
+            (self.jobs_changed, self.jobs),
+            (self.runs_changed, self.runs),
+            (self.items_changed, self.items),
+        ]
 
     async def host_receiver(self) -> None:
         """From when the receiver has a key, so that results are taken while a run is paused."""
@@ -134,16 +149,23 @@ class Backend(QObject):
         """Newest first."""
         return [dataset for dataset in reversed(self.datasets.values()) if not dataset.deleted_at]
 
-    async def end_runs(self, run_ids: list[int], status: RunStatus) -> None:
-        for run_id in run_ids:
-            await self.call(request_end, run_id, status)
-        await self.until_ended(run_ids)
+    async def end_jobs(self, job_ids: list[int], status: JobStatus) -> None:
+        for job_id in job_ids:
+            await self.call(request_end, job_id, status)
+        await self.until_ended(job_ids)
 
-    async def until_ended(self, run_ids: list[int]) -> None:
-        while run_ids:
+    async def until_ended(self, job_ids: list[int]) -> None:
+        while job_ids:
             await self.refresh()
-            run_ids = [run_id for run_id in run_ids if run_id in self.runs and self.runs[run_id].is_active]
+            job_ids = [job.id for job in self.active_jobs() if job.id in job_ids]
             await asyncio.sleep(0.05)
+
+    def active_jobs(self) -> list[Job]:
+        return [job for job in self.jobs.values() if job.is_active]
+
+    def seconds_left(self, job: Job) -> float | None:
+        """A run knows better than its job, since it may be waiting for an agent."""
+        return self.runs.get(job.id, job).seconds_left
 
     def active_run_on(self, dataset_id: int) -> Run | None:
         return next((run for run in self.runs.values() if run.is_active and run.dataset_id == dataset_id), None)

@@ -1,4 +1,4 @@
-"""What becomes of the user's runs when the window closes."""
+"""What becomes of the user's jobs when the window closes."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -14,10 +14,11 @@ async def settle_runs(parent: QWidget, backend: Backend, *, is_demo: bool) -> bo
     if backend.outage:
         return True
     own = [run for run in backend.runs.values() if run.creator == backend.workspace.user]
-    running = [run for run in own if run.is_active]
+    running = [job for job in backend.active_jobs() if job.creator == backend.workspace.user]
     if running and not is_demo:
         text = tr("“{run}” can go on after the window closes, or pause until you resume it.", run=running[0].name)
-        text += f" {awaited_text(running[0])}" if running[0].awaited else ""
+        if waiting := next((run for run in own if run.is_active and run.awaited), None):
+            text += f" {awaited_text(waiting)}"
         question = Question(parent, tr("A run is in progress"), text, tr("Go On in the Background"))
         question.offer(tr("Pause and Close"))
         if not await accepted(question):
@@ -28,5 +29,5 @@ async def settle_runs(parent: QWidget, backend: Backend, *, is_demo: bool) -> bo
         title = tr("“{run}” is waiting for results", run=owed.name)
         if not await accepted(Question(parent, title, awaited_text(owed), tr("Close Anyway"))):
             return False
-    await backend.end_runs([run.id for run in running], RunStatus.PAUSED)
+    await backend.end_jobs([job.id for job in running], RunStatus.PAUSED)
     return True

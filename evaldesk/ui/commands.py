@@ -84,6 +84,7 @@ _COMMANDS = {
     "go_runs": _Command(later("Runs"), ("Ctrl+4",)),
     "go_settings": _Command(later("Settings"), ("Ctrl+5", "Ctrl+,")),
     "go_trash": _Command(later("Trash"), ("Ctrl+6",)),
+    "go_jobs": _Command(later("Jobs"), ("Ctrl+J",)),
     "go_models": _Command(later("Models")),
     "go_connections": _Command(later("AI Connections")),
     "go_receiver": _Command(later("Result Receiver")),
@@ -103,7 +104,7 @@ _MENUS = {
     later("&Run"): "evaluate - pause stop resume stop_waiting retry_errors rescore summarize - "
     "compare new_regression_test next_regression previous_regression - open_case - rename_run delete_run",
     later("&View"): "palette - go_datasets go_prompts go_metrics go_runs go_settings go_trash - "
-    "go_models go_connections go_receiver - theme_system theme_light theme_dark - language_system language_en "
+    "go_jobs go_models go_connections go_receiver - theme_system theme_light theme_dark - language_system language_en "
     "language_ko",
     later("&Help"): "demo about",
 }

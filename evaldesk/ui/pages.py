@@ -22,6 +22,7 @@ SHORTCUTS = {
     "new_collection": Destination("metrics", detail=NEW),
     "new_model": Destination("settings", detail=NEW, tab=0),
     "new_connection": Destination("settings", detail=NEW, tab=1),
+    "go_jobs": Destination("jobs"),
     "go_models": Destination("settings", tab=0),
     "go_connections": Destination("settings", tab=1),
     "go_receiver": Destination("settings", tab=2),
@@ -53,6 +54,10 @@ def build_page(name: str, backend: Backend, commands: Commands) -> Page:
         return SavedItemsPage(
             commands, CollectionEditor(backend), tr("Metrics"), tr("Collections of metrics, to use in any run.")
         )
+    if name == "jobs":
+        from evaldesk.ui.jobs.page import JobsPage
+
+        return JobsPage(backend, commands)
     if name == "runs":
         from evaldesk.ui.library.runs_page import RunsPage
 

@@ -42,7 +42,7 @@ class Sidebar(QFrame):
     def mark(self, here: Destination) -> None:
         self._here = Destination(here.page, here.subject)
         places = [place for _, _, place in self._entries]
-        section = Destination("runs" if here.page == "run" else "datasets")
+        section = Destination("runs" if here.page in ("run", "jobs") else "datasets")
         self.list.setCurrentRow(places.index(self._here if self._here in places else section))
 
     def changeEvent(self, event: QEvent) -> None:

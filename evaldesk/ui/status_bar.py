@@ -1,17 +1,22 @@
-"""Which workspace is open, and how the run in progress stands."""
+"""Which workspace is open, and how the jobs that are going stand."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QStatusBar
 
-from evaldesk.domain.runs import Run
+from evaldesk.domain.i18n import trn
 from evaldesk.domain.text.normalization import one_line
-from evaldesk.presentation.wording import progress_text
+from evaldesk.presentation.job_wording import progress_text
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.jobs.destinations import destination_of
 from evaldesk.ui.widgets.basics import ElidedLabel, button
 from evaldesk.ui.widgets.page import Destination
 
+_LONGEST_NAME = 40
+
 
 class StatusBar(QStatusBar):
+    """Its button leads to the one job that is going, or to the list if there are several."""
+
     navigate = Signal(object)
 
     def __init__(self, backend: Backend, place: str) -> None:
@@ -19,23 +24,25 @@ class StatusBar(QStatusBar):
         self._backend = backend
         self._place = ElidedLabel("muted")
         self._place.setText(place)
-        self.active_run = button("", self._open_active_run, icon="play-circle", kind="quiet")
+        self.jobs_button = button("", self._open_jobs, icon="play-circle", kind="quiet")
         self.setContentsMargins(12, 0, 8, 0)
-        self.setFixedHeight(self.active_run.sizeHint().height() + 4)
+        self.setFixedHeight(self.jobs_button.sizeHint().height() + 4)
         self.addWidget(self._place, 1)
-        self.addPermanentWidget(self.active_run)
-        self.active_run.hide()
-        backend.runs_changed.connect(self._show_active_run)
+        self.addPermanentWidget(self.jobs_button)
+        self.jobs_button.hide()
+        backend.jobs_changed.connect(self._show_jobs)
 
-    @property
-    def _run(self) -> Run | None:
-        return next((run for run in self._backend.runs.values() if run.is_active), None)
+    def _show_jobs(self) -> None:
+        jobs = self._backend.active_jobs()
+        self.jobs_button.setVisible(bool(jobs))
+        if len(jobs) == 1:
+            (job,) = jobs
+            text = f"{one_line(job.name, _LONGEST_NAME)}: {progress_text(job, self._backend.seconds_left(job))}"
+        else:
+            text = trn("{n} job is going", "{n} jobs are going", len(jobs))
+        # A single ampersand would mark a shortcut key.
+        self.jobs_button.setText(text.replace("&", "&&"))
 
-    def _show_active_run(self) -> None:
-        self.active_run.setVisible(self._run is not None)
-        if run := self._run:
-            self.active_run.setText(f"{one_line(run.name, 40)}: {progress_text(run)}".replace("&", "&&"))
-
-    def _open_active_run(self) -> None:
-        if run := self._run:
-            self.navigate.emit(Destination("run", run.id))
+    def _open_jobs(self) -> None:
+        jobs = self._backend.active_jobs()
+        self.navigate.emit(destination_of(jobs[0]) if len(jobs) == 1 else Destination("jobs"))

@@ -11,6 +11,7 @@ from evaldesk.analysis.distributions import bin_range, summarize
 from evaldesk.analysis.pairing import Identity, pair_by_id, pair_by_question
 from evaldesk.analysis.pass_gap import Conclusion
 from evaldesk.analysis.statistics import mcnemar_p, paired_interval, wilson_interval
+from evaldesk.domain.spec.eval_spec import MetricSpec
 
 STANDINGS = {
     "P": Standing("passed", 1, 1),
@@ -91,7 +92,7 @@ def test_across_datasets_duplicates_pair_with_their_twins():
 
 @given(st.lists(st.floats(0, 1) | st.sampled_from([0.3, 0.6, 0.7, 1.0]), min_size=1))
 def test_a_summary_agrees_with_the_scores(values):
-    summary = summarize({"name": "m", "kind": "k", "threshold": 0.7}, Counter(values), {})
+    summary = summarize(MetricSpec(name="m", kind="k", threshold=0.7), Counter(values), {})
     assert (summary.mean, summary.median) == pytest.approx((statistics.fmean(values), statistics.median(values)))
     assert list(summary.percentiles.values()) == pytest.approx(np.percentile(values, [10, 25, 75, 90]))
     assert summary.passed == sum(value >= 0.7 for value in values)

@@ -16,7 +16,8 @@ from evaldesk.services.library import prompts
 from evaldesk.services.library.items import save_item
 from evaldesk.services.results.exports import export_comparison, export_run
 from evaldesk.services.results.reviews import Label, set_label
-from evaldesk.services.results.runs import list_runs, request_end
+from evaldesk.services.results.runs import list_runs
+from evaldesk.services.workspace.jobs import request_end
 from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog
 from evaldesk.ui.library.copy_dialog import CopyDialog
 from evaldesk.ui.widgets.dialogs import Question

@@ -13,8 +13,8 @@ import pytest
 from evaldesk.domain.errors import StorageError
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter, RunStatus
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import rescore_run, resume_run
-from evaldesk.services.evaluation.run_session import Observer
 from evaldesk.services.results.reports import run_report
 from evaldesk.services.results.runs import list_runs, result_ids
 from evaldesk.store import recording

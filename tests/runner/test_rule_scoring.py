@@ -43,13 +43,13 @@ def test_a_scoring_process_that_dies_costs_only_its_batch():
 def test_a_gap_spent_working_is_not_taken_for_sleep(monkeypatch, process_seconds, is_sleep):
     async def after_a_gap():
         calls, started = CallSession(Vault()), time.time()
-        watch = asyncio.create_task(calls.watch_for_sleep())
+        watch = asyncio.create_task(calls.state.sleep_watch.keep_watch())
         await asyncio.sleep(0)
         worked = time.process_time()
         monkeypatch.setattr(time, "time", lambda: started + 5)
         monkeypatch.setattr(time, "process_time", lambda: worked + process_seconds)
         watch.cancel()
-        return calls.slept_since(started)
+        return calls.state.sleep_watch.slept_since(started)
 
     assert asyncio.run(after_a_gap()) is is_sleep
 

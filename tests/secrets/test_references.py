@@ -60,7 +60,7 @@ def test_hiding_a_tenants_name_changes_no_verdict(workspace, server, reference):
     dataset_id = dataset_with(workspace, [("Who am I with?", reference), ("And who else?", "Contoso")])
     report = evaluate(workspace, dataset_id, connection=connection, metrics=["answer_match"])
     assert verdicts_of(workspace, report.run.id) == ["passed", "failed"]
-    assert "Northwind" not in json.dumps(report.spec) + results_of(workspace, report.run.id)[1].generation.output
+    assert "Northwind" not in report.spec.model_dump_json() + results_of(workspace, report.run.id)[1].generation.output
 
 
 def test_an_app_that_leaks_its_key_fails_the_check_for_that(workspace, server):

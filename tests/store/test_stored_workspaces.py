@@ -10,8 +10,8 @@ from sqlalchemy import MetaData, create_engine, select
 from evaldesk.domain.runs import MissingResults
 from evaldesk.services.datasets.cases import case_history
 from evaldesk.services.datasets.catalog import list_datasets
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import rescore_run, resume_run, scoring_of_run
-from evaldesk.services.evaluation.run_session import Observer
 from evaldesk.services.library.items import list_items
 from evaldesk.services.library.prompts import find_version
 from evaldesk.services.results.comparisons import compare_runs
@@ -20,10 +20,12 @@ from evaldesk.services.results.reports import run_report
 from evaldesk.services.results.reviews import review_of
 from evaldesk.services.results.runs import find_run, list_runs
 from evaldesk.services.workspace import Workspace
+from evaldesk.store.tables import jobs
 from tests.support.app_server import free_port
 from tests.support.building import as_user, cases_of, pairs_of, results_of, verdicts_of
 
 STORED = Path(__file__).parent / "workspaces"
+MOVED_TO_JOBS = ("status", "message", "active_seconds", "requested_status", "fence")
 RUNS = {
     "stored": ("completed", ["passed", "failed", "failed", "failed", "failed", "passed"]),
     "judged": ("completed", ["passed", "passed", "failed", "failed", "failed"]),
@@ -36,6 +38,12 @@ RUNS = {
 def rows_of(table, connection):
     """Without SQLite's spellings of truth, time and JSON."""
     return sorted(map(repr, connection.execute(select(table))))
+
+
+def with_its_job(runs):
+    """The released table's columns, of which some are now the job's."""
+    columns = [jobs.c[column.name] if column.name in MOVED_TO_JOBS else column for column in runs.c]
+    return select(*columns).join_from(runs, jobs, runs.c.id == jobs.c.id).subquery()
 
 
 @pytest.fixture
@@ -67,7 +75,7 @@ def test_every_stored_value_of_the_released_workspace_is_kept(released, released
         for table in tables:
             rows = rows_of(table, stored)
             assert rows, table.name
-            assert rows_of(table, connection) == rows, table.name
+            assert rows_of(with_its_job(table) if table.name == "runs" else table, connection) == rows, table.name
 
 
 def test_its_runs_keep_their_verdicts_and_pass_rates(released):
@@ -140,3 +148,8 @@ def test_the_small_workspace_of_format_0001_opens_whole(tmp_path):
         assert [entry.note for entry in review_of(workspace, judged.id).labelled] == ["Too short"]
         assert sorted(item.name for item in list_items(workspace)) == ["App", "Checks", "Judge", "Reply"]
         assert find_version(workspace, "Reply@1")[1].body["template"] == "{{question}}"
+
+
+def test_its_runs_become_jobs_with_their_progress(released):
+    runs = list_runs(released)
+    assert [(run.job.name, run.job.done, run.job.total) for run in runs] == [(r.name, r.done, r.total) for r in runs]

@@ -15,8 +15,8 @@ from evaldesk.domain.spec.eval_spec import parse_spec
 from evaldesk.services.datasets import edits
 from evaldesk.services.datasets.cases import list_cases
 from evaldesk.services.datasets.catalog import DatasetDetails, create_dataset
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import start_run
-from evaldesk.services.evaluation.run_session import Observer
 from evaldesk.services.evaluation.specs import resolve_spec
 from evaldesk.services.results.reports import run_report
 from evaldesk.services.results.runs import load_in_full, result_ids

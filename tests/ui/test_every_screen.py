@@ -24,7 +24,8 @@ from evaldesk.services.evaluation.job_process import launch_run
 from evaldesk.services.evaluation.result_receiver import rotate_key
 from evaldesk.services.library import prompts
 from evaldesk.services.library.items import save_item
-from evaldesk.services.results.runs import overview, request_end
+from evaldesk.services.results.runs import overview
+from evaldesk.services.workspace.jobs import request_end
 from evaldesk.ui import theme
 from evaldesk.ui.application import preload, translate_qt
 from evaldesk.ui.items.editor import ItemDialog

@@ -8,7 +8,7 @@ from evaldesk.domain.runs import RunStatus
 from evaldesk.services.datasets.catalog import DatasetDetails, update_dataset
 from evaldesk.services.evaluation.job_process import launch_run
 from evaldesk.services.library.items import save_item
-from evaldesk.services.results.runs import request_end
+from evaldesk.services.workspace.jobs import request_end
 from evaldesk.ui.items.consent import SecretDialog
 from evaldesk.ui.widgets.dialogs import Question
 from evaldesk.ui.workspace_dialog import WorkspaceDialog

@@ -71,7 +71,7 @@ def test_a_threshold_that_is_not_edited_stays_exact(analyst, workspace):
     analyst.press("Evaluate Again")
     wizard = analyst.dialog(Wizard)
     second = finish(analyst, wizard).report.run
-    assert second.id != first.id and stored_spec(workspace, second.id)["metrics"][0]["threshold"] == 0.123456
+    assert second.id != first.id and stored_spec(workspace, second.id).metrics[0].threshold == 0.123456
 
 
 def test_the_baseline_and_the_trend_are_of_runs_that_were_scored_alike(analyst, workspace):

@@ -5,9 +5,10 @@ import hmac
 import time
 from base64 import b64encode
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 from urllib.parse import quote_plus
 
+from evaldesk.clients.http.call_session import CallSession
+from evaldesk.clients.http.endpoint import Auth
 from evaldesk.clients.http.failures import CallFailed, FailureScope
 from evaldesk.clients.http.json_replies import parse_json
 from evaldesk.domain.errors import InvalidInput
@@ -15,18 +16,6 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import follow
 from evaldesk.domain.spec.connection_spec import AuthSpec
 from evaldesk.domain.spec.sections import CallSettings
-
-if TYPE_CHECKING:
-    from evaldesk.clients.http.call_session import CallSession
-
-
-class Auth:
-    async def headers(self, content: bytes) -> Mapping[str, str]:
-        raise NotImplementedError
-
-    def discard(self, refused: Mapping[str, str]) -> bool:
-        """After a 401 to these headers. True if another try might succeed."""
-        return False
 
 
 def open_auth(spec: AuthSpec | None, settings: CallSettings, calls: CallSession) -> tuple[dict[str, str], Auth | None]:
@@ -42,6 +31,8 @@ def open_auth(spec: AuthSpec | None, settings: CallSettings, calls: CallSession)
 
 
 class _Signature(Auth):
+    """Signs each request's body with HMAC-SHA256."""
+
     def __init__(self, spec: AuthSpec) -> None:
         self._spec = spec
 
@@ -51,6 +42,8 @@ class _Signature(Auth):
 
 
 class _ClientCredentials(Auth):
+    """Fetches an OAuth2 token, and another when that expires or is refused."""
+
     def __init__(self, spec: AuthSpec, settings: CallSettings, calls: CallSession) -> None:
         self._spec, self._secrets = spec, calls.secrets
         patience = CallSettings(timeout_seconds=settings.timeout_seconds, retries=settings.retries)

@@ -6,20 +6,20 @@ import random
 import time
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from http import HTTPStatus
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlencode
 
-from evaldesk.clients.http.auth import Auth
+from evaldesk.clients.http.budget import Purpose
+from evaldesk.clients.http.call_state import CallState
 from evaldesk.clients.http.failures import CallFailed, FailureScope
 from evaldesk.clients.http.rate_limiter import RateLimiter
 from evaldesk.clients.http.transport import Reply, TimedOut, Transport
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.spec.model_spec import ModelSpec
+from evaldesk.domain.spec.connection_spec import ConnectionSpec
+from evaldesk.domain.spec.model_spec import ModelSpec, PromptSpec
 from evaldesk.domain.spec.sections import CallSettings
-
-if TYPE_CHECKING:
-    from evaldesk.clients.http.call_session import CallSession
 
 _FIRST_WAIT_SECONDS = 0.5
 _LONGEST_BACKOFF_SECONDS = 8.0
@@ -29,7 +29,18 @@ _LONGEST_STEP_SECONDS = 32
 _MOST_FREE_RETRIES = 50
 _turns = count()
 _encode = json.JSONEncoder(ensure_ascii=False).encode
-_Attempt = Callable[[Mapping[str, str]], Awaitable[Reply]]
+type _Attempt = Callable[[Mapping[str, str]], Awaitable[Reply]]
+
+
+class Auth:
+    """Gives each request the headers that prove who sends it."""
+
+    async def headers(self, content: bytes) -> Mapping[str, str]:
+        raise NotImplementedError
+
+    def discard(self, refused: Mapping[str, str]) -> bool:
+        """Forget credentials that got a 401. True if another try might succeed."""
+        return False
 
 
 @dataclass(slots=True)
@@ -44,13 +55,20 @@ class _Tries:
 
 
 class Endpoint:
+    """One URL, with its rate limit and its authentication."""
+
     def __init__(
-        self, calls: CallSession, wire: Transport, limiter: RateLimiter, settings: CallSettings, auth: Auth | None
+        self, state: CallState, transport: Transport, limiter: RateLimiter, settings: CallSettings, auth: Auth | None
     ) -> None:
-        self._calls, self._wire, self._limiter, self._settings, self._auth = calls, wire, limiter, settings, auth
+        self._state = state
+        self._transport = transport
+        self._limiter = limiter
+        self._settings = settings
+        self._auth = auth
+        self._purpose = _purpose_of(settings)
 
     async def get[T](self, read: Callable[[Reply], T]) -> T:
-        return await self._persist(b"", lambda headers: self._wire.exchange(None, headers), read)
+        return await self._with_retries(b"", lambda headers: self._transport.exchange(None, headers), read)
 
     async def post[T](self, body: Any, read: Callable[[Reply], T], extra_headers: Mapping[str, str] | None = None) -> T:
         """`read` may raise `CallFailed`, which counts as the call's own. The latency is the last attempt's alone."""
@@ -65,41 +83,45 @@ class Endpoint:
 
         async def attempt(headers: Mapping[str, str]) -> Reply:
             try:
-                await self._wire.hand_over(content, headers, lambda: mark_sent(True))
+                await self._transport.hand_over(content, headers, lambda: mark_sent(True))
             except CallFailed:
                 mark_sent(False)
                 raise
             mark_sent(True)
             return Reply("", None)
 
-        await self._persist(content, attempt, lambda reply: None)
+        await self._with_retries(content, attempt, lambda reply: None)
 
     def _post[T](self, content: bytes, read: Callable[[Reply], T], extra_headers: Mapping[str, str]) -> Awaitable[T]:
-        return self._persist(content, lambda headers: self._wire.exchange(content, {**headers, **extra_headers}), read)
+        return self._with_retries(
+            content, lambda headers: self._transport.exchange(content, {**headers, **extra_headers}), read
+        )
 
-    async def _persist[T](self, content: bytes, attempt: _Attempt, read: Callable[[Reply], T]) -> T:
+    async def _with_retries[T](self, content: bytes, attempt: _Attempt, read: Callable[[Reply], T]) -> T:
         tries = _Tries(turn=next(_turns))
         while True:
             await self._limiter.enter(tries.turn)
-            started, was_alone, wait = time.time(), self._limiter.is_single_file, 0.0
+            started = time.time()
+            was_alone = self._limiter.is_single_file
+            wait = 0.0
             headers: Mapping[str, str] = {}
             try:
                 headers = await self._auth.headers(content) if self._auth else headers
-                reply = await attempt(headers)
-                result = read(reply._replace(latency_ms=None) if self._calls.slept_since(started) else reply)
+                result = await self._counted(attempt, headers, read)
                 self._limiter.note_success()
                 return result
             except CallFailed as failure:
                 failure.blame(self._limiter.successes)
+                self._state.failing_item = self._settings.saved_id
                 if failure.status == 401 and self._auth and not tries.is_renewed and self._auth.discard(headers):
                     tries.is_renewed = True
                     continue
-                if not failure.temporary or not self._calls.is_patient:
+                if not failure.temporary or not self._state.is_patient:
                     raise
                 _refuse_a_long_wait(failure)
                 if failure.status == 429:
                     self._slow_down(failure, tries, was_alone)
-                elif self._calls.slept_since(started) and tries.slept_through < _MOST_FREE_RETRIES:
+                elif self._state.sleep_watch.slept_since(started) and tries.slept_through < _MOST_FREE_RETRIES:
                     tries.slept_through += 1
                 else:
                     wait = self._wait_before_retry(failure, tries)
@@ -107,6 +129,22 @@ class Endpoint:
                 self._limiter.leave()
             if wait:
                 await asyncio.sleep(wait)
+
+    async def _counted[T](self, attempt: _Attempt, headers: Mapping[str, str], read: Callable[[Reply], T]) -> T:
+        """Make one attempt, within the budget."""
+        if self._purpose:
+            await self._state.budget.admit(self._purpose)
+        started = time.time()
+        was_turned_away = False
+        try:
+            reply = await attempt(headers)
+            return read(reply._replace(latency_ms=None) if self._state.sleep_watch.slept_since(started) else reply)
+        except CallFailed as failure:
+            was_turned_away = failure.status == HTTPStatus.TOO_MANY_REQUESTS
+            raise
+        finally:
+            if self._purpose:
+                self._state.budget.release(self._purpose, was_turned_away=was_turned_away)
 
     def _wait_before_retry(self, failure: CallFailed, tries: _Tries) -> float:
         if isinstance(failure, TimedOut) and isinstance(self._settings, ModelSpec):
@@ -117,7 +155,8 @@ class Endpoint:
         backoff = min(_FIRST_WAIT_SECONDS * 2**tries.retries, _LONGEST_BACKOFF_SECONDS)
         wait = max(failure.wait_seconds or 0, backoff * random.uniform(0.75, 1))
         tries.retries += 1
-        self._calls.note_retry(str(failure), wait)
+        self._state.retry_reason = str(failure)
+        self._state.retry_at = time.monotonic() + wait
         return wait
 
     def _slow_down(self, failure: CallFailed, tries: _Tries, was_alone: bool) -> None:
@@ -133,6 +172,13 @@ class Endpoint:
         if was_alone:
             # The limit may be on this request alone, so the others get their turn.
             tries.turn, tries.seconds_held = next(_turns), tries.seconds_held + seconds
+
+
+def _purpose_of(settings: CallSettings) -> Purpose | None:
+    """None for a server that is not paid by the call, such as one that grants tokens."""
+    if isinstance(settings, ConnectionSpec | PromptSpec):
+        return Purpose.OUTPUT
+    return Purpose.SCORING if isinstance(settings, ModelSpec) else None
 
 
 def _refuse_a_long_wait(failure: CallFailed) -> None:

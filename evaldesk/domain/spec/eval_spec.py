@@ -1,27 +1,39 @@
-"""The eval spec: what the wizard builds, an eval file holds and a run freezes."""
+"""The eval spec: what the wizard builds, an eval file holds and a run freezes.
+
+It has three parts: which cases, where their outputs come from, and how those are scored. In a file their keys stand
+side by side.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
+from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import later, tr
+from evaldesk.domain.jobs import SpendingCap
 from evaldesk.domain.spec.connection_spec import ConnectionSpec
+from evaldesk.domain.spec.model_roles import MODEL_ROLES, RoleSections
 from evaldesk.domain.spec.model_spec import ModelSpec, PromptSpec
-from evaldesk.domain.spec.sections import MAX_CONCURRENCY, CallSettings, Section, parse
+from evaldesk.domain.spec.payloads import fields_in
+from evaldesk.domain.spec.sections import MAX_CONCURRENCY, CallSettings, Section, parse, unchecked
 
+SPEC_VERSION = 2
+"""Rises when a key changes its meaning or its default. `_upgraded` then says what an older spec meant."""
 MAX_REPEATS = 50
+# Far beyond any real run, and within a database's integers.
+_MOST_CALLS = 10**12
 CALLING_SECTIONS: dict[str, type[CallSettings]] = {
     "connection": ConnectionSpec,
     "prompt": PromptSpec,
-    "judge": ModelSpec,
-    "embeddings": ModelSpec,
+    **dict.fromkeys(MODEL_ROLES, ModelSpec),
 }
-ReferenceKind = Literal["numbers", "labels", "short", "prose", "json", "none"]
+"""The sections that name something to call, by key."""
+type ReferenceKind = Literal["numbers", "labels", "short", "prose", "json", "none"]
 
 
 class MetricSpec(Section):
-    """Keys besides these are the metric's own settings, which the registry checks."""
+    """One metric of a spec. Keys besides these are the metric's own settings, which the registry checks."""
 
     model_config = ConfigDict(extra="allow")
     kind: str
@@ -37,13 +49,16 @@ class MetricSpec(Section):
     def label(self) -> str:
         return self.name or self.kind
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """The metric's own settings, as they were written."""
+        return self.model_extra or {}
 
-class Collection(Section):
-    """A saved set of metrics. It names saved models."""
+
+class Collection(RoleSections[str]):
+    """A saved set of metrics, with the saved models that they use."""
 
     metrics: list[MetricSpec] = Field(min_length=1, title=later("Metrics"))
-    judge: str | None = None
-    embeddings: str | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -52,6 +67,8 @@ class Collection(Section):
 
 
 class CaseChoice(Section):
+    """A filter on a dataset's cases, and a sample of those that match."""
+
     search: str = ""
     tag: str | None = None
     sample: int | None = Field(default=None, ge=1)
@@ -66,27 +83,20 @@ class AutoChoice(Section):
     tools: bool = False
 
 
-class EvalSpec(Section):
-    name: str
+class CasesSpec(Section):
+    """Which cases are evaluated."""
+
     dataset: str = Field(min_length=1)
-    concurrency: int = Field(default=20, ge=1, le=MAX_CONCURRENCY)
-    repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
-    cases: CaseChoice | None = None
     columns: dict[str, str] = {}
+    cases: CaseChoice | None = None
+
+
+class SourceSpec(Section):
+    """Where the outputs come from. With neither a connection nor a prompt, they are the dataset's stored ones."""
+
+    repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
     connection: ConnectionSpec | None = None
     prompt: PromptSpec | None = None
-    judge: ModelSpec | None = None
-    embeddings: ModelSpec | None = None
-    collection: str | None = None
-    auto: AutoChoice | None = None
-    metrics: list[MetricSpec] = []
-    addresses: dict[str, str] = {}
-    """By model section: a salted hash of the address that it really called, as a run records it."""
-    cache: bool = True
-    summary: bool = True
-    """Whether the judge sums up the failures."""
-    language: str | None = None
-    """Of the judge's reasons. A run freezes the user's own."""
 
     @property
     def source(self) -> ConnectionSpec | PromptSpec | None:
@@ -96,23 +106,107 @@ class EvalSpec(Section):
     def is_async(self) -> bool:
         return self.connection is not None and self.connection.async_responses
 
-    def calling_sections(self, *, with_source: bool = True) -> list[CallSettings]:
-        return [section for section in (self.source if with_source else None, self.judge, self.embeddings) if section]
+    @property
+    def fields_sent(self) -> set[str]:
+        """The keys of the case fields that the app is given."""
+        if self.prompt:
+            return set(self.prompt.variables.values())
+        return set(fields_in(self.connection.payload)) if self.connection else set()
 
     @model_validator(mode="after")
-    def _check(self) -> Self:
-        if not self.metrics and not self.auto:
-            raise ValueError(tr("Choose at least one metric, or the collection “auto”."))
+    def _check_source(self) -> Self:
         if self.connection and self.prompt:
             raise ValueError(tr("Give either [connection] or [prompt], not both."))
         if self.repeats > 1 and not self.source:
             raise ValueError(tr("Stored outputs are the same every time, so they cannot be repeated."))
+        return self
+
+
+class ScoringSpec(RoleSections[ModelSpec]):
+    """How the outputs are scored."""
+
+    collection: str | None = None
+    auto: AutoChoice | None = None
+    metrics: list[MetricSpec] = []
+    addresses: dict[str, str] = {}
+    """By role: a salted hash of the address that the model really had, as a run records it."""
+    cache: bool = True
+    summary: bool = True
+    """Whether the judge sums up the failures."""
+    language: str | None = None
+    """Of the judge's reasons. A run freezes the user's own."""
+
+    @property
+    def deciding_metrics(self) -> list[MetricSpec]:
+        """Of a frozen spec: those that pass or fail a case."""
+        return [metric for metric in self.metrics if not metric.informational]
+
+    @model_validator(mode="after")
+    def _check_scoring(self) -> Self:
+        if not self.metrics and not self.auto:
+            raise ValueError(tr("Choose at least one metric, or the collection “auto”."))
         _require_distinct_names(self.metrics)
         return self
 
 
-def parse_spec(data: Mapping[str, Any]) -> EvalSpec:
-    return parse(EvalSpec, data)
+class CapSpec(Section):
+    """A spending cap, as it is written."""
+
+    calls: int | None = Field(default=None, ge=1, le=_MOST_CALLS, title=later("Cap on calls"))
+    cost: float | None = Field(default=None, gt=0, title=later("Cap on cost"))
+
+    @property
+    def limits(self) -> SpendingCap:
+        return SpendingCap(self.calls, self.cost)
+
+
+class _JobSettings(Section):
+    version: int = SPEC_VERSION
+    name: str
+    concurrency: int = Field(default=20, ge=1, le=MAX_CONCURRENCY)
+    spending_cap: CapSpec | None = None
+
+
+# Pydantic lists the fields of the last base first.
+class EvalSpec(ScoringSpec, SourceSpec, CasesSpec, _JobSettings):
+    """A whole evaluation."""
+
+    @property
+    def cap(self) -> SpendingCap:
+        return self.spending_cap.limits if self.spending_cap else SpendingCap()
+
+    def calling_sections(self, *, with_source: bool = True) -> list[CallSettings]:
+        sources = [self.source] if with_source and self.source else []
+        return [*sources, *self.models.values()]
+
+    def with_source_of(self, other: SourceSpec) -> Self:
+        return self.model_copy(update={key: getattr(other, key) for key in SourceSpec.model_fields})
+
+
+def parse_spec(data: Mapping[str, Any], *, is_stored: bool = False) -> EvalSpec:
+    """The one way from a file's, a form's or a run's keys to a spec.
+
+    A stored spec is evidence, and is never refused: a purge may have taken a URL or a variable out of it.
+    """
+    # Evaldesk 0.1.0 stored no version.
+    version = data.get("version", 1 if is_stored else SPEC_VERSION)
+    if isinstance(version, int) and version > SPEC_VERSION:
+        raise InvalidInput(tr("This eval spec is for a newer version of Evaldesk."))
+    if not is_stored:
+        return parse(EvalSpec, data)
+    data = _upgraded(data, version)
+    try:
+        return parse(EvalSpec, data)
+    except InvalidInput:
+        return unchecked(EvalSpec, data)
+
+
+def _upgraded(data: Mapping[str, Any], version: int) -> Mapping[str, Any]:
+    if version == 1:
+        # Every metric decided, and none had a version yet.
+        metrics = [{"version": 1, "informational": False} | metric for metric in data["metrics"]]
+        data = {**data, "metrics": metrics}
+    return {**data, "version": SPEC_VERSION}
 
 
 def _require_distinct_names(metrics: Sequence[MetricSpec]) -> None:

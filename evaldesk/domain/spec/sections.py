@@ -10,6 +10,8 @@ from typing import Annotated, Any, get_args
 from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import later, tr
@@ -46,10 +48,14 @@ JsonObject = Annotated[dict[str, Any], BeforeValidator(_from_json_text)]
 
 
 class Section(BaseModel):
+    """A table of settings. It never changes, takes no unknown key, and converts no value to another type."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
 
 
 class CallSettings(Section):
+    """What every section that names something to call has."""
+
     saved: str | None = None
     """The saved item that the section was filled from."""
     saved_id: str | None = None
@@ -69,34 +75,48 @@ def parse[M: BaseModel](model: type[M], data: Mapping[str, Any], *, by_title: bo
         raise InvalidInput(explain(error, model, by_title=by_title)) from None
 
 
+def unchecked[M: BaseModel](model: type[M], data: Mapping[str, Any]) -> M:
+    """Build a section and those within it, whatever rules their values break."""
+    values = dict(data)
+    for key, value in data.items():
+        inner = _section_of(model, key)
+        if inner and isinstance(value, Mapping):
+            values[key] = unchecked(inner, value)
+        elif inner and isinstance(value, list):
+            values[key] = [unchecked(inner, entry) for entry in value]
+    return model.model_construct(**values)
+
+
 def explain(
     error: ValidationError, model: type[BaseModel], also_known: Sequence[str] = (), *, by_title: bool = False
 ) -> str:
     """Pydantic's findings as sentences. They never quote a value, which might be a secret."""
-    sentences = []
-    for problem in error.errors():
-        steps = [str(step) for step in problem["loc"] if "[" not in str(step)]
-        key = ".".join(steps)
-        field = _fields_at(model, steps[:-1]).get(steps[-1]) if steps else None
-        title = tr(field.title) if by_title and field and field.title else None
-        if problem["type"] == "extra_forbidden":
-            known = [*also_known, *_fields_at(model, steps[:-1])]
-            if close := get_close_matches(steps[-1], known, n=1):
-                sentences.append(tr("Unknown key “{key}”. Did you mean “{close}”?", key=key, close=close[0]))
-            else:
-                sentences.append(tr("Unknown key “{key}”. Known keys: {known}.", key=key, known=", ".join(known)))
-        elif problem["type"] == "missing":
-            sentences.append(
-                tr("Fill in “{field}”.", field=title) if title else tr("The key “{key}” is missing.", key=key)
-            )
-        elif problem["type"] == "value_error":
-            reason = str(problem["ctx"]["error"])
-            sentences.append(f"{title or key}: {reason}" if title or len(steps) > 1 else reason)
-        else:
-            sentences.append(
-                f"{title or key}: {_requirement(problem['type'], problem.get('ctx', {})) or problem['msg']}"
-            )
+    sentences = [_sentence(problem, model, also_known, by_title) for problem in error.errors()]
     return "\n".join(dict.fromkeys(sentences))
+
+
+def _sentence(problem: ErrorDetails, model: type[BaseModel], also_known: Sequence[str], by_title: bool) -> str:
+    # A step in brackets is pydantic's name for one choice of a union.
+    path = [str(step) for step in problem["loc"] if "[" not in str(step)]
+    key = ".".join(path)
+    siblings = _fields_at(model, path[:-1])
+    field = siblings.get(path[-1]) if path else None
+    title = tr(field.title) if by_title and field and field.title else None
+    match problem["type"]:
+        case "extra_forbidden":
+            known = [*also_known, *siblings]
+            if close := get_close_matches(path[-1], known, n=1):
+                return tr("Unknown key “{key}”. Did you mean “{close}”?", key=key, close=close[0])
+            return tr("Unknown key “{key}”. Known keys: {known}.", key=key, known=", ".join(known))
+        case "missing":
+            return tr("Fill in “{field}”.", field=title) if title else tr("The key “{key}” is missing.", key=key)
+        case "value_error":
+            reason = str(problem["ctx"]["error"])
+            return f"{title or key}: {reason}" if title or len(path) > 1 else reason
+        case kind if kind in _REQUIREMENTS:
+            return f"{title or key}: {tr(_REQUIREMENTS[kind], **problem.get('ctx', {}))}"
+        case _:
+            return f"{title or key}: {problem['msg']}"
 
 
 _REQUIREMENTS = {
@@ -112,17 +132,24 @@ _REQUIREMENTS = {
 }
 
 
-def _requirement(kind: str, bounds: Mapping[str, Any]) -> str:
-    return tr(_REQUIREMENTS[kind], **bounds) if kind in _REQUIREMENTS else ""
-
-
-def _fields_at(model: type[BaseModel], path: Sequence[str]) -> dict[str, Any]:
-    for step in path:
-        if field := model.model_fields.get(step):
-            inner = [
-                kind for kind in get_args(field.annotation) if isinstance(kind, type) and issubclass(kind, BaseModel)
-            ]
-            if not inner:
+def _fields_at(model: type[BaseModel], path: Sequence[str]) -> dict[str, FieldInfo]:
+    """The fields of the section that a path of keys leads to. A position in a list is passed over."""
+    for key in path:
+        if key in model.model_fields:
+            inner = _section_of(model, key)
+            if inner is None:
                 return {}
-            model = inner[0]
+            model = inner
     return dict(model.model_fields)
+
+
+def _section_of(model: type[BaseModel], key: str) -> type[BaseModel] | None:
+    """The kind of section that a field holds, alone or in a list."""
+    field = model.model_fields.get(key)
+    candidates = list(get_args(field.annotation)) if field else []
+    while candidates:
+        kind = candidates.pop()
+        if isinstance(kind, type) and issubclass(kind, BaseModel):
+            return kind
+        candidates += get_args(kind)
+    return None

@@ -17,8 +17,8 @@ from evaldesk.domain.outcomes import Generation, cleaned
 from evaldesk.domain.runs import RunStatus
 from evaldesk.formats.mapping import header_key
 from evaldesk.secrets.redactor import Sparing
+from evaldesk.store import jobs as job_store
 from evaldesk.store import results as result_store
-from evaldesk.store import runs as run_store
 from evaldesk.store import tickets as ticket_store
 from evaldesk.store.database import Database
 from evaldesk.store.tickets import Ticket
@@ -53,7 +53,8 @@ class ResultInbox:
             now = time.time()
             if ticket is None or (ticket.expires_at and ticket.expires_at < now):
                 raise _gone()
-            status = run_store.detail(connection, ticket.run_id, "status")
+            job = job_store.get(connection, ticket.run_id)
+            status = job.status if job else None
             if status == RunStatus.COMPLETED:
                 raise Refused(HTTPStatus.CONFLICT, tr("The run has ended."))
             # If nothing listened for a while, the result may have been ready long before it arrived.

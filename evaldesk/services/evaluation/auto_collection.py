@@ -27,10 +27,11 @@ def auto_choices(workspace: Workspace, dataset_id: int) -> AutoChoices:
         case_ids = chosen_case_ids(connection, dataset_id, None)
         spread = case_ids[:: max(1, len(case_ids) // _SAMPLE_SIZE)]
         fresh = choose_for([case.content for case in case_store.by_ids(connection, dataset_id, spread)])
-        earlier = next((spec["auto"] for spec in run_store.specs_on(connection, dataset_id) if "auto" in spec), None)
+        earlier = next((spec.auto for spec in run_store.specs_on(connection, dataset_id) if spec.auto), None)
     # Runs without references have no verdicts to stay comparable with.
-    is_kept = earlier is not None and earlier.get("references") != "none"
-    return AutoChoices(parse(AutoChoice, earlier) if earlier and is_kept else fresh, fresh)
+    if earlier is None or earlier.references == "none":
+        return AutoChoices(kept=fresh, fresh=fresh)
+    return AutoChoices(kept=earlier, fresh=fresh)
 
 
 def with_auto_metrics(spec: EvalSpec, choice: AutoChoice) -> EvalSpec:

@@ -7,7 +7,6 @@ from itertools import batched
 from evaldesk.analysis.pairing import GRADING_FIELDS
 from evaldesk.domain.cases import Content
 from evaldesk.domain.i18n import trn
-from evaldesk.domain.spec.payloads import fields_in
 from evaldesk.services.results.runs import existing_run
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import revisions as revision_store
@@ -54,12 +53,7 @@ def corrections_since(workspace: Workspace, run_id: int) -> Corrections:
 
 
 def find_corrections(connection: Connection, run_id: int) -> Corrections:
-    spec = run_store.detail(connection, run_id, "spec")
-    fixed_fields = {
-        *_FIELDS_OF_THE_EXCHANGE,
-        *spec.get("prompt", {}).get("variables", {}).values(),
-        *fields_in(spec.get("connection", {}).get("payload")),
-    }
+    fixed_fields = {*_FIELDS_OF_THE_EXCHANGE, *run_store.spec_of(connection, run_id).fields_sent}
     corrections = Corrections()
     for batch in batched(run_store.edited_cases(connection, run_id), ID_BATCH):
         as_run = revision_store.contents(connection, [case.revision_in_run for case in batch])

@@ -19,16 +19,17 @@ from evaldesk.domain.cases import Case, Content
 from evaldesk.domain.cells import map_text
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.jobs import Spend
 from evaldesk.domain.outcomes import Generation, PendingCase, Repeat, Verdict, cleaned
 from evaldesk.domain.progress import Progress, ignore_progress
-from evaldesk.domain.runs import Spending
 from evaldesk.domain.spec.connection_spec import ConnectionSpec
 from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.domain.spec.model_spec import ModelSpec
 from evaldesk.domain.spec.sections import CallSettings, parse
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.runner.case_evaluator import CaseEvaluator
-from evaldesk.runner.loop import run_event_loop
+from evaldesk.runner.job_loop import run_event_loop
+from evaldesk.runner.judge_cache import JudgeCache
 from evaldesk.runner.write_buffer import WriteBuffer
 from evaldesk.secrets.references import protect
 from evaldesk.secrets.vault import Vault
@@ -72,7 +73,7 @@ class TriedCase:
 @dataclass(frozen=True)
 class DryRun:
     cases: list[TriedCase]
-    spending: Spending
+    scoring_spend: Spend
     notes: list[str]
 
 
@@ -179,8 +180,10 @@ def try_contents(
     if spec.is_async:
         raise InvalidInput(tr("An async agent answers only within a run. Start one on a sample of three cases."))
     require_consent(workspace, spec.calling_sections())
-    calls, ledger = CallSession(workspace.vault, is_patient=False), WriteBuffer(workspace.database, workspace.user)
-    evaluator = CaseEvaluator(spec.model_copy(update={"repeats": 1}), calls, ledger, scores_apart=True)
+    calls = CallSession(workspace.vault, is_patient=False)
+    buffer = WriteBuffer()
+    cache = JudgeCache(workspace.database, workspace.user, buffer)
+    evaluator = CaseEvaluator(spec.model_copy(update={"repeats": 1}), calls, buffer, cache, scores_apart=True)
 
     async def attempt(case: Case) -> TriedCase:
         started = time.perf_counter()
@@ -196,8 +199,8 @@ def try_contents(
 
     tried = until_done(calls, attempt_all, progress)
     with workspace.database.writing() as connection:
-        judge_cache.put(connection, workspace.user, ledger.batch.cached, dataset_id)
-    return DryRun(tried, calls.spending, list(calls.notes))
+        judge_cache.put(connection, workspace.user, buffer.batch.cached, dataset_id)
+    return DryRun(tried, calls.scoring_spend, list(calls.notes))
 
 
 def until_done[T](calls: CallSession, work: Callable[[], Awaitable[T]], progress: Progress) -> T:

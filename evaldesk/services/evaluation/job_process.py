@@ -1,45 +1,34 @@
-"""A run in a process of its own, which outlives the window that starts it.
+"""A job in a process of its own, which outlives the window that starts it.
 
-The request, secrets included, goes to its standard input. It answers with one line once the run exists.
+The request, secrets included, goes to its standard input. It answers with one line once the job exists.
 """
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from evaldesk.domain.errors import EvaldeskError
-from evaldesk.domain.runs import MissingResults, Run
-from evaldesk.domain.spec.eval_spec import EvalSpec, parse_spec
+from evaldesk.domain.jobs import SpendingCap
+from evaldesk.domain.runs import MissingResults
+from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.environment import log_crash, prepare_process
 from evaldesk.secrets.references import protect_spec
 from evaldesk.secrets.vault import Vault
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import rescore_run, resume_run, start_run
-from evaldesk.services.evaluation.run_session import Observer
 from evaldesk.services.workspace import Workspace
 
-
-def launch_run(workspace: Workspace, dataset_id: int, spec: EvalSpec) -> int:
-    return _launch(workspace, {"dataset_id": dataset_id, "spec": _handed_over(workspace, spec)})
-
-
-def launch_rescore(workspace: Workspace, source_id: int, scoring: EvalSpec) -> int:
-    return _launch(workspace, {"source_id": source_id, "spec": _handed_over(workspace, scoring)})
+type JobService = Callable[..., int]
+"""Takes the workspace first and an `observer` by name, carries a job out, and returns its id."""
 
 
-def launch_resume(
-    workspace: Workspace, run_id: int, retry_errors: bool = False, missing: MissingResults = MissingResults.WAIT
-) -> int:
-    return _launch(workspace, {"run_id": run_id, "retry_errors": retry_errors, "missing": missing})
-
-
-def _handed_over(workspace: Workspace, spec: EvalSpec) -> dict[str, Any]:
-    return protect_spec(spec, workspace.vault).model_dump(exclude_none=True)
-
-
-def _launch(workspace: Workspace, request: dict[str, Any]) -> int:
+def launch(workspace: Workspace, service: JobService, *arguments: Any, **options: Any) -> int:
+    """Call a service in a new process, and return the id of its job as soon as that has begun."""
     workspace.database.require_in_place()
     process = subprocess.Popen(
         # -P keeps modules in the current folder from being imported.
@@ -51,48 +40,56 @@ def _launch(workspace: Workspace, request: dict[str, Any]) -> int:
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
     assert process.stdin and process.stdout
+    # Reaps the process when it ends.
     threading.Thread(target=process.wait, daemon=True).start()
-    request |= {"workspace": workspace.database.address, "user": workspace.user, "secrets": workspace.vault.held}
     with process.stdout:
         with process.stdin:
-            process.stdin.write(json.dumps(request).encode())
+            pickle.dump((workspace.database.address, workspace.user, workspace.vault.held), process.stdin)
+            pickle.dump((service, arguments, options), process.stdin)
         line = process.stdout.readline()
     if not line:
-        raise RuntimeError(f"The run's process ended with status {process.wait()} before the run began")
+        raise RuntimeError(f"The job's process ended with status {process.wait()} before the job began")
     answer = json.loads(line)
-    if "run_id" not in answer:
-        raise next(kind for kind in EvaldeskError.__subclasses__() if kind.code == answer["code"])(answer["message"])
-    return int(answer["run_id"])
+    if "job_id" not in answer:
+        error_kind = next(kind for kind in EvaldeskError.__subclasses__() if kind.code == answer["code"])
+        raise error_kind(answer["message"])
+    return int(answer["job_id"])
+
+
+def launch_run(workspace: Workspace, dataset_id: int, spec: EvalSpec) -> int:
+    return launch(workspace, start_run, dataset_id, protect_spec(spec, workspace.vault))
+
+
+def launch_rescore(workspace: Workspace, source_id: int, scoring: EvalSpec) -> int:
+    return launch(workspace, rescore_run, source_id, protect_spec(scoring, workspace.vault))
+
+
+def launch_resume(
+    workspace: Workspace,
+    run_id: int,
+    retry_errors: bool = False,
+    missing: MissingResults = MissingResults.WAIT,
+    cap: SpendingCap | None = None,
+) -> int:
+    return launch(workspace, resume_run, run_id, retry_errors=retry_errors, missing=missing, cap=cap)
 
 
 def _serve() -> None:
-    request = json.load(sys.stdin)
-    answered = False
+    address, user, secrets = pickle.load(sys.stdin.buffer)
+    service, arguments, options = pickle.load(sys.stdin.buffer)
+    has_answered = False
 
     def answer(**values: object) -> None:
-        nonlocal answered
-        if not answered:
-            answered = True
+        nonlocal has_answered
+        if not has_answered:
+            has_answered = True
             os.write(sys.stdout.fileno(), json.dumps(values).encode() + b"\n")
 
-    def started(run: Run) -> None:
-        answer(run_id=run.id)
-
     try:
-        workspace = Workspace(request["workspace"], user=request["user"], vault=Vault(request["secrets"]))
-        if "run_id" in request:
-            resume_run(
-                workspace,
-                request["run_id"],
-                Observer(started=started),
-                retry_errors=request["retry_errors"],
-                missing=MissingResults(request["missing"]),
-            )
-            answer(run_id=request["run_id"])
-        elif "source_id" in request:
-            rescore_run(workspace, request["source_id"], parse_spec(request["spec"]), Observer(started=started))
-        else:
-            start_run(workspace, request["dataset_id"], parse_spec(request["spec"]), Observer(started=started))
+        workspace = Workspace(address, user=user, vault=Vault(secrets))
+        observer = Observer(started=lambda job: answer(job_id=job.id))
+        # A job with nothing left to do never starts.
+        answer(job_id=service(workspace, *arguments, observer=observer, **options))
         workspace.close()
     except EvaldeskError as error:
         answer(code=error.code, message=str(error))

@@ -3,48 +3,50 @@
 import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from uuid import uuid4
 
 from evaldesk.domain.datasets import Dataset
-from evaldesk.domain.errors import Conflict, InvalidInput, NotFound
+from evaldesk.domain.errors import EvaldeskError, InvalidInput, NotFound
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.jobs import JobStatus, SpendingCap
 from evaldesk.domain.outcomes import Generation
-from evaldesk.domain.runs import MissingResults, RunStatus
-from evaldesk.domain.spec.eval_spec import EvalSpec
+from evaldesk.domain.runs import MissingResults
+from evaldesk.domain.spec.eval_spec import EvalSpec, SourceSpec
 from evaldesk.domain.spec.sections import CallSettings
 from evaldesk.domain.text.normalization import checked_name, storable
 from evaldesk.formats.reading import SUFFIXES
 from evaldesk.metrics.auto import explanation
-from evaldesk.metrics.comparability import MIXED, is_imported, model_used_by, outdated_metrics, scoring_columns
-from evaldesk.metrics.registry import metric_of
+from evaldesk.metrics.comparability import MIXED_VERSION, is_imported, outdated_metrics, role_used_by, scoring_key
+from evaldesk.metrics.registry import scorer_for
 from evaldesk.secrets.references import protect_spec
 from evaldesk.services.datasets.catalog import find_dataset
 from evaldesk.services.datasets.file_import import dataset_for_file
 from evaldesk.services.evaluation.auto_collection import auto_choices, with_auto_metrics
 from evaldesk.services.evaluation.corrections import find_corrections
-from evaldesk.services.evaluation.result_receiver import frozen_run_spec
-from evaldesk.services.evaluation.run_session import Observer, RunSession
+from evaldesk.services.evaluation.job_session import Observer
+from evaldesk.services.evaluation.run_session import RunSession
 from evaldesk.services.evaluation.specs import (
     address_hashes,
     chosen_case_ids,
     describe_source,
     frozen_spec,
+    require_keepable_cap,
     require_outputs,
     spec_from_file,
+    spec_to_run,
 )
 from evaldesk.services.results.runs import existing_run
 from evaldesk.services.workspace import Workspace
-from evaldesk.services.workspace.access import readable_dataset, require_creator
+from evaldesk.services.workspace.access import readable_dataset
+from evaldesk.services.workspace.jobs import new_job_lock, resumed_job_lock
 from evaldesk.store import figures, recording
+from evaldesk.store import jobs as job_store
 from evaldesk.store import runs as run_store
 from evaldesk.store import tickets as ticket_store
 from evaldesk.store.database import Connection
 
-# A window that is checking on a run holds its lock for an instant.
-_LOCK_SECONDS = 1.0
-
 
 def run_eval_file(workspace: Workspace, path: Path, observer: Observer, *, use_cache: bool = True) -> int:
+    """Run an eval file, first importing its dataset if that is a file which is new or has changed."""
     spec = protect_spec(spec_from_file(workspace, path), workspace.vault)
     # Mistakes in the eval file come out before its dataset is imported.
     RunSession(workspace, spec)
@@ -56,7 +58,7 @@ def run_eval_file(workspace: Workspace, path: Path, observer: Observer, *, use_c
 def start_run(
     workspace: Workspace, dataset_id: int, spec: EvalSpec, observer: Observer, eval_path: Path | None = None
 ) -> int:
-    """Returns the run's id when it has ended, in whatever status."""
+    """Evaluate a dataset. Returns the run's id when it has ended, in whatever status."""
 
     def take_cases(connection: Connection, run_id: int, dataset: Dataset) -> None:
         if not dataset.total_cases:
@@ -78,10 +80,8 @@ def rescore_run(workspace: Workspace, source_id: int, scoring: EvalSpec, observe
     """
     with workspace.database.reading() as connection:
         source, eval_path = existing_run(connection, source_id), run_store.detail(connection, source_id, "eval_path")
-    kept = frozen_run_spec(workspace, source_id)
-    spec = scoring.model_copy(
-        update={name: getattr(kept, name) for name in ("connection", "prompt", "repeats", "cases")}
-    )
+    kept = spec_to_run(workspace, source_id)
+    spec = scoring.with_source_of(kept).model_copy(update={"cases": kept.cases})
 
     def take_cases(connection: Connection, run_id: int, dataset: Dataset) -> None:
         corrections = find_corrections(connection, source_id)
@@ -97,11 +97,11 @@ def rescore_run(workspace: Workspace, source_id: int, scoring: EvalSpec, observe
 def scoring_of_run(workspace: Workspace, run_id: int, name: str) -> EvalSpec:
     """A run's metrics and models, for `rescore_run` to score with under this name."""
     with workspace.database.reading() as connection:
-        run, stored = existing_run(connection, run_id), run_store.detail(connection, run_id, "spec")
-    if is_imported(stored):
-        raise InvalidInput(tr("“{run}” was scored by DeepEval, whose metrics Evaldesk cannot run.", run=run.name))
-    spec = frozen_run_spec(workspace, run_id)
-    return spec.model_copy(update={"name": name, "connection": None, "prompt": None, "repeats": 1, "cache": True})
+        run = existing_run(connection, run_id)
+        if is_imported(run_store.spec_of(connection, run_id)):
+            raise InvalidInput(tr("“{run}” was scored by DeepEval, whose metrics Evaldesk cannot run.", run=run.name))
+    spec = spec_to_run(workspace, run_id)
+    return spec.with_source_of(SourceSpec()).model_copy(update={"name": name, "cache": True})
 
 
 def resume_run(
@@ -111,49 +111,84 @@ def resume_run(
     *,
     retry_errors: bool = False,
     missing: MissingResults = MissingResults.WAIT,
-) -> None:
-    """Evaluate the cases that have no result yet, as they stood when the run began."""
+    cap: SpendingCap | None = None,
+) -> int:
+    """Evaluate the cases that have no result yet, as they stood when the run began. `cap` replaces the run's own."""
     with workspace.database.reading() as connection:
-        run = existing_run(connection, run_id)
-    # Its spec says where to send environment variables, so it is not run on another user's word.
-    require_creator(workspace, run.name, run.creator)
-    spec = frozen_run_spec(workspace, run_id)
-    with workspace.database.locks.trying(run.uuid, _LOCK_SECONDS) as is_held:
-        if not is_held:
-            raise Conflict(tr("The run “{run}” is already going.", run=run.name))
+        job = existing_run(connection, run_id).job
+    with resumed_job_lock(workspace, job):
         with workspace.database.reading() as connection:
             run = existing_run(connection, run_id)
             generates = run_store.lacks_outputs(connection, run, errors_too=retry_errors)
         retry_errors = retry_errors and run.with_errors > 0
-        if run.status is RunStatus.COMPLETED and not retry_errors:
-            return
-        execution = RunSession(workspace, spec, generates=generates, is_stored=True)
+        if run.status is JobStatus.COMPLETED and not retry_errors:
+            return run_id
+        spec = spec_to_run(workspace, run_id)
+        session = RunSession(workspace, spec, generates=generates, is_stored=True)
         addresses = address_hashes(workspace.vault, spec)
-        with execution.receiving(observer):
-            if retry_errors:
-                with workspace.database.writing() as connection:
-                    recording.forget_errors(connection, run_id, run.repeats)
-                    run_store.change(connection, run_id, status=RunStatus.PENDING, summary=None)
+        cap = cap_on_resuming(workspace, run_id) if cap is None else cap
+        require_keepable_cap(spec, cap)
+        with session.receiving(observer):
             with workspace.database.writing() as connection:
+                if retry_errors:
+                    recording.forget_errors(connection, run_id, run.repeats)
+                    run_store.show_progress_on_job(connection, run_id)
+                    job_store.change(connection, run_id, status=JobStatus.PENDING)
+                job_store.set_cap(connection, run_id, cap)
                 _settle_missing(connection, run_id, missing)
                 _note_mixed_scoring(connection, run_id, addresses)
-            execution.run(run_id, observer)
+            session.run(run_id, observer)
+    return run_id
+
+
+def cap_on_resuming(workspace: Workspace, run_id: int) -> SpendingCap:
+    """The run's spending cap, raised as far as its eval file's has been since the run began."""
+    with workspace.database.reading() as connection:
+        cap = existing_run(connection, run_id).job.cap
+        frozen = run_store.spec_of(connection, run_id)
+        eval_path = run_store.detail(connection, run_id, "eval_path")
+    if not eval_path or not frozen.spending_cap:
+        return cap
+    try:
+        in_file = spec_from_file(workspace, Path(eval_path), dataset=frozen.dataset).cap
+    except EvaldeskError:
+        return cap
+    return SpendingCap(
+        calls=_edited_limit(cap.calls, frozen.cap.calls, in_file.calls),
+        cost=_edited_limit(cap.cost, frozen.cap.cost, in_file.cost),
+    )
+
+
+def _edited_limit[Limit: (int, float)](
+    today: Limit | None, frozen: Limit | None, in_file: Limit | None
+) -> Limit | None:
+    """The file's limit if it has been edited, unless the job's own has been raised higher."""
+    if in_file == frozen:
+        return today
+    if in_file is None or today is None:
+        return in_file
+    return max(today, in_file)
 
 
 def _note_mixed_scoring(connection: Connection, run_id: int, addresses: Mapping[str, str]) -> None:
     """The verdicts so far stay. If the rest get a newer metric or another server, the run compares with no other."""
-    spec = run_store.detail(connection, run_id, "spec")
-    outdated, recorded = outdated_metrics(spec), spec.get("addresses", {})
-    moved = [use for use in recorded if recorded[use] != addresses.get(use)]
-    changed = [m for m in spec["metrics"] if m["name"] in outdated or model_used_by(m, spec) in moved]
+    spec = run_store.spec_of(connection, run_id)
+    outdated = outdated_metrics(spec)
+    moved_roles = [role for role, address in spec.addresses.items() if address != addresses.get(role)]
+    changed = [
+        position
+        for position, metric in enumerate(spec.metrics)
+        if metric.label in outdated or role_used_by(metric, spec) in moved_roles
+    ]
     if not changed:
         return
-    has_scores = {position for position, *_ in figures.score_counts(connection, run_id)}
-    for position, metric in enumerate(spec["metrics"]):
-        if metric in changed and (definition := metric_of(metric["kind"])):
-            metric["version"] = MIXED if position in has_scores else definition.version
-    spec["addresses"] = dict(addresses)
-    run_store.change(connection, run_id, spec=spec, **scoring_columns(spec))
+    with_scores = {position for position, *_ in figures.score_counts(connection, run_id)}
+    metrics = list(spec.metrics)
+    for position in changed:
+        version = MIXED_VERSION if position in with_scores else scorer_for(metrics[position]).metric.version
+        metrics[position] = metrics[position].model_copy(update={"version": version})
+    spec = spec.model_copy(update={"metrics": metrics, "addresses": dict(addresses)})
+    run_store.set_spec(connection, run_id, spec, scoring_key(spec))
 
 
 def _settle_missing(connection: Connection, run_id: int, missing: MissingResults) -> None:
@@ -168,7 +203,7 @@ def _settle_missing(connection: Connection, run_id: int, missing: MissingResults
 def sections_to_resume(workspace: Workspace, run_id: int, retry_errors: bool) -> list[CallSettings]:
     with workspace.database.reading() as connection:
         generates = run_store.lacks_outputs(connection, existing_run(connection, run_id), errors_too=retry_errors)
-    return frozen_run_spec(workspace, run_id).calling_sections(with_source=generates)
+    return spec_to_run(workspace, run_id).calling_sections(with_source=generates)
 
 
 def _start(
@@ -189,30 +224,25 @@ def _start(
         observer.told(tr("Auto chose {metrics}. {reason}", metrics=names, reason=reason))
     with workspace.database.reading() as connection:
         spec = frozen_spec(workspace.vault, readable_dataset(connection, dataset_id), spec)
-    execution, uuid = RunSession(workspace, spec, generates=generates), uuid4().hex
-    stored = spec.model_dump(exclude_none=True) | {"addresses": address_hashes(workspace.vault, spec)}
-    # The lock comes first, so that nobody sees the run without it and takes it for interrupted.
-    with workspace.database.locks.trying(uuid, seconds=-1), execution.receiving(observer):
+    spec = spec.model_copy(update={"addresses": address_hashes(workspace.vault, spec)})
+    session = RunSession(workspace, spec, generates=generates)
+    with new_job_lock(workspace) as uuid, session.receiving(observer):
         with workspace.database.writing() as connection:
-            details = {
-                "name": spec.name,
-                "source": describe_source(spec),
-                "repeats": spec.repeats,
-                "eval_path": eval_path,
-            }
             run_id = run_store.add(
                 connection,
                 dataset_id,
+                spec,
                 uuid=uuid,
                 creator=workspace.user,
-                spec=stored,
-                **scoring_columns(stored),
-                **details,
+                scoring_key=scoring_key(spec),
+                source=describe_source(spec),
+                eval_path=eval_path,
             )
             take_cases(connection, run_id, readable_dataset(connection, dataset_id))
             if not existing_run(connection, run_id).total:
                 raise InvalidInput(tr("No case matches, so there is nothing to evaluate."))
-        execution.run(run_id, observer)
+            run_store.show_progress_on_job(connection, run_id)
+        session.run(run_id, observer)
     return run_id
 
 

@@ -7,18 +7,16 @@ import socket
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import lru_cache, partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from evaldesk.domain.errors import EvaldeskError, InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.receiver_settings import CALLBACK_PATH, KEY_HEADER, ReceiverSettings, hash_of_key
-from evaldesk.domain.spec.eval_spec import EvalSpec, parse_spec
 from evaldesk.domain.spec.sections import parse
 from evaldesk.secrets.redactor import Sparing
-from evaldesk.secrets.references import Secrets, protect_spec
-from evaldesk.services.evaluation.specs import spec_from_file
+from evaldesk.secrets.references import Secrets
+from evaldesk.services.evaluation.specs import spec_to_run
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.secret_fingerprints import fingerprint_redactor
 from evaldesk.services.workspace.settings import load_setting
@@ -105,21 +103,11 @@ def check_receiver(workspace: Workspace) -> None:
         host.require_answering()
 
 
-def frozen_run_spec(workspace: Workspace, run_id: int) -> EvalSpec:
-    """Also reads the run's eval file again, because the secrets that it spells out were never stored."""
-    with workspace.database.reading() as connection:
-        spec, eval_path = (run_store.detail(connection, run_id, column) for column in ("spec", "eval_path"))
-    if eval_path:
-        with suppress(EvaldeskError):
-            protect_spec(spec_from_file(workspace, Path(eval_path)), workspace.vault)
-    return parse_spec(spec)
-
-
 def _redactor(workspace: Workspace, run_id: int, key: str) -> Sparing:
     known = Secrets(workspace.vault)
     known.remember(key)
     try:
-        if connection := frozen_run_spec(workspace, run_id).connection:
+        if connection := spec_to_run(workspace, run_id).connection:
             known.reveal(connection)
     except EvaldeskError:
         with workspace.database.reading() as reading:

@@ -7,10 +7,13 @@ from statistics import fmean
 
 from evaldesk.analysis.case_checks import case_findings
 from evaldesk.domain.addresses import origin
+from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.findings import SENSITIVE_KINDS
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.spec.eval_spec import EvalSpec
+from evaldesk.domain.spec.model_roles import JUDGE
 from evaldesk.metrics.base import OUTPUT
+from evaldesk.metrics.comparability import roles_used
 from evaldesk.metrics.registry import scorer_for
 from evaldesk.services.evaluation.dry_run import DryRun
 from evaldesk.services.evaluation.specs import chosen_case_ids, frozen_spec
@@ -18,6 +21,7 @@ from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.access import readable_dataset
 from evaldesk.store import cases as case_store
 from evaldesk.store import findings as finding_store
+from evaldesk.store.database import Connection
 
 TRIED_CASES = 3
 
@@ -54,42 +58,59 @@ class Projection:
 
 
 def plan_run(workspace: Workspace, dataset_id: int, spec: EvalSpec, progress: Progress = ignore_progress) -> Plan:
-    scorers = [scorer_for(metric) for metric in spec.metrics]
-    used = {scorer.uses for scorer in scorers} | (
-        {"judge"} if spec.summary or any(scorer.may_appeal for scorer in scorers) else set()
-    )
-    models = [model for use in ("judge", "embeddings") if use in used and (model := getattr(spec, use))]
-    urls = [spec.connection.url] if spec.connection else [spec.prompt.base_url] if spec.prompt else []
-    hosts = list(dict.fromkeys(map(origin, [*urls, *(model.base_url for model in models)])))
+    """Check a spec against the dataset, and find what the user should know before it runs. Nothing is sent."""
+    hosts = _hosts(spec)
     with workspace.database.reading() as connection:
         dataset = readable_dataset(connection, dataset_id)
         frozen_spec(workspace.vault, dataset, spec)
         case_ids = chosen_case_ids(connection, dataset_id, spec.cases)
-        chosen, gaps = set(case_ids), []
-        for field in dict.fromkeys(key for scorer in scorers for key in scorer.needs if not _is_from_app(spec, key)):
-            is_never_given = field not in dataset.field_keys or (field == "tools_called" and spec.source)
-            lacking = (
-                chosen if is_never_given else chosen.intersection(case_store.ids_lacking(connection, dataset_id, field))
-            )
-            if lacking:
-                gaps.append(Gap(field, len(lacking), [scorer.name for scorer in scorers if field in scorer.needs]))
-        if not hosts:
-            sensitive = set()
-        elif dataset.checked_at and dataset.checked_at >= dataset.updated_at:
-            stored = finding_store.of_dataset(connection, dataset_id, SENSITIVE_KINDS)
-            sensitive = {finding.case_id for finding, dismissed in stored if not dismissed} & chosen
-        else:
-            # Not having pressed Check is no reason to send personal data unwarned.
-            dismissed = {
-                finding for finding, is_dismissed in finding_store.of_dataset(connection, dataset_id) if is_dismissed
-            }
-            sensitive = {
-                case.id
-                for case in reporting(case_store.by_ids(connection, dataset_id, case_ids), len(case_ids), progress)
-                for finding in case_findings(case.id, case.content, allow_empty_reference=True)
-                if finding.kind in SENSITIVE_KINDS and finding not in dismissed
-            }
+        gaps = _gaps(connection, dataset, spec, set(case_ids))
+        sensitive = _sensitive_cases(connection, dataset, case_ids, progress) if hosts else set()
     return Plan(len(case_ids), _spread(case_ids), gaps, len(sensitive), hosts)
+
+
+def _hosts(spec: EvalSpec) -> list[str]:
+    """Every address that will be sent cases."""
+    urls = []
+    if spec.connection:
+        urls.append(spec.connection.url)
+    if spec.prompt:
+        urls.append(spec.prompt.base_url)
+    roles = roles_used(spec)
+    if spec.summary:
+        roles.add(JUDGE)
+    urls += [model.base_url for role, model in spec.models.items() if role in roles]
+    return list(dict.fromkeys(map(origin, urls)))
+
+
+def _gaps(connection: Connection, dataset: Dataset, spec: EvalSpec, case_ids: set[int]) -> list[Gap]:
+    scorers = [scorer_for(metric) for metric in spec.metrics]
+    needed = dict.fromkeys(field for scorer in scorers for field in scorer.needs if not _is_from_app(spec, field))
+    gaps = []
+    for field in needed:
+        # The dataset's tool calls belong with its stored outputs.
+        if field not in dataset.field_keys or (field == "tools_called" and spec.source):
+            lacking = case_ids
+        else:
+            lacking = case_ids.intersection(case_store.ids_lacking(connection, dataset.id, field))
+        if lacking:
+            gaps.append(Gap(field, len(lacking), [scorer.name for scorer in scorers if field in scorer.needs]))
+    return gaps
+
+
+def _sensitive_cases(connection: Connection, dataset: Dataset, case_ids: Sequence[int], progress: Progress) -> set[int]:
+    """The cases with personal data or a secret that the user has not dismissed."""
+    stored = list(finding_store.of_dataset(connection, dataset.id, SENSITIVE_KINDS))
+    if dataset.checked_at and dataset.checked_at >= dataset.updated_at:
+        return {finding.case_id for finding, is_dismissed in stored if not is_dismissed}.intersection(case_ids)
+    # Not having pressed Check is no reason to send personal data unwarned.
+    dismissed = {finding for finding, is_dismissed in stored if is_dismissed}
+    sensitive = set()
+    for case in reporting(case_store.by_ids(connection, dataset.id, case_ids), len(case_ids), progress):
+        for finding in case_findings(case.id, case.content, allow_empty_reference=True):
+            if finding.kind in SENSITIVE_KINDS and finding not in dismissed:
+                sensitive.add(case.id)
+    return sensitive
 
 
 def project(trial: DryRun, spec: EvalSpec, cases: int) -> Projection:
@@ -103,7 +124,7 @@ def project(trial: DryRun, spec: EvalSpec, cases: int) -> Projection:
     ]
     # The verdicts of the few tried cases may have been cached; the others' are not.
     judge_calls = sum(len(each["exchanges"]) for each in evidence)
-    scoring_calls = max(judge_calls, trial.spending.scoring_calls) * scale
+    scoring_calls = max(judge_calls, trial.scoring_spend.calls) * scale
     seconds = ceil(attempts / spec.concurrency) * fmean(tried.seconds for tried in trial.cases)
     for section, calls in ((spec.source, attempts), (spec.judge, judge_calls * scale)):
         if section and section.requests_per_minute:
@@ -116,8 +137,8 @@ def project(trial: DryRun, spec: EvalSpec, cases: int) -> Projection:
         seconds = max(seconds, judge_calls * scale / spec.judge.concurrency * judging)
     costs = [tried.repeat.generation.cost for tried in trial.cases if spec.source and not tried.repeat.generation.error]
     costs += [exchange["cost_saved"] for each in evidence for exchange in each["exchanges"] if "cost_saved" in exchange]
-    is_known = None not in costs and not trial.spending.unpriced_scoring_calls
-    cost = (sum(filter(None, costs)) + trial.spending.scoring_cost) * scale if is_known else None
+    is_known = None not in costs and not trial.scoring_spend.unpriced_calls
+    cost = (sum(filter(None, costs)) + trial.scoring_spend.cost) * scale if is_known else None
     return Projection(round(scoring_calls) + (attempts if spec.source else 0), seconds, cost)
 
 

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from hashlib import pbkdf2_hmac
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,12 @@ from urllib.parse import urlsplit
 from evaldesk.domain.addresses import origin
 from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.datasets import CaseFilter, Dataset
-from evaldesk.domain.errors import InvalidInput, NotFound
+from evaldesk.domain.errors import EvaldeskError, InvalidInput, NotFound
 from evaldesk.domain.i18n import language_name, tr
 from evaldesk.domain.items import ItemKind
-from evaldesk.domain.spec.eval_spec import CaseChoice, Collection, EvalSpec, parse_spec
+from evaldesk.domain.jobs import SpendingCap
+from evaldesk.domain.spec.eval_spec import CaseChoice, Collection, EvalSpec, ScoringSpec, parse_spec
+from evaldesk.domain.spec.model_roles import JUDGE, MODEL_ROLES
 from evaldesk.domain.spec.model_spec import PromptVersion
 from evaldesk.domain.spec.payloads import fields_in
 from evaldesk.domain.spec.sections import parse
@@ -21,7 +24,7 @@ from evaldesk.domain.text.normalization import checked_name
 from evaldesk.formats.eval_file import read_eval_file
 from evaldesk.metrics.auto import AUTO
 from evaldesk.metrics.base import OUTPUT
-from evaldesk.metrics.comparability import model_used_by
+from evaldesk.metrics.comparability import roles_used
 from evaldesk.metrics.registry import scorer_for
 from evaldesk.metrics.starters import STARTERS
 from evaldesk.presentation.wording import version_name
@@ -31,10 +34,11 @@ from evaldesk.services.library.items import find_item
 from evaldesk.services.library.prompts import find_version
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import cases as case_store
+from evaldesk.store import runs as run_store
 from evaldesk.store.database import Connection
 
 _HASH_ROUNDS = 20_000
-_SAVED_KINDS = {"connection": ItemKind.CONNECTION, "judge": ItemKind.MODEL, "embeddings": ItemKind.MODEL}
+_SAVED_KINDS = {"connection": ItemKind.CONNECTION, **dict.fromkeys(MODEL_ROLES, ItemKind.MODEL)}
 
 
 def spec_from_file(workspace: Workspace, path: Path, **defaults: Any) -> EvalSpec:
@@ -66,14 +70,16 @@ def resolve_spec(workspace: Workspace, written: Mapping[str, Any]) -> EvalSpec:
 
 def frozen_spec(vault: Vault, dataset: Dataset, spec: EvalSpec) -> EvalSpec:
     """The spec as a run keeps it: checked against the dataset, defaults written out, secrets as references."""
+    require_keepable_cap(spec, spec.cap)
     scorers = [scorer_for(metric) for metric in spec.metrics]
-    used = {scorer.uses for scorer in scorers}
+    # The judge stays even if no metric asks it, since it sums up the failures.
+    unused_roles = MODEL_ROLES.keys() - roles_used(spec) - {JUDGE}
     updates: dict[str, object] = {
         "name": checked_name(spec.name),
         "dataset": dataset.name,
         "metrics": [scorer.frozen_spec() for scorer in scorers],
         "language": spec.language or language_name(),
-        "embeddings": spec.embeddings if "embeddings" in used else None,
+        **dict.fromkeys(unused_roles),
     }
     if prompt := spec.prompt:
         variables = {name: _field_key(dataset, prompt.variables[name]) for name in prompt.variable_names}
@@ -84,19 +90,37 @@ def frozen_spec(vault: Vault, dataset: Dataset, spec: EvalSpec) -> EvalSpec:
     return protect_spec(spec.model_copy(update=updates), vault)
 
 
-def address_hashes(vault: Vault, spec: EvalSpec) -> dict[str, str]:
+def spec_to_run(workspace: Workspace, run_id: int) -> EvalSpec:
+    """A run's frozen spec, checked, and with its secrets at hand.
+
+    The run's eval file is read again, because the secrets that it spells out were never stored.
+    """
+    with workspace.database.reading() as connection:
+        spec = run_store.spec_of(connection, run_id)
+        eval_path = run_store.detail(connection, run_id, "eval_path")
+    if eval_path:
+        with suppress(EvaldeskError):
+            protect_spec(spec_from_file(workspace, Path(eval_path)), workspace.vault)
+    return parse_spec(spec.model_dump(exclude_none=True))
+
+
+def address_hashes(vault: Vault, scoring: ScoringSpec) -> dict[str, str]:
     """For each model that scores: where it really is, in a form that can be compared and not read.
 
     The address may come from the environment and be private. The salt is the model's name, so that two runs agree.
     """
-    stored = spec.model_dump(exclude_none=True)
     hashes = {}
-    for use in {model_used_by(metric, stored) for metric in stored["metrics"]}:
-        if use and (model := getattr(spec, use)):
-            url = Secrets(vault).reveal(model).base_url
-            address = origin(url) + urlsplit(url).path.rstrip("/")
-            hashes[use] = pbkdf2_hmac("sha256", address.encode(), model.model.encode(), _HASH_ROUNDS)[:8].hex()
+    for role in roles_used(scoring) & scoring.models.keys():
+        model = scoring.models[role]
+        url = Secrets(vault).reveal(model).base_url
+        address = origin(url) + urlsplit(url).path.rstrip("/")
+        hashes[role] = pbkdf2_hmac("sha256", address.encode(), model.model.encode(), _HASH_ROUNDS)[:8].hex()
     return hashes
+
+
+def require_keepable_cap(spec: EvalSpec, cap: SpendingCap) -> None:
+    if cap.cost is not None and spec.is_async and not roles_used(spec):
+        raise InvalidInput(tr("An agent tells its cost only after the cases are sent. Cap the calls instead."))
 
 
 def require_outputs(dataset: Dataset, spec: EvalSpec) -> None:

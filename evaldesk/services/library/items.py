@@ -10,7 +10,7 @@ from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.runs import RunStatus
 from evaldesk.domain.spec.connection_spec import ConnectionSpec
-from evaldesk.domain.spec.eval_spec import Collection
+from evaldesk.domain.spec.eval_spec import Collection, EvalSpec
 from evaldesk.domain.spec.model_spec import ModelSpec
 from evaldesk.domain.spec.sections import CallSettings, parse
 from evaldesk.domain.text.normalization import checked_name, composed
@@ -65,7 +65,7 @@ def save_item(
     with workspace.database.writing() as connection:
         saved = put_item(workspace, connection, kind, name, checked, seen, uuid)
         unfinished = [run.id for run in run_store.every(connection) if run.status is not RunStatus.COMPLETED]
-        still_needed = [run_store.detail(connection, run_id, "spec") for run_id in unfinished]
+        still_needed = [run_store.spec_of(connection, run_id) for run_id in unfinished]
     if seen:
         _forget_secrets(workspace, seen, still_needed)
     return saved
@@ -101,12 +101,12 @@ def delete_item(workspace: Workspace, seen: Item) -> None:
         item_store.remove(connection, own_item(workspace, connection, seen).id)
 
 
-def _forget_secrets(workspace: Workspace, item: Item, specs: Sequence[Any], besides: int | None = None) -> None:
+def _forget_secrets(workspace: Workspace, item: Item, specs: Sequence[EvalSpec], besides: int | None = None) -> None:
     """Those of the item that no saved item and none of the specs refers to."""
     if item.kind not in _SECTIONS:
         return
     bodies = [other.body for other in list_items(workspace) if other.id != besides]
-    in_use = json.dumps([bodies, specs])
+    in_use = json.dumps([bodies, [spec.model_dump() for spec in specs]])
     try:
         section = parse(_SECTIONS[item.kind], item.body)
     except InvalidInput:

@@ -11,12 +11,12 @@ from evaldesk.analysis.setups import setup_differences
 from evaldesk.analysis.slices import slice_shifts
 from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.runs import Run
-from evaldesk.domain.spec.payloads import fields_in
+from evaldesk.domain.spec.eval_spec import EvalSpec
+from evaldesk.domain.spec.model_roles import JUDGE
 from evaldesk.metrics.comparability import (
-    deciding_metrics,
     measures_only_wording,
-    model_used_by,
     outdated_metrics,
+    role_used_by,
     scoring_differences,
 )
 from evaldesk.secrets.references import without_typed_secrets
@@ -40,8 +40,8 @@ def is_large(a: Run, b: Run) -> bool:
 def compare_runs(workspace: Workspace, a_id: int, b_id: int, progress: Progress = ignore_progress) -> RunComparison:
     with workspace.database.reading() as connection:
         a, b = existing_run(connection, a_id), existing_run(connection, b_id)
-        spec_a, spec_b = (run_store.detail(connection, run.id, "spec") for run in (a, b))
-        in_a, in_b = ([(metric["name"], metric["kind"]) for metric in spec["metrics"]] for spec in (spec_a, spec_b))
+        spec_a, spec_b = (run_store.spec_of(connection, run.id) for run in (a, b))
+        in_a, in_b = ([(metric.label, metric.kind) for metric in spec.metrics] for spec in (spec_a, spec_b))
         shared = [
             SharedMetric(metric[0], position, in_b.index(metric))
             for position, metric in enumerate(in_a)
@@ -72,7 +72,7 @@ def compare_runs(workspace: Workspace, a_id: int, b_id: int, progress: Progress 
         setup=setup_differences(without_typed_secrets(spec_a), without_typed_secrets(spec_b)),
         scored_differently=differences,
         outdated=[run for run, spec in ((a, spec_a), (b, spec_b)) if set(outdated_metrics(spec)) & set(differences)],
-        is_judged=any(model_used_by(metric, spec_b) == "judge" for metric in deciding_metrics(spec_b)),
+        is_judged=any(role_used_by(metric, spec_b) == JUDGE for metric in spec_b.deciding_metrics),
         measures_wording=measures_only_wording(spec_b),
         doubts=list(dict.fromkeys(filter(None, (doubt_about(workspace, run) for run in (a, b))))),
     )
@@ -90,13 +90,11 @@ def load_pairs(workspace: Workspace, a_id: int, b_id: int, pairs: Sequence[tuple
     return [(a.get(in_a), b.get(in_b)) for in_a, in_b in pairs]
 
 
-def _fields_read(spec: Mapping[str, Any]) -> set[str]:
+def _fields_read(spec: EvalSpec) -> set[str]:
     """The case fields that a run sent to its app, or showed to its judge by the user's choice."""
-    read = set(spec.get("prompt", {}).get("variables", {}).values())
-    read |= set(fields_in(spec.get("connection", {}).get("payload")))
-    judged = {key for metric in spec["metrics"] for key in metric.get("fields", ())}
+    judged = {key for metric in spec.metrics for key in metric.options.get("fields", ())}
     # The others that a judge sees are the app's own work, or define the case anyway.
-    return read | (judged & {"metadata", "tags"})
+    return spec.fields_sent | (judged & {"metadata", "tags"})
 
 
 def _pair(
@@ -139,7 +137,7 @@ def _identities(
 def _side(
     connection: Connection,
     run: Run,
-    spec: Mapping[str, Any],
+    spec: EvalSpec,
     cases: Sequence[Outline],
     positions: Sequence[int],
     has_one_output: bool,
@@ -151,7 +149,7 @@ def _side(
     metrics = [
         MetricScores(
             figures.values_of_metric(connection, run.id, position),
-            not spec["metrics"][position].get("informational"),
+            not spec.metrics[position].informational,
             figures.cases_not_applicable(connection, run.id, position),
         )
         for position in positions

@@ -6,19 +6,21 @@ from uuid import uuid4
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import trn
+from evaldesk.domain.jobs import JobStatus
 from evaldesk.domain.outcomes import CaseResult, Verdict
 from evaldesk.domain.progress import Progress, ignore_progress
-from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.spec.eval_spec import parse_spec
 from evaldesk.domain.text.normalization import checked_name, one_line, storable
 from evaldesk.formats.deepeval_run import read_saved_run
 from evaldesk.formats.reading import read_file
-from evaldesk.metrics.comparability import IMPORTED_KIND, scoring_columns
+from evaldesk.metrics.comparability import IMPORTED_KIND, scoring_key
 from evaldesk.services.datasets.catalog import DatasetDetails, numbered_name, publish
 from evaldesk.services.datasets.staging_area import staged_dataset
 from evaldesk.services.results.reports import summarize_run
 from evaldesk.services.results.runs import existing_run
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import cases as case_store
+from evaldesk.store import jobs as job_store
 from evaldesk.store import recording
 from evaldesk.store import runs as run_store
 
@@ -46,28 +48,32 @@ def import_run(
             {"kind": IMPORTED_KIND, "name": metric, "threshold": threshold}
             for metric, threshold in saved.thresholds.items()
         ]
-        spec = {"name": name, "dataset": dataset.name, "metrics": metrics}
+        spec = parse_spec({"name": name, "dataset": dataset.name, "metrics": metrics}, is_stored=True)
         results = [CaseResult.of([case.verdict], has_error=case.verdict is Verdict.ERRORED) for case in saved.cases]
         run_id = run_store.add(
             connection,
             dataset_id,
+            spec,
             uuid=uuid4().hex,
-            name=name,
             creator=workspace.user,
+            scoring_key=scoring_key(spec),
             source="DeepEval",
-            repeats=1,
-            spec=spec,
-            **scoring_columns(spec),
-            status=RunStatus.COMPLETED,
-            message=trn("{n} multi-turn case was left out.", "{n} multi-turn cases were left out.", skipped)
-            if skipped
-            else "",
-            active_seconds=saved.seconds,
             cost=sum(case.generation.cost or 0 for case in saved.cases),
             scoring_cost=saved.scoring_cost,
             **recording.counters_for(Counter(results)),
         )
         run_store.take_cases(connection, run_id, dataset_id)
+        # Without the defaults, which say nothing about how DeepEval ran.
+        run_store.change(connection, run_id, spec=spec.model_dump(exclude_unset=True))
+        run_store.show_progress_on_job(connection, run_id)
+        left_out = trn("{n} multi-turn case was left out.", "{n} multi-turn cases were left out.", skipped)
+        job_store.change(
+            connection,
+            run_id,
+            status=JobStatus.COMPLETED,
+            message=left_out if skipped else "",
+            active_seconds=saved.seconds,
+        )
         cases = list(zip(case_ids, saved.cases, strict=True))
         recording.save_outputs(connection, run_id, [(case_id, 0, case.generation) for case_id, case in cases])
         recording.save_scores(

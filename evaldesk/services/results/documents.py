@@ -159,7 +159,7 @@ def _distribution(metric: MetricSummary) -> Chart:
 
 
 def _origins(report: RunReport) -> list[str]:
-    judge = [f"{tr('Judge model')}: {report.spec['judge']['model']}"] if "judge" in report.spec else []
+    judge = [f"{tr('Judge model')}: {report.spec.judge.model}"] if report.spec.judge else []
     return [source_text(report.run), *judge, moment_text(report.run.created_at)]
 
 

@@ -64,7 +64,8 @@ def export_run(
             )
 
         if suffix == ".json":
-            head = report_record(report) | {"spec": without_typed_secrets(report.spec), "ai_summary": report.themes}
+            spec = without_typed_secrets(report.spec).model_dump(exclude_unset=True, exclude_none=True)
+            head = report_record(report) | {"spec": spec, "ai_summary": report.themes}
             _write_json(path, head, (result_record(case, report) for case in cases(in_full=True)))
         elif suffix == ".xml":
             run = report.run

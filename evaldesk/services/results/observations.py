@@ -92,7 +92,7 @@ def _extreme_rate(report: RunReport) -> Iterator[Observation]:
 def _unsure(report: RunReport) -> Iterator[Observation]:
     if count := report.run.unsure:
         text = trn("{n} case could be right or wrong.", "{n} cases could be right or wrong.", count)
-        if "judge" not in report.spec and any(m.unsure and m.kind == "answer_match" for m in report.metrics):
+        if not report.spec.judge and any(m.unsure and m.kind == "answer_match" for m in report.metrics):
             text += " " + tr("Re-score with a judge to settle them, or add other right answers to those cases.")
         yield Observation(text, "accent", ResultFilter(verdict=Verdict.UNSURE))
 

@@ -13,6 +13,7 @@ from evaldesk.domain.cases import field_label
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.outcomes import ScoreState
 from evaldesk.domain.runs import Run
+from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.metrics.comparability import measures_only_wording, outdated_metrics, scoring_differences
 from evaldesk.metrics.registry import metric_of, metric_title
 from evaldesk.presentation.wording import pass_rate_text
@@ -33,7 +34,7 @@ _REVIEWS_CONSULTED = 10
 @dataclass(frozen=True)
 class RunReport:
     run: Run
-    spec: dict[str, Any]
+    spec: EvalSpec
     metrics: list[MetricSummary]
     slices: list[Slice]
     errors: list[tuple[str, int]]
@@ -130,7 +131,9 @@ def slice_name(key: str, value: str) -> str:
 def run_report(workspace: Workspace, run_id: int) -> RunReport:
     with workspace.database.reading() as connection:
         run = existing_run(connection, run_id)
-        spec, kept, themes = (run_store.detail(connection, run_id, column) for column in ("spec", "summary", "themes"))
+        spec = run_store.spec_of(connection, run_id)
+        kept = run_store.detail(connection, run_id, "summary")
+        themes = run_store.detail(connection, run_id, "themes")
         summary = kept or summarize_run(connection, run, in_full=not run.is_active or run.total <= _SMALL_RUN)
     typed = {
         "metrics": [MetricSummary(**entry) for entry in summary["metrics"]],
@@ -152,7 +155,7 @@ def doubt_about(workspace: Workspace, run: Run) -> str:
             and not other.is_active
             and labels >= min(FEWEST_LABELS, other.decided) > 0
         ]
-        specs = {each.id: run_store.detail(connection, each.id, "spec") for each in [run, *reviewable] if reviewable}
+        specs = {each.id: run_store.spec_of(connection, each.id) for each in [run, *reviewable] if reviewable}
     alike = [other for other in reviewable if not scoring_differences(specs[run.id], specs[other.id])]
     for other in sorted(alike, key=lambda other: other.id != run.id)[:_REVIEWS_CONSULTED]:
         # Only now, since it loads NumPy.
@@ -210,7 +213,7 @@ def report_record(report: RunReport) -> dict[str, Any]:
 
 
 def _metrics(connection: Connection, run_id: int, *, in_full: bool) -> list[MetricSummary]:
-    specs = run_store.detail(connection, run_id, "spec")["metrics"]
+    specs = run_store.spec_of(connection, run_id).metrics
     values: list[dict[float, int]] = [{} for _ in specs]
     states: list[dict[ScoreState, int]] = [{} for _ in specs]
     for position, state, value, count in figures.score_counts(connection, run_id):
@@ -221,7 +224,7 @@ def _metrics(connection: Connection, run_id: int, *, in_full: bool) -> list[Metr
     summaries = []
     for position, spec in enumerate(specs):
         summary = summarize(spec, values[position], states[position])
-        metric = metric_of(spec["kind"])
+        metric = metric_of(spec.kind)
         if in_full and metric and metric.overall and (tallies := figures.tally_counts(connection, run_id, position)):
             summary = replace(summary, overall=metric.overall(tallies))
         summaries.append(summary)

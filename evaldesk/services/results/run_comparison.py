@@ -11,6 +11,7 @@ from evaldesk.analysis.slices import SliceShift
 from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import Run, RunCase, RunStatus
+from evaldesk.domain.spec.model_roles import MODEL_ROLES
 from evaldesk.metrics.registry import metric_title
 
 Pair = tuple[RunCase | None, RunCase | None]
@@ -67,7 +68,7 @@ class RunComparison:
     def _unlike(self) -> str:
         """Why the two pass rates measure different things, if they do."""
         if self.scored_differently:
-            sections = {"judge": tr("Judge model"), "embeddings": tr("Embeddings model")}
+            sections = {role.key: tr(role.title) for role in MODEL_ROLES.values()}
             names = ", ".join(sections.get(name) or metric_title(name) for name in self.scored_differently)
             if self.outdated:
                 return tr(

@@ -3,16 +3,19 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, NotFound
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
-from evaldesk.domain.runs import ResultFilter, Run, RunCase, RunStatus
+from evaldesk.domain.jobs import Job, JobStatus
+from evaldesk.domain.runs import ResultFilter, Run, RunCase
+from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.domain.text.normalization import MAX_NAME_LENGTH, checked_name, composed
 from evaldesk.services.workspace import Workspace
-from evaldesk.services.workspace.access import is_abandoned, live_runs, readable_dataset, require_creator
+from evaldesk.services.workspace.access import live_runs, require_creator
+from evaldesk.services.workspace.jobs import list_jobs
 from evaldesk.services.workspace.secret_fingerprints import forget_fingerprints
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import figures
@@ -24,26 +27,33 @@ from evaldesk.store.database import Connection
 SHORT_ID_LENGTH = 8
 
 
+class Overview(NamedTuple):
+    """All that a window needs in order to notice a change, whoever made it."""
+
+    datasets: list[Dataset]
+    jobs: list[Job]
+    runs: list[Run]
+    items: list[Item]
+
+
 def list_runs(workspace: Workspace) -> list[Run]:
-    """Newest first. A run whose process has died is `interrupted` from this moment."""
+    """Every run, newest first. One whose process has died is `interrupted` from this moment."""
+    return _with_deaths_noted(workspace, list_jobs(workspace))
+
+
+def overview(workspace: Workspace) -> Overview:
+    jobs = list_jobs(workspace)
+    runs = _with_deaths_noted(workspace, jobs)
+    with workspace.database.reading() as connection:
+        return Overview(dataset_store.published(connection), jobs, runs, item_store.every(connection))
+
+
+def _with_deaths_noted(workspace: Workspace, jobs: Sequence[Job]) -> list[Run]:
+    """The runs. A teammate's may still be stored as going, although `jobs` has it as interrupted."""
+    interrupted = {job.id: job for job in jobs if job.status is JobStatus.INTERRUPTED}
     with workspace.database.reading() as connection:
         runs = run_store.every(connection)
-    if any(run.is_active and is_abandoned(workspace, run) for run in runs):
-        with workspace.database.writing() as connection:
-            live = {run.id for run in live_runs(workspace, connection)}
-            # On a server, only its creator or its dataset's can store that a run was interrupted.
-            return [
-                replace(run, status=RunStatus.INTERRUPTED) if run.is_active and run.id not in live else run
-                for run in run_store.every(connection)
-            ]
-    return runs
-
-
-def overview(workspace: Workspace) -> tuple[list[Dataset], list[Run], list[Item]]:
-    """All that a window needs in order to notice a change, whoever made it."""
-    runs = list_runs(workspace)
-    with workspace.database.reading() as connection:
-        return dataset_store.published(connection), runs, item_store.every(connection)
+    return [replace(run, job=interrupted[run.id]) if run.id in interrupted else run for run in runs]
 
 
 def find_run(workspace: Workspace, reference: str) -> Run:
@@ -73,10 +83,9 @@ def result_ids(workspace: Workspace, run_id: int, wanted: ResultFilter) -> Seque
         return result_store.matching_ids(connection, run_id, wanted)
 
 
-def stored_spec(workspace: Workspace, run_id: int) -> dict[str, Any]:
+def stored_spec(workspace: Workspace, run_id: int) -> EvalSpec:
     with workspace.database.reading() as connection:
-        spec: dict[str, Any] = run_store.detail(connection, existing_run(connection, run_id).id, "spec")
-        return spec
+        return run_store.spec_of(connection, existing_run(connection, run_id).id)
 
 
 def load_results(workspace: Workspace, run_id: int, case_ids: Sequence[int]) -> list[RunCase]:
@@ -92,24 +101,11 @@ def load_in_full(workspace: Workspace, run_id: int, case_id: int) -> RunCase | N
         )
 
 
-def request_end(workspace: Workspace, run_id: int, status: RunStatus) -> None:
-    """Ask the runner to pause or to cancel. It does so at its next commit."""
-    with workspace.database.writing() as connection:
-        run = existing_run(connection, run_id)
-        if (
-            workspace.is_shared
-            and readable_dataset(connection, run.dataset_id, or_trashed=True).creator != workspace.user
-        ):
-            require_creator(workspace, run.name, run.creator)
-        if run.is_active:
-            run_store.change(connection, run_id, requested_status=status)
-
-
 def rename_run(workspace: Workspace, run_id: int, name: str) -> None:
     with workspace.database.writing() as connection:
         run = existing_run(connection, run_id)
         require_creator(workspace, run.name, run.creator)
-        run_store.change(connection, run_id, name=checked_name(name))
+        run_store.rename(connection, run_id, checked_name(name))
 
 
 def rescored_name(run: Run) -> str:

@@ -7,10 +7,10 @@ from pathlib import Path
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, Forbidden, InvalidInput, NotFound
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.runs import Run, RunStatus
+from evaldesk.domain.jobs import Job, JobStatus
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import datasets as dataset_store
-from evaldesk.store import runs as run_store
+from evaldesk.store import jobs as job_store
 from evaldesk.store.database import Connection
 
 
@@ -35,13 +35,13 @@ def require_creator(workspace: Workspace, name: str, creator: str) -> None:
 
 
 def require_no_active_run(workspace: Workspace, connection: Connection, dataset_id: int) -> None:
-    for run in live_runs(workspace, connection):
-        if run.dataset_id == dataset_id:
+    for job in live_runs(workspace, connection):
+        if job.dataset_id == dataset_id:
             raise Conflict(
                 tr(
                     "The run “{run}” is using “{dataset}”. Wait for it to end, or stop it.",
-                    run=run.title_for(workspace.user),
-                    dataset=run.dataset_name,
+                    run=job.title_for(workspace.user),
+                    dataset=readable_dataset(connection, dataset_id, or_trashed=True).name,
                 )
             )
 
@@ -56,19 +56,20 @@ def changing_cases(workspace: Workspace, dataset_id: int) -> Iterator[tuple[Conn
         yield connection, dataset
 
 
-def live_runs(workspace: Workspace, connection: Connection) -> list[Run]:
-    """The active runs whose process lives. The others become `interrupted`, so this needs a write transaction."""
+def live_runs(workspace: Workspace, connection: Connection) -> list[Job]:
+    """The active jobs whose process lives. The others become `interrupted`, so this needs a write transaction."""
     live = []
-    for run in run_store.active(connection):
-        if is_abandoned(workspace, run):
-            run_store.change(connection, run.id, status=RunStatus.INTERRUPTED, requested_status=None)
+    for job in job_store.active(connection):
+        if is_abandoned(workspace, job):
+            job_store.change(connection, job.id, status=JobStatus.INTERRUPTED, requested_status=None)
         else:
-            live.append(run)
+            live.append(job)
     return live
 
 
-def is_abandoned(workspace: Workspace, run: Run) -> bool:
-    with workspace.database.locks.trying(run.uuid) as was_free:
+def is_abandoned(workspace: Workspace, job: Job) -> bool:
+    """Whether no process holds the job's lock."""
+    with workspace.database.locks.trying(job.uuid) as was_free:
         return was_free
 
 

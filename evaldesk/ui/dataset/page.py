@@ -218,7 +218,7 @@ class DatasetPage(Page):
         elif run := self.backend.active_run_on(self.dataset_id):
             text = tr(
                 "The run “{run}” is using this dataset, so changes cannot be saved until it ends.",
-                run=run.title_for(self.backend.workspace.user),
+                run=run.job.title_for(self.backend.workspace.user),
             )
             self.lock_notice.say(
                 text, "accent", (tr("Show Run"), partial(self.navigate.emit, Destination("run", run.id)))

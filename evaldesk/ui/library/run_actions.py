@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QDesktopServices
 
 from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.jobs import PauseCause
 from evaldesk.domain.runs import MissingResults, Run, RunStatus
 from evaldesk.services.results import runs
 from evaldesk.services.workspace.access import not_creator
@@ -113,7 +114,7 @@ class RunActions(QObject):
             if not await accepted(question):
                 return
             status = RunStatus.PAUSED if question.took_alternative else status
-        await self._backend.end_runs([run.id], status)
+        await self._backend.end_jobs([run.id], status)
 
     @task
     async def _stop_waiting(self, run: Run) -> None:
@@ -126,7 +127,7 @@ class RunActions(QObject):
         question.offer(tr("Count as Errors"))
         if await accepted(question):
             missing = MissingResults.GIVE_UP if question.took_alternative else MissingResults.RESEND
-            await self._backend.end_runs([run.id], RunStatus.PAUSED)
+            await self._backend.end_jobs([run.id], RunStatus.PAUSED)
             await self._launch(run, False, missing)
 
     @task
@@ -147,12 +148,20 @@ class RunActions(QObject):
 
     async def _launch(self, run: Run, retry_errors: bool, missing: MissingResults) -> None:
         from evaldesk.services.evaluation.job_process import launch_resume
-        from evaldesk.services.evaluation.lifecycle import sections_to_resume
+        from evaldesk.services.evaluation.lifecycle import cap_on_resuming, sections_to_resume
+        from evaldesk.ui.jobs.cap_fields import RaiseCapDialog
 
         self._page.notice.hide()
+        cap = await self._backend.call(cap_on_resuming, run.id)
+        is_spent = cap.is_reached_by(run.job.spend) and (run.job.is_held_by_cap or retry_errors)
+        if is_spent or run.job.pause_cause is PauseCause.COST_UNKNOWN:
+            dialog = RaiseCapDialog(self._page, run.job)
+            if not await accepted(dialog):
+                return
+            cap = dialog.cap
         sections = await self._backend.call(sections_to_resume, run.id, retry_errors)
         await obtain_consent(self._page, self._backend, sections)
-        await self._backend.call(launch_resume, run.id, retry_errors, missing)
+        await self._backend.call(launch_resume, run.id, retry_errors, missing, cap)
         await self._backend.refresh()
 
     @task

@@ -158,7 +158,7 @@ def _row(run: Run, with_creator: bool) -> TableRow:
             else status_text(run.status),
             pass_rate_text(run) if run.has_pass_rate else ("–", "faint"),
             f"{run.passed:,} / {run.total:,}",
-            (duration_text(run.active_seconds), "muted"),
+            (duration_text(run.job.active_seconds), "muted"),
             (cost_text(run.whole_cost), "muted"),
             (cost_text(run.whole_scoring_cost), "muted"),
             (moment_text(run.created_at), "muted"),

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFrame
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec.eval_spec import MetricSpec
+from evaldesk.domain.spec.model_roles import MODEL_ROLES
 from evaldesk.metrics.base import OUTPUT, Metric, ModelMetric, PlainMetric
 from evaldesk.ui.widgets.basics import ElidedLabel, combo, icon_button, label, tooltip
 from evaldesk.ui.widgets.controls import Choice, Number, Switch
@@ -121,5 +122,5 @@ class MetricCard(QFrame):
 def _needs_text(metric: Metric[Any]) -> str:
     needs = [field_label(key) for key in metric.needs if key != OUTPUT]
     if isinstance(metric, ModelMetric):
-        needs.append(tr("Judge model") if metric.uses == "judge" else tr("Embeddings model"))
+        needs.append(tr(MODEL_ROLES[metric.uses].title))
     return tr("Needs: {fields}.", fields=", ".join(needs)) if needs else ""

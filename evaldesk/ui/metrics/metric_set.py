@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec.eval_spec import Collection
+from evaldesk.domain.spec.model_roles import JUDGE, MODEL_ROLES
 from evaldesk.domain.spec.sections import parse
 from evaldesk.metrics.base import ModelMetric
 from evaldesk.metrics.registry import all_metrics, metric_of, scorer_for
@@ -26,10 +27,10 @@ class MetricSet(QWidget):
         self.offers_judge = False
         """A judge can be chosen, even if no metric would ask it yet."""
         self._cards = column(spacing=8)
-        titles = {"judge": tr("Judge model"), "embeddings": tr("Embeddings model")}
+        titles = {role.key: tr(role.title) for role in MODEL_ROLES.values()}
         self.models = {use: model_picker(backend, title) for use, title in titles.items()}
-        self.models["judge"].allow_none(tr("None: rules alone, on this computer"))
-        self.models["judge"].set_value(None)
+        self.models[JUDGE].allow_none(tr("None: rules alone, on this computer"))
+        self.models[JUDGE].set_value(None)
         self._model_parts = {use: panel(captioned(titles[use], picker)) for use, picker in self.models.items()}
         self.add = button(tr("Add Metric"), icon="plus")
         self.add.setMenu(self._menu())
@@ -49,10 +50,9 @@ class MetricSet(QWidget):
             raise InvalidInput(tr("Choose at least one metric."))
         for metric in parse(Collection, self.body(), by_title=True).metrics:
             scorer_for(metric, by_title=True)
-        if self._is_used("judge") and not self.models["judge"].value():
-            raise InvalidInput(tr("A chosen metric needs a judge model, and none is given."))
-        if self._is_used("embeddings") and not self.models["embeddings"].value():
-            raise InvalidInput(tr("Semantic similarity needs an embeddings model, and none is given."))
+        for role in MODEL_ROLES.values():
+            if self._is_used(role.key) and not self.models[role.key].value():
+                raise InvalidInput(tr(role.when_missing))
         return self.body()
 
     def show_body(self, body: Mapping[str, Any]) -> None:
@@ -92,20 +92,21 @@ class MetricSet(QWidget):
         return any(card.uses == use for card in self.cards)
 
     def _is_offered(self, use: str) -> bool:
-        is_optional = use == "judge" and (self.offers_judge or any(card.may_appeal for card in self.cards))
+        is_optional = use == JUDGE and (self.offers_judge or any(card.may_appeal for card in self.cards))
         return is_optional or self._is_used(use)
 
     def _show_models(self) -> None:
         self._none.setVisible(not self.cards)
         # A judge costs calls and sees the cases, so none is chosen unasked where rules can do without.
-        is_needed = self._is_used("judge") and not self.offers_judge
-        self.models["judge"].allow_none("" if is_needed else tr("None: rules alone, on this computer"))
+        is_needed = self._is_used(JUDGE) and not self.offers_judge
+        self.models[JUDGE].allow_none("" if is_needed else tr("None: rules alone, on this computer"))
         for use, part in self._model_parts.items():
             part.setVisible(self._is_offered(use))
 
     def _menu(self) -> QMenu:
         menu = QMenu(self)
-        groups = {None: tr("With no model"), "judge": tr("With a judge"), "embeddings": tr("With embeddings")}
+        groups: dict[str | None, str] = {None: tr("With no model")}
+        groups |= {role.key: tr(role.metrics_title) for role in MODEL_ROLES.values()}
         menus = {use: menu.addMenu(title) for use, title in groups.items()}
         for metric in sorted(all_metrics().values(), key=lambda metric: tr(metric.title).casefold()):
             group = menus[metric.uses if isinstance(metric, ModelMetric) else None]

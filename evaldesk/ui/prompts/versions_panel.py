@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from evaldesk.analysis.setups import setting_title, setup_differences
+from evaldesk.analysis.setups import prompt_differences, setting_title
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind, SavedVersion
 from evaldesk.presentation.wording import moment_text
@@ -65,7 +65,7 @@ class VersionsPanel(QWidget):
             self.diff.present([])
             return
         earlier = self._versions.get(self.against.currentData())
-        differences = setup_differences(
+        differences = prompt_differences(
             self._comparable(earlier.body) if earlier else {}, self._comparable(version.body)
         )
         sections = [

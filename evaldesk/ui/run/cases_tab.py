@@ -150,7 +150,7 @@ class CasesTab(QWidget):
 
 
 def _is_timed(report: RunReport) -> bool:
-    return "connection" in report.spec or "prompt" in report.spec or bool(report.latency_ms)
+    return report.spec.source is not None or bool(report.latency_ms)
 
 
 def _row(case: RunCase, report: RunReport) -> TableRow:

@@ -1,20 +1,20 @@
 """A run's page, live while the run goes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QProgressBar, QTabWidget
 
-from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import NotFound, StorageError
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.jobs import PauseCause
 from evaldesk.domain.runs import ResultFilter, Run, RunStatus
-from evaldesk.domain.spec.eval_spec import CALLING_SECTIONS
+from evaldesk.presentation.job_wording import progress_text
 from evaldesk.presentation.wording import (
     case_count,
     duration_text,
     moment_text,
-    progress_text,
     source_text,
     standing_text,
     status_text,
@@ -164,19 +164,17 @@ class RunPage(Page):
         facts += [run.creator] if run.creator != self.backend.workspace.user else []
         is_complete = run.status is RunStatus.COMPLETED
         self.subtitle.setText(
-            "  ·  ".join(facts + [tr("took {time}", time=duration_text(run.active_seconds))] * is_complete)
+            "  ·  ".join(facts + [tr("took {time}", time=duration_text(run.job.active_seconds))] * is_complete)
         )
         self._progress_card.setVisible(run.is_active)
-        self.progress_text.setText(progress_text(run))
+        self.progress_text.setText(progress_text(run.job, run.seconds_left))
         advice = " " + tr("Once the agent is mended, choose Stop Waiting to send them again.")
         self.waiting.setText(run.message + advice * bool(run.refused))
         set_tone(self.waiting, "bad" if run.refused else "muted")
         self.progress.setMaximum(run.total)
         self.progress.setValue(run.done)
         standing = "" if run.is_active else run.message if is_complete else standing_text(run)
-        # A run that paused by itself could not use its app or its model.
-        mending = (tr("Open Settings"), self._open_settings) if run.status is RunStatus.PAUSED and run.message else None
-        self.state.say(standing, status_text(run.status)[1], mending)
+        self.state.say(standing, status_text(run.status)[1], self._remedy_for(run))
         shown = ["pause", "stop"] if run.is_active else ["evaluate" if is_complete else "resume"]
         shown += ["retry_errors"] * bool(run.with_errors and not run.is_active) + ["stop_waiting"] * bool(run.awaited)
         for command_id, made in self.buttons.items():
@@ -239,16 +237,16 @@ class RunPage(Page):
     def _show_pair(self, baseline_id: int, run_id: int) -> None:
         self.navigate.emit(Destination("run", run_id, baseline_id))
 
-    def _open_settings(self) -> None:
-        report = self.report
-        sections = [report.spec[name] for name in CALLING_SECTIONS if name in report.spec] if report else []
-        blamed = (
-            s.get("saved_id")
-            for s in sections
-            if report and origin(s.get("url") or s["base_url"]) in report.run.message
-        )
-        uuid = next(blamed, None)
-        item_id = next((item.id for item in self.backend.items.values() if item.uuid == uuid), None)
+    def _remedy_for(self, run: Run) -> tuple[str, Callable[[], object]] | None:
+        """What lets a run go on that paused by itself."""
+        if run.job.is_held_by_cap:
+            return tr("Raise the Cap…"), self.commands.actions["resume"].trigger
+        if run.job.pause_cause is PauseCause.CALLS_FAIL:
+            return tr("Open Settings"), partial(self._open_settings, run.job.failing_item)
+        return None
+
+    def _open_settings(self, item_uuid: str | None) -> None:
+        item_id = next((item.id for item in self.backend.items.values() if item.uuid == item_uuid), None)
         self.navigate.emit(Destination("settings", detail=item_id))
 
     def _find(self) -> None:
@@ -284,6 +282,6 @@ class RunPage(Page):
 
     @task
     async def _summarize(self, run: Run) -> None:
-        if await sum_up_with_dialog(self, self.backend, run, self.report.spec if self.report else {}):
+        if await sum_up_with_dialog(self, self.backend, run, self.report.spec.judge if self.report else None):
             self.report = None
             self._follow_run()

@@ -1,8 +1,5 @@
 """Has a model sum up a run's failures."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
@@ -33,10 +30,10 @@ class SummaryDialog(Dialog):
         self.confirm.setEnabled(bool(self.model.value()))
 
 
-async def sum_up_with_dialog(parent: QWidget, backend: Backend, run: Run, spec: Mapping[str, Any]) -> bool:
+async def sum_up_with_dialog(parent: QWidget, backend: Backend, run: Run, judge: ModelSpec | None) -> bool:
     from evaldesk.services.evaluation.failure_themes import summarize_failures
 
-    dialog = SummaryDialog(parent, backend, spec.get("judge", {}).get("saved_id"))
+    dialog = SummaryDialog(parent, backend, judge.saved_id if judge else None)
     if not await accepted(dialog) or not (item := dialog.model.item):
         return False
     model = parse(ModelSpec, item.body)

@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
-from evaldesk.domain.spec.eval_spec import MetricSpec
+from evaldesk.domain.spec.eval_spec import MetricSpec, ScoringSpec
+from evaldesk.domain.spec.model_roles import JUDGE
 from evaldesk.domain.spec.sections import parse
 from evaldesk.metrics.auto import AUTO, auto_metrics, explanation
-from evaldesk.metrics.registry import scorer_for
+from evaldesk.metrics.registry import metric_of, scorer_for
 from evaldesk.metrics.starters import STARTERS
 from evaldesk.services.evaluation.auto_collection import AutoChoices
 from evaldesk.services.library.items import save_item
@@ -23,6 +24,16 @@ from evaldesk.ui.widgets.layouts import column, filled_row
 from evaldesk.ui.widgets.notice import Notice
 
 _OWN = "own"
+
+
+def scoring_choices(scoring: ScoringSpec) -> dict[str, Any]:
+    """How a run was scored, as the `earlier` choices of a `MetricsStep`."""
+    return {
+        **{role: model.saved_id for role, model in scoring.models.items()},
+        "metrics": [metric.model_dump(exclude_none=True) for metric in scoring.metrics if metric_of(metric.kind)],
+        "auto": scoring.auto and scoring.auto.model_dump(),
+        "collection_title": scoring.collection,
+    }
 
 
 class MetricsStep(QWidget):
@@ -47,7 +58,7 @@ class MetricsStep(QWidget):
         self._list(earlier.get("collection") if earlier.get("metrics") else AUTO)
         self._load()
         self._recognise(tr("Auto") if earlier.get("auto") else earlier.get("collection_title"))
-        self.set.models["judge"].changed.connect(self._follow_judge)
+        self.set.models[JUDGE].changed.connect(self._follow_judge)
 
     def choices(self) -> dict[str, Any]:
         """The collection is named only if it is used as saved."""
@@ -72,7 +83,7 @@ class MetricsStep(QWidget):
                 self._load()
 
     def _has_judge(self) -> bool:
-        return bool(self.set.models["judge"].value())
+        return bool(self.set.models[JUDGE].value())
 
     def _bodies(self) -> dict[str, tuple[str, dict[str, Any]]]:
         auto = {AUTO: (tr("Auto"), {"metrics": auto_metrics(self._auto, has_judge=self._has_judge())})}

@@ -15,6 +15,7 @@ from evaldesk.services.results.runs import stored_spec
 from evaldesk.services.workspace.settings import load_setting
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.dialogs import accepted
+from evaldesk.ui.wizard.metrics_step import scoring_choices
 from evaldesk.ui.wizard.wizard import LAST_CHOICES, Wizard
 
 _ABOUT_THE_CASES = ("cases", "metrics", "collection", "auto")
@@ -32,18 +33,20 @@ async def evaluate_prompt(parent: QWidget, backend: Backend, dataset_id: int, pr
 
 
 async def evaluate_again(parent: QWidget, backend: Backend, run: Run) -> int | None:
-    dataset, spec = await backend.call(get_dataset, run.dataset_id), await backend.call(stored_spec, run.id)
-    choices: dict[str, Any] = {key: spec[key] for key in ("cases", "repeats", "concurrency", "auto") if key in spec}
-    choices |= {key: spec[key].get("saved_id") for key in ("judge", "embeddings", "connection") if key in spec}
-    choices |= {"dataset": dataset.uuid, "metrics": spec["metrics"], "collection_title": spec.get("collection")}
-    if prompt := spec.get("prompt"):
-        name, _, number = prompt.get("saved", "").rpartition("@")
+    dataset = await backend.call(get_dataset, run.dataset_id)
+    spec = await backend.call(stored_spec, run.id)
+    choices = scoring_choices(spec) | {"dataset": dataset.uuid}
+    choices |= spec.model_dump(include={"cases", "repeats", "concurrency", "spending_cap"}, exclude_none=True)
+    if spec.connection:
+        choices["connection"] = spec.connection.saved_id
+    if spec.prompt:
+        name, _, number = (spec.prompt.saved or "").rpartition("@")
         named = (item for item in backend.items_of(ItemKind.PROMPT) if item.name == name)
         saved = min(named, key=lambda item: item.creator != run.creator, default=None)
         choices["prompt"] = {
             "saved": f"{saved.uuid}@{number}" if saved else "",
-            "saved_model": prompt.get("saved_id"),
-            "variables": prompt.get("variables", {}),
+            "saved_model": spec.prompt.saved_id,
+            "variables": spec.prompt.variables,
         }
     return await _open(parent, backend, dataset, choices, skips_metrics=True)
 

@@ -1,15 +1,12 @@
 """Scores a run's outputs again, as a new run."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import Cancelled
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import Run
-from evaldesk.metrics.registry import metric_of
+from evaldesk.domain.spec.eval_spec import ScoringSpec
 from evaldesk.presentation.wording import case_count
 from evaldesk.services.evaluation.auto_collection import AutoChoices, auto_choices
 from evaldesk.services.evaluation.corrections import corrections_since
@@ -24,19 +21,17 @@ from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted
 from evaldesk.ui.widgets.layouts import captioned, fit_on_screen
-from evaldesk.ui.wizard.metrics_step import MetricsStep
+from evaldesk.ui.wizard.metrics_step import MetricsStep, scoring_choices
 
 
 class RescoreDialog(Dialog):
-    def __init__(self, parent: QWidget, backend: Backend, run: Run, like: Mapping[str, Any], auto: AutoChoices) -> None:
+    def __init__(self, parent: QWidget, backend: Backend, run: Run, like: ScoringSpec, auto: AutoChoices) -> None:
         """`like` is the frozen spec whose metrics are offered first."""
         super().__init__(parent, tr("Re-score “{name}”", name=run.name), tr("Start Run"))
         self._backend, self._run = backend, run
         self.run_id: int | None = None
-        earlier = {use: like.get(use, {}).get("saved_id") for use in ("judge", "embeddings")}
-        known = [metric for metric in like["metrics"] if metric_of(metric["kind"])]
-        earlier |= {"metrics": known, "auto": like.get("auto"), "collection_title": like.get("collection")}
-        self.metrics, self.name = MetricsStep(backend, earlier, auto), LineEdit()
+        self.metrics = MetricsStep(backend, scoring_choices(like), auto)
+        self.name = LineEdit()
         self.name.setText(rescored_name(run))
         self.cache = QCheckBox(tr("Use the judge's cached verdicts"))
         self.cache.setChecked(True)
@@ -78,7 +73,7 @@ async def rescore_like(parent: QWidget, backend: Backend, run: Run, like: Run) -
     """
     spec = await backend.call(scoring_of_run, like.id, rescored_name(run))
     text = (await backend.call(corrections_since, run.id)).summary
-    if hosts := [origin(model.base_url) for model in (spec.judge, spec.embeddings) if model]:
+    if hosts := [origin(model.base_url) for model in spec.models.values()]:
         text += " " + tr(
             "Up to {cases} will be sent to {hosts}. Verdicts that are cached will cost nothing.",
             cases=case_count(run.done),

@@ -16,10 +16,12 @@ from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.base import REFERENCE
 from evaldesk.metrics.registry import metric_title, scorer_for
 from evaldesk.metrics.scorer import Scorer
+from evaldesk.presentation.job_wording import cap_text
 from evaldesk.presentation.wording import case_count, cost_text, duration_text, verdict_text
 from evaldesk.services.evaluation.dry_run import DryRun
 from evaldesk.services.evaluation.run_plan import Plan, project
 from evaldesk.services.evaluation.specs import describe_source
+from evaldesk.ui.jobs.cap_fields import CapFields
 from evaldesk.ui.widgets.basics import SearchBox, button, combo, set_choices, trial_button
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, row, shared_row
@@ -51,6 +53,7 @@ class ReviewStep(QWidget):
         self.seed = QSpinBox(minimum=0, maximum=10**9, value=choice.get("seed", 0))
         self.repeats = QSpinBox(minimum=1, maximum=MAX_REPEATS, value=earlier.get("repeats", 1))
         self.concurrency = QSpinBox(minimum=1, maximum=MAX_CONCURRENCY, value=earlier.get("concurrency", 20))
+        self.cap = CapFields(earlier.get("spending_cap", {}))
         self.cache = QCheckBox(tr("Use the judge's cached verdicts"))
         self.cache.setChecked(True)
         self._filter = panel(column(self.search, self.tag))
@@ -70,6 +73,7 @@ class ReviewStep(QWidget):
             self._filter,
             self._sample,
             numbers,
+            self.cap,
             self.cache,
             STRETCH,
             spacing=12,
@@ -86,6 +90,7 @@ class ReviewStep(QWidget):
             self.scope.activated,
             self.tag.activated,
             self.search.settled,
+            self.cap.changed,
             *(box.valueChanged for box in (self.size_box, self.seed, self.repeats)),
         ):
             signal.connect(self.changed)
@@ -97,12 +102,18 @@ class ReviewStep(QWidget):
             "filter": {"search": self.search.query(), "tag": self.tag.currentData()},
             "sample": {"sample": self.size_box.value(), "seed": self.seed.value()},
         }.get(self.scope.currentData())
-        values = {"name": self.name.text(), "concurrency": self.concurrency.value(), "cache": self.cache.isChecked()}
-        return (
-            values
-            | ({"repeats": self.repeats.value()} if self.repeats.isEnabled() else {})
-            | ({"cases": cases} if cases else {})
-        )
+        values: dict[str, Any] = {
+            "name": self.name.text(),
+            "concurrency": self.concurrency.value(),
+            "cache": self.cache.isChecked(),
+        }
+        if self.repeats.isEnabled():
+            values["repeats"] = self.repeats.value()
+        if cases:
+            values["cases"] = cases
+        if cap := self.cap.cap().model_dump(exclude_none=True):
+            values["spending_cap"] = cap
+        return values
 
     def present(self, spec: EvalSpec, plan: Plan, trial: DryRun | None) -> None:
         count = case_count(plan.cases) + (f" × {spec.repeats}" if spec.repeats > 1 else "")
@@ -113,6 +124,9 @@ class ReviewStep(QWidget):
             Section(tr("The run"), f"{count}  ·  {describe_source(spec) or tr('Stored outputs')}\n{metrics}"),
             Section(tr("Where the cases go"), hosts or tr("Nothing leaves this computer.")),
         ]
+        self.cap.setVisible(bool(plan.hosts) or spec.spending_cap is not None)
+        if text := cap_text(spec.cap):
+            sections.append(Section(tr("Spending cap"), text))
         if plan.sensitive_cases:
             text = trn(
                 "{n} case holds what looks like personal data or a secret, and will be sent to {hosts}. Check the "

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import resume_run, run_eval_file, start_run
-from evaldesk.services.evaluation.run_session import Observer
 from evaldesk.services.evaluation.spec_changes import changes_since_start
 from evaldesk.services.results.reports import run_report
 from evaldesk.services.results.runs import list_runs

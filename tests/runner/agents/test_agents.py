@@ -13,8 +13,9 @@ from evaldesk.services.evaluation import result_receiver
 from evaldesk.services.evaluation.job_process import launch_resume, launch_run
 from evaldesk.services.results.comparisons import compare_runs
 from evaldesk.services.results.exports import export_run
-from evaldesk.services.results.runs import list_runs, request_end
+from evaldesk.services.results.runs import list_runs
 from evaldesk.services.workspace import Workspace
+from evaldesk.services.workspace.jobs import request_end
 from tests.support.app_server import AppServer, Raw
 from tests.support.building import dataset_with, echo_set, evaluate, files_holding, results_of, spec_with, wait_for
 
@@ -285,3 +286,19 @@ def test_time_with_no_receiver_is_not_the_agents_latency(workspace, agent):
 def is_listening(workspace):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", result_receiver.receiver_settings(workspace).port)) == 0
+
+
+def test_at_the_cap_the_run_pauses_only_when_the_results_of_what_was_sent_are_in(workspace, agent):
+    launch_run(workspace, echo_set(workspace, 5), spec_with(connection=agent.connection(), spending_cap={"calls": 2}))
+    tickets = agent.tickets(2)
+    wait_for(lambda: latest(workspace).awaited == 2)
+    for question, ticket in tickets.items():
+        assert latest(workspace).is_active
+        agent.answer(ticket, question, tokenCost=0.5)
+    wait_for(lambda: latest(workspace).job.is_held_by_cap)
+    assert (latest(workspace).passed, latest(workspace).job.spend.cost, len(agent.server.requests)) == (2, 1, 2)
+
+
+def test_a_cap_on_an_agents_cost_is_refused(workspace, agent):
+    with pytest.raises(InvalidInput, match="Cap the calls instead"):
+        evaluate(workspace, echo_set(workspace, 1), connection=agent.connection(), spending_cap={"cost": 1})

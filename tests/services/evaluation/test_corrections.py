@@ -3,8 +3,8 @@
 import pytest
 
 from evaldesk.services.datasets import edits, erasure
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import rescore_run
-from evaldesk.services.evaluation.run_session import Observer
 from tests.support.building import cases_of, dataset_with, evaluate, results_of, spec_with, verdicts_of
 
 

@@ -11,8 +11,8 @@ from evaldesk.runner.batch import Batch
 from evaldesk.runner.run_recorder import RunRecorder
 from evaldesk.services.datasets import edits
 from evaldesk.services.datasets.erasure import delete_cases
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import resume_run
-from evaldesk.services.evaluation.run_session import Observer
 from evaldesk.services.results.comparisons import compare_runs
 from evaldesk.services.results.reports import run_report
 from evaldesk.services.results.run_comparison import comparison_record
@@ -149,9 +149,8 @@ def test_a_secret_is_sent_but_reaches_no_file_even_when_echoed(workspace, server
 
 def test_a_stored_secret_is_not_sent_to_another_host(workspace, server):
     dataset_id = echo_set(workspace, 1)
-    kept = evaluate(workspace, dataset_id, connection={"url": server.url, "headers": {"X-Api-Key": SECRET}}).spec[
-        "connection"
-    ]
+    first = evaluate(workspace, dataset_id, connection={"url": server.url, "headers": {"X-Api-Key": SECRET}})
+    kept = first.spec.connection.model_dump(exclude_none=True)
     assert evaluate(workspace, dataset_id, connection=kept).run.passed == 1
     with AppServer() as other, pytest.raises(InvalidInput, match="Enter it again"):
         evaluate(workspace, dataset_id, connection=kept | {"url": other.url})

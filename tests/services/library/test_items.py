@@ -4,9 +4,9 @@ from evaldesk.domain.errors import Conflict, Forbidden, InvalidInput, NotFound
 from evaldesk.domain.items import ItemKind
 from evaldesk.formats.eval_file import write_eval_file
 from evaldesk.services.evaluation.dry_run import try_cases
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import resume_run, start_run
 from evaldesk.services.evaluation.run_plan import plan_run, project
-from evaldesk.services.evaluation.run_session import Observer
 from evaldesk.services.evaluation.specs import resolve_spec
 from evaldesk.services.library import prompts
 from evaldesk.services.library.items import delete_item, save_item

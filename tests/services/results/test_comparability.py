@@ -3,8 +3,8 @@ import json
 import pytest
 
 from evaldesk.services.datasets import edits
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import resume_run
-from evaldesk.services.evaluation.run_session import Observer
 from evaldesk.services.results.comparisons import compare_runs
 from evaldesk.services.results.deepeval_import import import_run
 from evaldesk.services.results.runs import stored_spec
@@ -90,7 +90,7 @@ def test_a_run_that_two_judges_scored_compares_with_none(workspace, server, monk
         monkeypatch.setenv("JUDGE_URL", other.url)
         resume_run(workspace, run.id, Observer(), retry_errors=True)
         fresh = evaluate(workspace, dataset_id, metrics=["bias"], judge=model_at(other)).run
-    assert stored_spec(workspace, run.id)["addresses"] == stored_spec(workspace, fresh.id)["addresses"]
+    assert stored_spec(workspace, run.id).addresses == stored_spec(workspace, fresh.id).addresses
     assert compare_runs(workspace, run.id, fresh.id).scored_differently == ["bias"]
 
 

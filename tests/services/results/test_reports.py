@@ -10,6 +10,7 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.runs import ResultFilter
 from evaldesk.formats.deepeval_run import DirectionUnknown
 from evaldesk.services.datasets import edits
+from evaldesk.services.datasets.erasure import purge_history
 from evaldesk.services.results.comparisons import compare_runs, load_pairs
 from evaldesk.services.results.deepeval_import import import_run
 from evaldesk.services.results.exports import export_comparison, export_run
@@ -230,3 +231,13 @@ def test_a_deepeval_run_whose_scale_is_unclear_asks(workspace, tmp_path):
 def test_a_rate_near_0_or_100_is_questioned_with_its_likely_cause(workspace, output, cause):
     rows = [(f"Where is stop {n}?", f"town{n}", output.format(n=n)) for n in range(25)]
     assert cause in observations(evaluate(workspace, dataset_with(workspace, rows)))[0].text
+
+
+def test_a_run_whose_address_was_purged_still_opens_compares_and_exports(workspace, server, tmp_path):
+    dataset_id = dataset_with(workspace, [("q", "q")])
+    run = evaluate(workspace, dataset_id, connection={"url": server.url}).run
+    purge_history(workspace, dataset_id, [server.url.removeprefix("http://")])
+    assert "[PURGED]" in run_report(workspace, run.id).spec.connection.url
+    assert compare_runs(workspace, run.id, run.id).setup == []
+    export_run(workspace, run.id, tmp_path / "run.json")
+    assert json.loads((tmp_path / "run.json").read_text("utf-8"))["passed"] == 1

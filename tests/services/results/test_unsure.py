@@ -6,8 +6,8 @@ import pytest
 
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import rescore_run, resume_run
-from evaldesk.services.evaluation.run_session import Observer
 from evaldesk.services.results.exports import export_run
 from evaldesk.services.results.reports import run_report
 from evaldesk.services.results.runs import result_ids

@@ -16,9 +16,10 @@ from evaldesk.services.datasets.erasure import delete_cases
 from evaldesk.services.evaluation.job_process import launch_run
 from evaldesk.services.library.items import save_item
 from evaldesk.services.results.reports import run_report
-from evaldesk.services.results.runs import delete_run, find_run, list_runs, request_end
+from evaldesk.services.results.runs import delete_run, find_run, list_runs
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.administration import list_members
+from evaldesk.services.workspace.jobs import request_end
 from evaldesk.store.tables import metadata
 from tests.support.building import (
     as_user,

@@ -1,0 +1,112 @@
+"""Queries on jobs: their status, progress, spend and cap."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+
+from evaldesk.domain.jobs import ACTIVE_STATUSES, Job, JobKind, JobStatus, PauseCause, Spend, SpendingCap
+from evaldesk.store.sql import is_in_reach, take_ids
+from evaldesk.store.tables import datasets, jobs
+
+_COUNTERS = ("fence", "total", "done", "active_seconds", "calls", "cost", "unpriced_calls")
+
+
+class Orders(NamedTuple):
+    """What other processes may change while a job goes."""
+
+    requested_status: JobStatus | None
+    cost: float
+    """An agent's posts add to it."""
+
+
+def every(connection: Connection) -> list[Job]:
+    """Newest first."""
+    return _select(connection)
+
+
+def get(connection: Connection, job_id: int) -> Job | None:
+    return next(iter(_select(connection, jobs.c.id == job_id)), None)
+
+
+def active(connection: Connection) -> list[Job]:
+    return _select(connection, jobs.c.status.in_(ACTIVE_STATUSES))
+
+
+def add(connection: Connection, kind: JobKind, *, uuid: str, name: str, creator: str, dataset_id: int) -> int:
+    """Add a pending job, and return its id."""
+    (job_id,) = take_ids(connection)
+    row = {"id": job_id, "uuid": uuid, "kind": kind, "name": name, "creator": creator, "dataset_id": dataset_id}
+    connection.execute(insert(jobs).values(**row, status=JobStatus.PENDING, message="", **dict.fromkeys(_COUNTERS, 0)))
+    return job_id
+
+
+def change(connection: Connection, job_id: int, **values: Any) -> None:
+    connection.execute(update(jobs).where(jobs.c.id == job_id).values(**values))
+
+
+def set_cap(connection: Connection, job_id: int, cap: SpendingCap) -> None:
+    change(connection, job_id, calls_cap=cap.calls, cost_cap=cap.cost)
+
+
+def add_spend(connection: Connection, job_id: int, spend: Spend) -> None:
+    change(connection, job_id, **_sums(increments_for(spend)))
+
+
+def increments_for(spend: Spend) -> dict[str, float]:
+    """What a spend adds to a job's counters, by column."""
+    return {"calls": spend.calls, "cost": spend.cost, "unpriced_calls": spend.unpriced_calls}
+
+
+def claim(connection: Connection, job_id: int) -> int:
+    """Mark the job as running, and return the fence that its writes must carry."""
+    statement = update(jobs).where(jobs.c.id == job_id).returning(jobs.c.fence)
+    fence: int = connection.execute(
+        statement.values(
+            status=JobStatus.RUNNING, fence=jobs.c.fence + 1, message="", pause_cause=None, failing_item=None
+        )
+    ).scalar_one()
+    return fence
+
+
+def advance(connection: Connection, job_id: int, fence: int, increments: Mapping[str, float], **values: Any) -> bool:
+    """Add to the job's counters, and set other columns. False if another process has taken the job over."""
+    statement = update(jobs).where(jobs.c.id == job_id, jobs.c.fence == fence, jobs.c.status == JobStatus.RUNNING)
+    return connection.execute(statement.values(**_sums(increments), **values)).rowcount == 1
+
+
+def orders(connection: Connection, job_id: int) -> Orders:
+    row = connection.execute(select(jobs.c.requested_status, jobs.c.cost).where(jobs.c.id == job_id)).one()
+    return Orders(JobStatus(row.requested_status) if row.requested_status else None, row.cost)
+
+
+def remove(connection: Connection, job_id: int) -> None:
+    connection.execute(delete(jobs).where(jobs.c.id == job_id))
+
+
+def _sums(increments: Mapping[str, float]) -> dict[str, ColumnElement[Any]]:
+    return {column: jobs.c[column] + amount for column, amount in increments.items()}
+
+
+def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Job]:
+    query = select(jobs).join(datasets).where(is_in_reach(connection), *conditions).order_by(jobs.c.id.desc())
+    return [
+        Job(
+            id=row.id,
+            uuid=row.uuid,
+            kind=JobKind(row.kind),
+            name=row.name,
+            creator=row.creator,
+            dataset_id=row.dataset_id,
+            status=JobStatus(row.status),
+            message=row.message,
+            pause_cause=PauseCause(row.pause_cause) if row.pause_cause else None,
+            failing_item=row.failing_item,
+            total=row.total,
+            done=row.done,
+            active_seconds=row.active_seconds,
+            spend=Spend(row.calls, row.cost, row.unpriced_calls),
+            cap=SpendingCap(row.calls_cap, row.cost_cap),
+        )
+        for row in connection.execute(query)
+    ]

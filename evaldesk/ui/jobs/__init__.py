@@ -1,0 +1,1 @@
+"""The jobs that are going, and their spending caps."""
