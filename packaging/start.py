@@ -1,7 +1,8 @@
 """Sets Evaldesk up in `.venv`, then runs it. Needs nothing but Python.
 
 python packaging/start.py demo      any `evaldesk` arguments; none opens the window
-python packaging/start.py test      the tests in two processes, or pytest with any further arguments
+python packaging/start.py test      the tests in two processes with their coverage, or pytest with any further arguments
+python packaging/start.py wheel     builds the wheel, and evaluates with it outside this folder
 python packaging/start.py lint      ruff, mypy and import-linter
 """
 
@@ -18,6 +19,8 @@ ENVIRONMENT = ROOT / ".venv"
 SCRIPTS = ENVIRONMENT / ("Scripts" if os.name == "nt" else "bin")
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
 OLDEST_PYTHON = (3, 15)
+EXTRAS = {"test": "test", "wheel": "test", "lint": "lint"}
+COVERED_PACKAGES = ("domain", "metrics", "analysis", "formats")
 LINTERS = (["ruff", "check", "."], ["ruff", "format", "--check", "."], ["mypy"], ["lint-imports"])
 
 
@@ -59,13 +62,25 @@ def run(command: list[str], folder: Path | None = None) -> int:
                 continue  # The child got Ctrl-C too, and is pausing its run.
 
 
+def test_with_coverage() -> int:
+    failed = run(["pytest", "--numprocesses=2", "--cov", "--cov-report="], ROOT)
+    return failed or max(require_coverage(package) for package in COVERED_PACKAGES)
+
+
+def require_coverage(package: str) -> int:
+    print(f"Coverage of {package} in percent, with branches: ", end="", flush=True)
+    return run(["coverage", "report", f"--include=evaldesk/{package}/*", "--format=total", "--fail-under=95"], ROOT)
+
+
 def main(arguments: list[str]) -> int:
     if sys.version_info < OLDEST_PYTHON:
         sys.exit("Evaldesk needs Python {}.{} or later.".format(*OLDEST_PYTHON))
-    task = arguments[0] if arguments[:1] in (["test"], ["lint"]) else ""
-    install(task)
+    task = arguments[0] if arguments else ""
+    install(EXTRAS.get(task, ""))
     if task == "test":
-        return run(["pytest", *(arguments[1:] or ["--numprocesses=2"])], ROOT)
+        return run(["pytest", *arguments[1:]], ROOT) if arguments[1:] else test_with_coverage()
+    if task == "wheel":
+        return run(["python", "packaging/check_wheel.py"], ROOT)
     if task == "lint":
         return max(run(linter, ROOT) for linter in LINTERS)
     return run(["evaldesk", *arguments])

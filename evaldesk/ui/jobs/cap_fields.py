@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.errors import InvalidInput
@@ -17,6 +17,8 @@ from evaldesk.ui.widgets.dialogs import Dialog
 from evaldesk.ui.widgets.form import Form
 from evaldesk.ui.widgets.layouts import shared_row
 
+_PAUSE_MILLISECONDS = 600
+
 
 class CapFields(QWidget):
     """A limit on calls and one on cost, each of which may be left blank."""
@@ -28,7 +30,10 @@ class CapFields(QWidget):
         self.form = Form(self, CapSpec)
         self.setLayout(shared_row(*(self.form.part(key, placeholder=tr("No cap")) for key in CapSpec.model_fields)))
         self.form.set_values(limits)
-        self.form.changed.connect(self.changed)
+        # On the way to 0.5 comes 0, which is no cap to plan with.
+        self._pause_in_typing = QTimer(self, interval=_PAUSE_MILLISECONDS, singleShot=True)
+        self._pause_in_typing.timeout.connect(self.changed)
+        self.form.changed.connect(self._pause_in_typing.start)
 
     def cap(self) -> CapSpec:
         """Raises `InvalidInput`, which names the field."""

@@ -64,6 +64,7 @@ class Wizard(Dialog):
         self._plain_name = name
         self.review = ReviewStep(name, tags, earlier, shown)
         self.review.changed.connect(self._plan)
+        self.review.cap.changed.connect(self.notice.hide)
         self.review.try_button.clicked.connect(self._try)
         self.review.save_file.clicked.connect(self._save_file)
         self.steps = QStackedWidget()
