@@ -22,6 +22,8 @@ class ScoreState(StrEnum):
 
 
 class Verdict(StrEnum):
+    """How a case, or one of its outputs, ended."""
+
     PASSED = "passed"
     FAILED = "failed"
     UNSURE = "unsure"
@@ -30,12 +32,16 @@ class Verdict(StrEnum):
 
 
 class Grader(StrEnum):
+    """Who gave a score."""
+
     RULES = "rules"
     JUDGE = "judge"
     EMBEDDINGS = "embeddings"
 
 
 class Score(NamedTuple):
+    """What one metric made of one output."""
+
     state: ScoreState
     value: float | None = None
     reason: str = ""
@@ -44,7 +50,7 @@ class Score(NamedTuple):
     grader: Grader | None = None
     """None where nothing was graded, and in a run that was imported or stored before graders were recorded."""
     evidence: Mapping[str, Any] | None = None
-    """The `points` behind the score. From a judge also its `exchanges`, and whether the verdict was `cached`."""
+    """The `points` behind the score. From a judge also its `exchanges`, and whether the reply was `cached`."""
     is_tentative: bool = False
     """Rules gave it, and a judge may overturn it. It is not stored."""
 
@@ -80,10 +86,11 @@ class Generation(NamedTuple):
 
     @property
     def is_unpriced(self) -> bool:
-        """Of a call. One that failed before any token was counted is taken to have cost nothing."""
+        """Whether the call's cost is unknown. One that failed before any token was counted cost nothing."""
         return self.cost is None and (self.error is None or self.input_tokens is not None)
 
     def supplied_to(self, content: Content) -> Content:
+        """The case, with the fields that the app supplied in place of its own."""
         if not self.fields:
             return content
         # Stored as JSON, an app's empty list of calls reads as a blank.
@@ -92,6 +99,8 @@ class Generation(NamedTuple):
 
 
 class Repeat(NamedTuple):
+    """One of a case's outputs, with its scores."""
+
     generation: Generation
     scores: Mapping[int, Score]
     """By the metric's position in the run's spec."""
@@ -105,7 +114,7 @@ class PendingCase(NamedTuple):
 
 
 def cleaned(generation: Generation, redact: Callable[[str], str]) -> Generation:
-    """With no secret, and no character that a database refuses."""
+    """The generation with no secret, and no character that a database refuses."""
 
     def clean(text: str) -> str:
         return storable(redact(text))
@@ -135,9 +144,14 @@ class CaseResult(NamedTuple):
 
     @classmethod
     def of(cls, verdicts: Sequence[Verdict], *, has_error: bool) -> CaseResult:
-        """From each repeat's verdict."""
-        count = verdicts.count
-        return cls(_gravest(verdicts), count(Verdict.PASSED), count(Verdict.FAILED), count(Verdict.UNSURE), has_error)
+        """Sum up the verdicts of a case's repeats."""
+        return cls(
+            _gravest(verdicts),
+            verdicts.count(Verdict.PASSED),
+            verdicts.count(Verdict.FAILED),
+            verdicts.count(Verdict.UNSURE),
+            has_error,
+        )
 
 
 _GRAVEST_FIRST = (Verdict.FAILED, Verdict.ERRORED, Verdict.UNSURE, Verdict.PASSED)
@@ -149,7 +163,7 @@ _VERDICT_OF_STATE = {
 
 
 def mean_score(scores: Sequence[Score], threshold: float) -> Score:
-    """A case's score over its repeats. An error in one is not averaged away, and nor is a doubt."""
+    """A case's score over its repeats. An error in one is not averaged away, and nor is an unsure score."""
     if erred := [score for score in scores if score.state is ScoreState.ERROR]:
         return Score.error(erred[0].reason)
     values = [score.value for score in scores if score.value is not None]
@@ -165,7 +179,7 @@ def mean_score(scores: Sequence[Score], threshold: float) -> Score:
 
 
 def verdict_for(scores: Mapping[int, Score], thresholds: Mapping[int, float]) -> Verdict:
-    """Of one output. `thresholds` holds those of the metrics that decide, by position."""
+    """The verdict on one output. `thresholds` holds those of the metrics that decide, by position."""
     verdicts = []
     for position, threshold in thresholds.items():
         score = scores[position]

@@ -24,11 +24,11 @@ def metric_kinds() -> list[str]:
 
 
 def metric_of(kind: str) -> Metric[Any] | None:
-    return (
-        importlib.import_module(f"{evaldesk.metrics.scorers.__name__}.{kind}").METRIC
-        if kind in metric_kinds()
-        else None
-    )
+    """None for a kind that this version does not have, such as an imported one."""
+    if kind not in metric_kinds():
+        return None
+    metric: Metric[Any] = importlib.import_module(f"{evaldesk.metrics.scorers.__name__}.{kind}").METRIC
+    return metric
 
 
 def metric_title(name: str) -> str:
@@ -41,6 +41,7 @@ def all_metrics() -> dict[str, Metric[Any]]:
 
 
 def scorer_for(spec: MetricSpec, *, by_title: bool = False) -> Scorer:
+    """Check a metric's entry, and fill in its defaults. `by_title` words a mistake as the form would."""
     if not (metric := metric_of(spec.kind)):
         raise InvalidInput(
             tr("Unknown metric kind “{kind}”. Known kinds: {known}.", kind=spec.kind, known=", ".join(metric_kinds()))
@@ -51,11 +52,13 @@ def scorer_for(spec: MetricSpec, *, by_title: bool = False) -> Scorer:
         problem = explain(error, metric.settings, list(MetricSpec.model_fields), by_title=by_title)
         name = spec.name or (tr(metric.title) if by_title else spec.kind)
         raise InvalidInput(tr("Metric “{name}”: {problem}", name=name, problem=problem)) from None
-    threshold = 1.0 if spec.strict else metric.threshold if spec.threshold is None else spec.threshold
+    threshold = metric.threshold if spec.threshold is None else spec.threshold
+    if spec.strict:
+        threshold = 1.0
     informs = metric.informs if spec.informational is None else spec.informational
     return Scorer(spec.label, threshold, spec.strict, informs, metric, settings)
 
 
 def deciding_thresholds(scorers: Sequence[Scorer]) -> dict[int, float]:
-    """By position, of the metrics that pass or fail a case."""
+    """The thresholds of the metrics that pass or fail a case, by position."""
     return {position: scorer.threshold for position, scorer in enumerate(scorers) if not scorer.informs}

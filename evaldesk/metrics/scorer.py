@@ -29,6 +29,8 @@ _logged: set[tuple[str, type]] = set()
 
 @dataclass(frozen=True)
 class Scorer:
+    """One metric of a spec, ready to score."""
+
     name: str
     threshold: float
     strict: bool
@@ -42,7 +44,7 @@ class Scorer:
 
     @cached_property
     def uses(self) -> str | None:
-        """The model that it cannot do without."""
+        """The role of the model that it cannot do without."""
         return self.metric.uses if isinstance(self.metric, ModelMetric) else None
 
     @property
@@ -66,28 +68,28 @@ class Scorer:
         )
 
     def score(self, generation: Generation, content: Content, *, is_timed: bool = False) -> Score:
-        """For a metric that calls no model. `content` includes the fields that the app supplied."""
+        """Score by rules. `content` includes the fields that the app supplied."""
         assert isinstance(self.metric, PlainMetric)
         try:
             attempt = self._attempt(generation, content, is_timed)
-            return self._finished(self._obstacle(attempt) or self._best(self.metric, attempt), Grader.RULES)
+            return self._finished(self._score_if_unreadable(attempt) or self._best(self.metric, attempt), Grader.RULES)
         except Exception as error:
-            return self._tripped(error)
+            return self._as_error(error)
 
     async def assess(self, generation: Generation, content: Content, models: Models) -> Score:
-        """For a metric that calls a model, or that appeals to the judge. Raises `CallFailed`."""
+        """Score with a model, or appeal to the judge. Raises `CallFailed`."""
         metric = self.metric
         ask = metric.assess if isinstance(metric, ModelMetric) else getattr(metric, "appeal", None)
         assert ask
         try:
             attempt = self._attempt(generation, content, is_timed=False)
-            if obstacle := self._obstacle(attempt):
-                return self._finished(obstacle, Grader.RULES)
+            if score := self._score_if_unreadable(attempt):
+                return self._finished(score, Grader.RULES)
             return self._finished(await ask(attempt, self.settings, models), MODEL_ROLES[self.uses or JUDGE].grader)
         except CallFailed, StorageError:
             raise
         except Exception as error:
-            return self._tripped(error)
+            return self._as_error(error)
 
     def _attempt(self, generation: Generation, content: Content, is_timed: bool) -> Attempt:
         output = generation.output or ""
@@ -99,7 +101,9 @@ class Scorer:
         return Attempt(output, content, generation, self.strict, is_timed)
 
     def _best(self, metric: PlainMetric[Any], attempt: Attempt) -> Score:
+        """The best score against any of the case's right answers."""
         case = attempt.case
+        # A reference with a bracket may be a list of answers.
         has_one_reference = not case.accepted_outputs and "[" not in case.expected_output
         if has_one_reference or metric.takes_all_references or REFERENCE not in metric.needs:
             return metric.score(attempt, self.settings)
@@ -111,9 +115,10 @@ class Scorer:
             alone = case._replace(expected_output=reference, accepted_outputs=(), reference_form="")
             yield metric.score(attempt._replace(case=alone), self.settings)
 
-    def _obstacle(self, attempt: Attempt) -> Score | None:
+    def _score_if_unreadable(self, attempt: Attempt) -> Score | None:
         """The score of an output that the metric cannot look at."""
-        generation, left_empty = attempt.generation, None
+        generation = attempt.generation
+        left_empty = None
         if generation.error is not None:
             return Score.error(tr("Not scored, because the call went wrong."))
         for key in self.needs:
@@ -135,6 +140,7 @@ class Scorer:
         return Score.of(0, tr("The app returned nothing for “{field}”.", field=field_label(left_empty)))
 
     def _finished(self, score: Score, grader: Grader) -> Score:
+        """The score, checked, made all or nothing if the metric is strict, and with its grader."""
         value = score.value
         if value is not None and not 0 <= value <= 1:
             raise ValueError(f"the score {value} is not from 0 to 1")
@@ -144,8 +150,8 @@ class Scorer:
             value = 0.0
         return score._replace(value=value, grader=score.grader or grader)
 
-    def _tripped(self, error: Exception) -> Score:
-        """One case that trips a scorer must not end the run."""
+    def _as_error(self, error: Exception) -> Score:
+        """A bug in a metric becomes that case's error, so that it does not end the run."""
         if (self.metric.kind, type(error)) not in _logged:
             _logged.add((self.metric.kind, type(error)))
             log_crash(error)
@@ -158,8 +164,6 @@ def _is_filled(value: Any) -> bool:
     return any(not isinstance(item, str) or item.strip() for item in value or ())
 
 
-def _merit(score: Score) -> float:
-    """An unsure score ranks below a perfect one, and above any other."""
-    if score.value is not None:
-        return 2.0 if score.value == 1 else score.value
-    return 1.0 if score.state is ScoreState.UNSURE else -1.0
+def _merit(score: Score) -> tuple[bool, bool, float]:
+    """Ranks a perfect score first, then an unsure one, then the others by value, and last those with none."""
+    return score.value == 1, score.state is ScoreState.UNSURE, -1 if score.value is None else score.value

@@ -35,13 +35,22 @@ class _Request(NamedTuple):
     is_timed: bool
 
 
+class _Waiting(NamedTuple):
+    request: _Request
+    scores: asyncio.Future[list[Score]]
+
+
 class RuleScoring:
+    """Scores on this loop where that delays nothing, and otherwise in batches in a worker process."""
+
     def __init__(self, scorers: Sequence[Scorer], *, is_timed: bool, is_apart: bool) -> None:
         """`is_timed` says that the outputs come from calls. `is_apart` keeps all but instant scoring off this loop."""
-        self._scorers, self._is_timed, self._is_apart = scorers, is_timed, is_apart
+        self._scorers = scorers
+        self._is_timed = is_timed
+        self._is_apart = is_apart
         self._are_instant = all(scorer.is_instant for scorer in scorers if not scorer.uses)
         self._worker: ProcessPoolExecutor | None = None
-        self._waiting: list[tuple[_Request, asyncio.Future[list[Score]]]] = []
+        self._waiting: list[_Waiting] = []
         self._is_busy = False
 
     async def score(self, positions: Sequence[int], generation: Generation, content: Content) -> list[Score]:
@@ -50,7 +59,7 @@ class RuleScoring:
         if not self._is_apart or not positions or (self._are_instant and is_short):
             return _score(self._scorers, request)
         scores: asyncio.Future[list[Score]] = asyncio.get_running_loop().create_future()
-        self._waiting.append((request, scores))
+        self._waiting.append(_Waiting(request, scores))
         self._hand_over()
         return await scores
 
@@ -60,30 +69,31 @@ class RuleScoring:
             self._worker = None
 
     def _hand_over(self) -> None:
-        """All that has come since the last batch goes as one, since each hand-over costs more than a score."""
+        """Send all that has come since the last batch as one, since each hand-over costs more than a score."""
         if self._is_busy or not self._waiting:
             return
-        batch, self._waiting, self._is_busy = self._waiting, [], True
+        batch = self._waiting
+        self._waiting = []
+        self._is_busy = True
         self._worker = self._worker or self._start_worker()
-        requests = [request for request, _ in batch]
+        requests = [waiting.request for waiting in batch]
         work = asyncio.get_running_loop().run_in_executor(self._worker, _score_in_worker, requests)
         work.add_done_callback(partial(self._deliver, batch))
 
-    def _deliver(
-        self, batch: list[tuple[_Request, asyncio.Future[list[Score]]]], work: asyncio.Future[list[list[Score]]]
-    ) -> None:
+    def _deliver(self, batch: list[_Waiting], work: asyncio.Future[list[list[Score]]]) -> None:
         self._is_busy = False
         if work.cancelled() or work.exception():
             # The next batch gets a new process, and these cases can be retried.
             self.close()
             lost = Score.error(tr("The scoring process ended unexpectedly."))
-            results = [[lost] * len(request.positions) for request, _ in batch]
+            results = [[lost] * len(waiting.request.positions) for waiting in batch]
         else:
             results = work.result()
-        for (_, scores), result in zip(batch, results, strict=True):
-            if not scores.done():
-                scores.set_result(result)
-        self._waiting = [(request, scores) for request, scores in self._waiting if not scores.done()]
+        # A case that was cancelled meanwhile is done already.
+        for waiting, result in zip(batch, results, strict=True):
+            if not waiting.scores.done():
+                waiting.scores.set_result(result)
+        self._waiting = [waiting for waiting in self._waiting if not waiting.scores.done()]
         self._hand_over()
 
     def _start_worker(self) -> ProcessPoolExecutor:
@@ -110,7 +120,7 @@ def _prepare_worker(specs: list[MetricSpec]) -> None:
 
 
 def _end_with_the_run() -> None:
-    """Also when the run is killed, and cannot say so."""
+    """End this worker when the run's process ends, also if that is killed and cannot say so."""
     from multiprocessing import parent_process
 
     if parent := parent_process():

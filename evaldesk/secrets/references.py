@@ -29,7 +29,8 @@ _LITERAL_KEY = re.compile(rf"{REFERENCE.pattern}|(?P<literal>[^\s;,=${{}}]{{{SHO
 def protect[S: CallSettings](section: S, vault: Vault, owner: str, *, keep: bool = False) -> S:
     """Move secrets that were typed out into the vault, leaving references. With `keep` they go to the keyring."""
 
-    def stored(place: Place, secret: str, position: str = "") -> str:
+    def store(place: Place, secret: str, position: str = "") -> str:
+        """Put a secret in the vault, and return its reference."""
         # A key keeps its reference, so that a paused run picks up a corrected one. Another value, such as a
         # tenant's name, may change the answers, and so gets another reference.
         identity = f"{place.part} {place.name}{position}"
@@ -39,21 +40,22 @@ def protect[S: CallSettings](section: S, vault: Vault, owner: str, *, keep: bool
         vault.put(_vault_key(place.url, secret_id), secret, keep=keep)
         return f"${{secret:{secret_id}}}"
 
-    def own(place: Place, match: re.Match[str]) -> str:
+    def protect_part(place: Place, match: re.Match[str]) -> str:
+        """A reference, or a literal beside one, within a value that mixes them."""
         if literal := match["literal"]:
             is_secret = not meanings_in(match.string) and place.holds_secret(literal)
-            return stored(place, literal, f" {match.start()}") if is_secret else literal
+            return store(place, literal, f" {match.start()}") if is_secret else literal
         # A duplicate gets a copy of its own, so that changing or deleting one item leaves the other as it was.
         is_anothers = keep and match["id"] and not match["id"].startswith(owner)
         if is_anothers and (secret := vault.get(_vault_key(place.url, match["id"]))):
-            return stored(place, secret, f" {match.start()}" if match[0] != match.string else "")
+            return store(place, secret, f" {match.start()}" if match[0] != match.string else "")
         return match[0]
 
     def hide(place: Place, value: str) -> str:
         if REFERENCE.search(value):
-            return _LITERAL_KEY.sub(partial(own, place), value)
+            return _LITERAL_KEY.sub(partial(protect_part, place), value)
         is_secret = value.strip() and (_is_key(place, value) or place.holds_secret(value))
-        return stored(place, value.strip()) if is_secret else value
+        return store(place, value.strip()) if is_secret else value
 
     return rewrite(section, hide)
 
@@ -83,6 +85,7 @@ class SecretDestination(NamedTuple):
 
 
 def secret_destinations(section: CallSettings) -> list[SecretDestination]:
+    """Every secret that a section refers to, with where it is sent."""
     found: dict[SecretDestination, None] = {}
 
     def note(place: Place, value: str) -> str:
@@ -131,7 +134,7 @@ class Secrets(Redactor):
         return REFERENCE.sub(look_up, template)
 
     def _remember_address(self, value: str, *, is_whole: bool) -> None:
-        """A server's error may echo any part of it. The host is left, so that messages can name it."""
+        """Hide an address's parts, which a server's error may echo. The host is left, for messages to name."""
         if not is_whole:
             if looks_random(value) or "." not in value:
                 self.remember(value, is_key=False)

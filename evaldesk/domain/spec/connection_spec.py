@@ -58,6 +58,8 @@ def _payload(value: Any) -> Any:
 
 
 class ConnectionSpec(CallSettings):
+    """The request to send, and the key paths at which the reply holds each value."""
+
     url: HttpUrl = Field(title=later("URL"))
     query: dict[str, str] = Field(default={}, title=later("Query parameters"))
     auth: AuthSpec | None = None

@@ -9,6 +9,7 @@ from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.spec.sections import CallSettings, HttpUrl, JsonObject, Section
 from evaldesk.domain.spec.templates import render_prompt, variables_in
 
+_TOKENS_PER_PRICE = 1_000_000
 ROLE_TITLES = {"system": later("System"), "user": later("User"), "assistant": later("Assistant")}
 
 
@@ -17,7 +18,7 @@ class Usage(NamedTuple):
 
     input_tokens: int | None
     output_tokens: int | None
-    """With those of the model's reasoning."""
+    """They include those of the model's reasoning."""
     cached_tokens: int = 0
     tokens_put_in_cache: int = 0
     """Both are part of the input, and have prices of their own."""
@@ -26,6 +27,8 @@ class Usage(NamedTuple):
 
 
 class Sampling(Section):
+    """The settings that change what a model says."""
+
     temperature: float | None = Field(default=None, ge=0, le=2, title=later("Temperature"))
     top_p: float | None = Field(default=None, gt=0, le=1, title=later("Top p"))
     max_tokens: int | None = Field(default=None, gt=0, title=later("Most tokens in a reply"))
@@ -33,6 +36,8 @@ class Sampling(Section):
 
 
 class ModelSpec(CallSettings, Sampling):
+    """A model: where it is, its key, and its prices."""
+
     provider: Literal["openai", "azure", "anthropic", "ollama"] = "openai"
     base_url: HttpUrl = Field(title=later("Base URL"))
     model: str = Field(min_length=1, title=later("Model"))
@@ -45,7 +50,7 @@ class ModelSpec(CallSettings, Sampling):
     cached_input_price: float | None = Field(default=None, ge=0, title=later("Price per million cached input tokens"))
 
     def cost_of(self, usage: Usage) -> float | None:
-        """None unless every token has its price. With no prices at all, what the server says that it charged."""
+        """What a call cost, or None if a token has no price. With no prices at all, what the server says."""
         if self.input_price is None and self.output_price is None:
             return usage.cost
         if usage.input_tokens is None or usage.output_tokens is None or usage.tokens_put_in_cache:
@@ -60,7 +65,7 @@ class ModelSpec(CallSettings, Sampling):
         )
         if any(tokens and price is None for tokens, price in parts):
             return None
-        return sum(tokens * (price or 0) for tokens, price in parts) / 1e6
+        return sum(tokens * (price or 0) for tokens, price in parts) / _TOKENS_PER_PRICE
 
 
 class Message(Section):
@@ -69,6 +74,8 @@ class Message(Section):
 
 
 class PromptText(Section):
+    """A prompt's text or messages, and which case field fills each variable."""
+
     template: str | None = None
     messages: list[Message] | None = None
     variable_style: Literal["{{x}}", "{x}", "${x}"] = Field(default="{{x}}", title=later("Variables look like"))
@@ -111,6 +118,8 @@ class PromptVersion(PromptText, Sampling):
 
 
 class PromptSpec(ModelSpec, PromptText):
+    """A prompt on a model, as a run's source."""
+
     saved_model: str | None = None
 
     @model_validator(mode="after")

@@ -31,11 +31,13 @@ _STRING_OR_BARE_TOKEN = re.compile(
 
 
 def parse_payload(text: str) -> Any:
-    """JSON in which a token may stand unquoted, as Confident AI allows."""
+    """Read JSON in which a token may stand unquoted, as Confident AI allows."""
+
+    def quoted(match: re.Match[str]) -> str:
+        return match[0] if match[0].startswith('"') else f'"{match[0]}"'
+
     try:
-        return json.loads(
-            _STRING_OR_BARE_TOKEN.sub(lambda match: match[0] if match[0][0] == '"' else f'"{match[0]}"', text)
-        )
+        return json.loads(_STRING_OR_BARE_TOKEN.sub(quoted, text))
     except (ValueError, RecursionError) as error:
         raise ValueError(tr("This is not valid JSON: {reason}", reason=error)) from None
 
@@ -51,11 +53,13 @@ def meaning(token: str, *, in_braces: bool = True) -> str | None:
 
 
 def meanings_in(payload: Any) -> list[str]:
+    """What each of the payload's tokens names."""
     found = (meaning(text, in_braces=False) for text in texts_in(payload))
     return [name for name in (*found, *map(meaning, _tokens(payload))) if name]
 
 
 def fields_in(payload: Any) -> list[str]:
+    """The keys of the case fields that the payload sends."""
     return [name for name in meanings_in(payload) if name != CASE_ID and not _is_blank(name)]
 
 
@@ -65,25 +69,31 @@ def misspelled_tokens(payload: Any) -> list[str]:
 
 
 def render_payload(payload: Any, content: Content, case_id: str = "") -> Any:
-    """A string that is one token alone takes the value's own type."""
+    """The request body for a case. A string that is one token alone takes the value's own type."""
 
-    def inner(match: re.Match[str]) -> str:
-        if not (name := meaning(match[1])):
-            return match[0]
-        return (
-            case_id if name == CASE_ID else as_text(_BLANKS.get(name)) if _is_blank(name) else field_text(content, name)
-        )
+    def value_of(name: str) -> Any:
+        if name == CASE_ID:
+            return case_id
+        return _BLANKS.get(name) if _is_blank(name) else content.field(name)
+
+    def text_of(token: re.Match[str]) -> str:
+        name = meaning(token[1])
+        if name is None:
+            return token[0]
+        if name == CASE_ID or _is_blank(name):
+            return as_text(value_of(name))
+        return field_text(content, name)
 
     def fill(text: str) -> Any:
-        whole = DOUBLE_BRACES.fullmatch(text)
-        if name := meaning(whole[1] if whole else text, in_braces=bool(whole)):
-            return case_id if name == CASE_ID else _BLANKS.get(name) if _is_blank(name) else content.field(name)
-        return DOUBLE_BRACES.sub(inner, text)
+        lone_token = DOUBLE_BRACES.fullmatch(text)
+        name = meaning(lone_token[1]) if lone_token else meaning(text, in_braces=False)
+        return value_of(name) if name else DOUBLE_BRACES.sub(text_of, text)
 
     return map_text(payload, fill)
 
 
 def _is_blank(name: str) -> bool:
+    """Whether it is one of Confident AI's values that Evaldesk has nothing for."""
     return name in _BLANKS or name.startswith(_CONVERSATION)
 
 

@@ -1,4 +1,4 @@
-"""Trying a model, a connection or a whole set-up before a run. Only the judge's verdicts are kept, in its cache."""
+"""Trying a model, a connection or a whole set-up before a run. Only the judge's replies are kept, in its cache."""
 
 import asyncio
 import time
@@ -18,6 +18,7 @@ from evaldesk.clients.models.embeddings import Embedder
 from evaldesk.domain.cases import Case, Content
 from evaldesk.domain.cells import map_text
 from evaldesk.domain.errors import InvalidInput
+from evaldesk.domain.greeting import Greeting
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.jobs import Spend
 from evaldesk.domain.outcomes import Generation, PendingCase, Repeat, Verdict, cleaned
@@ -26,7 +27,6 @@ from evaldesk.domain.spec.connection_spec import ConnectionSpec
 from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.domain.spec.model_spec import ModelSpec
 from evaldesk.domain.spec.sections import CallSettings, parse
-from evaldesk.domain.text.normalization import one_line
 from evaldesk.runner.case_evaluator import CaseEvaluator
 from evaldesk.runner.job_loop import run_event_loop
 from evaldesk.runner.judge_cache import JudgeCache
@@ -44,8 +44,16 @@ if TYPE_CHECKING:
     from evaldesk.clients.http.transport import Reply
 
 
+_GREETING_TOKENS = 64
+# How servers answer a chat request to an embeddings model.
+_MAY_NOT_CHAT = (400, 404, 500, 501)
+_CANCEL_CHECK_SECONDS = 0.05
+
+
 @dataclass(frozen=True)
 class Ping:
+    """One real call to a connection, and how its reply was read."""
+
     transcript: list[str]
     """The request, and the reply if one came."""
     values: list[tuple[str, Any]]
@@ -64,6 +72,8 @@ class Ping:
 
 @dataclass(frozen=True)
 class TriedCase:
+    """One case of a dry run."""
+
     case: Case
     repeat: Repeat
     verdict: Verdict
@@ -72,37 +82,37 @@ class TriedCase:
 
 @dataclass(frozen=True)
 class DryRun:
+    """A few cases, evaluated as a run would, with nothing stored."""
+
     cases: list[TriedCase]
     scoring_spend: Spend
     notes: list[str]
 
 
 def model_names(workspace: Workspace, body: Mapping[str, Any], progress: Progress = ignore_progress) -> list[str]:
+    """The models that the server in a form offers."""
+    # The form has no model yet, and a spec needs one.
     spec, calls = _unsaved(workspace, ModelSpec, {**body, "model": body.get("model") or "-"})
     return until_done(calls, lambda: list_models(spec, calls), progress)
 
 
-def greet_model(workspace: Workspace, body: Mapping[str, Any], progress: Progress = ignore_progress) -> str:
-    """What the model did with one short request."""
+def greet_model(workspace: Workspace, body: Mapping[str, Any], progress: Progress = ignore_progress) -> Greeting:
+    """Send the model in a form one short request."""
     spec, calls = _unsaved(workspace, ModelSpec, body)
 
-    async def greet() -> str:
+    async def greet() -> Greeting:
+        model = ChatModel(spec, calls, {"max_tokens": _GREETING_TOKENS})
         try:
-            said = await ChatModel(spec, calls, {"max_tokens": 64}).complete(
-                [{"role": "user", "content": "Say hello."}]
-            )
+            completion = await model.complete([{"role": "user", "content": "Say hello."}])
         except CallFailed as failure:
-            if failure.status not in (400, 404, 500, 501):
+            if failure.status not in _MAY_NOT_CHAT:
                 raise
             try:
                 (vector,) = await Embedder(spec, calls).embed("hello")
             except CallFailed, InvalidInput:
                 raise failure from None
-            return tr("It is an embeddings model with {count:,} dimensions.", count=len(vector))
-        reply = one_line(calls.secrets.redact(said.text), 120)
-        return " ".join(
-            [tr("It answered in {ms:,.0f} ms: {reply}", ms=said.latency_ms or 0, reply=reply), *calls.notes]
-        )
+            return Greeting(dimensions=len(vector))
+        return Greeting(calls.secrets.redact(completion.text), completion.latency_ms or 0, notes=list(calls.notes))
 
     return until_done(calls, greet, progress)
 
@@ -114,18 +124,18 @@ def ping(
     earlier: Ping | None = None,
     progress: Progress = ignore_progress,
 ) -> Ping:
-    """With an `earlier` one, its reply is read again and nothing is sent."""
+    """Call the connection in a form with one case. With an `earlier` ping, its reply is read again instead."""
     from evaldesk.clients.connections.app_replies import NothingAtPath, proposed_paths
     from evaldesk.clients.connections.source import ConnectionSource
 
-    transcript, values = list(earlier.transcript if earlier else ()), list[tuple[str, Any]]()
+    transcript = list(earlier.transcript) if earlier else []
     spec, calls = _unsaved(workspace, ConnectionSpec, body, transcript)
-    source, redact = ConnectionSource(spec, calls), calls.secrets.redact
+    source = ConnectionSource(spec, calls)
+    redact = calls.secrets.redact
     for secret in earlier.hidden if earlier else ():
         calls.secrets.remember(secret)
-
-    frames: list[Frame] = []
-    wrong_path, reply = None, earlier.reply if earlier else None
+    reply = earlier.reply if earlier else None
+    wrong_path = None
 
     async def call() -> Generation:
         nonlocal wrong_path, reply
@@ -134,37 +144,47 @@ def ping(
                 await source.dispatch(content, uuid4().hex, lambda is_sent: None)
                 return Generation(None)
             reply = reply or await source.call(content, lambda reply: reply)
-            if (reply_format := format_of(spec.reply, reply.content_type, reply.text)) != "json":
-                frames.extend(frames_of(reply.text, reply_format))
-                values.extend(frames)
-            elif spec.output:
-                with suppress(CallFailed):
-                    values.append(("", parse_json(reply.text, redact)))
             return source.reader.read(reply)
         except CallFailed as failure:
             wrong_path = failure.field if isinstance(failure, NothingAtPath) else None
             return Generation(None, error=str(failure))
 
     generation = cleaned(until_done(calls, call, progress), redact)
+    frames, values = _frames_and_values(spec, reply, redact) if reply and not spec.async_responses else ([], [])
     protocol = protocol_of(frames)
     try:
         return Ping(
-            transcript,
-            [(event, map_text(value, redact, keys_too=True)) for event, value in values],
-            generation,
-            wrong_path,
-            reply,
-            earlier.hidden if earlier and earlier.reply else calls.secrets.spellings,
-            protocol.title if protocol else "",
-            proposed_paths(protocol, frames) if protocol else {},
+            transcript=transcript,
+            values=[(event, map_text(value, redact, keys_too=True)) for event, value in values],
+            generation=generation,
+            wrong_path=wrong_path,
+            reply=reply,
+            hidden=earlier.hidden if earlier and earlier.reply else calls.secrets.spellings,
+            protocol=protocol.title if protocol else "",
+            proposed_paths=proposed_paths(protocol, frames) if protocol else {},
         )
     except RecursionError:
         return Ping(transcript, [], generation)
 
 
+def _frames_and_values(
+    spec: ConnectionSpec, reply: Reply, redact: Callable[[str], str]
+) -> tuple[list[Frame], list[tuple[str, Any]]]:
+    """A stream's frames, and the values to pick key paths from. A reply that cannot be read has none."""
+    reply_format = format_of(spec.reply, reply.content_type, reply.text)
+    with suppress(CallFailed):
+        if reply_format != "json":
+            frames = list(frames_of(reply.text, reply_format))
+            return frames, list(frames)
+        if spec.output:
+            return [], [("", parse_json(reply.text, redact))]
+    return [], []
+
+
 def try_cases(
     workspace: Workspace, dataset_id: int, spec: EvalSpec, case_ids: Sequence[int], progress: Progress = ignore_progress
 ) -> DryRun:
+    """Evaluate a few of a dataset's cases, and store nothing but the judge's replies."""
     spec = frozen_spec(workspace.vault, get_dataset(workspace, dataset_id), spec)
     return try_contents(workspace, spec, load_cases(workspace, dataset_id, case_ids), dataset_id, progress)
 
@@ -176,7 +196,7 @@ def try_contents(
     dataset_id: int | None,
     progress: Progress = ignore_progress,
 ) -> DryRun:
-    """`dataset_id` is where the cases come from, if from anywhere."""
+    """Evaluate any cases. `dataset_id` is where they come from, if from anywhere, so that a purge finds the replies."""
     if spec.is_async:
         raise InvalidInput(tr("An async agent answers only within a run. Start one on a sample of three cases."))
     require_consent(workspace, spec.calling_sections())
@@ -209,8 +229,10 @@ def until_done[T](calls: CallSession, work: Callable[[], Awaitable[T]], progress
     async def supervise() -> T:
         task = asyncio.ensure_future(work())
         try:
-            while not (await asyncio.wait([task], timeout=0.05))[0]:
+            await asyncio.wait([task], timeout=_CANCEL_CHECK_SECONDS)
+            while not task.done():
                 progress(0)
+                await asyncio.wait([task], timeout=_CANCEL_CHECK_SECONDS)
             return task.result()
         except CallFailed as failure:
             raise InvalidInput(str(failure)) from None
@@ -225,7 +247,7 @@ def until_done[T](calls: CallSession, work: Callable[[], Awaitable[T]], progress
 def _unsaved[S: CallSettings](
     workspace: Workspace, section: type[S], body: Mapping[str, Any], transcript: list[str] | None = None
 ) -> tuple[S, CallSession]:
-    """A form's contents, with its typed secrets in a vault that lasts for this trial alone."""
+    """A form's contents, with its typed secrets in a vault that lasts for these calls alone."""
     vault = Vault(workspace.vault.held)
-    spec = protect(parse(section, body, by_title=True), vault, "trial")
+    spec = protect(parse(section, body, by_title=True), vault, "unsaved")
     return spec, CallSession(vault, is_patient=False, transcript=transcript)

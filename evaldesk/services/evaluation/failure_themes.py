@@ -36,14 +36,13 @@ def summarize_failures(
 ) -> None:
     """Have a model name the themes of a run's failures. If that fails, the reason is stored in their place."""
     with workspace.database.reading() as connection:
-        run, spec = existing_run(connection, run_id), run_store.spec_of(connection, run_id)
+        run = existing_run(connection, run_id)
+        spec = run_store.spec_of(connection, run_id)
         require_creator(workspace, run.name, run.creator)
         failed = list(result_store.matching_ids(connection, run_id, ResultFilter(verdict=Verdict.FAILED)))
-        cases = list(
-            result_store.by_ids(
-                connection, run_id, sorted(random.Random(0).sample(failed, min(SAMPLE_SIZE, len(failed))))
-            )
-        )
+        # Seeded, so that asking again finds the reply in the cache.
+        sample = random.Random(0).sample(failed, min(SAMPLE_SIZE, len(failed)))
+        cases = list(result_store.by_ids(connection, run_id, sorted(sample)))
     if not cases:
         raise InvalidInput(tr("No case failed, so there is nothing to sum up."))
     require_consent(workspace, [model])
@@ -56,9 +55,9 @@ def summarize_failures(
         judge = Judge(model, calls, cache, spec.language or language_name(), reads_cache=spec.cache)
         # No score falls short of 0, so a metric that only informs is never why a case failed.
         thresholds = [0 if metric.informational else metric.threshold or 0 for metric in spec.metrics]
-        inquiry = ask_for_themes(cases, thresholds)
-        ruling = until_done(calls, lambda: judge.ask(inquiry), progress)
-        stored |= {"themes": ruling.value or [], "problem": ruling.problem}
+        request = ask_for_themes(cases, thresholds)
+        reply = until_done(calls, lambda: judge.ask(request), progress)
+        stored |= {"themes": reply.value or [], "problem": reply.problem}
     except Cancelled:
         raise
     except EvaldeskError as error:

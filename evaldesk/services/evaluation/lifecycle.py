@@ -201,6 +201,7 @@ def _settle_missing(connection: Connection, run_id: int, missing: MissingResults
 
 
 def sections_to_resume(workspace: Workspace, run_id: int, retry_errors: bool) -> list[CallSettings]:
+    """What resuming the run would call."""
     with workspace.database.reading() as connection:
         generates = run_store.lacks_outputs(connection, existing_run(connection, run_id), errors_too=retry_errors)
     return spec_to_run(workspace, run_id).calling_sections(with_source=generates)
@@ -216,6 +217,7 @@ def _start(
     *,
     generates: bool = True,
 ) -> int:
+    """Freeze the spec, add the run with the cases that `take_cases` gives it, and evaluate them."""
     if spec.auto and not spec.auto.references:
         choice = auto_choices(workspace, dataset_id).kept
         spec = with_auto_metrics(spec, choice)
@@ -247,6 +249,7 @@ def _start(
 
 
 def _dataset_named_by(workspace: Workspace, spec: EvalSpec, folder: Path, observer: Observer) -> Dataset:
+    """The workspace's dataset of that name, or the file's. A file in a format of datasets comes first."""
     path = folder / spec.dataset
     if path.suffix.lower() not in SUFFIXES or not path.is_file():
         try:

@@ -29,15 +29,18 @@ if TYPE_CHECKING:
 _SETTING = "receiver"
 # Below the ports that systems hand out for outgoing connections.
 _PORTS = range(20_000, 30_000)
+_MOST_PORTS_TRIED = 100
+# Looking a route up needs a port. This one is the discard service's.
+_ANY_PORT = 9
 
 
 def stored_settings(workspace: Workspace) -> ReceiverSettings:
-    """The port is chosen on first use, and then kept."""
+    """The user's settings for the receiver. Its port is chosen on first use, and then kept."""
     return parse(ReceiverSettings, load_setting(workspace, _SETTING) or _update(workspace, {}))
 
 
 def receiver_settings(workspace: Workspace) -> ReceiverSettings:
-    """With the environment's overrides."""
+    """The settings in force: the stored ones, with the environment's overrides."""
     overrides: dict[str, Any] = {}
     if port := os.environ.get("EVALDESK_RECEIVER_PORT", "").strip():
         if not (port.isdecimal() and 0 < int(port) < 65536):
@@ -49,6 +52,7 @@ def receiver_settings(workspace: Workspace) -> ReceiverSettings:
 
 
 def is_set_up(workspace: Workspace) -> bool:
+    """Whether the receiver has been used, and has a key."""
     stored = load_setting(workspace, _SETTING)
     return bool(stored and (stored.get("key_hash") or os.environ.get("EVALDESK_API_KEY")))
 
@@ -58,7 +62,7 @@ def change_settings(workspace: Workspace, changes: Mapping[str, Any]) -> None:
 
 
 def rotate_key(workspace: Workspace) -> str:
-    """The old key stops working at once. Only the new one's hash is kept, so it can be shown only now."""
+    """Make a new key, which ends the old one at once. Only its hash is kept, so it can be shown only now."""
     key = "evaldesk_" + secrets.token_urlsafe(32)
     _update(workspace, {"key_hash": hash_of_key(key)})
     return key
@@ -83,7 +87,7 @@ def curl_example(settings: ReceiverSettings) -> str:
 
 
 def receiver_host(workspace: Workspace) -> ReceiverHost:
-    """A context manager that listens."""
+    """The receiver, which listens within a `with` block."""
     from evaldesk.clients.http.receiver_host import ReceiverHost
     from evaldesk.runner.agents.inbox import ResultInbox
 
@@ -99,11 +103,13 @@ def receiver_host(workspace: Workspace) -> ReceiverHost:
 
 
 def check_receiver(workspace: Workspace) -> None:
+    """Raise unless the receiver can listen and answers at its address."""
     with receiver_host(workspace) as host:
         host.require_answering()
 
 
 def _redactor(workspace: Workspace, run_id: int, key: str) -> Sparing:
+    """How to remove a run's secrets from a post: by their values, or by fingerprints if this process lacks them."""
     known = Secrets(workspace.vault)
     known.remember(key)
     try:
@@ -114,7 +120,8 @@ def _redactor(workspace: Workspace, run_id: int, key: str) -> Sparing:
             run_uuid = run_store.detail(reading, run_id, "uuid")
 
         def sparing(open_texts: Callable[[], Iterable[str]]) -> Callable[[str], str]:
-            by_value, by_fingerprint = known.sparing(open_texts), fingerprint_redactor(run_uuid, open_texts)
+            by_value = known.sparing(open_texts)
+            by_fingerprint = fingerprint_redactor(run_uuid, open_texts)
             return lambda text: by_fingerprint(by_value(text))
 
         return sparing
@@ -130,7 +137,7 @@ def _update(workspace: Workspace, changes: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _free_port() -> int:
-    for port in random.sample(_PORTS, 100):
+    for port in random.sample(_PORTS, _MOST_PORTS_TRIED):
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             break
     return port
@@ -138,7 +145,7 @@ def _free_port() -> int:
 
 def _address_towards(url: str) -> str:
     try:
-        family, _, _, _, address = socket.getaddrinfo(urlsplit(url).hostname, 9, type=socket.SOCK_DGRAM)[0]
+        family, _, _, _, address = socket.getaddrinfo(urlsplit(url).hostname, _ANY_PORT, type=socket.SOCK_DGRAM)[0]
         with socket.socket(family, socket.SOCK_DGRAM) as probe:
             # This only looks the route up; nothing is sent.
             probe.connect(address)

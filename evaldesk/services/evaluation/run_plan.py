@@ -1,9 +1,10 @@
 """What a run would involve, for the user to weigh before starting it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
 from statistics import fmean
+from typing import Any
 
 from evaldesk.analysis.case_checks import case_findings
 from evaldesk.domain.addresses import origin
@@ -37,6 +38,8 @@ class Gap:
 
 @dataclass(frozen=True)
 class Plan:
+    """What is known about a run before any call is made."""
+
     cases: int
     cases_to_try: list[int]
     gaps: list[Gap]
@@ -46,12 +49,14 @@ class Plan:
 
     @property
     def warnings(self) -> set[str]:
-        """What they are about."""
+        """What each warning is about, so that a new one can be told from those already seen."""
         return {gap.field for gap in self.gaps} | ({"sensitive"} if self.sensitive_cases else set())
 
 
 @dataclass(frozen=True)
 class Projection:
+    """A dry run, scaled up to all the cases."""
+
     calls: int
     seconds: float
     cost: float | None
@@ -113,49 +118,62 @@ def _sensitive_cases(connection: Connection, dataset: Dataset, case_ids: Sequenc
     return sensitive
 
 
-def project(trial: DryRun, spec: EvalSpec, cases: int) -> Projection:
-    """Supposes that the servers are as fast under the run's load as they were for one case."""
-    attempts, scale = cases * spec.repeats, cases * spec.repeats / len(trial.cases)
-    evidence = [
-        score.evidence
-        for tried in trial.cases
+def project(dry_run: DryRun, spec: EvalSpec, cases: int) -> Projection:
+    """Scale a dry run up, supposing that the servers are as fast under the run's load as they were for one case."""
+    outputs = cases * spec.repeats
+    scale = outputs / len(dry_run.cases)
+    # These include cached replies, which the other cases will not have.
+    exchanges = [
+        exchange
+        for tried in dry_run.cases
         for score in tried.repeat.scores.values()
-        if score.evidence and "exchanges" in score.evidence
+        for exchange in (score.evidence or {}).get("exchanges", ())
     ]
-    # The verdicts of the few tried cases may have been cached; the others' are not.
-    judge_calls = sum(len(each["exchanges"]) for each in evidence)
-    scoring_calls = max(judge_calls, trial.scoring_spend.calls) * scale
-    seconds = ceil(attempts / spec.concurrency) * fmean(tried.seconds for tried in trial.cases)
-    for section, calls in ((spec.source, attempts), (spec.judge, judge_calls * scale)):
+    scoring_calls = round(max(len(exchanges), dry_run.scoring_spend.calls) * scale)
+    cost = _cost_without_cache(dry_run, spec, exchanges)
+    return Projection(
+        calls=scoring_calls + (outputs if spec.source else 0),
+        seconds=_seconds(dry_run, spec, outputs, judge_calls_per_output=len(exchanges) / len(dry_run.cases)),
+        cost=None if cost is None else cost * scale,
+    )
+
+
+def _seconds(dry_run: DryRun, spec: EvalSpec, outputs: int, judge_calls_per_output: float) -> float:
+    """The longest of the times that the run's own limit, a rate limit and the judge's limit each allow."""
+    judge_calls = judge_calls_per_output * outputs
+    times = [ceil(outputs / spec.concurrency) * fmean(tried.seconds for tried in dry_run.cases)]
+    for section, calls in ((spec.source, outputs), (spec.judge, judge_calls)):
         if section and section.requests_per_minute:
-            seconds = max(seconds, calls / section.requests_per_minute * 60)
+            times.append(calls / section.requests_per_minute * 60)
     if spec.judge and spec.judge.concurrency and judge_calls:
-        rounds = ceil(judge_calls / len(trial.cases) / spec.judge.concurrency)
-        judging = (
-            fmean(tried.seconds - (tried.repeat.generation.latency_ms or 0) / 1000 for tried in trial.cases) / rounds
-        )
-        seconds = max(seconds, judge_calls * scale / spec.judge.concurrency * judging)
-    costs = [tried.repeat.generation.cost for tried in trial.cases if spec.source and not tried.repeat.generation.error]
-    costs += [exchange["cost_saved"] for each in evidence for exchange in each["exchanges"] if "cost_saved" in exchange]
-    is_known = None not in costs and not trial.scoring_spend.unpriced_calls
-    cost = (sum(filter(None, costs)) + trial.scoring_spend.cost) * scale if is_known else None
-    return Projection(round(scoring_calls) + (attempts if spec.source else 0), seconds, cost)
+        judging = fmean(tried.seconds - (tried.repeat.generation.latency_ms or 0) / 1000 for tried in dry_run.cases)
+        seconds_per_call = judging / ceil(judge_calls_per_output / spec.judge.concurrency)
+        times.append(judge_calls / spec.judge.concurrency * seconds_per_call)
+    return max(times)
+
+
+def _cost_without_cache(dry_run: DryRun, spec: EvalSpec, exchanges: Sequence[Mapping[str, Any]]) -> float | None:
+    """What the dry run would have cost with nothing cached. None if any part is unknown."""
+    costs = [dry_run.scoring_spend.whole_cost]
+    costs += [exchange["cost_saved"] for exchange in exchanges if "cost_saved" in exchange]
+    if spec.source:
+        generations = [tried.repeat.generation for tried in dry_run.cases]
+        costs += [generation.cost for generation in generations if not generation.error]
+    return None if None in costs else sum(filter(None, costs))
 
 
 def _is_from_app(spec: EvalSpec, field: str) -> bool:
+    """Whether the source of outputs supplies a field, so that the dataset need not have it."""
     if field == OUTPUT:
         return spec.source is not None
-    is_reported = field in ("retrieval_context", "tools_called")
-    return (
-        is_reported and spec.connection is not None and (spec.is_async or getattr(spec.connection, field) is not None)
-    )
+    if spec.connection is None or field not in ("retrieval_context", "tools_called"):
+        return False
+    return spec.is_async or getattr(spec.connection, field) is not None
 
 
 def _spread(case_ids: Sequence[int]) -> list[int]:
-    """The first, a middle and the last, since datasets are often sorted by kind."""
-    steps = TRIED_CASES - 1
-    return (
-        list(dict.fromkeys(case_ids[(len(case_ids) - 1) * step // steps] for step in range(TRIED_CASES)))
-        if case_ids
-        else []
-    )
+    """The first, a middle and the last case, since datasets are often sorted by kind."""
+    if not case_ids:
+        return []
+    last = len(case_ids) - 1
+    return list(dict.fromkeys(case_ids[last * step // (TRIED_CASES - 1)] for step in range(TRIED_CASES)))

@@ -37,11 +37,13 @@ from evaldesk.store import cases as case_store
 from evaldesk.store import runs as run_store
 from evaldesk.store.database import Connection
 
+# Makes guessing a private address from its hash slow.
 _HASH_ROUNDS = 20_000
 _SAVED_KINDS = {"connection": ItemKind.CONNECTION, **dict.fromkeys(MODEL_ROLES, ItemKind.MODEL)}
 
 
 def spec_from_file(workspace: Workspace, path: Path, **defaults: Any) -> EvalSpec:
+    """Read an eval file. `defaults` are for keys that it may leave out."""
     written = defaults | read_eval_file(path)
     try:
         return resolve_spec(workspace, written)
@@ -52,16 +54,17 @@ def spec_from_file(workspace: Workspace, path: Path, **defaults: Any) -> EvalSpe
 def resolve_spec(workspace: Workspace, written: Mapping[str, Any]) -> EvalSpec:
     """Fill in the saved items that are named. Keys written beside a name override the item's."""
     data = dict(written)
-    if isinstance(name := data.get("collection"), str):
-        data["collection"], collection = _collection(workspace, name)
-        own = data.get("metrics", [])
-        data = collection | data | ({"metrics": _added(collection["metrics"], own)} if isinstance(own, list) else {})
+    if isinstance(data.get("collection"), str):
+        data = _with_collection(workspace, data)
     for key in ("prompt", *_SAVED_KINDS):
-        section = {"saved": data[key]} if isinstance(data.get(key), str) else data.get(key)
-        if isinstance(section, dict):
-            data[key] = (
-                _prompt(workspace, section) if key == "prompt" else _filled(workspace, _SAVED_KINDS[key], section)
-            )
+        section = data.get(key)
+        # A bare name is short for a section with only `saved`.
+        if isinstance(section, str):
+            section = {"saved": section}
+        if isinstance(section, dict) and key == "prompt":
+            data[key] = _filled_prompt(workspace, section)
+        elif isinstance(section, dict):
+            data[key] = _filled(workspace, _SAVED_KINDS[key], section)
     source = data.get("connection") or data.get("prompt")
     if isinstance(source, dict) and source.get("concurrency"):
         data.setdefault("concurrency", source["concurrency"])
@@ -132,26 +135,35 @@ def require_outputs(dataset: Dataset, spec: EvalSpec) -> None:
 
 
 def chosen_case_ids(connection: Connection, dataset_id: int, choice: CaseChoice | None) -> Sequence[int]:
-    """In order. The same seed draws the same sample from the same cases."""
+    """The ids of the chosen cases, in order. The same seed draws the same sample from the same cases."""
     choice = choice or CaseChoice()
     case_ids = case_store.matching_ids(connection, dataset_id, CaseFilter(choice.search, choice.tag))
     if not choice.sample or choice.sample >= len(case_ids):
         return case_ids
-    return [
-        case_ids[position]
-        for position in sorted(random.Random(choice.seed).sample(range(len(case_ids)), choice.sample))
-    ]
+    positions = random.Random(choice.seed).sample(range(len(case_ids)), choice.sample)
+    return [case_ids[position] for position in sorted(positions)]
 
 
 def describe_source(spec: EvalSpec) -> str:
+    """The name under which a run records its source. Empty for stored outputs."""
     if prompt := spec.prompt:
         return f"{version_name(prompt.saved)} · {prompt.model}" if prompt.saved else prompt.model
     if connection := spec.connection:
-        return connection.saved or origin(connection.url).partition("://")[2] or origin(connection.url)
+        return connection.saved or origin(connection.url).rpartition("://")[-1]
     return ""
 
 
+def _with_collection(workspace: Workspace, data: Mapping[str, Any]) -> dict[str, Any]:
+    title, collection = _collection(workspace, data["collection"])
+    merged = {**collection, **data, "collection": title}
+    # Anything but a list is left for the spec's own check to refuse.
+    if isinstance(own := data.get("metrics", []), list):
+        merged["metrics"] = _added(collection["metrics"], own)
+    return merged
+
+
 def _collection(workspace: Workspace, name: str) -> tuple[str, dict[str, Any]]:
+    """The title and the keys of a saved collection, of `auto` or of a starter."""
     try:
         item = find_item(workspace, ItemKind.COLLECTION, name)
     except NotFound:
@@ -165,7 +177,7 @@ def _collection(workspace: Workspace, name: str) -> tuple[str, dict[str, Any]]:
 
 
 def _added(metrics: list[dict[str, Any]], own: list[Any]) -> list[Any]:
-    """An entry with the name of one of the collection's takes its place."""
+    """A collection's metrics and the spec's own, which replace any of the same name."""
     names = {str(entry.get("name") or entry.get("kind")) for entry in own if isinstance(entry, dict)}
     return [entry for entry in metrics if (entry.get("name") or entry["kind"]) not in names] + own
 
@@ -177,7 +189,7 @@ def _filled(workspace: Workspace, kind: ItemKind, section: dict[str, Any]) -> di
     return item.body | section | {"saved": item.name, "saved_id": item.uuid}
 
 
-def _prompt(workspace: Workspace, section: dict[str, Any]) -> dict[str, Any]:
+def _filled_prompt(workspace: Workspace, section: dict[str, Any]) -> dict[str, Any]:
     if isinstance(reference := section.get("saved"), str):
         prompt, version = find_version(workspace, reference)
         # Parsed, so that a version which someone stored by hand cannot name an address of its own.
@@ -193,6 +205,7 @@ def _prompt(workspace: Workspace, section: dict[str, Any]) -> dict[str, Any]:
 
 
 def _field_key(dataset: Dataset, field: str) -> str:
+    """The key of the dataset's field or custom column that goes by this name."""
     field = field.removeprefix("golden.")
     for key in (field, CUSTOM_PREFIX + field):
         if key == "input" or key in dataset.field_keys:

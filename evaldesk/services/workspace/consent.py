@@ -20,6 +20,7 @@ from evaldesk.services.workspace import Workspace
 
 
 def trust(agreed: Iterable[SecretDestination]) -> None:
+    """Record the user's consent."""
     # If it cannot be noted, the user is asked again.
     with suppress(OSError):
         for destination in agreed:
@@ -37,19 +38,22 @@ def without_consent(sections: Sequence[CallSettings]) -> list[SecretDestination]
 
 
 def require_consent(workspace: Workspace, sections: Sequence[CallSettings], *, is_stored: bool = False) -> None:
-    """A section that names no saved item was written by the user, unless it `is_stored` in a run."""
+    """Refuse to send secrets anywhere on someone else's word.
+
+    A section that names no saved item was written by the user, unless it `is_stored` in a run.
+    """
     for section in sections:
         is_foreign = is_stored or section.saved or getattr(section, "saved_model", None)
-        if (doubtful := without_consent([section])) and is_foreign and not workspace.consents_in_advance:
+        if (unconfirmed := without_consent([section])) and is_foreign and not workspace.consents_in_advance:
             raise Forbidden(
                 "\n".join(
                     [
-                        *map(describe, doubtful),
+                        *map(describe, unconfirmed),
                         tr("You have not agreed to that on this computer. If you do, add --trust."),
                     ]
                 )
             )
-        trust(doubtful)
+        trust(unconfirmed)
 
 
 def missing_secrets(workspace: Workspace, sections: Sequence[CallSettings]) -> list[SecretDestination]:
@@ -63,7 +67,7 @@ def missing_secrets(workspace: Workspace, sections: Sequence[CallSettings]) -> l
 
 
 def supply_secret(workspace: Workspace, destination: SecretDestination, secret: str) -> None:
-    """Entering it for that address is agreeing to send it there."""
+    """Store a missing secret. Entering it for that address is agreeing to send it there."""
     workspace.vault.put(destination.vault_key or "", secret.strip(), keep=True)
     trust([destination])
 
@@ -77,10 +81,11 @@ def describe(destination: SecretDestination) -> str:
         )
     return tr(
         "Your environment variable {name} would be sent to {host}.",
-        name=destination.reference[2:-1],
+        name=destination.reference.removeprefix("${").removesuffix("}"),
         host=origin(destination.url),
     )
 
 
 def _marker(destination: SecretDestination) -> Path:
+    """The empty file whose existence records the consent."""
     return data_folder() / "trusted" / sha256(json.dumps(destination).encode()).hexdigest()[:32]
