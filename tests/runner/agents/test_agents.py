@@ -55,39 +55,50 @@ def latest(workspace):
     return list_runs(workspace)[0]
 
 
-@pytest.mark.both
-def test_the_callbacks_statuses(workspace, agent, tmp_path):
-    dataset_id = dataset_with(
-        workspace, [{"input": q, "expected_output": q, "expected_tools": [{"name": "a"}]} for q in "xy"]
-    )
+@pytest.fixture
+def tickets(workspace, agent):
+    """Of a run that waits for its two results."""
+    cases = [{"input": question, "expected_output": question, "expected_tools": [{"name": "a"}]} for question in "xy"]
+    spec = spec_with(metrics=["contains", "tool_correctness"], connection=agent.connection())
     with result_receiver.receiver_host(workspace):
-        run_id = launch_run(
-            workspace, dataset_id, spec_with(metrics=["contains", "tool_correctness"], connection=agent.connection())
-        )
-        x, y = (agent.tickets(2)[question] for question in "xy")
-        refusals = [
-            agent.post(x, key="wrong", json={"actualOutput": "x"}),
-            agent.post(x, json={"retrievalContext": []}),
-            agent.post(x, content=b"[" * 100_000),
-            agent.answer(x, "x", toolsCalled=[{}]),
-            agent.answer(x, " " * 2**24),
-            agent.answer("0" * 32, "x"),
-        ]
-        assert [reply.status_code for reply in refusals] == [401, 400, 400, 400, 413, 410]
-        assert all(reply.json()["success"] is False for reply in refusals)
-        first = agent.answer(x, f"x {agent.key}", toolsCalled=[{"name": "b"}], expectedTools=[{"name": "b"}])
-        assert first.json() == {"success": True, "data": {"testCaseId": x, "status": "accepted"}}
-        assert (
-            agent.post(x, header="CONFIDENT-API-KEY", json={"actualOutput": "no"}).json()["data"]["status"]
-            == "already_received"
-        )
-        wait_for(lambda: latest(workspace).passed == 1 and "post 1 result" in latest(workspace).message)
-        old_key, agent.key = agent.key, result_receiver.rotate_key(workspace)
-        assert agent.post(y, key=old_key, json={"actualOutput": "y"}).status_code == 401
-        assert agent.answer(y, "y", toolsCalled=[]).status_code == 200
-        wait_for(lambda: latest(workspace).status == "completed")
-        assert agent.answer(y, "y").status_code == 409
-    assert [case.verdict for case in results_of(workspace, run_id)] == ["passed", "failed"]
+        launch_run(workspace, dataset_with(workspace, cases), spec)
+        yield agent.tickets(2)
+
+
+def test_a_bad_post_gets_the_status_for_its_mistake(agent, tickets):
+    ticket = tickets["x"]
+    refusals = [
+        agent.post(ticket, key="wrong", json={"actualOutput": "x"}),
+        agent.post(ticket, json={"retrievalContext": []}),
+        agent.post(ticket, content=b"[" * 100_000),
+        agent.answer(ticket, "x", toolsCalled=[{}]),
+        agent.answer(ticket, " " * 2**24),
+        agent.answer("0" * 32, "x"),
+    ]
+    assert [reply.status_code for reply in refusals] == [401, 400, 400, 400, 413, 410]
+    assert all(reply.json()["success"] is False for reply in refusals)
+
+
+@pytest.mark.both
+def test_the_first_result_for_a_case_counts_until_the_run_ends(workspace, agent, tickets):
+    first = agent.answer(tickets["x"], "x", toolsCalled=[{"name": "b"}], expectedTools=[{"name": "b"}])
+    assert first.json() == {"success": True, "data": {"testCaseId": tickets["x"], "status": "accepted"}}
+    second = agent.post(tickets["x"], header="CONFIDENT-API-KEY", json={"actualOutput": "no"})
+    assert second.json()["data"]["status"] == "already_received"
+    wait_for(lambda: latest(workspace).passed == 1 and "post 1 result" in latest(workspace).message)
+    agent.answer(tickets["y"], "y", toolsCalled=[])
+    wait_for(lambda: latest(workspace).status == "completed")
+    assert agent.answer(tickets["y"], "y").status_code == 409
+    assert [case.verdict for case in results_of(workspace, latest(workspace).id)] == ["passed", "failed"]
+
+
+def test_a_new_key_ends_the_old_one_which_reached_no_file(workspace, agent, tickets, tmp_path):
+    old_key = agent.key
+    agent.answer(tickets["x"], f"x {old_key}")
+    agent.key = result_receiver.rotate_key(workspace)
+    assert agent.post(tickets["y"], key=old_key, json={"actualOutput": "y"}).status_code == 401
+    assert agent.answer(tickets["y"], "y").status_code == 200
+    wait_for(lambda: latest(workspace).status == "completed")
     assert files_holding(tmp_path, old_key) == []
 
 

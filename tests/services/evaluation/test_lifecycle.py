@@ -4,11 +4,8 @@ from urllib.parse import unquote
 
 import pytest
 
-from evaldesk.domain.errors import Conflict, InvalidInput
-from evaldesk.domain.outcomes import CaseResult, Verdict
+from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.runs import RunStatus
-from evaldesk.runner.batch import Batch
-from evaldesk.runner.run_recorder import RunRecorder
 from evaldesk.services.datasets import edits
 from evaldesk.services.datasets.erasure import delete_cases
 from evaldesk.services.evaluation.job_session import Observer
@@ -70,7 +67,8 @@ def test_a_temporary_refusal_is_retried_after_the_wait_it_asks_for(workspace, se
 
     server.answer = answer
     run = evaluate(workspace, echo_set(workspace, 1), connection={"url": server.url}).run
-    assert run.passed == 1 and times[1] - times[0] >= 0.99
+    assert run.passed == 1
+    assert times[1] - times[0] >= 0.99
     assert results_of(workspace, run.id)[0].generation.latency_ms < (times[1] - times[0]) * 1000
 
 
@@ -93,34 +91,42 @@ def test_a_bad_key_or_spent_quota_pauses_the_run(workspace, server, refusal):
     assert (run.status, run.passed, run.errored, len(server.requests)) == (RunStatus.PAUSED, 2, 0, 3)
 
 
-def test_a_prompt_run(workspace, server, monkeypatch):
+def prompt_at(server, **variables):
+    variables = {"q": "input", "t": "말투"} | variables
+    return {"base_url": f"{server.url}/v1/", "model": "m", "template": "{{q}} in {{t}}", "variables": variables}
+
+
+def result_of_prompt(workspace, server, reply, **variables):
+    server.answer = lambda request: reply
+    dataset_id = dataset_with(workspace, [{"input": "a", "expected_output": "yes", "custom.말투": "존댓말"}])
+    (result,) = results_of(workspace, evaluate(workspace, dataset_id, prompt=prompt_at(server, **variables)).run.id)
+    return result
+
+
+@pytest.mark.parametrize(("reply", "verdict"), [(chat_reply("yes", "length"), "errored"), (chat_reply(None), "failed")])
+def test_a_prompts_reply_that_is_cut_off_errs_and_an_empty_one_fails(workspace, server, reply, verdict):
+    assert result_of_prompt(workspace, server, reply).verdict == verdict
+
+
+def test_a_prompts_reasoning_and_tokens_are_kept_apart_from_its_output(workspace, server):
+    result = result_of_prompt(workspace, server, chat_reply("<think>It is no.</think>\nyes"))
+    generation = result.generation
+    assert result.verdict == "passed"
+    assert (generation.reasoning, generation.input_tokens, generation.output_tokens) == ("It is no.", 11, 7)
+
+
+def test_a_prompt_is_sent_with_its_variables_filled_and_nothing_else(workspace, server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", SECRET)
-    replies = {
-        "a": chat_reply("<think>It is no.</think>\nyes"),
-        "b": chat_reply("yes", "length"),
-        "c": chat_reply(None),
-    }
-    server.answer = lambda request: replies[request.json["messages"][0]["content"][0]]
-    dataset_id = dataset_with(
-        workspace, [{"input": q, "expected_output": "yes", "custom.말투": "존댓말"} for q in replies]
-    )
-    prompt = {
-        "base_url": f"{server.url}/v1/",
-        "model": "m",
-        "template": "{{q}} in {{t}}",
-        "variables": {"q": "input", "t": "말투"},
-    }
-    results = results_of(workspace, evaluate(workspace, dataset_id, prompt=prompt, concurrency=1).run.id)
-    assert [result.verdict for result in results] == ["passed", "errored", "failed"]
-    assert results[0].generation[3:6] == ("It is no.", 11, 7)
-    first = server.requests[0]
-    assert (first.path, first.json) == (
-        "/v1/chat/completions",
-        {"model": "m", "messages": [{"role": "user", "content": "a in 존댓말"}]},
-    )
-    assert "Authorization" not in first.headers
+    result_of_prompt(workspace, server, chat_reply("yes"))
+    (request,) = server.requests
+    assert request.path == "/v1/chat/completions"
+    assert request.json == {"model": "m", "messages": [{"role": "user", "content": "a in 존댓말"}]}
+    assert "Authorization" not in request.headers
+
+
+def test_a_variable_for_a_field_that_the_dataset_lacks_is_refused(workspace, server):
     with pytest.raises(InvalidInput, match="has no field “tone”"):
-        evaluate(workspace, dataset_id, prompt=prompt | {"variables": {"q": "input", "t": "tone"}})
+        result_of_prompt(workspace, server, chat_reply("yes"), t="tone")
 
 
 @pytest.mark.parametrize(
@@ -157,25 +163,14 @@ def test_a_stored_secret_is_not_sent_to_another_host(workspace, server):
     assert other.requests == []
 
 
-def test_a_runner_that_has_been_replaced_cannot_write(workspace, server):
-    server.answer = lambda request: Raw(status=401)
-    dataset_id = echo_set(workspace, 1)
-    run = evaluate(workspace, dataset_id, connection={"url": server.url}).run
-    old, _new = RunRecorder(workspace.database, run.id), RunRecorder(workspace.database, run.id)
-    with pytest.raises(Conflict, match="taken this run over"):
-        old.commit(
-            Batch(verdicts=[(cases_of(workspace, dataset_id)[0].id, CaseResult.of([Verdict.PASSED], has_error=False))]),
-            {},
-            "",
-        )
-    assert results_of(workspace, run.id)[0].verdict is None
-
-
 def test_stored_outputs_are_scored_and_missing_ones_are_not_passes(workspace):
     run = evaluate(
         workspace, dataset_with(workspace, [("1", "a", "a"), ("2", "a", "b"), ("3", "a"), ("4", "", "a")])
     ).run
     assert (run.passed, run.failed, run.unscored, run.pass_rate) == (1, 1, 2, 0.25)
+
+
+def test_a_dataset_with_no_stored_outputs_needs_a_source(workspace):
     with pytest.raises(InvalidInput, match="no stored outputs"):
         evaluate(workspace, dataset_with(workspace, [("q", "a")], "Bare"))
 

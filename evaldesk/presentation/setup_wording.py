@@ -1,0 +1,14 @@
+"""How the testing and the editing of a run's set-up read."""
+
+from evaldesk.domain.greeting import Greeting
+from evaldesk.domain.i18n import tr
+from evaldesk.domain.text.normalization import one_line
+
+_LONGEST_REPLY = 120
+
+
+def greeting_text(greeting: Greeting) -> str:
+    if greeting.dimensions is not None:
+        return tr("It is an embeddings model with {count:,} dimensions.", count=greeting.dimensions)
+    reply = one_line(greeting.reply, _LONGEST_REPLY)
+    return " ".join([tr("It answered in {ms:,.0f} ms: {reply}", ms=greeting.latency_ms, reply=reply), *greeting.notes])
