@@ -7,7 +7,12 @@ from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
 from evaldesk.environment import log_crash, prepare_process
 
-GATE_FAILED, REFUSED, INCOMPLETE, CRASHED, BROKEN_PIPE = 1, 2, 3, 70, 141
+# Exit codes. The last two are the conventional ones for a software error and for SIGPIPE.
+GATE_FAILED = 1
+REFUSED = 2
+INCOMPLETE = 3
+CRASHED = 70
+BROKEN_PIPE = 141
 
 
 def main() -> None:

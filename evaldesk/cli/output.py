@@ -11,6 +11,7 @@ from evaldesk.domain.text.normalization import one_line
 
 # Users' text must not reach a terminal as commands.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_LONGEST_CELL = 60
 
 
 def plain(text: str) -> str:
@@ -32,16 +33,19 @@ def print_json(value: object) -> None:
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     from rich.cells import cell_len
 
-    lines = [
-        list(headers),
-        *([one_line(str(cell[0] if isinstance(cell, tuple) else cell), 60) for cell in row] for row in rows),
-    ]
+    lines = [list(headers), *([_cell_text(cell) for cell in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     padded = (
         "  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
         for line in lines
     )
     say("\n".join(map(str.rstrip, padded)))
+
+
+def _cell_text(cell: object) -> str:
+    # A text may come with the tone that the window shows it in.
+    text = cell[0] if isinstance(cell, tuple) else cell
+    return one_line(str(text), _LONGEST_CELL)
 
 
 def _print(text: str) -> None:

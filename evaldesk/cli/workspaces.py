@@ -71,7 +71,10 @@ def members(context: typer.Context, as_json: AsJson = False, location: Location 
     from evaldesk.services.workspace.administration import list_members
 
     logins = list_members(open_workspace(context, location))
-    print_json(logins) if as_json else say("\n".join(logins))
+    if as_json:
+        print_json(logins)
+    else:
+        say("\n".join(logins))
 
 
 @app.command("hand-over", help=tr("Give a leaver's datasets, runs and saved items to another member."))

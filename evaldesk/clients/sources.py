@@ -30,7 +30,8 @@ class StoredSource:
 
 class PromptSource:
     def __init__(self, spec: PromptSpec, calls: CallSession) -> None:
-        self._spec, self._model = spec, ChatModel(spec, calls)
+        self._spec = spec
+        self._model = ChatModel(spec, calls)
 
     async def generate(self, content: Content) -> Generation:
         said = await self._model.complete(self._spec.render(content), schema=self._spec.output_schema)

@@ -24,9 +24,11 @@ class _Handler(BaseHTTPRequestHandler):
         try:
             length = int(self.headers["Content-Length"])
             question = json.loads(self.rfile.read(max(0, min(length, _LONGEST_REQUEST))))["input"]
-            status, reply = HTTPStatus.OK, {"output": self.server.bots[self.path](str(question))}
+            status = HTTPStatus.OK
+            reply = {"output": self.server.bots[self.path](str(question))}
         except LookupError, TypeError, ValueError:
-            status, reply = HTTPStatus.BAD_REQUEST, {"error": 'POST {"input": "a question"} to /v1 or /v2'}
+            status = HTTPStatus.BAD_REQUEST
+            reply = {"error": 'POST {"input": "a question"} to /v1 or /v2'}
         body = json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")

@@ -16,7 +16,7 @@ class _HeldCase(NamedTuple):
 
 
 class CircuitBreaker:
-    """It trips by raising `CallFailed`, which pauses the run. The held cases are then tried again on resuming."""
+    """Pauses a run whose calls all fail, by raising `CallFailed`. The held cases are tried again on resuming."""
 
     def __init__(self, buffer: WriteBuffer, *, is_resumed: bool) -> None:
         self._buffer = buffer

@@ -90,7 +90,7 @@ class JobLoop:
         await asyncio.shield(self._commit())
 
     async def yield_if_due(self) -> None:
-        """For work that never waits, such as scoring stored outputs. It would keep commits and Stop from their turn."""
+        """Give commits and Stop their turn, in work that never waits, such as scoring stored outputs."""
         if time.monotonic() - self._last_yield > COMMIT_SECONDS / 4:
             self._last_yield = time.monotonic()
             await asyncio.sleep(0)

@@ -33,6 +33,9 @@ from evaldesk.ui.widgets.text_box import CELL_TEXT
 from evaldesk.ui.workspace_dialog import WorkspaceDialog
 
 _PRELOAD_MILLISECONDS = 300
+_COLLECTION_MILLISECONDS = 2000
+# As in Python's own collector, an older generation is collected after this many collections of the one before it.
+_COLLECTIONS_PER_GENERATION = 10
 _SLOW_MODULES = (
     "evaldesk.ui.dataset.page",
     "evaldesk.ui.importing.dialog",
@@ -53,7 +56,8 @@ def run_application(location: str | None, *, demo: bool) -> None:
             from evaldesk.demo.server import serving_bots
 
             folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="evaldesk-", ignore_cleanup_errors=True))
-            location, bot_url = str(Path(folder) / "demo.evaldesk"), cleanup.enter_context(serving_bots())
+            location = str(Path(folder) / "demo.evaldesk")
+            bot_url = cleanup.enter_context(serving_bots())
         loop.run_until_complete(_show_until_closed(location, bot_url))
 
 
@@ -73,14 +77,14 @@ def start_qt() -> QApplication:
     # A collection that starts on a worker thread could destroy a widget there.
     gc.disable()
     gc.freeze()
-    collector = QTimer(application, interval=2000)
+    collector = QTimer(application, interval=_COLLECTION_MILLISECONDS)
     collector.timeout.connect(_collect_garbage)
     collector.start()
     return application
 
 
 def translate_qt() -> None:
-    """Its own dialogs and menus."""
+    """Put Qt's own dialogs and menus in the user's language."""
     application = QApplication.instance()
     assert application
     translator = application.findChild(QTranslator) or QTranslator(application)
@@ -90,7 +94,7 @@ def translate_qt() -> None:
 
 
 def preload() -> None:
-    """On a thread, once the window is up, so that the first visit to a page does not stall it."""
+    """Import the slow modules. It runs on a thread once the window is up, so that no first visit to a page stalls."""
     for module in _SLOW_MODULES:
         importlib.import_module(module)
     importlib.import_module("evaldesk.metrics.registry").all_metrics()
@@ -98,7 +102,12 @@ def preload() -> None:
 
 def _collect_garbage() -> None:
     _, young_collections, middle_collections = gc.get_count()
-    gc.collect(2 if middle_collections > 10 else 1 if young_collections > 10 else 0)
+    if middle_collections > _COLLECTIONS_PER_GENERATION:
+        gc.collect(generation=2)
+    elif young_collections > _COLLECTIONS_PER_GENERATION:
+        gc.collect(generation=1)
+    else:
+        gc.collect(generation=0)
 
 
 def _explain_fatal_start(kind: QtMsgType, context: object, message: str) -> None:
@@ -108,7 +117,7 @@ def _explain_fatal_start(kind: QtMsgType, context: object, message: str) -> None
 
 
 async def _open_first(location: str | None, vault: Vault) -> Workspace | None:
-    """The one that was named, else the last one, else the default."""
+    """Open the workspace that was named, else the last one, else the default."""
     last = next(iter(recent_workspaces()), "")
     address = location or (last if is_url(last) or await asyncio.to_thread(Path(last).is_file) else None)
     try:
@@ -129,7 +138,8 @@ async def _show_until_closed(location: str | None, bot_url: str | None) -> None:
             note_workspace(workspace.database.location)
         use_language()
         translate_qt()
-        backend, closed = Backend(workspace), asyncio.Event()
+        backend = Backend(workspace)
+        closed = asyncio.Event()
         window = MainWindow(backend, demo_bot_url=bot_url, is_demo=is_demo)
         window.closed.connect(closed.set)
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -139,7 +149,10 @@ async def _show_until_closed(location: str | None, bot_url: str | None) -> None:
         QTimer.singleShot(_PRELOAD_MILLISECONDS, window, window.check_fonts)
         await closed.wait()
         await backend.close()
-        workspace, bot_url, is_demo = window.next_workspace, None, is_demo and window.next_workspace is workspace
+        # A change of language reopens the same workspace, and the demo then need not run again.
+        is_demo = is_demo and window.next_workspace is workspace
+        workspace = window.next_workspace
+        bot_url = None
         window.deleteLater()
         backend.deleteLater()
     clipboard = QApplication.clipboard()

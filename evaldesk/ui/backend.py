@@ -29,14 +29,14 @@ if TYPE_CHECKING:
 
 _HOSTING_MILLISECONDS = 300
 _SILENCE_MILLISECONDS = 4000
-# Below these sizes a job ends sooner than a process starts.
+# Below these sizes a service ends sooner than a process starts.
 MANY_CASES = 3000
 MANY_BYTES = 500_000
 _POLL_MILLISECONDS = 300
 
 
 class Backend(QObject):
-    """Also watches the database, so that every change appears by itself, whichever process made it."""
+    """Calls services on threads, and watches the database, so that any process's change appears by itself."""
 
     datasets_changed = Signal()
     jobs_changed = Signal()
@@ -55,10 +55,12 @@ class Backend(QObject):
         self.items: dict[int, Item] = {}
         self.undo_histories: defaultdict[int, UndoHistory] = defaultdict(UndoHistory)
         """By dataset id. Any page can add cases, so no one page keeps them."""
-        self.is_loaded, self.outage = False, ""
+        self.is_loaded = False
+        self.outage = ""
         self._threads = ThreadPoolExecutor(8, "evaldesk")
         self._refreshing = asyncio.Lock()
-        self._receiver, self._hosting = ExitStack(), asyncio.Lock()
+        self._receiver = ExitStack()
+        self._hosting = asyncio.Lock()
         self._is_closed = self._is_hosting = False
         self._skipped_polls = 0
         self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
@@ -79,13 +81,13 @@ class Backend(QObject):
     async def call_with_progress[T](
         self, service: Callable[..., T], *arguments: Any, large: bool, progress: Progress
     ) -> T:
-        """For a service that takes `progress`, which is called on another thread."""
+        """Call a service that takes `progress`, in another process if it is `large`. `progress` runs on a thread."""
         if large:
             return await self.call(call_in_process, service, *arguments, progress=progress)
         return await self.call(service, *arguments, progress=progress)
 
     async def abandonable_work[T](self, service: Callable[..., T], *arguments: Any, large: bool) -> T:
-        """With no dialog. It stops when the caller is cancelled."""
+        """Call such a service with no dialog. It stops when the caller is cancelled."""
         is_wanted = True
 
         def progress(fraction: float) -> None:
@@ -121,7 +123,7 @@ class Backend(QObject):
         ]
 
     async def host_receiver(self) -> None:
-        """From when the receiver has a key, so that results are taken while a run is paused."""
+        """Listen for agents' results once the receiver has a key, so that they are taken while a run is paused."""
         async with self._hosting:
             self._is_hosting = self._is_hosting or await self.call(self._start_receiver)
 
@@ -141,12 +143,12 @@ class Backend(QObject):
         )
 
     def order_digits(self, run: Run) -> int:
-        """Of the highest case number that the run can hold, which for a sample exceeds its size."""
+        """The digits of the highest case number that the run can hold, which for a sample exceeds its size."""
         dataset = self.datasets.get(run.dataset_id)
         return len(str(max(run.total, dataset.last_order if dataset else 0)))
 
     def live_datasets(self) -> list[Dataset]:
-        """Newest first."""
+        """The datasets that are not in the trash, newest first."""
         return [dataset for dataset in reversed(self.datasets.values()) if not dataset.deleted_at]
 
     async def end_jobs(self, job_ids: list[int], status: JobStatus) -> None:

@@ -10,7 +10,7 @@ from evaldesk.ui.widgets.dialogs import Question, accepted
 
 
 async def settle_runs(parent: QWidget, backend: Backend, *, is_demo: bool) -> bool:
-    """False if the user would rather keep the window open."""
+    """Ask whether jobs should go on or pause. False if the user would rather keep the window open."""
     if backend.outage:
         return True
     own = [run for run in backend.runs.values() if run.creator == backend.workspace.user]

@@ -111,6 +111,8 @@ _MENUS = {
 
 
 class Commands(QObject):
+    """An action for each command, which menus, buttons and shortcuts share."""
+
     triggered = Signal(str)
 
     def __init__(self, parent: QObject) -> None:

@@ -11,15 +11,19 @@ from evaldesk.domain.i18n import tr
 from evaldesk.environment import log_crash
 from evaldesk.ui.widgets.dialogs import tell
 
+_LONGEST_MESSAGE = 400
+
 
 class _Reporter:
+    """Logs an error from any thread, and shows it on the window's."""
+
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self._loop = loop
         self._dialog: asyncio.Task[None] | None = None
 
     def report(self, error: BaseException) -> None:
         log = log_crash(error)
-        text = f"{type(error).__name__}: {str(error)[-400:]}\n\n" + tr("Your saved work is not affected.")
+        text = f"{type(error).__name__}: {str(error)[-_LONGEST_MESSAGE:]}\n\n" + tr("Your saved work is not affected.")
         if log:
             text += " " + tr("The details are in {log}", log=log)
         if self._loop.is_running():

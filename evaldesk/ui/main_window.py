@@ -42,11 +42,14 @@ _THEMES = ("system", "light", "dark")
 
 
 class MainWindow(QMainWindow):
+    """Shows one page at a time, and passes each command to whichever offers it."""
+
     closed = Signal()
 
     def __init__(self, backend: Backend, demo_bot_url: str | None = None, *, is_demo: bool = False) -> None:
         super().__init__()
-        self.backend, self._location = backend, backend.workspace.database.location
+        self.backend = backend
+        self._location = backend.workspace.database.location
         self._is_demo = is_demo or demo_bot_url is not None
         self.next_workspace: Workspace | None = None
         """To open in a new window when this one has closed."""
@@ -307,5 +310,6 @@ class MainWindow(QMainWindow):
             if await self.page.settle() and (
                 then_open is self.backend.workspace or await settle_runs(self, self.backend, is_demo=self._is_demo)
             ):
-                self._may_close, self.next_workspace = True, then_open
+                self._may_close = True
+                self.next_workspace = then_open
                 self.close()

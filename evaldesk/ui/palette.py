@@ -28,6 +28,8 @@ _SECTION_OF = {
 
 
 class Entry(NamedTuple):
+    """One line of the palette. With an `obstacle` it is shown, but cannot be chosen."""
+
     title: str
     detail: str
     run: Callable[[], object]
@@ -35,7 +37,8 @@ class Entry(NamedTuple):
 
 
 def palette_entries(page: Page, go: Callable[[Destination], object]) -> list[Entry]:
-    backend, commands = page.backend, page.commands
+    backend = page.backend
+    commands = page.commands
     return [
         *(
             Entry(action.text(), action.shortcut().toString(), action.trigger, commands.obstacles[command_id])
@@ -76,11 +79,14 @@ def _use(control: QWidget, action: Callable[[], object]) -> None:
 
 
 class Palette(QDialog):
+    """A search box over a list of entries."""
+
     def __init__(self, parent: QWidget, entries: Sequence[Entry]) -> None:
         super().__init__(parent)
         self.setWindowTitle(tr("Go to Anything"))
         self._entries = entries
-        self.search, self.table = QueryEdit(tr("Type a command, dataset or run")), Table(tr("Results"))
+        self.search = QueryEdit(tr("Type a command, dataset or run"))
+        self.table = Table(tr("Results"))
         self.search.installEventFilter(self)
         self.search.query_changed.connect(self._list)
         self.search.returnPressed.connect(self._choose)
@@ -108,13 +114,19 @@ class Palette(QDialog):
     def _list(self) -> None:
         words = composed(self.search.query()).casefold().split()
         found = [
-            (n, entry)
-            for n, entry in enumerate(self._entries)
+            position
+            for position, entry in enumerate(self._entries)
             if all(word in f"{entry.title} {entry.detail}".casefold() for word in words)
         ]
-        found.sort(key=lambda pair: (bool(pair[1].obstacle), not pair[1].title.casefold().startswith(" ".join(words))))
+
+        def rank(position: int) -> tuple[bool, bool]:
+            """Entries that can be used come first, and among them those that begin with what was typed."""
+            entry = self._entries[position]
+            return bool(entry.obstacle), not entry.title.casefold().startswith(" ".join(words))
+
+        found.sort(key=rank)
         columns = [Column("", 24, grows=True), Column(" ", 24, grows=True, alignment=RIGHT)]
-        self.table.rows.show_rows(columns, {n: _row(entry) for n, entry in found})
+        self.table.rows.show_rows(columns, {position: _row(self._entries[position]) for position in found})
         if found:
             self.table.select_position(0)
 

@@ -1,12 +1,14 @@
 """The window's navigation."""
 
+from typing import NamedTuple
+
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QFrame, QLabel, QListWidgetItem
 
 from evaldesk.assets import asset_path
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.runs import Run, RunStatus
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.pages import SECTIONS
@@ -17,7 +19,16 @@ from evaldesk.ui.widgets.page import Destination
 _RECENT = 4
 
 
+class _Entry(NamedTuple):
+    text: str
+    icon: str = ""
+    place: Destination | None = None
+    """None for a heading."""
+
+
 class Sidebar(QFrame):
+    """The sections, and the newest datasets and runs."""
+
     navigate = Signal(object)
 
     def __init__(self, backend: Backend) -> None:
@@ -25,7 +36,7 @@ class Sidebar(QFrame):
         self.setProperty("kind", "sidebar")
         self._backend = backend
         self._here = Destination("datasets")
-        self._entries: list[tuple[str, str, Destination | None]] = []
+        self._entries: list[_Entry] = []
         self.list = plain_list("")
         self.list.setIconSize(QSize(18, 18))
         self.list.setAccessibleName(tr("Navigation"))
@@ -41,7 +52,7 @@ class Sidebar(QFrame):
 
     def mark(self, here: Destination) -> None:
         self._here = Destination(here.page, here.subject)
-        places = [place for _, _, place in self._entries]
+        places = [entry.place for entry in self._entries]
         section = Destination("runs" if here.page in ("run", "jobs") else "datasets")
         self.list.setCurrentRow(places.index(self._here if self._here in places else section))
 
@@ -51,27 +62,16 @@ class Sidebar(QFrame):
             self._draw()
 
     def _list_entries(self) -> None:
-        entries: list[tuple[str, str, Destination | None]] = [
-            (tr(title), icon, Destination(page)) for page, (title, icon) in SECTIONS.items()
-        ]
+        entries: list[_Entry] = [_Entry(tr(title), icon, Destination(page)) for page, (title, icon) in SECTIONS.items()]
         datasets = self._backend.live_datasets()
         if datasets:
-            entries.append((tr("Newest datasets"), "", None))
-            entries += [(dataset.name, "table", Destination("dataset", dataset.id)) for dataset in datasets[:_RECENT]]
-        if runs := list(self._backend.runs.values())[:_RECENT]:
-            entries.append((tr("Newest runs"), "", None))
+            entries.append(_Entry(tr("Newest datasets")))
             entries += [
-                (
-                    run.name,
-                    "play-circle"
-                    if run.is_active
-                    else "gauge"
-                    if run.status is RunStatus.COMPLETED
-                    else "pause-circle",
-                    Destination("run", run.id),
-                )
-                for run in runs
+                _Entry(dataset.name, "table", Destination("dataset", dataset.id)) for dataset in datasets[:_RECENT]
             ]
+        if runs := list(self._backend.runs.values())[:_RECENT]:
+            entries.append(_Entry(tr("Newest runs")))
+            entries += [_Entry(run.name, _icon_for(run), Destination("run", run.id)) for run in runs]
         if entries != self._entries:
             self._entries = entries
             self._draw()
@@ -88,5 +88,11 @@ class Sidebar(QFrame):
         self.mark(self._here)
 
     def _choose(self, item: QListWidgetItem) -> None:
-        if place := self._entries[self.list.row(item)][2]:
+        if place := self._entries[self.list.row(item)].place:
             self.navigate.emit(place)
+
+
+def _icon_for(run: Run) -> str:
+    if run.is_active:
+        return "play-circle"
+    return "gauge" if run.status is RunStatus.COMPLETED else "pause-circle"

@@ -15,7 +15,7 @@ _LONGEST_NAME = 40
 
 
 class StatusBar(QStatusBar):
-    """Its button leads to the one job that is going, or to the list if there are several."""
+    """Names the workspace. Its button leads to the one job that is going, or to the list if there are several."""
 
     navigate = Signal(object)
 

@@ -27,7 +27,7 @@ class _Tasks:
 
 
 def task[Owner: QObject, **P](method: _Method[Owner, P]) -> Callable[Concatenate[Owner, P], None]:
-    """Calling the method starts it. A refusal goes to the nearest `show_error`; anything else is a crash."""
+    """Make a coroutine method a slot. A refusal goes to the nearest `show_error`; anything else is a crash."""
     return _slot(method, replaces_earlier=False)
 
 
@@ -39,7 +39,7 @@ def latest_task[Owner: QObject, **P](method: _Method[Owner, P]) -> Callable[Conc
 def _slot[Owner: QObject, **P](
     method: _Method[Owner, P], *, replaces_earlier: bool
 ) -> Callable[Concatenate[Owner, P], None]:
-    accepted = method.__code__.co_argcount - 1
+    argument_count = method.__code__.co_argcount - 1
 
     @functools.wraps(method)
     def start(owner: Owner, /, *arguments: Any, **named: Any) -> None:
@@ -47,14 +47,16 @@ def _slot[Owner: QObject, **P](
             loop = asyncio.get_running_loop()
         except RuntimeError:
             return  # Qt delivers a last timer or signal after the loop has ended.
-        tasks = vars(owner).get("_tasks") or vars(owner).setdefault("_tasks", _Tasks(owner))
+        if "_tasks" not in vars(owner):
+            vars(owner)["_tasks"] = _Tasks(owner)
+        tasks = vars(owner)["_tasks"]
         if replaces_earlier:
             tasks.cancel(only=method.__name__)
 
         async def run() -> None:
             try:
                 # A signal may carry more than the method asks for.
-                await method(owner, *arguments[:accepted], **named)
+                await method(owner, *arguments[:argument_count], **named)
             except Cancelled:
                 pass
             except EvaldeskError as error:

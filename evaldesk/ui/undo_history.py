@@ -10,6 +10,8 @@ _DEPTH = 200
 
 
 class UndoHistory:
+    """Two stacks of edits, with the latest last."""
+
     def __init__(self) -> None:
         self.done: deque[Edit] = deque(maxlen=_DEPTH)
         self.undone: deque[Edit] = deque(maxlen=_DEPTH)

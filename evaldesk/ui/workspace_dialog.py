@@ -23,7 +23,7 @@ def workspace_filters() -> list[str]:
 
 
 async def restore_with_dialog(parent: QWidget, location: str) -> bool:
-    """True if a backup is now in the workspace's place."""
+    """Ask for a backup, and restore it. False if the user thinks better of it."""
     from evaldesk.services.workspace.backups import restore, restored_text
 
     title = tr("Restore a Backup…")
@@ -47,11 +47,12 @@ async def restore_with_dialog(parent: QWidget, location: str) -> bool:
 
 
 class WorkspaceDialog(Dialog):
-    """It closes only when the workspace has opened, which the caller then owns."""
+    """Asks for an address, and closes only when that workspace has opened. The caller then owns it."""
 
     def __init__(self, parent: QWidget | None, title: str, confirm: str, vault: Vault, *, besides: str = "") -> None:
         super().__init__(parent, title, confirm)
-        self._vault, self._new_path = vault, ""
+        self._vault = vault
+        self._new_path = ""
         self.opened: Workspace | None = None
         self.address = LineEdit("postgresql://login@host/database")
         self.password = LineEdit(is_secret=True)
@@ -81,13 +82,13 @@ class WorkspaceDialog(Dialog):
 
     @task
     async def submit(self) -> None:
-        address, password = self.address.text().strip(), self.password.text() or None
+        address = self.address.text().strip()
+        password = self.password.text() or None
         if self.is_working:
             return
         is_new = address in (self._new_path, str(default_workspace()))
-        if not address or not (
-            is_url(address) or is_new or await asyncio.to_thread(lambda: Path(address).expanduser().is_file())
-        ):
+        exists = is_url(address) or await asyncio.to_thread(lambda: Path(address).expanduser().is_file())
+        if not address or not (exists or is_new):
             raise InvalidInput(tr("“{path}” is not a file.", path=address))
         with self.working():
             self.opened = await asyncio.to_thread(Workspace, address, vault=self._vault, password=password)

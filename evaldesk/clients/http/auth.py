@@ -45,7 +45,8 @@ class _ClientCredentials(Auth):
     """Fetches an OAuth2 token, and another when that expires or is refused."""
 
     def __init__(self, spec: AuthSpec, settings: CallSettings, calls: CallSession) -> None:
-        self._spec, self._secrets = spec, calls.secrets
+        self._spec = spec
+        self._secrets = calls.secrets
         patience = CallSettings(timeout_seconds=settings.timeout_seconds, retries=settings.retries)
         form = {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json"}
         self._endpoint = calls.endpoint(spec.token_url or "", form, patience, is_private=True)
@@ -90,7 +91,8 @@ class _ClientCredentials(Auth):
             raise CallFailed(f"{first_failure} {second}") from None
 
     def _keep(self, grant: object) -> None:
-        token, seconds = follow(grant, ["access_token"]), str(follow(grant, ["expires_in"]))
+        token = follow(grant, ["access_token"])
+        seconds = str(follow(grant, ["expires_in"]))
         if not isinstance(token, str) or not token or not token.isprintable():
             raise InvalidInput(tr("The reply has no “access_token”."))
         self._secrets.remember(token)

@@ -171,7 +171,8 @@ class Endpoint:
         self._limiter.note_rate_limit(seconds, was_alone=was_alone)
         if was_alone:
             # The limit may be on this request alone, so the others get their turn.
-            tries.turn, tries.seconds_held = next(_turns), tries.seconds_held + seconds
+            tries.turn = next(_turns)
+            tries.seconds_held = tries.seconds_held + seconds
 
 
 def _purpose_of(settings: CallSettings) -> Purpose | None:

@@ -138,7 +138,7 @@ class ScoringSpec(RoleSections[ModelSpec]):
 
     @property
     def deciding_metrics(self) -> list[MetricSpec]:
-        """Of a frozen spec: those that pass or fail a case."""
+        """The metrics that pass or fail a case, once the spec is frozen."""
         return [metric for metric in self.metrics if not metric.informational]
 
     @model_validator(mode="after")

@@ -51,6 +51,6 @@ class RoleSections[Model: ModelSpec | str](Section):
 
     @property
     def models(self) -> dict[str, Model]:
-        """By role, those that are given."""
+        """The models that are given, by role."""
         given = {role: getattr(self, role) for role in MODEL_ROLES}
         return {role: model for role, model in given.items() if model is not None}

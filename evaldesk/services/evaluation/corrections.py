@@ -59,7 +59,8 @@ def find_corrections(connection: Connection, run_id: int) -> Corrections:
         as_run = revision_store.contents(connection, [case.revision_in_run for case in batch])
         current = revision_store.contents(connection, [case.current_revision for case in batch])
         for case in batch:
-            before, after = as_run[case.revision_in_run], current[case.current_revision]
+            before = as_run[case.revision_in_run]
+            after = current[case.current_revision]
             if _differ(before, after, fixed_fields):
                 corrections.reworded += 1
                 continue

@@ -63,7 +63,7 @@ def carry_out(
 
 
 def _end_when_reachable(recorder: JobRecorder, ending: JobEnding) -> None:
-    """If the ending cannot be stored, the job shows as interrupted, which resumes just as well."""
+    """Store the ending once the server is back. If it stays away, the job shows as interrupted, and can be resumed."""
     deadline = time.monotonic() + _RECONNECT_SECONDS
     with suppress(EvaldeskError, KeyboardInterrupt):
         while time.monotonic() < deadline:

@@ -79,7 +79,8 @@ def rescore_run(workspace: Workspace, source_id: int, scoring: EvalSpec, observe
     References that have been corrected since are used.
     """
     with workspace.database.reading() as connection:
-        source, eval_path = existing_run(connection, source_id), run_store.detail(connection, source_id, "eval_path")
+        source = existing_run(connection, source_id)
+        eval_path = run_store.detail(connection, source_id, "eval_path")
     kept = spec_to_run(workspace, source_id)
     spec = scoring.with_source_of(kept).model_copy(update={"cases": kept.cases})
 

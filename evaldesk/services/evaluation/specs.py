@@ -108,7 +108,7 @@ def spec_to_run(workspace: Workspace, run_id: int) -> EvalSpec:
 
 
 def address_hashes(vault: Vault, scoring: ScoringSpec) -> dict[str, str]:
-    """For each model that scores: where it really is, in a form that can be compared and not read.
+    """Where each model that scores really is, by role, in a form that can be compared and not read.
 
     The address may come from the environment and be private. The salt is the model's name, so that two runs agree.
     """

@@ -24,7 +24,8 @@ class CopyDialog(Dialog):
             for dataset in backend.live_datasets()
             if dataset.creator == backend.workspace.user
         ]
-        self.target, self.name = combo(tr("Into"), [(tr("A new dataset"), None), *own]), LineEdit()
+        self.target = combo(tr("Into"), [(tr("A new dataset"), None), *own])
+        self.name = LineEdit()
         self._name_part = panel(captioned(tr("Name"), self.name))
         self.target.activated.connect(self._follow_target)
         self.arrange(captioned(tr("Into"), self.target), self._name_part)

@@ -28,24 +28,28 @@ class DatasetActions(QObject):
         """`shown` gives the filter that the page has on the cases."""
         super().__init__(page)
         self._shown = shown
-        self._page, self._backend = page, page.backend
+        self._page = page
+        self._backend = page.backend
 
     def not_owner(self, dataset: Dataset) -> str:
+        """Why the user may not change the dataset. Empty if they may."""
         return not_creator(self._backend.workspace, dataset.name, dataset.creator)
 
     def offers(self, dataset: Dataset | None) -> dict[str, Offer]:
         if dataset is None:
             return {}
         not_owner = self.not_owner(dataset)
-        take = {"take_ownership": Offer(partial(self.take_ownership, dataset), "" if not_owner else tr("It is yours."))}
-        take = {} if self._backend.workspace.is_shared else take
+        offers = {}
+        if not self._backend.workspace.is_shared:
+            obstacle = "" if not_owner else tr("It is yours.")
+            offers["take_ownership"] = Offer(partial(self.take_ownership, dataset), obstacle)
         if dataset.deleted_at:
-            return take | {
+            return offers | {
                 "restore": Offer(partial(self._restore, dataset), not_owner),
                 "erase_dataset": Offer(partial(self._erase, dataset), not_owner),
             }
         no_cases = "" if dataset.total_cases else tr("Add a case first.")
-        return take | {
+        return offers | {
             "evaluate": Offer(partial(self._evaluate, dataset), no_cases),
             "export": Offer(partial(self.export, dataset), no_cases),
             "edit_dataset": Offer(partial(self._edit, dataset), not_owner),
@@ -63,16 +67,16 @@ class DatasetActions(QObject):
     async def _evaluate(self, dataset: Dataset) -> None:
         from evaldesk.ui.wizard.opening import evaluate_dataset
 
-        if await self._page.settle() and (
-            run_id := await evaluate_dataset(self._page, self._backend, dataset.id, self._shown())
-        ):
+        if not await self._page.settle():
+            return
+        if run_id := await evaluate_dataset(self._page, self._backend, dataset.id, self._shown()):
             self._page.navigate.emit(Destination("run", run_id))
 
     @task
     async def export(self, dataset: Dataset, ids: Sequence[int] | None = None) -> None:
-        if await self._page.settle() and (
-            path := await choose_file(self._page, tr("Export"), export_filters(), dataset.name)
-        ):
+        if not await self._page.settle():
+            return
+        if path := await choose_file(self._page, tr("Export"), export_filters(), dataset.name):
             count = await self._page.work(
                 tr("Exporting…"), export_cases, dataset.id, path, ids, cases=len(ids) if ids else dataset.total_cases
             )

@@ -22,7 +22,8 @@ class DatasetDialog(Dialog):
         super().__init__(
             parent, tr("Dataset details") if dataset else tr("New dataset"), tr("Save") if dataset else tr("Create")
         )
-        self._backend, self._dataset = backend, dataset
+        self._backend = backend
+        self._dataset = dataset
         self.saved: Dataset | None = None
         details = DatasetDetails.of(dataset) if dataset else DatasetDetails("")
         self.name = QLineEdit(details.name)

@@ -27,7 +27,8 @@ def result_filters(*, only_tables: bool) -> list[str]:
 class RunActions(QObject):
     def __init__(self, page: Page) -> None:
         super().__init__(page)
-        self._page, self._backend = page, page.backend
+        self._page = page
+        self._backend = page.backend
 
     def obstacle_to_changing(self, run: Run) -> str:
         if reason := not_creator(self._backend.workspace, run.name, run.creator):
@@ -37,7 +38,8 @@ class RunActions(QObject):
     def offers(self, run: Run | None) -> dict[str, Offer]:
         if run is None:
             return {}
-        ended, obstacle = "" if run.is_active else tr("The run is not going."), self.obstacle_to_changing(run)
+        ended = "" if run.is_active else tr("The run is not going.")
+        obstacle = self.obstacle_to_changing(run)
         not_owner = not_creator(self._backend.workspace, run.name, run.creator)
         is_live = any(dataset.id == run.dataset_id for dataset in self._backend.live_datasets())
         completed = tr("The run is complete.") if run.status is RunStatus.COMPLETED else ""

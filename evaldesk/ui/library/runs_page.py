@@ -103,7 +103,8 @@ class RunsPage(Page):
             Column(tr("Started"), 16),
         ]
         is_shared = self.backend.workspace.is_shared
-        columns += [Column(tr("Creator"), 8)] * is_shared
+        if is_shared:
+            columns.append(Column(tr("Creator"), 8))
         self.table.rows.show_rows(columns, {run.id: _row(run, is_shared) for run in runs})
         self.subtitle.setText(
             trn("{n} run. Select two to compare them.", "{n} runs. Select two to compare them.", len(runs))
@@ -116,7 +117,7 @@ class RunsPage(Page):
             part.setVisible(bool(self.backend.runs))
 
     def _show_trend(self) -> None:
-        """Of the runs on the current one's dataset that were scored as it was."""
+        """Chart the pass rates of the runs on this one's dataset that were scored alike."""
         current = self.backend.runs.get(self.table.current_key() or 0)
         finished = [
             run
@@ -162,6 +163,6 @@ def _row(run: Run, with_creator: bool) -> TableRow:
             (cost_text(run.whole_cost), "muted"),
             (cost_text(run.whole_scoring_cost), "muted"),
             (moment_text(run.created_at), "muted"),
-            *[(run.creator, "muted")] * with_creator,
+            *([(run.creator, "muted")] if with_creator else []),
         ]
     )

@@ -30,14 +30,18 @@ from evaldesk.ui.widgets.text_box import TextBox, finish_typing
 
 
 class CollectionEditor(ItemEditor):
-    kind, icon, new_title = ItemKind.COLLECTION, "ruler", later("New Collection")
+    kind = ItemKind.COLLECTION
+    icon = "ruler"
+    new_title = later("New Collection")
     empty_title = later("No collections yet")
     purpose = later("A collection is a set of metrics that you use again and again. Begin from a starter.")
     dialog_size = (1080, 680)
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(backend)
-        self.metrics, self.cases, self.results = MetricSet(backend), CasePicker(backend), ResultPane(tr("Results"))
+        self.metrics = MetricSet(backend)
+        self.cases = CasePicker(backend)
+        self.results = ResultPane(tr("Results"))
         self.output = TextBox(tr("Output to score"), lines=2, most_lines=4)
         self._case: Case | None = None
         self.try_button = trial_button(tr("Try on One Case"), self._try)
@@ -67,12 +71,10 @@ class CollectionEditor(ItemEditor):
 
     @latest_task
     async def _follow_case(self) -> None:
-        dataset, case_id = self.cases.dataset, self.cases.table.current_key()
-        self._case = (
-            next(iter(await self.backend.call(load_cases, dataset.id, [case_id])), None)
-            if dataset and case_id
-            else None
-        )
+        dataset = self.cases.dataset
+        case_id = self.cases.table.current_key()
+        cases = await self.backend.call(load_cases, dataset.id, [case_id]) if dataset and case_id else []
+        self._case = cases[0] if cases else None
         if self._case:
             self.output.set_text(self._case.content.actual_output or self._case.content.expected_output)
 

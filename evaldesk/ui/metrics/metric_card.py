@@ -25,12 +25,11 @@ class MetricCard(QFrame):
         super().__init__()
         self.setProperty("kind", "card")
         self.definition = metric
-        self.common, self.settings = Form(self, MetricSpec), Form(self, metric.settings)
+        self.common = Form(self, MetricSpec)
+        self.settings = Form(self, metric.settings)
         self.threshold = QDoubleSpinBox(minimum=0, maximum=1, singleStep=0.05)
         self._given_threshold: float = entry.get("threshold", metric.threshold)
-        self.threshold.setDecimals(
-            next((n for n in (2, 3) if round(self._given_threshold, n) == self._given_threshold), 4)
-        )
+        self.threshold.setDecimals(_decimals_for(self._given_threshold))
         self.threshold.setValue(self._given_threshold)
         self._shown_threshold = self.threshold.value()
         self._threshold_caption = label(tr("Passes from"), "muted")
@@ -103,6 +102,7 @@ class MetricCard(QFrame):
         }
 
     def _setting_rows(self) -> list[Any]:
+        """Wide controls get a row each, small ones share rows of three, and the switches share the last."""
         parts = {key: self.settings.part(key) for key in self.settings.fields}
         switches = [parts.pop(key) for key in list(parts) if isinstance(self.settings.controls[key], Switch)]
         small = [parts.pop(key) for key in list(parts) if isinstance(self.settings.controls[key], Number | Choice)]
@@ -117,6 +117,14 @@ class MetricCard(QFrame):
         self.threshold.setEnabled(not self.common.controls["strict"].value())
         for part in (self._threshold_caption, self.threshold):
             part.setVisible(not self.role.currentData())
+
+
+def _decimals_for(threshold: float) -> int:
+    """Two, or as many more as show it exactly, up to four."""
+    for decimals in (2, 3):
+        if round(threshold, decimals) == threshold:
+            return decimals
+    return 4
 
 
 def _needs_text(metric: Metric[Any]) -> str:

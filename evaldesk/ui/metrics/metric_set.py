@@ -28,10 +28,10 @@ class MetricSet(QWidget):
         """A judge can be chosen, even if no metric would ask it yet."""
         self._cards = column(spacing=8)
         titles = {role.key: tr(role.title) for role in MODEL_ROLES.values()}
-        self.models = {use: model_picker(backend, title) for use, title in titles.items()}
+        self.models = {role: model_picker(backend, title) for role, title in titles.items()}
         self.models[JUDGE].allow_none(tr("None: rules alone, on this computer"))
         self.models[JUDGE].set_value(None)
-        self._model_parts = {use: panel(captioned(titles[use], picker)) for use, picker in self.models.items()}
+        self._model_parts = {role: panel(captioned(titles[role], picker)) for role, picker in self.models.items()}
         self.add = button(tr("Add Metric"), icon="plus")
         self.add.setMenu(self._menu())
         rule = label(tr("A case passes when every metric that decides reaches its threshold."), "muted", wrap=True)
@@ -41,11 +41,13 @@ class MetricSet(QWidget):
         self.setLayout(column(self._scroll, foot, shared_row(*self._model_parts.values()), spacing=10))
 
     def body(self) -> dict[str, Any]:
-        used = {use: picker.value() for use, picker in self.models.items() if self._is_offered(use) and picker.value()}
+        used = {
+            role: picker.value() for role, picker in self.models.items() if self._is_offered(role) and picker.value()
+        }
         return {"metrics": [card.entry() for card in self.cards], **used}
 
     def checked_body(self) -> dict[str, Any]:
-        """Raises `InvalidInput` unless it can score."""
+        """The metrics and models, or `InvalidInput` if they cannot score."""
         if not self.cards:
             raise InvalidInput(tr("Choose at least one metric."))
         for metric in parse(Collection, self.body(), by_title=True).metrics:
@@ -61,8 +63,8 @@ class MetricSet(QWidget):
         for entry in body.get("metrics", ()):
             self._append(entry)
         self._show_models()
-        for use, picker in self.models.items():
-            picker.set_value(body.get(use) or picker.value())
+        for role, picker in self.models.items():
+            picker.set_value(body.get(role) or picker.value())
 
     def add_metric(self, kind: str) -> None:
         copies = sum(card.definition.kind == kind for card in self.cards)
@@ -88,26 +90,26 @@ class MetricSet(QWidget):
         card.deleteLater()
         self._show_models()
 
-    def _is_used(self, use: str) -> bool:
-        return any(card.uses == use for card in self.cards)
+    def _is_used(self, role: str) -> bool:
+        return any(card.uses == role for card in self.cards)
 
-    def _is_offered(self, use: str) -> bool:
-        is_optional = use == JUDGE and (self.offers_judge or any(card.may_appeal for card in self.cards))
-        return is_optional or self._is_used(use)
+    def _is_offered(self, role: str) -> bool:
+        is_optional = role == JUDGE and (self.offers_judge or any(card.may_appeal for card in self.cards))
+        return is_optional or self._is_used(role)
 
     def _show_models(self) -> None:
         self._none.setVisible(not self.cards)
         # A judge costs calls and sees the cases, so none is chosen unasked where rules can do without.
         is_needed = self._is_used(JUDGE) and not self.offers_judge
         self.models[JUDGE].allow_none("" if is_needed else tr("None: rules alone, on this computer"))
-        for use, part in self._model_parts.items():
-            part.setVisible(self._is_offered(use))
+        for role, part in self._model_parts.items():
+            part.setVisible(self._is_offered(role))
 
     def _menu(self) -> QMenu:
         menu = QMenu(self)
         groups: dict[str | None, str] = {None: tr("With no model")}
         groups |= {role.key: tr(role.metrics_title) for role in MODEL_ROLES.values()}
-        menus = {use: menu.addMenu(title) for use, title in groups.items()}
+        menus = {role: menu.addMenu(title) for role, title in groups.items()}
         for metric in sorted(all_metrics().values(), key=lambda metric: tr(metric.title).casefold()):
             group = menus[metric.uses if isinstance(metric, ModelMetric) else None]
             group.setToolTipsVisible(True)

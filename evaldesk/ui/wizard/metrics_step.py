@@ -41,8 +41,10 @@ class MetricsStep(QWidget):
         """With no `earlier` metrics it begins on Auto."""
         super().__init__()
         self._backend = backend
-        self._auto, self._fresh = auto.kept, auto.fresh
-        self.collection, self.set = combo(tr("Metric collection")), MetricSet(backend)
+        self._auto = auto.kept
+        self._fresh = auto.fresh
+        self.collection = combo(tr("Metric collection"))
+        self.set = MetricSet(backend)
         self.collection.activated.connect(self._load)
         self.reason = Notice()
         self._as_loaded: dict[str, Any] | None = None
@@ -61,7 +63,7 @@ class MetricsStep(QWidget):
         self.set.models[JUDGE].changed.connect(self._follow_judge)
 
     def choices(self) -> dict[str, Any]:
-        """The collection is named only if it is used as saved."""
+        """The step's keys of a spec. The collection is named only if it is used as saved."""
         body = self.set.checked_body()
         if not self._is_as_loaded():
             return body

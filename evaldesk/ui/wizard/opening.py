@@ -52,7 +52,7 @@ async def evaluate_again(parent: QWidget, backend: Backend, run: Run) -> int | N
 
 
 async def _last_choices(backend: Backend, dataset: Dataset) -> dict[str, Any]:
-    """On this dataset, or failing that on any, without those that concern its cases."""
+    """The last choices on this dataset, or failing that on any, less those about its cases."""
     return await backend.call(load_setting, f"{LAST_CHOICES} {dataset.uuid}") or {
         key: value
         for key, value in (await backend.call(load_setting, LAST_CHOICES) or {}).items()
@@ -70,7 +70,8 @@ async def _open(
     skips_metrics: bool = False,
 ) -> int | None:
     tags = await backend.call(tag_counts, dataset.id) if "tags" in dataset.field_keys else {}
-    case, auto = await backend.call(first_case, dataset.id), await backend.call(auto_choices, dataset.id)
+    case = await backend.call(first_case, dataset.id)
+    auto = await backend.call(auto_choices, dataset.id)
     wizard = Wizard(parent, backend, dataset, case, earlier, tags, shown or CaseFilter(), auto)
     if skips_metrics:
         # It stays on that step if the metrics need something.

@@ -29,11 +29,16 @@ from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 class PromptChoice(QWidget):
     def __init__(self, backend: Backend, dataset: Dataset, case: Case | None, earlier: Mapping[str, Any]) -> None:
         super().__init__()
-        self._backend, self._dataset, self._case, self._earlier = backend, dataset, case, earlier
+        self._backend = backend
+        self._dataset = dataset
+        self._case = case
+        self._earlier = earlier
         self._versions: list[SavedVersion] = []
         self.prompt = ItemPicker(backend, ItemKind.PROMPT, tr("Prompt"), self._editor)
         self.model = model_picker(backend, tr("Model"))
-        self.version, self.variables, self.preview = combo(tr("Version")), VariableMap(3), ReadingPane(tr("Preview"))
+        self.version = combo(tr("Version"))
+        self.variables = VariableMap(3)
+        self.preview = ReadingPane(tr("Preview"))
         self.variables.chosen = dict(earlier.get("variables", {}))
         self.last_used = label(kind="muted", wrap=True)
         version = panel(captioned(tr("Version"), self.version))
@@ -69,7 +74,8 @@ class PromptChoice(QWidget):
 
     @latest_task
     async def _list_versions(self) -> None:
-        item, self._versions = self.prompt.item, []
+        item = self.prompt.item
+        self._versions = []
         self._versions = await self._backend.call(list_versions, item) if item else []
         # The latest, since evaluating again usually follows an edit.
         set_choices(self.version, [(version_title(version), version.number) for version in self._versions], None)
@@ -79,7 +85,8 @@ class PromptChoice(QWidget):
         return parse(PromptVersion, self._versions[self.version.currentIndex()].body) if self._versions else None
 
     def _follow_version(self) -> None:
-        draft, (uuid, _, number) = self._draft(), self._earlier.get("saved", "").partition("@")
+        draft = self._draft()
+        (uuid, _, number) = self._earlier.get("saved", "").partition("@")
         self.last_used.setText(tr("Last time it was {version}.", version=f"v{number}"))
         self.last_used.setVisible(uuid == self.prompt.value() and number not in ("", str(self.version.currentData())))
         if draft:
@@ -91,7 +98,8 @@ class PromptChoice(QWidget):
         self._show_preview()
 
     def _show_preview(self) -> None:
-        draft, mapping = self._draft(), self.variables.mapping()
+        draft = self._draft()
+        mapping = self.variables.mapping()
         if not draft or not self._case:
             self.preview.present([Section(tr("Choose a prompt, or make a new one."))])
         elif unmapped := [name for name in draft.variable_names if name not in mapping]:

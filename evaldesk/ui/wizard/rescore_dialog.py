@@ -28,7 +28,8 @@ class RescoreDialog(Dialog):
     def __init__(self, parent: QWidget, backend: Backend, run: Run, like: ScoringSpec, auto: AutoChoices) -> None:
         """`like` is the frozen spec whose metrics are offered first."""
         super().__init__(parent, tr("Re-score “{name}”", name=run.name), tr("Start Run"))
-        self._backend, self._run = backend, run
+        self._backend = backend
+        self._run = run
         self.run_id: int | None = None
         self.metrics = MetricsStep(backend, scoring_choices(like), auto)
         self.name = LineEdit()
@@ -58,8 +59,9 @@ class RescoreDialog(Dialog):
 
 
 async def rescore_with_dialog(parent: QWidget, backend: Backend, run: Run) -> int | None:
-    """Returns the new run's id."""
-    spec, auto = await backend.call(stored_spec, run.id), await backend.call(auto_choices, run.dataset_id)
+    """Ask for the metrics, and start re-scoring. Returns the new run's id."""
+    spec = await backend.call(stored_spec, run.id)
+    auto = await backend.call(auto_choices, run.dataset_id)
     corrections = await backend.call(corrections_since, run.id)
     dialog = RescoreDialog(parent, backend, run, spec, auto)
     dialog.intro.setText(f"{dialog.intro.text()} {corrections.summary}".strip())
@@ -67,7 +69,7 @@ async def rescore_with_dialog(parent: QWidget, backend: Backend, run: Run) -> in
 
 
 async def rescore_like(parent: QWidget, backend: Backend, run: Run, like: Run) -> int:
-    """At once, with the metrics of `like` as they are today. It asks only about calls to a model and edited cases.
+    """Re-score with today's version of the metrics of `like`. It asks only about calls to a model and edited cases.
 
     Returns the new run's id, or raises `Cancelled`.
     """

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QSpinBox, QWidget
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.datasets import CaseFilter
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.outcomes import Verdict
+from evaldesk.domain.outcomes import ScoreState, Verdict
 from evaldesk.domain.spec.eval_spec import MAX_REPEATS, EvalSpec
 from evaldesk.domain.spec.sections import MAX_CONCURRENCY
 from evaldesk.domain.text.normalization import one_line
@@ -41,8 +41,10 @@ class ReviewStep(QWidget):
             tr("Cases"),
             [(tr("All cases"), "all"), (tr("Those that match a filter"), "filter"), (tr("A random sample"), "sample")],
         )
-        self.scope.setCurrentIndex(2 if "sample" in choice else 1 if choice else 0)
-        self.search, self.tag = SearchBox(tr("Search cases")), combo(tr("Tag"))
+        if choice:
+            self.scope.setCurrentIndex(self.scope.findData("sample" if "sample" in choice else "filter"))
+        self.search = SearchBox(tr("Search cases"))
+        self.tag = combo(tr("Tag"))
         self.search.setText(shown.search or choice.get("search", ""))
         set_choices(
             self.tag,
@@ -115,12 +117,12 @@ class ReviewStep(QWidget):
             values["spending_cap"] = cap
         return values
 
-    def present(self, spec: EvalSpec, plan: Plan, trial: DryRun | None) -> None:
+    def present(self, spec: EvalSpec, plan: Plan, dry_run: DryRun | None) -> None:
         count = case_count(plan.cases) + (f" × {spec.repeats}" if spec.repeats > 1 else "")
         metrics = ", ".join(map(_metric_text, map(scorer_for, spec.metrics)))
         hosts = ", ".join(plan.hosts)
         sections = [
-            *(_trial_sections(trial, spec, plan) if trial else ()),
+            *(_dry_run_sections(dry_run, spec, plan) if dry_run else ()),
             Section(tr("The run"), f"{count}  ·  {describe_source(spec) or tr('Stored outputs')}\n{metrics}"),
             Section(tr("Where the cases go"), hosts or tr("Nothing leaves this computer.")),
         ]
@@ -169,8 +171,8 @@ def _metric_text(scorer: Scorer) -> str:
     return tr("{metric} (only informs)", metric=title) if scorer.informs else f"{title} ≥ {scorer.threshold:g}"
 
 
-def _trial_sections(trial: DryRun, spec: EvalSpec, plan: Plan) -> list[Section]:
-    whole = project(trial, spec, plan.cases)
+def _dry_run_sections(dry_run: DryRun, spec: EvalSpec, plan: Plan) -> list[Section]:
+    whole = project(dry_run, spec, plan.cases)
     text = tr("About {calls:,} calls and {time}.", calls=whole.calls, time=duration_text(whole.seconds))
     if whole.calls:
         text += " " + (
@@ -180,19 +182,19 @@ def _trial_sections(trial: DryRun, spec: EvalSpec, plan: Plan) -> list[Section]:
         )
     if whole.calls and spec.judge and spec.cache:
         text += " " + tr("Verdicts that are cached will cost nothing.")
-    if all(tried.verdict is Verdict.ERRORED for tried in trial.cases):
+    if all(tried.verdict is Verdict.ERRORED for tried in dry_run.cases):
         sections = [
             Section(
                 tr("Every tried case ended in an error"), tr("Go back and mend the set-up before you start."), "bad"
             )
         ]
     else:
-        sections = [Section(tr("Projected for the whole run"), " ".join([text, *trial.notes]), "accent_text")]
-    for tried in trial.cases:
+        sections = [Section(tr("Projected for the whole run"), " ".join([text, *dry_run.notes]), "accent_text")]
+    for tried in dry_run.cases:
         verdict, tone = verdict_text(tried.verdict)
         errors = [
             tried.repeat.generation.error,
-            *(score.reason for score in tried.repeat.scores.values() if score.state == "error"),
+            *(score.reason for score in tried.repeat.scores.values() if score.state is ScoreState.ERROR),
         ]
         detail = next(filter(None, errors), tried.repeat.generation.output or "")
         sections.append(Section(f"#{tried.case.case_order} {verdict}", one_line(detail, 240), tone, is_minor=True))

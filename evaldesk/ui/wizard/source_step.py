@@ -25,8 +25,10 @@ class SourceStep(QWidget):
     def __init__(self, backend: Backend, dataset: Dataset, case: Case | None, earlier: Mapping[str, Any]) -> None:
         super().__init__()
         self.connection = ItemPicker(backend, ItemKind.CONNECTION, tr("AI connection"), self._editor)
-        self._case, self._dataset_name = case, dataset.name
-        self.callback, self._address = CallbackCard(backend), label(kind="muted", wrap=True)
+        self._case = case
+        self._dataset_name = dataset.name
+        self.callback = CallbackCard(backend)
+        self._address = label(kind="muted", wrap=True)
         self.prompt = PromptChoice(backend, dataset, case, earlier.get("prompt", {}))
         has_outputs = OUTPUT in dataset.field_keys
         stored = (
@@ -40,21 +42,20 @@ class SourceStep(QWidget):
             "stored": (tr("Stored outputs"), tr("Score the outputs in the dataset.")),
         }
         self.choices = {name: QRadioButton(title) for name, (title, _) in sources.items()}
-        self._forms, group = QStackedWidget(), QButtonGroup(self)
+        self._forms = QStackedWidget()
+        group = QButtonGroup(self)
         self._forms.addWidget(
             panel(column(captioned(tr("AI connection"), self.connection), self._address, self.callback, STRETCH))
         )
         self._forms.addWidget(self.prompt)
         self._forms.addWidget(panel(column(label(stored, "muted", wrap=True), STRETCH)))
         cards = []
-        for position, (name, choice) in enumerate(self.choices.items()):
+        for position, (name, (_, description)) in enumerate(sources.items()):
+            choice = self.choices[name]
             choice.setProperty("kind", "strong")
             group.addButton(choice, position)
-            cards.append(
-                panel(
-                    column(choice, label(sources[name][1], "muted", wrap=True), STRETCH, spacing=4, margin=12), "card"
-                )
-            )
+            card = column(choice, label(description, "muted", wrap=True), STRETCH, spacing=4, margin=12)
+            cards.append(panel(card, "card"))
         group.idToggled.connect(self._show_form)
         layout = column(shared_row(*cards, spacing=10), self._forms, spacing=16)
         layout.setStretch(1, 1)
@@ -62,12 +63,7 @@ class SourceStep(QWidget):
         self.connection.changed.connect(self._follow_connection)
         self.connection.set_value(earlier.get("connection"))
         self._follow_connection()
-        has_only_prompts = backend.items_of(ItemKind.PROMPT) and not backend.items_of(ItemKind.CONNECTION)
-        likeliest = "stored" if has_outputs else "prompt" if has_only_prompts else "connection"
-        load_setting = next((name for name in ("connection", "prompt") if name in earlier), likeliest)
-        self.choices["stored" if has_outputs and earlier.get("dataset") != dataset.uuid else load_setting].setChecked(
-            True
-        )
+        self.choices[_first_choice(backend, dataset, earlier)].setChecked(True)
 
     def sections(self) -> dict[str, Any]:
         if self.choices["prompt"].isChecked():
@@ -89,8 +85,22 @@ class SourceStep(QWidget):
             self._forms.setCurrentIndex(position)
 
     def _follow_connection(self) -> None:
-        body = item.body if (item := self.connection.item) else {}
+        body = self.connection.item.body if self.connection.item else {}
         self._address.setText(tr("Each case is sent to {host}", host=origin(body["url"])) if body else "")
         self.callback.setVisible(bool(body.get("async_responses")))
         if body.get("async_responses"):
             self.callback.reload()
+
+
+def _first_choice(backend: Backend, dataset: Dataset, earlier: Mapping[str, Any]) -> str:
+    """The source that the user is likeliest to want."""
+    has_outputs = OUTPUT in dataset.field_keys
+    if has_outputs and earlier.get("dataset") != dataset.uuid:
+        return "stored"
+    for source in ("connection", "prompt"):
+        if source in earlier:
+            return source
+    if has_outputs:
+        return "stored"
+    has_only_prompts = backend.items_of(ItemKind.PROMPT) and not backend.items_of(ItemKind.CONNECTION)
+    return "prompt" if has_only_prompts else "connection"

@@ -51,16 +51,19 @@ class Wizard(Dialog):
         auto: AutoChoices,
     ) -> None:
         super().__init__(parent, tr("Evaluate “{name}”", name=dataset.name), tr("Next"))
-        self._backend, self._dataset = backend, dataset
+        self._backend = backend
+        self._dataset = dataset
         self.run_id: int | None = None
         self.plan: Plan | None = None
         self._planning = asyncio.Lock()
         taken = {run.name for run in backend.runs.values()}
-        name = next(name for n in count(len(taken) + 1) if (name := tr("Run {n}", n=n)) not in taken)
+        numbered = (tr("Run {n}", n=number) for number in count(len(taken) + 1))
+        name = next(name for name in numbered if name not in taken)
         # A file of stored outputs is usually named after the system that gave them.
         if "actual_output" in dataset.field_keys and not earlier.get("metrics") and dataset.name not in taken:
             name = dataset.name
-        self.metrics, self.source = MetricsStep(backend, earlier, auto), SourceStep(backend, dataset, case, earlier)
+        self.metrics = MetricsStep(backend, earlier, auto)
+        self.source = SourceStep(backend, dataset, case, earlier)
         self._plain_name = name
         self.review = ReviewStep(name, tags, earlier, shown)
         self.review.changed.connect(self._plan)
@@ -90,6 +93,7 @@ class Wizard(Dialog):
         if self.is_working:
             return  # The run is already starting.
         step = self.steps.currentIndex()
+        # Raises if the metrics cannot score.
         self.metrics.choices()
         if step == _SOURCE:
             self.review.repeats.setEnabled(bool(self.source.sections()))
@@ -171,7 +175,8 @@ class Wizard(Dialog):
         async with self._planning:
             self.review.summary.present([Section(tr("Looking through the cases…"))])
             try:
-                spec, is_large = await self._spec(), self._dataset.total_cases > MANY_CASES
+                spec = await self._spec()
+                is_large = self._dataset.total_cases > MANY_CASES
                 self.plan = await self._backend.abandonable_work(plan_run, self._dataset.id, spec, large=is_large)
             except EvaldeskError:
                 self.plan = None
@@ -181,7 +186,7 @@ class Wizard(Dialog):
             self.confirm.setEnabled(not self.is_working)
 
     async def _settled_plan(self) -> Plan:
-        """A click that comes while the plan is being made waits for it."""
+        """The plan for the present choices. If it is being made, this waits for it."""
         self.review.search.settle()
         # Lets a plan that was just asked for take the lock first.
         await asyncio.sleep(0)
@@ -195,17 +200,18 @@ class Wizard(Dialog):
         plan = await self._settled_plan()
         self.notice.hide()
         spec = await self._spec()
-        trial = await run_with_progress(
+        dry_run = await run_with_progress(
             self, self._backend, tr("Trying…"), try_cases, self._dataset.id, spec, plan.cases_to_try
         )
-        self.review.present(spec, plan, trial)
+        self.review.present(spec, plan, dry_run)
 
     @task
     async def _save_file(self) -> None:
         spec = await self._spec()
         if path := await choose_file(self, tr("Save as Eval File…"), [tr("Eval file") + " (*.toml)"], spec.name):
             variables = await asyncio.to_thread(write_eval_file, path, spec)
-            needs = " " + tr(
-                "It reads its secrets from these environment variables: {names}.", names=", ".join(variables)
-            )
-            self.notice.say(tr("Saved {file}.", file=path) + needs * bool(variables), "good")
+            text = tr("Saved {file}.", file=path)
+            if variables:
+                names = ", ".join(variables)
+                text += " " + tr("It reads its secrets from these environment variables: {names}.", names=names)
+            self.notice.say(text, "good")
