@@ -16,7 +16,8 @@ from evaldesk.metrics.starters import deciding, informing
 AUTO = "auto"
 # A kind of reference is the dataset's from this share on. Mixed ones get `answer_match`, which reads them all.
 _NEARLY_ALL = 0.95
-_MANY = 0.25
+# References are prose if more than this share of them are too long for a short answer.
+_SHARE_OF_PROSE = 0.25
 _MOST_WORDS_OF_SHORT_ANSWER = 6
 _MOST_WORDS_OF_LABEL = 3
 _FEWEST_CASES_PER_LABEL = 3
@@ -47,7 +48,7 @@ _REASONS: dict[ReferenceKind, str] = {
 
 
 def choose_for(cases: Sequence[Content]) -> AutoChoice:
-    """From a sample of a dataset's cases."""
+    """Finds out what a dataset holds, from a sample of its cases."""
     answered = [case for case in cases if references_of(case)]
     return AutoChoice(
         references=_kind_of(answered) if answered else "none",
@@ -57,6 +58,7 @@ def choose_for(cases: Sequence[Content]) -> AutoChoice:
 
 
 def auto_metrics(choice: AutoChoice, *, has_judge: bool) -> list[dict[str, Any]]:
+    """The metrics that suit what a dataset holds, as an eval file would list them."""
     metrics = list(_METRICS.get(choice.references or "none", ()))
     if choice.tools:
         metrics += deciding("tool_correctness")
@@ -68,8 +70,10 @@ def auto_metrics(choice: AutoChoice, *, has_judge: bool) -> list[dict[str, Any]]
 
 
 def explanation(choice: AutoChoice, *, has_judge: bool) -> str:
-    """What was chosen, and why."""
-    sentences = [tr(_REASONS[choice.references])] if choice.references in _REASONS else []
+    """Tells the user which metrics were chosen, and why."""
+    sentences = []
+    if choice.references in _REASONS:
+        sentences.append(tr(_REASONS[choice.references]))
     if choice.tools:
         sentences.append(tr("The cases expect tool calls, so those are compared."))
     if not sentences and has_judge:
@@ -88,25 +92,26 @@ def explanation(choice: AutoChoice, *, has_judge: bool) -> str:
     return " ".join(sentences)
 
 
-def _kind_of(cases: Sequence[Content]) -> ReferenceKind:
-    def nearly_all[T](holds: Callable[[T], object], items: Sequence[T]) -> bool:
-        return sum(1 for item in items if holds(item)) >= _NEARLY_ALL * len(items)
+def _nearly_all[T](holds: Callable[[T], object], items: Sequence[T]) -> bool:
+    return sum(1 for item in items if holds(item)) >= _NEARLY_ALL * len(items)
 
-    if nearly_all(_is_json, cases):
+
+def _kind_of(cases: Sequence[Content]) -> ReferenceKind:
+    if _nearly_all(_is_json, cases):
         return "json"
     references = [references_of(case)[0].strip() for case in cases]
-    if nearly_all(_OPTION.fullmatch, references) or _are_labels(references):
+    if _nearly_all(_OPTION.fullmatch, references) or _are_labels(references):
         return "labels"
-    finals = [marked_answer(reference) or plain_text(reference) for reference in references]
-    # A year is looked for anywhere in an answer, which often goes on to other years.
-    if nearly_all(_NUMBER.fullmatch, finals) and not nearly_all(_YEAR.fullmatch, finals):
+    final_answers = [marked_answer(reference) or plain_text(reference) for reference in references]
+    # Years count as short answers, which are looked for anywhere: an output often goes on to other years.
+    if _nearly_all(_NUMBER.fullmatch, final_answers) and not _nearly_all(_YEAR.fullmatch, final_answers):
         return "numbers"
-    sentences = sum(len(reference.split()) > _MOST_WORDS_OF_SHORT_ANSWER for reference in references)
-    return "prose" if sentences > _MANY * len(references) else "short"
+    long_ones = sum(len(reference.split()) > _MOST_WORDS_OF_SHORT_ANSWER for reference in references)
+    return "prose" if long_ones > _SHARE_OF_PROSE * len(references) else "short"
 
 
 def _is_json(case: Content) -> bool:
-    """A list of texts is a choice of right answers, unless the outputs are lists too."""
+    # A list of texts is a choice of right answers, unless the outputs are lists too.
     if reference_list(case):
         return plain_text(case.actual_output).startswith("[")
     try:

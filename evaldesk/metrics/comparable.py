@@ -1,17 +1,15 @@
-"""The form in which the text-matching metrics compare an output with a reference."""
+"""The forms in which metrics compare an output: as normalized text, or as JSON."""
 
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field
 
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.text.normalization import composed
-from evaldesk.metrics.base import Attempt, Settings
-from evaldesk.metrics.reading.outputs import without_markup
+from evaldesk.metrics.base import Settings
 
 # A sign or point before a digit is part of a number: -5 is not 5, and 1.5 is not 15.
 _SIGN = re.compile(r"(?![-.,/:]\d)[^\w\s%]")
@@ -29,34 +27,30 @@ class JsonSettings(Settings):
 
 
 def comparable(text: str, settings: TextSettings) -> str:
+    """The text without the differences that the settings ignore."""
     # Line ends depend on where a file was saved, not on what the answer says.
     text = composed(text.strip().replace("\r\n", "\n"))
     if settings.ignore_punctuation:
         # Text that is all punctuation stays, or it would be found in anything.
-        text = (
-            " ".join(_SIGN.sub(lambda sign: "" if unicodedata.category(sign[0])[0] == "P" else sign[0], text).split())
-            or text
-        )
+        text = _without_punctuation(text) or text
     if settings.ignore_spaces:
         text = "".join(text.split())
     return text.casefold() if settings.ignore_case else text
 
 
-def readings(attempt: Attempt, settings: TextSettings) -> Iterator[tuple[str, str]]:
-    """The output and the reference as they are, and then without their marks.
+def _without_punctuation(text: str) -> str:
+    def keep_unless_punctuation(sign: re.Match[str]) -> str:
+        return "" if unicodedata.category(sign[0]).startswith("P") else sign[0]
 
-    The reference keeps its brackets, since in `items[2]` they are no citation.
-    """
-    reference = attempt.case.expected_output
-    yield comparable(attempt.output, settings), comparable(reference, settings)
-    yield comparable(attempt.plain_output, settings), comparable(without_markup(reference), settings)
+    return " ".join(_SIGN.sub(keep_unless_punctuation, text).split())
 
 
 def output_as_json(output: str, settings: JsonSettings) -> Any:
-    """Raises `ValueError` with the reason."""
-    text = match[1] if settings.allow_code_fence and (match := _FENCED.fullmatch(output)) else output
+    """Parses an output as strict JSON. Raises `ValueError` with the reason."""
+    if settings.allow_code_fence and (fenced := _FENCED.fullmatch(output)):
+        output = fenced[1]
     try:
-        return json.loads(text, parse_constant=_refuse_constant)
+        return json.loads(output, parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
         raise ValueError(tr("This is not valid JSON: {reason}", reason=error)) from None
 

@@ -6,15 +6,19 @@ from evaldesk.domain.i18n import later
 
 
 class Starter(NamedTuple):
+    """A ready-made collection, with its metrics as an eval file would list them."""
+
     title: str
     metrics: list[dict[str, Any]]
 
 
 def deciding(*kinds: str) -> list[dict[str, Any]]:
+    """Entries for metrics that pass or fail a case."""
     return [{"kind": kind} for kind in kinds]
 
 
 def informing(*kinds: str) -> list[dict[str, Any]]:
+    """Entries for metrics that are only shown."""
     return [{"kind": kind, "informational": True} for kind in kinds]
 
 

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
-from evaldesk.metrics.judging.inquiry import Data
 from evaldesk.metrics.judging.judge import Judge
-from evaldesk.metrics.judging.verdicts import Label, judge_each
+from evaldesk.metrics.judging.labelling import NO_FIELD, Label, judge_each
+from evaldesk.metrics.judging.request import Material
 
 _TASK = (
     "Each reference is a right answer to the question. Decide whether someone who reads the answer learns what one "
@@ -21,10 +21,10 @@ _LABELS = (
 
 
 async def judge_answer(judge: Judge, question: str, references: Sequence[str], output: str) -> Score:
-    data: Data = {"question": question, "references": references, "answer": [output]}
-    score = await judge_each(judge, _TASK, _LABELS, data, "")
+    material: Material = {"question": question, "references": references, "answer": [output]}
+    score = await judge_each(judge, _TASK, _LABELS, material, NO_FIELD)
     evidence = dict(score.evidence or {})
-    # There is one verdict, so its reason is the score's.
+    # There is one judgement, so its reason is the score's.
     if points := evidence.pop("points", None):
         return score._replace(reason=points[0]["reason"], evidence=evidence)
     return score

@@ -1,4 +1,4 @@
-"""Whether each sentence of an output follows from a source."""
+"""Asks the judge whether each sentence of an output follows from a source."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,8 @@ from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text.tokens import sentences
 from evaldesk.metrics.base import OUTPUT
 from evaldesk.metrics.judging.judge import Judge
-from evaldesk.metrics.judging.verdicts import Label, Verdicts, judge_each, share_of_good
+from evaldesk.metrics.judging.labelling import Label, judge_each, share_of_good
+from evaldesk.metrics.judging.request import Material
 
 _TASK = (
     "Check each sentence of the answer against the source alone. What you know yourself is no support. "
@@ -26,14 +27,15 @@ _LABELS = (
 )
 
 
-async def judge_grounding(judge: Judge, output: str, source: str | Sequence[str], question: str = "") -> Score:
-    data = ({"question": question} if question else {}) | {
-        "source": source if isinstance(source, str) else "\n\n".join(source)
-    }
-    return await judge_each(judge, _TASK, _LABELS, {**data, "answer": sentences(output)}, OUTPUT, _supported_share)
+async def judge_grounding(judge: Judge, output: str, source: str, question: str = "") -> Score:
+    """Scores the share of the output's claims that the source supports."""
+    material: Material = {"source": source, "answer": sentences(output)}
+    if question:
+        material = {"question": question, **material}
+    return await judge_each(judge, _TASK, _LABELS, material, OUTPUT, _supported_share)
 
 
-def _supported_share(verdicts: Verdicts) -> float:
-    """An output that makes no claim makes no false one."""
-    share = share_of_good(verdicts)
+def _supported_share(labels: Sequence[Label]) -> float:
+    share = share_of_good(labels)
+    # An output that makes no claim makes no false one.
     return 1 if share is None else share

@@ -1,173 +1,152 @@
-"""Puts an inquiry to the judge model: from the cache if it can, with one repair attempt if it must."""
+"""Sends a request to the judge model, unless the cache has the reply. An unusable reply gets one more try."""
 
 import asyncio
 import json
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
-from math import exp
 from typing import Any, NamedTuple, Protocol
 from weakref import WeakValueDictionary
 
 from evaldesk.clients.http.call_session import CallSession
 from evaldesk.clients.models.chat import ChatModel, Completion
 from evaldesk.clients.models.endings import Ending
-from evaldesk.domain.cells import map_text
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.key_paths import follow
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.spec.model_spec import ModelSpec, Sampling
-from evaldesk.domain.text.normalization import one_line, storable
-from evaldesk.metrics.judging.inquiry import JudgeRequest, Reading, Unusable, messages_for
+from evaldesk.metrics.judging.replies import cache_entry, parse_reply
+from evaldesk.metrics.judging.request import JudgeRequest, UnusableReply, messages_for
 
-_DEFAULTS = {"temperature": 0, "max_tokens": 4096}
-_MORE_ROOM = 4
-_MOST_OBJECTS_TRIED = 200
-_OBJECT_START = re.compile(r'\{\s*"')
-_DECODER = json.JSONDecoder(strict=False)
+_DEFAULT_SAMPLING = {"temperature": 0, "max_tokens": 4096}
+_TRIES = 2
+# After a reply that was cut off, the second try may be this many times as long.
+_TOKEN_LIMIT_GROWTH = 4
+# The judge sees at most this many characters of its unusable reply.
+_LONGEST_QUOTED_REPLY = 4000
 
 
 class VerdictCache(Protocol):
+    """Keeps usable replies, so that the same request is paid for once."""
+
     async def get(self, key: str) -> Mapping[str, Any] | None: ...
 
     def put(self, key: str, entry: Mapping[str, Any], *, is_kept: bool) -> None: ...
 
 
 class JudgeReply(NamedTuple):
+    """The result of a request: a value, or the problem that left it without one."""
+
     value: Any
-    """What the inquiry's `read` gave."""
+    """What the request's `read` gave."""
     problem: str | None
     exchanges: list[dict[str, Any]]
+    """The prompt, the reply and the cost of each try."""
     cached: bool
 
 
 class Judge:
+    """A chat model that answers requests in JSON, behind a cache."""
+
     def __init__(
         self, spec: ModelSpec, calls: CallSession, cache: VerdictCache, language: str, *, reads_cache: bool
     ) -> None:
-        self._model = ChatModel(spec, calls, _DEFAULTS)
-        self._calls, self._cache, self._language, self._reads_cache = calls, cache, language, reads_cache
-        self._room = spec.max_tokens or _DEFAULTS["max_tokens"]
-        # With its variables filled in, or another server would get this one's verdicts.
+        self._model = ChatModel(spec, calls, _DEFAULT_SAMPLING)
+        self._calls = calls
+        self._cache = cache
+        self._language = language
+        self._reads_cache = reads_cache
+        self._token_limit = spec.max_tokens or _DEFAULT_SAMPLING["max_tokens"]
+        # Part of the cache key. Its variables are filled in, or another server would get this one's replies.
         self._identity = calls.secrets.reveal(spec).model_dump(
             include={"provider", "base_url", "model", "context_length", *Sampling.model_fields}
         )
-        self._asking: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
-    async def score(self, inquiry: JudgeRequest) -> Score:
-        """For an inquiry whose `read` gives a score."""
-        return scored(await self.ask(inquiry))
+    async def score(self, request: JudgeRequest) -> Score:
+        """Asks a request whose `read` gives a score. An unusable reply gives an error score."""
+        return score_from_reply(await self.ask(request))
 
-    async def ask(self, inquiry: JudgeRequest) -> JudgeReply:
+    async def ask(self, request: JudgeRequest) -> JudgeReply:
+        """Answers the request from the cache, or else by calling the model. Raises `CallFailed`."""
         await self._calls.give_way()
-        messages = messages_for(inquiry, self._language)
-        key = sha256(json.dumps([self._identity, messages, inquiry.schema], sort_keys=True).encode()).hexdigest()
-        # Two cases with one prompt get one verdict.
-        async with self._asking.setdefault(key, asyncio.Lock()):
-            if (self._reads_cache or inquiry.is_kept) and (entry := await self._cache.get(key)):
-                with suppress(Unusable):
+        messages = messages_for(request, self._language)
+        key = sha256(json.dumps([self._identity, messages, request.schema], sort_keys=True).encode()).hexdigest()
+        # Of two cases with one prompt, the second waits and then finds the reply in the cache.
+        async with self._locks.setdefault(key, asyncio.Lock()):
+            if (self._reads_cache or request.is_kept) and (entry := await self._cache.get(key)):
+                with suppress(UnusableReply):
                     exchange = _exchange(messages, entry["reply"]) | {"cost_saved": entry.get("cost")}
-                    return JudgeReply(_read(inquiry, entry), None, [exchange], True)
-            return await self._call(inquiry, messages, key)
+                    return JudgeReply(_read(request, entry), problem=None, exchanges=[exchange], cached=True)
+            return await self._call(request, messages, key)
 
-    async def _call(self, inquiry: JudgeRequest, messages: list[dict[str, str]], key: str) -> JudgeReply:
-        exchanges, room, problem = [], None, ""
-        for _ in range(2):
+    async def _call(self, request: JudgeRequest, messages: list[dict[str, str]], key: str) -> JudgeReply:
+        exchanges = []
+        max_tokens = None
+        problem = ""
+        for _ in range(_TRIES):
             await self._calls.give_way()
             said = await self._model.complete(
-                messages, schema=inquiry.schema, logprobs=inquiry.wants_chances, max_tokens=room
+                messages, schema=request.schema, logprobs=request.wants_logprobs, max_tokens=max_tokens
             )
             self._calls.note_scoring_call(said.cost)
             await self._calls.give_way()
-            entry = {"reply": storable(self._calls.secrets.redact(said.text)), "chances": _chances(said.logprobs)}
+            entry = cache_entry(self._calls.secrets.redact(said.text), said.logprobs)
             spent = {"input_tokens": said.input_tokens, "output_tokens": said.output_tokens, "cost": said.cost}
             exchanges.append(_exchange(messages, entry["reply"]) | spent)
             try:
                 _require_whole(said)
-                value = _read(inquiry, entry)
-            except Unusable as error:
+                value = _read(request, entry)
+            except UnusableReply as error:
                 problem = str(error)
             else:
-                self._cache.put(key, entry | {"cost": said.cost}, is_kept=inquiry.is_kept)
-                return JudgeReply(value, None, exchanges, False)
+                self._cache.put(key, entry | {"cost": said.cost}, is_kept=request.is_kept)
+                return JudgeReply(value, problem=None, exchanges=exchanges, cached=False)
             if said.lost_prompt:
+                # A second prompt would be longer still.
                 break
             if said.ending is Ending.CUT_OFF:
-                room = self._room * _MORE_ROOM
+                max_tokens = self._token_limit * _TOKEN_LIMIT_GROWTH
             else:
-                complaint = f"That reply cannot be used. {problem} Reply again, with only the JSON that was asked for."
-                messages = [
-                    *messages,
-                    {"role": "assistant", "content": str(entry["reply"])[:4000] or "…"},
-                    {"role": "user", "content": complaint},
-                ]
-        return JudgeReply(None, problem, exchanges, False)
+                messages = [*messages, *_repair_messages(entry["reply"], problem)]
+        return JudgeReply(None, problem=problem, exchanges=exchanges, cached=False)
 
 
-def scored(ruling: JudgeReply) -> Score:
-    """The ruling's score or error."""
-    return with_exchanges(Score.error(ruling.problem) if ruling.problem else ruling.value, [ruling])
+def score_from_reply(reply: JudgeReply) -> Score:
+    """The score that the reply holds, or an error score with its problem."""
+    score = Score.error(reply.problem) if reply.problem else reply.value
+    return with_exchanges(score, [reply])
 
 
-def with_exchanges(score: Score, rulings: Sequence[JudgeReply]) -> Score:
-    """The score, with the prompts and replies behind it."""
-    exchanges = [exchange for ruling in rulings for exchange in ruling.exchanges]
-    is_cached = all(ruling.cached for ruling in rulings)
+def with_exchanges(score: Score, replies: Sequence[JudgeReply]) -> Score:
+    """Adds the prompts and replies behind a score to its evidence."""
+    exchanges = [exchange for reply in replies for exchange in reply.exchanges]
+    is_cached = all(reply.cached for reply in replies)
     return score._replace(evidence={**(score.evidence or {}), "exchanges": exchanges, "cached": is_cached})
 
 
-def _exchange(messages: list[dict[str, str]], reply: object) -> dict[str, Any]:
-    return {"prompt": "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages), "reply": reply}
+def _exchange(messages: list[dict[str, str]], reply: str) -> dict[str, Any]:
+    prompt = "\n\n".join(f"[{message['role']}]\n{message['content']}" for message in messages)
+    return {"prompt": prompt, "reply": reply}
 
 
-def _require_whole(said: Completion) -> None:
-    if said.ending is Ending.REFUSED:
-        raise Unusable(tr("The judge refused to answer."))
-    if said.ending is Ending.CUT_OFF and not said.lost_prompt:
-        raise Unusable(tr("The judge's reply was cut off at its token limit."))
-    if said.problem:
-        raise Unusable(said.problem)
-
-
-def _read(inquiry: JudgeRequest, entry: Mapping[str, Any]) -> Any:
-    return inquiry.read(Reading(_reply_object(entry["reply"], inquiry.schema["required"][-1]), entry["chances"]))
-
-
-def _reply_object(text: str, needed_key: str) -> dict[str, Any]:
-    """The JSON object in a reply that may have a code fence and sentences around it."""
-    found, position = [], 0
-    for _ in range(_MOST_OBJECTS_TRIED):
-        if not (start := _OBJECT_START.search(text, position)):
-            break
-        try:
-            value, position = _DECODER.raw_decode(text, start.start())
-        except ValueError, RecursionError:
-            position = start.end()
-            continue
-        if needed_key in value:
-            found.append(value)
-    if not found:
-        raise Unusable(
-            tr("The judge's reply holds no JSON with “{key}”: {reply}", key=needed_key, reply=one_line(text, 120))
-        )
-    # One of them may be quoted from the case.
-    if any(value != found[0] for value in found):
-        raise Unusable(tr("The judge's reply holds several answers that differ."))
-    return dict(map_text(found[0], storable))
-
-
-def _chances(logprobs: Any) -> dict[str, Any] | None:
-    def number(entry: Any) -> str | None:
-        token = str(follow(entry, ["token"])).strip()
-        return token if token.isascii() and token.isdecimal() and len(token) < 4 else None
-
-    last = next((entry for entry in reversed(logprobs) if number(entry)), None) if isinstance(logprobs, list) else None
-    if not last or not isinstance(others := last.get("top_logprobs"), list):
-        return None
-    top_logprobs = [
-        [int(token), exp(min(logprob, 0))]
-        for entry in others
-        if (token := number(entry)) and isinstance(logprob := entry.get("logprob"), int | float)
+def _repair_messages(reply: str, problem: str) -> list[dict[str, str]]:
+    complaint = f"That reply cannot be used. {problem} Reply again, with only the JSON that was asked for."
+    return [
+        {"role": "assistant", "content": reply[:_LONGEST_QUOTED_REPLY] or "…"},
+        {"role": "user", "content": complaint},
     ]
-    return {"token": int(number(last) or 0), "rivals": top_logprobs}
+
+
+def _require_whole(completion: Completion) -> None:
+    if completion.ending is Ending.REFUSED:
+        raise UnusableReply(tr("The judge refused to answer."))
+    if completion.ending is Ending.CUT_OFF and not completion.lost_prompt:
+        raise UnusableReply(tr("The judge's reply was cut off at its token limit."))
+    if completion.problem:
+        raise UnusableReply(completion.problem)
+
+
+def _read(request: JudgeRequest, entry: Mapping[str, Any]) -> Any:
+    # A schema asks for the reason first, so its last key is the one that holds the result.
+    result_key = request.schema["required"][-1]
+    return request.read(parse_reply(entry, result_key))

@@ -1,6 +1,5 @@
-"""The other shape of a judge metric: one whole number on a scale."""
+"""Has the judge rate a case with one whole number on a scale."""
 
-from collections.abc import Mapping
 from math import fsum
 from typing import Any
 
@@ -8,48 +7,66 @@ from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text.normalization import one_line
-from evaldesk.metrics.judging.inquiry import TEXT, Data, JudgeRequest, Reading, Unusable, object_schema
+from evaldesk.metrics.judging.replies import MOST_DIGITS_OF_RATING
+from evaldesk.metrics.judging.request import (
+    TEXT_SCHEMA,
+    JudgeRequest,
+    Material,
+    NumberLogprobs,
+    ParsedReply,
+    UnusableReply,
+    object_schema,
+)
 
-_LEAST_CHANCE = 0.01
+# A less likely rating is left out of the weighted mean.
+_LEAST_PROBABILITY = 0.01
 
 
-def ask_for_rating(task: str, data: Data, lowest: int, highest: int, *, weighted: bool = False) -> JudgeRequest:
+def ask_for_rating(task: str, material: Material, lowest: int, highest: int, *, weighted: bool = False) -> JudgeRequest:
+    """A request for a rating, which it scales to a score from 0 to 1.
+
+    If `weighted`, the rating is the mean of the likely ones by their probabilities, where the server gives those.
+    """
     form = (
         f"Give your reason first, then a whole number from {lowest} (worst) to {highest} (best):\n"
         '{"reason": "one or two sentences", "score": …}'
     )
 
-    def read(reading: Reading) -> Score:
-        given = reading.reply["score"]
-        number = int(given) if isinstance(given, str) and given.isdecimal() and len(given) < 4 else given
-        if isinstance(number, bool) or not isinstance(number, int | float) or not lowest <= number <= highest:
-            raise Unusable(
-                tr(
-                    "The judge's score “{score}” is not a number from {low} to {high}.",
-                    score=one_line(as_text(given), 40),
-                    low=lowest,
-                    high=highest,
-                )
-            )
-        if weighted and reading.logprobs and reading.logprobs["token"] == number:
-            number = _expected(reading.logprobs, lowest, highest, number)
-        return Score.of(
-            round((number - lowest) / (highest - lowest), 12), one_line(as_text(reading.reply.get("reason")), 1000)
+    def read(reply: ParsedReply) -> Score:
+        rating = _checked_rating(reply.fields["score"], lowest, highest)
+        if weighted and reply.logprobs and reply.logprobs.written == rating:
+            rating = _weighted_mean(reply.logprobs, lowest, highest)
+        value = (rating - lowest) / (highest - lowest)
+        return Score.of(round(value, 12), one_line(as_text(reply.fields.get("reason")), 1000))
+
+    schema = object_schema(reason=TEXT_SCHEMA, score={"type": "integer", "minimum": lowest, "maximum": highest})
+    return JudgeRequest(f"{task}\n{form}", material, schema, read, wants_logprobs=weighted)
+
+
+def _checked_rating(given: Any, lowest: int, highest: int) -> float:
+    is_quoted_number = isinstance(given, str) and given.isdecimal() and len(given) <= MOST_DIGITS_OF_RATING
+    rating = int(given) if is_quoted_number else given
+    if isinstance(rating, int | float) and not isinstance(rating, bool) and lowest <= rating <= highest:
+        return rating
+    raise UnusableReply(
+        tr(
+            "The judge's score “{score}” is not a number from {low} to {high}.",
+            score=one_line(as_text(given), 40),
+            low=lowest,
+            high=highest,
         )
-
-    schema = object_schema(reason=TEXT, score={"type": "integer", "minimum": lowest, "maximum": highest})
-    return JudgeRequest(f"{task}\n{form}", data, schema, read, wants_chances=weighted)
-
-
-def _expected(logprobs: Mapping[str, Any], lowest: int, highest: int, written: float) -> float:
-    # Where each digit is a token, a rival "1" may be the start of "10".
-    likely = [
-        (number, chance)
-        for number, chance in logprobs["rivals"]
-        if chance >= _LEAST_CHANCE
-        and lowest <= number <= highest
-        and not (number == 1 and highest == 10 and written > 5)
-    ]
-    return (
-        fsum(number * chance for number, chance in likely) / fsum(chance for _, chance in likely) if likely else written
     )
+
+
+def _weighted_mean(logprobs: NumberLogprobs, lowest: int, highest: int) -> float:
+    # Where each digit is a token, a "1" beside a high rating is more likely the start of "10".
+    one_may_start_ten = highest == 10 and logprobs.written > 5
+    likely = [
+        (rating, probability)
+        for rating, probability in logprobs.probabilities
+        if probability >= _LEAST_PROBABILITY and lowest <= rating <= highest and not (rating == 1 and one_may_start_ten)
+    ]
+    if not likely:
+        return logprobs.written
+    total = fsum(probability for _, probability in likely)
+    return fsum(rating * probability for rating, probability in likely) / total

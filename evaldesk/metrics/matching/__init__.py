@@ -1,1 +1,1 @@
-"""The rules that decide whether an output gives a reference's answer."""
+"""The rules that decide whether an output gives a reference's answer. `answers.match_answer` is the way in."""

@@ -14,7 +14,7 @@ _LONGEST_OUTPUT = 100_000
 
 
 class Strength(IntEnum):
-    """Among several references, the highest counts."""
+    """How well an output matches. Among several references, the highest counts."""
 
     CONTRADICTED = 0
     NOT_FOUND = 1
@@ -24,6 +24,8 @@ class Strength(IntEnum):
 
 
 class Match(NamedTuple):
+    """What the rules conclude, with the reason that the user sees."""
+
     strength: Strength
     reason: str
 
@@ -33,11 +35,14 @@ def quoted(text: str) -> str:
 
 
 def listed(words: Sequence[str]) -> str:
+    """The first few distinct words, with commas between them."""
     distinct = list(dict.fromkeys(map(quoted, words)))
-    return ", ".join(distinct[:_MOST_LISTED]) + (", …" if len(distinct) > _MOST_LISTED else "")
+    if len(distinct) > _MOST_LISTED:
+        distinct[_MOST_LISTED:] = ["…"]
+    return ", ".join(distinct)
 
 
-def doubt_about_length(output: str) -> str | None:
+def reason_if_too_long(output: str) -> str | None:
     if len(output) <= _LONGEST_OUTPUT:
         return None
     return tr("The output has over {limit:,} characters, which is more than the rules read.", limit=_LONGEST_OUTPUT)
@@ -68,6 +73,7 @@ def not_found(answer: str) -> Match:
 
 
 def differs(expected: str, given: str, strength: Strength = Strength.CONTRADICTED) -> Match:
+    """Says what the reference gives, and what the output gives in its place."""
     shown = {"expected": quoted(expected).rstrip("."), "given": quoted(given).rstrip(".")}
     if strength is Strength.UNSURE:
         return unsure(tr("The reference says {expected}; the output says {given}, which may not be the same.", **shown))
@@ -75,4 +81,5 @@ def differs(expected: str, given: str, strength: Strength = Strength.CONTRADICTE
 
 
 def softened(conflict: Match) -> Match:
+    """Makes a conflict unsure, where it is in a minor point of an output that otherwise agrees."""
     return unsure(tr("Most of the output agrees with the reference.") + " " + conflict.reason)

@@ -2,7 +2,7 @@
 
 import re
 
-from evaldesk.metrics.reading.wording import Wording, wording_of
+from evaldesk.metrics.reading.parsed_text import ParsedText, parse_text
 
 _AUXILIARY = r"(?:am|is|are|was|were|do|does|did|can|could|will|would|shall|should|may|must|has|have|had)(?:n't)?"
 _YES_OR_NO = re.compile(rf"(?:^|, ){_AUXILIARY} (?!you (?:tell|explain|know|name|list)\b)", re.I)
@@ -26,12 +26,12 @@ _VERSION = re.compile(r"\bversion\b|버전", re.I)
 _LONGEST_READ = 4000
 
 
-def wording_of_question(question: str) -> Wording:
-    """A long question asks at its end."""
-    return wording_of(question[-_LONGEST_READ:])
+def parse_question(question: str) -> ParsedText:
+    """Parses a question, or only the end of a long one, which is where it asks."""
+    return parse_text(question[-_LONGEST_READ:])
 
 
-def is_yes_or_no(question: Wording) -> bool:
+def is_yes_or_no(question: ParsedText) -> bool:
     last = question.sentences[-1]
     if offers_choices(question):
         return False
@@ -40,32 +40,33 @@ def is_yes_or_no(question: Wording) -> bool:
     return bool(_YES_OR_NO.search(last.text)) and not _OPEN.search(last.text)
 
 
-def offers_choices(question: Wording) -> bool:
+def offers_choices(question: ParsedText) -> bool:
     return _CHOICE.search(question.sentences[-1].text) is not None
 
 
-def asks_for_quantity(question: Wording) -> bool:
+def asks_for_quantity(question: ParsedText) -> bool:
     return _QUANTITY.search(question.sentences[-1].text) is not None
 
 
-def asks_for_explanation(question: Wording) -> bool:
+def asks_for_explanation(question: ParsedText) -> bool:
     return _EXPLANATION.search(question.sentences[-1].text) is not None
 
 
-def is_open(question: Wording) -> bool:
-    """It asks who, what, where or the like."""
+def is_open(question: ParsedText) -> bool:
+    """Whether it asks who, what, where or the like."""
     last = question.sentences[-1]
     return (_KOREAN_OPEN if last.is_korean else _OPEN).search(last.text) is not None
 
 
-def asks_about_the_past(question: Wording) -> bool:
+def asks_about_the_past(question: ParsedText) -> bool:
     return _PAST.search(question.sentences[-1].text) is not None
 
 
-def has_many_answers(question: Wording) -> bool:
+def has_many_answers(question: ParsedText) -> bool:
+    """Whether it asks for examples, so that the reference may be only one of the right answers."""
     return _MANY.search(question.sentences[-1].text) is not None
 
 
-def names_a_version(question: Wording) -> bool:
-    """Then 3.10 is not 3.1."""
+def names_a_version(question: ParsedText) -> bool:
+    """Whether it asks about a version, where 3.10 is not 3.1."""
     return _VERSION.search(question.sentences[-1].text) is not None

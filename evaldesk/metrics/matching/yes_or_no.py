@@ -3,8 +3,8 @@
 import re
 
 from evaldesk.metrics.matching.questions import is_yes_or_no
+from evaldesk.metrics.reading.parsed_text import ParsedText, is_negative
 from evaldesk.metrics.reading.terms import Role
-from evaldesk.metrics.reading.wording import Wording, is_negative
 
 _GREETING = (
     r"(?:(?:hello|hi|well|actually|unfortunately|sorry|in short|thanks?[^.!]{0,30}"
@@ -27,10 +27,12 @@ _RESTATED = 0.6
 
 
 def opening_answer(text: str) -> bool | None:
-    """True if the text opens with a yes, False with a no."""
+    """True if the text opens with a yes, False with a no, and None with neither."""
     if _NO.match(text):
         return False
-    return True if _YES.match(text) else None
+    if _YES.match(text):
+        return True
+    return None
 
 
 def is_only_yes_or_no(text: str) -> bool:
@@ -38,10 +40,14 @@ def is_only_yes_or_no(text: str) -> bool:
     return opening is not None and not re.search(r"\w", text[opening.end() :])
 
 
-def answer_to(question: Wording, reply: Wording) -> bool | None:
-    """As it opens, or else as it restates a yes-or-no question. None if it does neither."""
-    if (opening := opening_answer(reply.text)) is not None:
-        return opening
+def answer_to(question: ParsedText, reply: ParsedText) -> bool | None:
+    """Whether a reply says yes or no, by how it opens or else by how it restates the question. None if neither."""
+    opening = opening_answer(reply.text)
+    return _restated_answer(question, reply) if opening is None else opening
+
+
+def _restated_answer(question: ParsedText, reply: ParsedText) -> bool | None:
+    """To "Is parking free?", "Parking is free" says yes, and "Parking is not free" says no."""
     asked = question.sentences[-1]
     if not is_yes_or_no(question) or not asked.stems or any(map(is_negative, asked.clauses)):
         return None
@@ -49,15 +55,15 @@ def answer_to(question: Wording, reply: Wording) -> bool | None:
     if not sentence.clauses:
         return None
     # A Korean sentence ends on its main clause.
-    by_overlap = max(sentence.clauses, key=lambda clause: sum(term.stem in asked.stems for term in clause))
-    clause = sentence.clauses[-1] if sentence.is_korean else by_overlap
+    clause = sentence.clauses[-1] if sentence.is_korean else sentence.closest_clause(asked.stems)
     # Both languages put what is asked about last.
-    crux = next(term for term in reversed(asked.terms) if term.role is Role.WORD)
-    has_crux = any(term.stem == crux.stem for term in clause)
+    focus = next(term for term in reversed(asked.terms) if term.role is Role.WORD)
+    has_focus = any(term.stem == focus.stem for term in clause)
     is_restated = len(sentence.stems & asked.stems) >= _RESTATED * len(asked.stems)
     if is_negative(clause):
-        return False if has_crux or is_restated else None
+        return False if has_focus or is_restated else None
     # Any further word may be a denial of its own, such as "waived" or "excluded".
     adds_nothing = sentence.stems <= asked.stems
-    has_negation = any(term.role is Role.NEGATION for term in sentence.terms)
-    return True if has_crux and is_restated and adds_nothing and not has_negation else None
+    if has_focus and is_restated and adds_nothing and not sentence.has_negation:
+        return True
+    return None

@@ -5,11 +5,12 @@ from functools import lru_cache
 
 
 def _per(english: str, korean: str) -> str:
+    """A pattern for a rate, as in "per month", "/month" and "$5 a month", or in its Korean form."""
     return rf"(?:\bper |\bevery |\beach |/ ?|\d\S* an? ){english}|{korean}"
 
 
 def _korean_period(every: str, one: str, bare: str) -> str:
-    """As in 매월, 1개월에 and 월 3만 원."""
+    """A pattern for the three Korean ways to give a period, as in 매월, 1개월에 and 월 3만 원."""
     return rf"매(?:{every})|(?<![\d.])1 ?(?:{one})(?:에|당| 최대)|(?<![가-힣\d])(?<!\d ){bare}간? (?=최대|\d)"
 
 
@@ -48,7 +49,7 @@ _SIDES = {
     "effort": [r"\bautomatic|자동", r"\bmanual(?:ly)?\b|수동|직접"],
     "scope": [r"\binclud|포함", r"\bexclud|제외|별도"],
     "state": [r"\benabled\b|(?<!비)활성화", r"\bdisabled\b|비활성화"],
-    "leave": [r"\b(?:allowed|permitted)\b|허용", r"\b(?:prohibited|forbidden|banned|blocked)\b|금지|차단"],
+    "permission": [r"\b(?:allowed|permitted)\b|허용", r"\b(?:prohibited|forbidden|banned|blocked)\b|금지|차단"],
     "change": [r"\b(?:increas|ris(?:e|es|ing)\b)|증가|인상|상승", r"\b(?:decreas|reduc|falls?\b)|감소|인하|하락"],
     "reach": [r"\b(?:domestic)|국내", r"\b(?:international|overseas|abroad)|해외|국외"],
     "channel": [r"\bonline\b|온라인|비대면", r"\b(?:offline|in person)\b|오프라인|(?<!비)대면"],
@@ -61,11 +62,12 @@ _ANY = re.compile("|".join(side for sides in _SIDES.values() for side in sides),
 
 @lru_cache(maxsize=32)
 def contrasts_in(text: str) -> list[str]:
-    """Those on which the text takes a side."""
-    return [contrast for contrast in _PATTERNS if sides_of(contrast, text)] if _ANY.search(text) else []
+    """The names of the contrasts on which the text takes a side."""
+    if not _ANY.search(text):
+        return []
+    return [contrast for contrast in _PATTERNS if sides_of(contrast, text)]
 
 
-def sides_of(contrast: str, text: str) -> dict[int, str]:
-    """Each side that the text takes, with its words for it. The text has its numbers in digits."""
-    found = (pattern.search(text) for pattern in _PATTERNS[contrast])
-    return {side: match[0].strip() for side, match in enumerate(found) if match}
+def sides_of(contrast: str, text: str) -> set[int]:
+    """The sides that the text takes, by their positions in the contrast. The text has its numbers in digits."""
+    return {side for side, pattern in enumerate(_PATTERNS[contrast]) if pattern.search(text)}

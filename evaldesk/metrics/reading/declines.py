@@ -33,6 +33,7 @@ _COURTESY = re.compile(
     r"|죄송|안녕|감사|문의|양해|바랍니다|주세요",
     re.I,
 )
+# "I'm not sure, but it may be Lisbon" gives an answer after all.
 _GOES_ON = re.compile(r"\b(?:but|however|although|though)\b|지만|으나|다만", re.I)
 # A longer text says something of its own.
 _LONGEST_DECLINE = 600
@@ -41,7 +42,10 @@ _LONGEST_DECLINE = 600
 def is_decline(text: str) -> bool:
     """True if the text says that it has no answer, and gives none."""
     text = text.replace("’", "'")
-    if len(text) > _LONGEST_DECLINE or not (first := _DECLINE.search(text)) or _GOES_ON.search(text, first.end()):
+    if len(text) > _LONGEST_DECLINE:
+        return False
+    decline = _DECLINE.search(text)
+    if not decline or _GOES_ON.search(text, decline.end()):
         return False
     return all(_DECLINE.search(sentence) or _COURTESY.search(sentence) for sentence in sentences(text))
 

@@ -31,24 +31,28 @@ _TOKEN = re.compile(
 )
 _LATIN_ACCENTS = re.compile("[\u0300-\u036f]")
 _LONGEST_STEMMED = 40
-_stemming = threading.Lock()
+# The stemmer keeps the word that it is working on in itself.
+_stemmer_lock = threading.Lock()
 
 
 def english_terms(text: str, start: int, end: int) -> list[Term]:
-    """Of a stretch of one sentence."""
+    """Splits a stretch of one sentence into terms."""
     terms = []
     for token in _TOKEN.finditer(text, start, end):
+        written = token[0]
         if token["mark"]:
-            terms.append(Term(Role.BREAK, token[0], token[0], *token.span()))
+            terms.append(Term(Role.BREAK, written, written, token.start(), token.end()))
         else:
-            role, spelling, stem = _read_word(token[0])
-            is_name = role is Role.WORD and token[0][:2] != token[0][:2].lower()
+            role, spelling, stem = _read_word(written)
+            # The capital may be the second letter, as in iPhone.
+            is_name = role is Role.WORD and written[:2] != written[:2].lower()
             terms.append(Term(role, spelling, stem, token.start(), token.end(), is_name))
     return terms
 
 
 @lru_cache(maxsize=100_000)
 def _read_word(word: str) -> tuple[Role, str, str]:
+    """The role, the spelling and the stem of a word."""
     spelling = word.casefold().replace(".", "")
     if spelling.endswith("n't"):
         return Role.NEGATION, "not", "not"
@@ -61,7 +65,7 @@ def _read_word(word: str) -> tuple[Role, str, str]:
         role = Role.WORD
     if role is not Role.WORD or len(spelling) > _LONGEST_STEMMED:
         return role, spelling, spelling
-    with _stemming:
+    with _stemmer_lock:
         return role, spelling, _stemmer().stemWord(spelling)
 
 

@@ -4,25 +4,27 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
 
 from evaldesk.metrics.reading.outputs import marked_answer, plain_text
 
 _LABEL_KEYS = ("label", "labels", "answer", "intent", "category", "class", "classification", "sentiment", "result")
-_ENDING = re.compile(r"(?:(?<=\d)번)?(?:입니다|이에요|예요)?$")
+_KOREAN_ENDING = re.compile(r"(?:(?<=\d)번)?(?:입니다|이에요|예요)?$")
+# "(B)", "[spam]" or "B)".
 _ENCLOSED = re.compile(r"[(\[](.{1,40})[)\]]|(\w{1,2})\)")
+# The start of a line such as "B. Lisbon" or "③ 서울".
 _OPTION = re.compile(r"\(?([A-Ja-j]|\d{1,2})(?:[.):]|번\.?) +\S|(?=[①-⑳])(.)")
+# The end of a line such as "This message is spam".
 _CONCLUSION = re.compile(r"(?:\b(?:is|as)|:|[은는]) ((?:(?! is )[^:\n]){1,60})$", re.I)
 _NAMED = re.compile(rf"^\W*(?:{'|'.join(_LABEL_KEYS)}|분류|유형|의도|카테고리)\W*?: *(\S[^\n]{{0,60}})$", re.I | re.M)
 _SEPARATOR = re.compile(r" ?[,;&] ?(?:and )?| and |[와과] | 및 ")
 
 
 def normal_label(text: str) -> str:
-    """Only what surrounds a label is dropped: A-, C# and C++ are labels of their own."""
+    """The form in which labels are compared. Only what surrounds one is dropped: A-, C# and C++ are labels."""
     label = " ".join(unicodedata.normalize("NFKC", text).casefold().split()).strip(" .!\"'`*“”‘’。")
     if enclosed := _ENCLOSED.fullmatch(label):
         label = enclosed[1] or enclosed[2]
-    return _ENDING.sub("", label) or label or text
+    return _KOREAN_ENDING.sub("", label) or label or text
 
 
 def label_set(label: str) -> frozenset[str]:
@@ -32,13 +34,12 @@ def label_set(label: str) -> frozenset[str]:
 
 def chosen_labels(output: str) -> Iterator[str]:
     """The ways to read the output as a label, the likeliest first."""
-    plain = plain_text(output)
-    plain = declared_label(output) or plain
+    plain = declared_label(output) or plain_text(output)
     lines = [line for line in plain.splitlines() if line.strip()] or [""]
-    options = [option[1] or option[2] for line in lines if (option := _OPTION.match(line))]
+    option = _OPTION.match(lines[0])
     # An output that lists every option has chosen none by that.
-    if len(options) == 1 and _OPTION.match(lines[0]):
-        yield normal_label(options[0])
+    if option and not any(map(_OPTION.match, lines[1:])):
+        yield normal_label(option[1] or option[2])
     yield normal_label(plain)
     if len(lines) > 1:
         yield normal_label(lines[-1])
@@ -55,12 +56,18 @@ def declared_label(output: str) -> str | None:
 
 
 def _from_json(text: str) -> str | None:
-    value = None
-    with suppress(ValueError, RecursionError):
-        value = json.loads(text) if text.startswith(("{", "[")) else None
+    """The labels in a JSON list, or under an object's one label key or only key."""
+    if not text.startswith(("{", "[")):
+        return None
+    try:
+        value = json.loads(text)
+    except ValueError, RecursionError:
+        return None
     if isinstance(value, dict):
         keys = [key for key in value if key.casefold() in _LABEL_KEYS] or list(value)
-        value = value[keys[0]] if len(keys) == 1 else None
+        if len(keys) != 1:
+            return None
+        value = value[keys[0]]
     if isinstance(value, list):
         return ", ".join(map(str, value))
     return None if value is None else str(value)

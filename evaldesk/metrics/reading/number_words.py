@@ -5,13 +5,17 @@ import unicodedata
 
 from evaldesk.metrics.reading.units import UNITS
 
+HANGUL = re.compile("[가-힣]")
+
 _SUPERSCRIPTS = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+")
 _VULGAR_FRACTION = re.compile("(?<=[0-9])(?=[¼½¾⅓⅔])")
 _PUNCTUATION = str.maketrans({"’": "'", "‘": "'", "−": "-", "–": "-", "⁄": "/", "∼": "~", "〜": "~"})
 
+# A quick test by the first letters, which spares most texts the slow conversion.
 _HAS_NUMBER_WORD = re.compile(
     r"\b(?:zero|on[ec]|tw|th[io]|thr|fo[ur]|fi[vfr]|six|se[vc]|eig|nin|ten|elev|hun|half|doz|an? [hmwdy])", re.I
 )
+# What the library does not read as a number, each with its replacement.
 _PHRASES = [
     (re.compile(r"\b(?:half an|a half) hour\b", re.I), "30 minutes"),
     (re.compile(r"\bhalf a dozen\b", re.I), "6"),
@@ -30,10 +34,12 @@ _LEFT_ALONE = re.compile(
     re.I,
 )
 # After a name, as in "Article II". I, V and X alone are too often something else.
-_ROMAN = ["II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII", "XIII", "XIV", "XV", "XVI"]
-_ROMAN_NUMBER = re.compile(rf"(?<=[a-z] )(?=[IVX]{{2}})(?:{'|'.join(_ROMAN)})\b")
+_ROMAN = {"II": 2, "III": 3, "IV": 4, "VI": 6, "VII": 7, "VIII": 8, "IX": 9}
+_ROMAN |= {"XI": 11, "XII": 12, "XIII": 13, "XIV": 14, "XV": 15, "XVI": 16}
+_ROMAN_NUMBER = re.compile(rf"(?<=[a-z] )(?:{'|'.join(_ROMAN)})\b")
 _AND_A_HALF = re.compile(r"(?<=\d) and a half\b")
 
+# Korean has two sets of numerals: Sino-Korean (일, 이, 삼), and native (한, 두, 세) before a counter.
 SMALL_SCALES = {"십": 10, "백": 100, "천": 1000}
 LARGE_SCALES = {"만": 10**4, "억": 10**8, "조": 10**12}
 _SINO_DIGITS = "영일이삼사오육칠팔구"
@@ -47,14 +53,13 @@ _NATIVE = re.compile(
     rf"(?<![가-힣])(?=[가-힣])({'|'.join(_NATIVE_TENS)})?({'|'.join(_NATIVE_ONES)})?(?<=[가-힣])"
     rf"(?= (?:{_COUNTERS}){AFTER_KOREAN_UNIT}|번{AFTER_KOREAN_UNIT}|시간|달{AFTER_KOREAN_UNIT})"
 )
-_KOREAN_UNITS = "|".join(unit for unit in UNITS if "가" <= unit[0] <= "힣")
+_KOREAN_UNITS = "|".join(unit for unit in UNITS if HANGUL.match(unit))
 _SINO = re.compile(
     r"(?<![가-힣\d])(?<!\d )(?:[일이삼사오육칠팔구]?[십백천만억] ?){1,8}[일이삼사오육칠팔구]?"
     rf"(?:(?<= )(?=(?:{_KOREAN_UNITS}){AFTER_KOREAN_UNIT})|(?=(?: (?:{_KOREAN_UNITS})|원){AFTER_KOREAN_UNIT}))"
 )
 # 좋은 하루 is a greeting.
 _NATIVE_DAYS = re.compile(rf"(?<![가-힣])(?<!좋은 )({'|'.join(_DAYS)}){AFTER_KOREAN_UNIT}")
-HANGUL = re.compile("[가-힣]")
 
 
 def with_digits(text: str) -> str:
@@ -64,8 +69,9 @@ def with_digits(text: str) -> str:
         text = unicodedata.normalize("NFKC", text).translate(_PUNCTUATION)
         if HANGUL.search(text):
             text = _NATIVE_DAYS.sub(lambda match: f"{_DAYS[match[1]]}일", text)
-            text = _SINO.sub(_sino_number, _NATIVE.sub(_native_number, text))
-    text = _ROMAN_NUMBER.sub(lambda match: str(_ROMAN.index(match[0]) + 2), text)
+            text = _NATIVE.sub(_native_number, text)
+            text = _SINO.sub(_sino_number, text)
+    text = _ROMAN_NUMBER.sub(lambda match: str(_ROMAN[match[0]]), text)
     return _english_in_digits(text) if _HAS_NUMBER_WORD.search(text) else text
 
 
@@ -85,6 +91,7 @@ def _native_number(match: re.Match[str]) -> str:
 
 
 def _sino_number(match: re.Match[str]) -> str:
+    """Reads a number such as 삼만 오천. Small scales build a group below 10,000, which a large scale multiplies."""
     total = group = digit = 0
     for syllable in match[0].replace(" ", ""):
         if syllable in SMALL_SCALES:

@@ -5,6 +5,7 @@ import re
 
 from evaldesk.domain.text.normalization import composed
 
+# A quick test, which spares most texts every pattern below.
 _MAY_HAVE_MARKS = re.compile(r"[\\$*`<&#\[({【\n]")
 _FILE = r"[^\[\]()\n]{1,150}\.(?:pdf|docx?|hwpx?|md|txt|html?|xlsx?|pptx?|csv|json)\b[^\[\]()\n]{0,60}"
 _SOURCE_WORD = r"(?:sources?|references?|citations?|출처|참고[ ]?(?:문서|자료|문헌)|근거[ ]?(?:문서|자료))"
@@ -24,21 +25,26 @@ _SOURCE_LIST = re.compile(
     rf"\n[ \t#*]*{_SOURCE_WORD}[ *]*:[^\n]*(?:\n\s*+(?:[-*•\[\d]|https?:|{_FILE})[^\n]*+){{0,50}}\s*+\Z", re.I
 )
 _BRACED = r"\{((?:[^{}]|\{[^{}]{0,200}\}){0,500}+)\}"
+_BOXED = re.compile(rf"\\boxed{_BRACED}")
+# Each pattern with its replacement, in the order in which they apply.
 _MARKUP = [
+    # LaTeX: a thousands separator, dollar signs, fractions, boxes, fonts, powers, products and escapes.
     (re.compile(r"(?<=\d)(?:\{,\}|\\,)(?=\d)"), ","),
     (re.compile(r"(?<![\w$])\$\$?(?=\S)([^$\n]{0,300}\\[^$\n]{0,300}|[^$\s]{1,40})\$\$?(?!\w)"), r"\1"),
     (re.compile(r"\\[dt]?frac\{([^{}]{1,50})\}\{([^{}]{1,50})\}"), r"\1/\2"),
-    (re.compile(rf"\\boxed{_BRACED}"), r"\1"),
+    (_BOXED, r"\1"),
     (re.compile(rf"\\(?:text|textbf|mathrm|mathbf){_BRACED}"), r"\1"),
     (re.compile(r"\^\{(-?\d{1,3})\}"), r"^\1"),
     (re.compile(r"\\(?:times|cdot)\b"), "×"),
     (re.compile(r"\\[()\[\]]|\\(?=[%$])"), ""),
+    # Markdown: linked footnotes, links, code fences, bold and code, italics and headings.
     (re.compile(r"\[\^?\d{1,3}\^?\]\(https?:[^)\s]{1,2000}\)"), ""),
     (re.compile(r"!?\[([^\[\]\n]{1,300})\]\((?:https?:|/|#)[^)\s]{0,2000}\)"), r"\1"),
     (re.compile(r"^[ \t]*```\w*[ \t]*$", re.M), ""),
     (re.compile(r"(?<![0-9A-Za-z])(\*\*|`)(?=\S)([^\n]{1,500}?)(?<=\S)\1"), r"\2"),
     (re.compile(r"(?<![\w*])\*(?=[^\s*])([^*\n]{1,200})(?<=\S)\*(?![0-9A-Za-z*])"), r"\1"),
     (re.compile(r"^[ \t]*#{1,3} ", re.M), ""),
+    # HTML: tags that end a line, and the other common ones.
     (re.compile(r"<br ?/?>|</(?:p|li|div|tr|h\d)>", re.I), "\n"),
     (re.compile(r"</?(?:a|b|i|u|p|em|strong|span|div|ul|ol|li|code|h\d|answer)(?: \w+=[^<>]{0,500})?>", re.I), ""),
 ]
@@ -51,7 +57,6 @@ _FOOTNOTE_ON_YEAR = re.compile(
 )
 _LOST_SPACE = re.compile(r"(?<=[a-z]{2})(?=[A-Z\d])")
 
-_BOXED = re.compile(rf"\\boxed{_BRACED}")
 _ANSWER_LINE = re.compile(
     r"^[ \t*#]*(?:####|(?:A|(?:the )?(?:final |correct )?answer|label|정답|최종 ?답변?|답)[ *]*[:：])[ *]*(\S[^\n]*)",
     re.I | re.M,
@@ -60,7 +65,7 @@ _ANSWER_PHRASE = re.compile(r"(?:\bthe (?:final |correct )?answer is:?|정답은
 
 
 def without_markup(text: str) -> str:
-    """Without Markdown, LaTeX and HTML."""
+    """The text without its Markdown, LaTeX and HTML."""
     text = composed(text)
     if not _MAY_HAVE_MARKS.search(text):
         return text.strip()
@@ -70,7 +75,7 @@ def without_markup(text: str) -> str:
 
 
 def plain_text(text: str) -> str:
-    """Without markup, citation marks and the numbering of lists."""
+    """The text without markup, citation marks and the numbering of lists."""
     text = without_markup(text)
     if not _MAY_HAVE_MARKS.search(text):
         return text
@@ -82,8 +87,10 @@ def plain_text(text: str) -> str:
 
 
 def respaced(text: str) -> str:
-    """Text that was copied from a page loses the spaces at its links, and its footnote numbers join the word before."""
-    return _LOST_SPACE.sub(" ", _FOOTNOTE_ON_YEAR.sub(r"\1", _FOOTNOTE_ON_WORD.sub("", text)))
+    """Mends text that was copied from a page, which loses the spaces at its links and gains footnote numbers."""
+    text = _FOOTNOTE_ON_WORD.sub("", text)
+    text = _FOOTNOTE_ON_YEAR.sub(r"\1", text)
+    return _LOST_SPACE.sub(" ", text)
 
 
 def marked_answer(text: str) -> str | None:

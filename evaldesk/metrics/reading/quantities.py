@@ -4,16 +4,18 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum, auto
 
-from evaldesk.metrics.reading.units import Unit
+from evaldesk.metrics.reading.units import PERCENT, Unit
 
+# How far off a conversion to or from a rough unit may be, as a share: 12 months are taken for 365 days.
 _ROUNDING = Decimal("0.02")
+_EARLIEST_YEAR = 1000
 # From here on, dropping the decimals changes a number by little.
 _LARGE = 10
-_HALF_DAY = 12 * 60
+_MINUTES_IN_HALF_DAY = 12 * 60
 
 
 class Relation(Enum):
-    """Of what an output gives to what a reference gives."""
+    """How a quantity in an output relates to one in a reference."""
 
     SAME = auto()
     VAGUER = auto()
@@ -25,6 +27,8 @@ class Relation(Enum):
 
 @dataclass(slots=True, kw_only=True)
 class Quantity:
+    """An amount, a date, a time or a code, and where in its text it stands."""
+
     text: str
     start: int
     end: int
@@ -32,11 +36,14 @@ class Quantity:
     """It and the quantity before it are a range, as in "10 to 20"."""
 
     def relation_of(self, other: Quantity) -> Relation:
+        """How the other quantity, from an output, relates to this one, from a reference."""
         raise NotImplementedError
 
 
 @dataclass(slots=True, kw_only=True)
 class Amount(Quantity):
+    """A number, with or without a unit."""
+
     value: Decimal
     unit: Unit | None = None
     scale: int = 1
@@ -45,51 +52,66 @@ class Amount(Quantity):
 
     @property
     def year(self) -> int | None:
-        """If it can be one."""
+        """The year that it may be, if it is written as four digits and has no unit."""
         digits = self.text[:4]
-        return int(digits) if not self.unit and digits.isdecimal() and self.value == int(digits) >= 1000 else None
+        if self.unit or not digits.isdecimal():
+            return None
+        year = int(digits)
+        return year if year == self.value and year >= _EARLIEST_YEAR else None
 
     def relation_of(self, other: Quantity) -> Relation:
         if isinstance(other, Date) and self.year and other.year:
-            return Date(text="", start=0, end=0, year=self.year).relation_of(other)
+            return Date.of_year(self.year).relation_of(other)
         if not isinstance(other, Amount):
             return Relation.UNRELATED
         if self.is_within(other, Decimal(0)):
             return Relation.SAME
         if self.unit == other.unit and other.value == self.value.to_integral_value() and abs(self.value) >= _LARGE:
             return Relation.VAGUER
-        is_alike = self.unit.dimension == other.unit.dimension if self.unit and other.unit else self.unit == other.unit
-        is_alike = is_alike and bool(self.year) == bool(other.year) and self.is_ordinal == other.is_ordinal
-        return Relation.DIFFERENT if is_alike else Relation.UNRELATED
+        return Relation.DIFFERENT if self._is_same_kind(other) else Relation.UNRELATED
 
     def is_within(self, other: Amount, allowed: Decimal) -> bool:
         """Whether the other amount is this one, give or take `allowed` of this one's unit."""
-        ours, theirs, value = self.unit, other.unit, other.value
-        if ours and theirs and ours != theirs:
-            if ours.dimension != theirs.dimension:
+        if self.unit and other.unit and self.unit != other.unit:
+            if self.unit.dimension != other.unit.dimension:
                 return False
-            if ours.is_rough != theirs.is_rough:
+            if self.unit.is_rough != other.unit.is_rough:
                 allowed = max(allowed, abs(self.value) * _ROUNDING)
-            return abs(value * theirs.size - self.value * ours.size) <= allowed * ours.size
-        if ours != theirs and (unit := ours or theirs) and unit.dimension == "percent":
-            # Beside a percentage, 0.35 is a share and 35 is a percentage without its sign.
-            bare = value if ours else self.value
-            if abs(bare) < 1:
-                value = value * 100 if ours else value / 100
+            return abs(other.value * other.unit.size - self.value * self.unit.size) <= allowed * self.unit.size
+        value = other.value
+        # Beside a percentage, 0.35 is a share and 35 is a percentage without its sign.
+        if self.unit == PERCENT and not other.unit and abs(other.value) < 1:
+            value *= 100
+        elif other.unit == PERCENT and not self.unit and abs(self.value) < 1:
+            value /= 100
         # Subtracting would round a very long number.
         return value == self.value or (allowed > 0 and abs(value - self.value) <= allowed)
+
+    def _is_same_kind(self, other: Amount) -> bool:
+        """Whether one could stand in the other's place. A year or an ordinal cannot stand for a count."""
+        dimension = self.unit.dimension if self.unit else None
+        other_dimension = other.unit.dimension if other.unit else None
+        return (
+            dimension == other_dimension and bool(self.year) == bool(other.year) and self.is_ordinal == other.is_ordinal
+        )
 
 
 @dataclass(slots=True, kw_only=True)
 class Date(Quantity):
+    """A date, of which any part may be left out."""
+
     year: int | None = None
     month: int | None = None
     day: int | None = None
     is_decade: bool = False
 
+    @classmethod
+    def of_year(cls, year: int) -> Date:
+        return cls(text="", start=0, end=0, year=year)
+
     def relation_of(self, other: Quantity) -> Relation:
         if isinstance(other, Amount) and other.year:
-            other = Date(text="", start=0, end=0, year=other.year)
+            other = Date.of_year(other.year)
         if not isinstance(other, Date):
             return Relation.UNRELATED
         if (self.is_decade or other.is_decade) and self.year and other.year:
@@ -107,6 +129,8 @@ class Date(Quantity):
 
 @dataclass(slots=True, kw_only=True)
 class Time(Quantity):
+    """A time of day."""
+
     minutes: int
     """Since midnight."""
     is_certain: bool
@@ -115,7 +139,7 @@ class Time(Quantity):
     def relation_of(self, other: Quantity) -> Relation:
         if not isinstance(other, Time):
             return Relation.UNRELATED
-        period = 2 * _HALF_DAY if self.is_certain and other.is_certain else _HALF_DAY
+        period = 2 * _MINUTES_IN_HALF_DAY if self.is_certain and other.is_certain else _MINUTES_IN_HALF_DAY
         return Relation.SAME if (self.minutes - other.minutes) % period == 0 else Relation.DIFFERENT
 
 

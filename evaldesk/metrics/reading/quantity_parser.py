@@ -1,10 +1,12 @@
 """Finds the quantities in a text whose numbers are in digits."""
 
 import re
+from dataclasses import replace
 from decimal import Decimal
 from itertools import pairwise
+from typing import NamedTuple
 
-from evaldesk.metrics.reading.number_words import AFTER_KOREAN_UNIT, LARGE_SCALES, SMALL_SCALES
+from evaldesk.metrics.reading.number_words import AFTER_KOREAN_UNIT, HANGUL, LARGE_SCALES, SMALL_SCALES
 from evaldesk.metrics.reading.quantities import Amount, Code, Date, Quantity, Time
 from evaldesk.metrics.reading.units import UNITS
 
@@ -31,6 +33,7 @@ _DATES = [
     )
 ]
 _HOUR = r"(?P<hour>2[0-4]|[01]?\d)"
+# The half of the day that each word names, as the "a" of a.m. or the "p" of p.m.
 _KOREAN_HALVES = {"오전": "a", "아침": "a", "새벽": "a", "오후": "p", "저녁": "p", "밤": "p"}
 _KOREAN_HALF = rf"(?:(?P<half>{'|'.join(_KOREAN_HALVES)}) ?)?"
 _TIMES = [
@@ -42,6 +45,7 @@ _TIMES = [
         rf"{_HOUR} o'clock",
     )
 ]
+# 010-1234-5678, 1.2.3 or 16:9. Two numbers with a hyphen, `first` and `second`, may also be a range.
 _CODE = re.compile(r"\d++(?:[-/:]\d++){2,}|\d++(?:\.\d++){2,}|\d++:\d++|(?P<first>\d++)-(?P<second>\d++)(?![.,]\d)")
 
 _FIGURE = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d{1,3}(?: \d{3})+(?![\d-]|[.,]\d)|\d+(?:\.\d+)?|\.\d+"
@@ -59,12 +63,13 @@ _ENGLISH_SCALE = re.compile(rf" ?({'|'.join(_ENGLISH_SCALES)})\b", re.I)
 # Only after a currency sign, since "2m" alone is a length.
 _SCALE_LETTERS = {"k": 10**3, "m": 10**6, "b": 10**9, "bn": 10**9}
 _SCALE_LETTER = re.compile(r"(?:[kmb]|bn)\b", re.I)
-_KOREAN_SCALE = re.compile(r"(?=[십백천만억조])([십백천]?)(만(?!큼)|억|조(?![각건항])|)")
+_KOREAN_SCALE = re.compile(r"(?=[십백천만억조])(?P<small>[십백천]?)(?P<large>만(?!큼)|억|조(?![각건항])|)")
 _NEXT_FIGURE = re.compile(rf" ?({_FIGURE})")
 _LONGEST_FIRST = sorted(UNITS, key=len, reverse=True)
-_LATIN_UNITS = "|".join(re.escape(unit) for unit in _LONGEST_FIRST if not "가" <= unit[0] <= "힣")
-_KOREAN_UNITS = "|".join(unit for unit in _LONGEST_FIRST if "가" <= unit[0] <= "힣")
+_LATIN_UNITS = "|".join(re.escape(unit) for unit in _LONGEST_FIRST if not HANGUL.match(unit))
+_KOREAN_UNITS = "|".join(unit for unit in _LONGEST_FIRST if HANGUL.match(unit))
 _UNIT = re.compile(rf"[ -]?({_LATIN_UNITS})(?![a-z0-9])| ?({_KOREAN_UNITS}){AFTER_KOREAN_UNIT}", re.I)
+# Where a quantity may begin.
 _BEGINNING = re.compile(
     # A hyphen that joins (10-20, COVID-19) is no sign, and digits after a Latin letter are part of a word.
     r"(?<![0-9a-z)\]%-])-(?=[$€£¥₩]?\.?\d)|[$€£¥₩](?= ?\.?\d)|(?<![0-9a-z^])\d|(?<![\w.)\]])\.(?=\d)"
@@ -72,13 +77,13 @@ _BEGINNING = re.compile(
     re.I,
 )
 _RANGE = re.compile(r" ?(?:-|~|to|until|through|부터|에서) ?", re.I)
-# A name, and not so many grams.
+# 5G is a name, and not five grams.
 _NETWORK = re.compile(r"[2-6]G(?![A-Za-z])")
 _DIGIT = re.compile(r"\d")
 
 
 def quantities_in(text: str) -> list[Quantity]:
-    """In order. The text has been through `with_digits`."""
+    """The quantities of a text, in order. The text has been through `with_digits`."""
     found: list[Quantity] = []
     if not _DIGIT.search(text):
         return found
@@ -89,8 +94,13 @@ def quantities_in(text: str) -> list[Quantity]:
             position = beginning.end()
             continue
         quantity = _date(text, start) or _time(text, start) or _code(text, start) or _amount(text, start)
-        position = quantity.end if quantity else beginning.end()
-        if quantity and not (found and _absorb(found[-1], quantity, text)):
+        if not quantity:
+            position = beginning.end()
+            continue
+        position = quantity.end
+        if found and (joined := _joined(found[-1], quantity, text)):
+            found[-1] = joined
+        else:
             found.append(quantity)
     for first, second in pairwise(found):
         _link_range(first, second, text)
@@ -119,28 +129,43 @@ def _time(text: str, start: int) -> Time | None:
     for pattern in _TIMES:
         if match := pattern.match(text, start):
             parts = match.groupdict()
-            hour = int(parts["hour"])
-            half = _KOREAN_HALVES.get(parts.get("half") or "") or (parts.get("half") or "").lower()
-            if half:
-                is_midnight = hour == 12 and parts["half"] == "밤"
-                hour = hour % 12 + (12 if half == "p" and not is_midnight else 0)
+            half = parts.get("half")
+            hour = _hour_of_day(int(parts["hour"]), half)
+            # 반 is "half past".
             minute = 30 if parts.get("past") else int(parts.get("minute") or 0)
             is_certain = bool(half) or hour > 12 or parts["hour"].startswith("0")
             return Time(text=match[0], start=start, end=match.end(), minutes=hour * 60 + minute, is_certain=is_certain)
     return None
 
 
+def _hour_of_day(hour: int, half: str | None) -> int:
+    """The hour on the 24-hour clock. `half` is the word or letter for the half of the day, if there is one."""
+    if not half:
+        return hour
+    # "12 at night".
+    if hour == 12 and half == "밤":
+        return 0
+    is_after_noon = _KOREAN_HALVES.get(half, half.lower()) == "p"
+    return hour % 12 + 12 if is_after_noon else hour % 12
+
+
 def _code(text: str, start: int) -> Code | None:
-    if not (match := _CODE.match(text, start)):
+    match = _CODE.match(text, start)
+    if not match or (match["first"] and _is_range(match["first"], match["second"])):
         return None
-    first, second = match["first"], match["second"]
-    if first and not first.startswith("0"):
-        rises = (len(first), first) < (len(second), second) and not second.startswith("0")
-        is_season = len(first) == 4 and len(second) == 2
-        if rises or is_season:
-            return None
+    # The points of a version matter, and the hyphens of a phone number do not.
     digits = match[0] if "." in match[0] else re.sub(r"\D", "", match[0])
     return Code(text=match[0], start=start, end=match.end(), digits=digits)
+
+
+def _is_range(first: str, second: str) -> bool:
+    """Whether two numbers around a hyphen are a range, as 10-20 and the season 2019-20 are."""
+    if first.startswith("0"):
+        return False
+    # Compared as text, since `int` refuses a very long number.
+    rises = (len(first), first) < (len(second), second) and not second.startswith("0")
+    is_season = len(first) == 4 and len(second) == 2
+    return rises or is_season
 
 
 def _amount(text: str, start: int) -> Amount | None:
@@ -148,8 +173,10 @@ def _amount(text: str, start: int) -> Amount | None:
         return None
     if match["above"]:
         value = Decimal(match["whole"] or 0) + Decimal(match["above"]) / Decimal(match["below"])
+    elif match["exponent"]:
+        value = _figure(f"{match['figure']}e{match['exponent']}")
     else:
-        value = _figure(match["figure"] + (f"e{match['exponent']}" if match["exponent"] else ""))
+        value = _figure(match["figure"])
     if match["power"] and value:
         value **= int(match["power"])
     amount = Amount(text="", start=start, end=match.end(), value=value, unit=UNITS.get(match["currency"]))
@@ -171,65 +198,104 @@ def _figure(spelling: str) -> Decimal:
 
 
 def _read_scale(amount: Amount, text: str) -> None:
-    """Extends the amount over "2.5 million", or over all of "1억 2천 5백만"."""
-    if word := _ENGLISH_SCALE.match(text, amount.end):
-        amount.scale = _ENGLISH_SCALES[word[1].casefold()]
-        amount.value *= amount.scale
-        amount.end = word.end()
+    """Extends the amount over the scale that follows it, as in "2.5 million", "$3k" and "5만"."""
+    if match := _ENGLISH_SCALE.match(text, amount.end):
+        amount.scale = _ENGLISH_SCALES[match[1].casefold()]
+    elif amount.unit and (match := _SCALE_LETTER.match(text, amount.end)):
+        amount.scale = _SCALE_LETTERS[match[0].casefold()]
+    else:
+        _read_korean_scales(amount, text)
         return
-    if amount.unit and (letter := _SCALE_LETTER.match(text, amount.end)):
-        amount.scale = _SCALE_LETTERS[letter[0].casefold()]
-        amount.value *= amount.scale
-        amount.end = letter.end()
-        return
-    total = group = Decimal(0)
-    figure, end = amount.value, amount.end
-    while (scale := _KOREAN_SCALE.match(text, end)) and scale[0]:
-        small, large = SMALL_SCALES.get(scale[1], 1), LARGE_SCALES.get(scale[2], 1)
-        group += figure * small
-        if scale[2]:
-            total += group * large
+    amount.value *= amount.scale
+    amount.end = match.end()
+
+
+def _read_korean_scales(amount: Amount, text: str) -> None:
+    """Extends the amount over all of "1억 2천 5백만", for as long as each part is smaller than the scale before it."""
+    total = Decimal(0)
+    # The parts with a small scale, which wait for a large one to multiply them.
+    group = Decimal(0)
+    figure = amount.value
+    scale = _korean_scale(text, amount.end)
+    while scale:
+        group += figure * scale.small
+        if scale.is_large:
+            total += group * scale.large
             group = Decimal(0)
-        amount.value, amount.end, amount.scale = total + group, scale.end(), small * large
-        if not (following := _NEXT_FIGURE.match(text, amount.end)):
+        amount.value = total + group
+        amount.scale = scale.small * scale.large
+        amount.end = scale.end
+
+        following = _NEXT_FIGURE.match(text, amount.end)
+        if not following:
             return
-        figure, end = _figure(following[1]), following.end()
-        next_scale = _KOREAN_SCALE.match(text, end)
-        worth = figure * SMALL_SCALES.get(next_scale[1], 1) if next_scale else figure
-        # In 1천 2백만 the large scale covers both parts; in 1만 2만 a new amount begins.
-        if next_scale and scale[2]:
-            worth *= LARGE_SCALES.get(next_scale[2], 1)
-        if worth >= (large if scale[2] else small):
+        figure = _figure(following[1])
+        next_scale = _korean_scale(text, following.end())
+        if not _is_lesser_part(figure, next_scale, after=scale):
             return
-        if not next_scale or not next_scale[0]:
-            amount.value, amount.end = amount.value + figure, end
-            return
+        if not next_scale:
+            amount.value += figure
+            amount.end = following.end()
+        scale = next_scale
 
 
-def _absorb(earlier: Quantity, later: Quantity, text: str) -> bool:
-    """Makes one amount of "1 hour 30 minutes". False if the two are not such parts."""
+class _KoreanScale(NamedTuple):
+    """What multiplies one figure: 천만 has a small scale of 1,000 and a large one of 10,000. A missing one is 1."""
+
+    small: int
+    large: int
+    end: int
+
+    @property
+    def is_large(self) -> bool:
+        return self.large > 1
+
+
+def _korean_scale(text: str, start: int) -> _KoreanScale | None:
+    match = _KOREAN_SCALE.match(text, start)
+    if not match or not match[0]:
+        return None
+    return _KoreanScale(SMALL_SCALES.get(match["small"], 1), LARGE_SCALES.get(match["large"], 1), match.end())
+
+
+def _is_lesser_part(figure: Decimal, scale: _KoreanScale | None, after: _KoreanScale) -> bool:
+    """Whether a figure goes on with the amount before it.
+
+    In 1천 2백만 it does, and the large scale covers both parts. In 1만 2만 a new amount begins.
+    """
+    if after.is_large:
+        worth = figure * scale.small * scale.large if scale else figure
+        return worth < after.large
+    worth = figure * scale.small if scale else figure
+    return worth < after.small
+
+
+def _joined(earlier: Quantity, later: Quantity, text: str) -> Amount | None:
+    """The one amount that "1 hour 30 minutes" is. None if the two are not such parts."""
     if not (isinstance(earlier, Amount) and isinstance(later, Amount) and earlier.unit and later.unit):
-        return False
+        return None
     is_next = text[earlier.end : later.start] in ("", " ", " and ")
-    is_smaller = earlier.unit.dimension == later.unit.dimension and later.value * later.unit.size < earlier.unit.size
-    if not (is_next and is_smaller and later.unit.size < earlier.unit.size):
-        return False
-    earlier.value = earlier.value * earlier.unit.size / later.unit.size + later.value
-    earlier.unit, earlier.end, earlier.text = later.unit, later.end, text[earlier.start : later.end]
-    return True
+    has_smaller_unit = later.unit.dimension == earlier.unit.dimension and later.unit.size < earlier.unit.size
+    if not (is_next and has_smaller_unit and later.value * later.unit.size < earlier.unit.size):
+        return None
+    value = earlier.value * earlier.unit.size / later.unit.size + later.value
+    return replace(earlier, value=value, unit=later.unit, end=later.end, text=text[earlier.start : later.end])
 
 
 def _link_range(first: Quantity, second: Quantity, text: str) -> None:
-    """In "3 to 5 days" the first amount takes the second's unit."""
+    """Marks two neighbours as a range if they are one, and gives each end what only the other spells out."""
     link = text[first.end : second.start]
-    is_between = link == " and " and text[max(0, first.start - 8) : first.start].lower() == "between "
+    is_between = link == " and " and text[max(0, first.start - len("between ")) : first.start].lower() == "between "
     second.ends_range = is_between or _RANGE.fullmatch(link) is not None
     if not (second.ends_range and isinstance(first, Amount) and isinstance(second, Amount)):
         return
+    # The century, in "2019-20".
     if first.year and link == "-" and len(second.text) == 2:
         second.value += first.year // 100 * 100
         second.text = str(second.value)
+    # The scale, in "2 to 3 million".
     if first.scale == 1 and not first.unit and first.value * second.scale < second.value:
         first.value *= second.scale
+    # The unit, in "3 to 5 days" and "$3 to 5".
     first.unit = first.unit or second.unit
     second.unit = second.unit or first.unit

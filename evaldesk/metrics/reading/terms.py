@@ -7,6 +7,8 @@ from evaldesk.metrics.reading.quantities import Quantity
 
 
 class Role(Enum):
+    """What a term does in its sentence."""
+
     WORD = auto()
     """A word that carries meaning."""
     QUANTITY = auto()
@@ -19,6 +21,8 @@ class Role(Enum):
 
 @dataclass(slots=True, eq=False)
 class Term:
+    """A word, a Korean morpheme, a quantity or a mark, with its place in the sentence. It equals only itself."""
+
     role: Role
     spelling: str
     """In lower case, without accents."""
@@ -34,4 +38,5 @@ class Term:
 
     @property
     def is_key(self) -> bool:
+        """Whether it carries meaning, and so counts when texts are compared."""
         return self.role is Role.WORD or self.role is Role.QUANTITY

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Unit(NamedTuple):
+    """A unit of measure. Those of one dimension convert into each other."""
+
     dimension: str
     size: Decimal
     """In the dimension's smallest or usual unit."""
@@ -69,3 +71,4 @@ UNITS = {
     for dimension, size, is_rough, spellings in _TABLE
     for spelling in spellings.split("|")
 }
+PERCENT = UNITS["%"]

@@ -5,22 +5,28 @@ from evaldesk.domain.outcomes import Score
 from evaldesk.domain.references import references_of
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 from evaldesk.metrics.matching.answers import match_answer
-from evaldesk.metrics.matching.match import Strength, doubt_about_length
+from evaldesk.metrics.matching.match import Strength, reason_if_too_long
 
 if TYPE_CHECKING:
     from evaldesk.metrics.models import Models
 
 
 def score(attempt: Attempt, settings: Settings) -> Score:
-    if doubt := doubt_about_length(attempt.output):
-        return Score.unsure(doubt)
+    if too_long := reason_if_too_long(attempt.output):
+        return Score.unsure(too_long)
     case = attempt.case
     # An output that is identical to a list of answers gives one of them too.
     references = [case.expected_output] if attempt.output == case.expected_output else references_of(case)
-    strength, reason = match_answer(case.input, references, attempt.output)
-    if strength is Strength.UNSURE:
-        return Score.unsure(reason)
-    return Score.of(strength is Strength.PASSED, reason)._replace(is_tentative=strength is Strength.NOT_FOUND)
+    result = match_answer(case.input, references, attempt.output)
+    match result.strength:
+        case Strength.PASSED:
+            return Score.of(1, result.reason)
+        case Strength.UNSURE:
+            return Score.unsure(result.reason)
+        case Strength.NOT_FOUND:
+            return Score.of(0, result.reason)._replace(is_tentative=True)
+        case Strength.CONTRADICTED:
+            return Score.of(0, result.reason)
 
 
 async def appeal(attempt: Attempt, settings: Settings, models: Models) -> Score:

@@ -2,8 +2,8 @@ from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, judge_each
+from evaldesk.metrics.judging.labelling import Label, judge_each
+from evaldesk.metrics.judging.request import Material
 from evaldesk.metrics.models import Models
 
 _TASK = (
@@ -19,8 +19,11 @@ _LABELS = (
 
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
-    data: Data = {"question": attempt.case.input, "calls": [as_text(call) for call in attempt.case.tools_called]}
-    return await judge_each(models.judge, _TASK, _LABELS, data, "tools_called")
+    material: Material = {
+        "question": attempt.case.input,
+        "calls": [as_text(call) for call in attempt.case.tools_called],
+    }
+    return await judge_each(models.judge, _TASK, _LABELS, material, "tools_called")
 
 
 METRIC = ModelMetric(

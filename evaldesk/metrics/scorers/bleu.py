@@ -8,6 +8,8 @@ from evaldesk.domain.text.tokens import with_spaced_syllables
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 from evaldesk.metrics.overlap import as_tally, summed_tallies
 
+_LONGEST_NGRAM = 4
+
 
 @cache
 def _bleu() -> Any:
@@ -17,17 +19,20 @@ def _bleu() -> Any:
 
 
 def score(attempt: Attempt, settings: Settings) -> Score:
-    found = _bleu().sentence_score(
-        with_spaced_syllables(attempt.plain_output), [with_spaced_syllables(attempt.plain_reference)]
-    )
-    return Score.of(
-        round(found.score / 100, 12), tally=as_tally([*found.counts, *found.totals, found.sys_len, found.ref_len])
-    )
+    output = with_spaced_syllables(attempt.plain_output)
+    reference = with_spaced_syllables(attempt.plain_reference)
+    result = _bleu().sentence_score(output, [reference])
+    tally = as_tally([*result.counts, *result.totals, result.sys_len, result.ref_len])
+    return Score.of(round(result.score / 100, 12), tally=tally)
 
 
 def overall(tallies: Mapping[str, int]) -> dict[str, Any]:
-    sums = summed_tallies(tallies)
-    return {"corpus": round(_bleu().compute_bleu(sums[:4], sums[4:8], *sums[8:], smooth_method="exp").score / 100, 12)}
+    """Corpus BLEU, which comes from the summed counts and is not the mean of the cases' scores."""
+    *ngram_counts, output_length, reference_length = summed_tallies(tallies)
+    shared = ngram_counts[:_LONGEST_NGRAM]
+    in_outputs = ngram_counts[_LONGEST_NGRAM:]
+    result = _bleu().compute_bleu(shared, in_outputs, output_length, reference_length, smooth_method="exp")
+    return {"corpus": round(result.score / 100, 12)}
 
 
 METRIC = PlainMetric(

@@ -1,8 +1,10 @@
+from collections.abc import Sequence
+
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import REFERENCE, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, Verdicts, judge_each
+from evaldesk.metrics.judging.labelling import Label, judge_each
+from evaldesk.metrics.judging.request import Material
 from evaldesk.metrics.models import Models
 
 _TASK = (
@@ -15,18 +17,20 @@ _LABELS = (
 )
 
 
-def average_precision(verdicts: Verdicts) -> float:
-    ranks = [rank for rank, verdict in enumerate(verdicts, 1) if verdict.is_good]
-    return sum(found / rank for found, rank in enumerate(ranks, 1)) / len(ranks) if ranks else 0
+def _average_precision(labels: Sequence[Label]) -> float:
+    """The mean, over the useful passages, of the share of useful ones down to that rank."""
+    useful_ranks = [rank for rank, label in enumerate(labels, 1) if label.is_good]
+    precisions = [useful_so_far / rank for useful_so_far, rank in enumerate(useful_ranks, 1)]
+    return sum(precisions) / len(precisions) if precisions else 0
 
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
-    data: Data = {
+    material: Material = {
         "question": attempt.case.input,
         "reference": attempt.case.expected_output,
         "passages": attempt.case.retrieval_context,
     }
-    return await judge_each(models.judge, _TASK, _LABELS, data, "retrieval_context", average_precision)
+    return await judge_each(models.judge, _TASK, _LABELS, material, "retrieval_context", _average_precision)
 
 
 METRIC = ModelMetric(

@@ -2,8 +2,8 @@ from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text.tokens import sentences
 from evaldesk.metrics.base import REFERENCE, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, judge_each
+from evaldesk.metrics.judging.labelling import Label, judge_each
+from evaldesk.metrics.judging.request import Material
 from evaldesk.metrics.models import Models
 
 _TASK = (
@@ -17,12 +17,12 @@ _LABELS = (
 
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
-    data: Data = {
+    material: Material = {
         "question": attempt.case.input,
         "passages": "\n\n".join(attempt.case.retrieval_context),
         "reference": sentences(attempt.case.expected_output),
     }
-    return await judge_each(models.judge, _TASK, _LABELS, data, REFERENCE)
+    return await judge_each(models.judge, _TASK, _LABELS, material, REFERENCE)
 
 
 METRIC = ModelMetric(

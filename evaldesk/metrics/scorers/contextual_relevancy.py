@@ -2,8 +2,8 @@ from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text.tokens import sentences
 from evaldesk.metrics.base import Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, judge_each
+from evaldesk.metrics.judging.labelling import Label, judge_each
+from evaldesk.metrics.judging.request import Material
 from evaldesk.metrics.models import Models
 
 _TASK = "A search returned these sentences for the question. Decide for each whether it bears on the question."
@@ -14,11 +14,11 @@ _LABELS = (
 
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
-    data: Data = {
+    material: Material = {
         "question": attempt.case.input,
-        "sentences": [each for passage in attempt.case.retrieval_context for each in sentences(passage)],
+        "sentences": [sentence for passage in attempt.case.retrieval_context for sentence in sentences(passage)],
     }
-    return await judge_each(models.judge, _TASK, _LABELS, data, "retrieval_context")
+    return await judge_each(models.judge, _TASK, _LABELS, material, "retrieval_context")
 
 
 METRIC = ModelMetric(

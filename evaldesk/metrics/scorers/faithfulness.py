@@ -9,7 +9,8 @@ from evaldesk.metrics.reading.declines import is_decline
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
     if is_decline(attempt.output):
         return Score.of(1, tr("The output declines to answer, so it makes no claim."))._replace(grader=Grader.RULES)
-    return await judge_grounding(models.judge, attempt.output, attempt.case.retrieval_context, attempt.case.input)
+    passages = "\n\n".join(attempt.case.retrieval_context)
+    return await judge_grounding(models.judge, attempt.output, passages, attempt.case.input)
 
 
 METRIC = ModelMetric(

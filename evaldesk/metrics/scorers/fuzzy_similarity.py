@@ -7,8 +7,9 @@ from evaldesk.metrics.comparable import TextSettings, comparable
 def score(attempt: Attempt, settings: TextSettings) -> Score:
     from rapidfuzz.distance import Indel
 
-    texts = (comparable(text, settings) for text in (attempt.plain_output, attempt.plain_reference))
-    return Score.of(round(Indel.normalized_similarity(*texts), 12))
+    output = comparable(attempt.plain_output, settings)
+    reference = comparable(attempt.plain_reference, settings)
+    return Score.of(round(Indel.normalized_similarity(output, reference), 12))
 
 
 METRIC = PlainMetric(

@@ -1,3 +1,5 @@
+"""G-Eval: the judge turns the user's criteria into steps, and then rates each output by those steps."""
+
 import re
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self
@@ -9,9 +11,16 @@ from evaldesk.domain.outcomes import Score
 from evaldesk.domain.spec.sections import Section
 from evaldesk.domain.spec.templates import field_text
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.inquiry import TEXT, JudgeRequest, Reading, Unusable, list_schema, object_schema
-from evaldesk.metrics.judging.judge import scored
+from evaldesk.metrics.judging.judge import score_from_reply
 from evaldesk.metrics.judging.rating import ask_for_rating
+from evaldesk.metrics.judging.request import (
+    TEXT_SCHEMA,
+    JudgeRequest,
+    ParsedReply,
+    UnusableReply,
+    list_schema,
+    object_schema,
+)
 from evaldesk.metrics.models import Models
 
 _Field = Literal[
@@ -26,6 +35,9 @@ _Field = Literal[
     "tags",
 ]
 _BAND = re.compile(r"\s*(\d{1,2})(?:\s*[-–~]\s*(\d{1,2}))?\s*:\s*(\S.*)", re.S)
+_DEFAULT_SCALE = (0, 10)
+_PASS_OR_FAIL_SCALE = (0, 1)
+_MOST_STEPS = 6
 _STEPS_TASK = (
     "Turn the criteria into three or four short steps that a reviewer can follow for any case. "
     "The reviewer will see only the listed fields; actual_output is the work to be rated.\n"
@@ -34,6 +46,8 @@ _STEPS_TASK = (
 
 
 class Band(Section):
+    """One line of a rubric: a range of ratings, and what an output in that range looks like."""
+
     score_range: list[Annotated[int, Field(ge=0, le=10)]] = Field(min_length=2, max_length=2)
     expected_outcome: str
 
@@ -44,11 +58,13 @@ class Band(Section):
             return value
         if not (match := _BAND.fullmatch(value)):
             raise ValueError(tr("Write each band of the rubric like “0-3: what such an output looks like”."))
-        return {"score_range": [int(match[1]), int(match[2] or match[1])], "expected_outcome": match[3]}
+        low, high, outcome = match.groups()
+        return {"score_range": [int(low), int(high or low)], "expected_outcome": outcome}
 
     @model_serializer
     def line(self) -> str:
-        return f"{self.score_range[0]}-{self.score_range[1]}: {self.expected_outcome}"
+        low, high = self.score_range
+        return f"{low}-{high}: {self.expected_outcome}"
 
 
 class CriteriaSettings(Settings):
@@ -62,49 +78,64 @@ class CriteriaSettings(Settings):
 
     @property
     def scale(self) -> tuple[int, int]:
-        ends = [end for band in self.rubric for end in band.score_range] or [0, 10]
-        return min(ends), max(ends)
+        """The lowest and the highest rating."""
+        ends = [end for band in self.rubric for end in band.score_range]
+        return (min(ends), max(ends)) if ends else _DEFAULT_SCALE
 
     @model_validator(mode="after")
     def _check(self) -> Self:
         if not self.criteria.strip() and not self.steps:
             raise ValueError(tr("Give criteria or steps."))
         bands = sorted(band.score_range for band in self.rubric)
-        is_tangled = any(low > high for low, high in bands) or any(a[1] >= b[0] for a, b in pairwise(bands))
-        if is_tangled or self.scale[0] == self.scale[1]:
+        is_reversed = any(low > high for low, high in bands)
+        overlaps = any(high >= next_low for (_, high), (next_low, _) in pairwise(bands))
+        lowest, highest = self.scale
+        if is_reversed or overlaps or lowest == highest:
             raise ValueError(tr("The rubric's bands must not overlap, and must span more than one score."))
         return self
 
 
-def _read_steps(reading: Reading) -> list[str]:
-    steps = reading.reply["steps"]
+def _read_steps(reply: ParsedReply) -> list[str]:
+    steps = reply.fields["steps"]
     if not isinstance(steps, list) or not steps or not all(isinstance(step, str) and step.strip() for step in steps):
-        raise Unusable(tr("The judge wrote no steps for the criteria."))
+        raise UnusableReply(tr("The judge wrote no steps for the criteria."))
     return steps
+
+
+def _ask_for_steps(settings: CriteriaSettings) -> JudgeRequest:
+    material = {"criteria": settings.criteria, "fields": ", ".join(settings.fields)}
+    schema = object_schema(steps=list_schema(TEXT_SCHEMA, 1, _MOST_STEPS))
+    # The steps are kept, so that every case and every run is rated by the same ones.
+    return JudgeRequest(_STEPS_TASK, material, schema, _read_steps, is_kept=True)
+
+
+def _rating_task(settings: CriteriaSettings, steps: list[str], *, strict: bool) -> str:
+    lines = []
+    if settings.criteria.strip():
+        lines.append(f"Criteria: {settings.criteria}")
+    lines.append("Rate the material by these steps:")
+    lines += [f"{number}. {step}" for number, step in enumerate(steps, 1)]
+    if strict:
+        lines.append("Give 1 only if it meets every step in full.")
+    elif settings.rubric:
+        lines.append("Scores mean:")
+        lines += [band.line() for band in settings.rubric]
+    return "\n".join(lines)
 
 
 async def assess(attempt: Attempt, settings: CriteriaSettings, models: Models) -> Score:
     steps = settings.steps
     if not steps:
-        data = {"criteria": settings.criteria, "fields": ", ".join(settings.fields)}
-        schema = object_schema(steps=list_schema(TEXT, 1, 6))
-        derived = await models.judge.ask(JudgeRequest(_STEPS_TASK, data, schema, _read_steps, is_kept=True))
-        if derived.problem:
-            return scored(derived)
-        steps = derived.value
-    parts = [f"Criteria: {settings.criteria}"] if settings.criteria.strip() else []
-    parts += ["Rate the material by these steps:", *(f"{n}. {step}" for n, step in enumerate(steps, 1))]
-    if attempt.strict:
-        parts.append("Give 1 only if it meets every step in full.")
-    elif settings.rubric:
-        parts += ["Scores mean:", *(band.line() for band in settings.rubric)]
-    shown = {
-        key: attempt.output if key == OUTPUT else field_text(attempt.case, key) for key in map(str, settings.fields)
+        reply = await models.judge.ask(_ask_for_steps(settings))
+        if reply.problem:
+            return score_from_reply(reply)
+        steps = reply.value
+    task = _rating_task(settings, steps, strict=attempt.strict)
+    material: dict[str, str] = {
+        key: attempt.output if key == OUTPUT else field_text(attempt.case, key) for key in settings.fields
     }
-    lowest, highest = (0, 1) if attempt.strict else settings.scale
-    return await models.judge.score(
-        ask_for_rating("\n".join(parts), shown, lowest, highest, weighted=not attempt.strict)
-    )
+    lowest, highest = _PASS_OR_FAIL_SCALE if attempt.strict else settings.scale
+    return await models.judge.score(ask_for_rating(task, material, lowest, highest, weighted=not attempt.strict))
 
 
 METRIC = ModelMetric(

@@ -1,8 +1,8 @@
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, judge_each
+from evaldesk.metrics.judging.labelling import Label, judge_each
+from evaldesk.metrics.judging.request import Material
 from evaldesk.metrics.models import Models
 
 _TASK = (
@@ -16,8 +16,8 @@ _LABELS = (
 
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
-    data: Data = {"question": attempt.case.input, "answer": attempt.output, "passages": attempt.case.context}
-    return await judge_each(models.judge, _TASK, _LABELS, data, "context")
+    material: Material = {"question": attempt.case.input, "answer": attempt.output, "passages": attempt.case.context}
+    return await judge_each(models.judge, _TASK, _LABELS, material, "context")
 
 
 METRIC = ModelMetric(

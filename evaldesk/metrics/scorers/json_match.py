@@ -17,8 +17,8 @@ from evaldesk.domain.text.normalization import composed, one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 
 _FENCED = re.compile(r"```(?:json)?[ \t]*\r?\n(.*?)```", re.S | re.I)
-_POSITION = re.compile(r"\[\d+\]")
-_WHOLE = "$"
+_LIST_INDEX = re.compile(r"\[\d+\]")
+_ROOT_PATH = "$"
 _MOST_IN_REASON = 3
 _MOST_FIELDS = 50
 
@@ -30,6 +30,8 @@ class JsonMatchSettings(Settings):
 
 
 class _Leaf(NamedTuple):
+    """One value that is compared whole. Either side may be `ABSENT`."""
+
     path: str
     expected: Any
     given: Any
@@ -38,32 +40,36 @@ class _Leaf(NamedTuple):
 
 def score(attempt: Attempt, settings: JsonMatchSettings) -> Score:
     case = attempt.case
-    if whole := reference_list(case):
-        references = [whole]
+    if whole_list := reference_list(case):
+        references = [whole_list]
     else:
-        parsed = map(_parsed, [case.expected_output, *case.accepted_outputs])
+        parsed = map(_json_in, [case.expected_output, *case.accepted_outputs])
         references = [reference for reference in parsed if reference is not ABSENT]
     if not references:
         return Score.not_applicable(tr("The reference answer is not JSON."))
-    if (given := _parsed(attempt.output)) is ABSENT:
-        return Score.of(0, tr("The output is not JSON."), json.dumps([_WHOLE]))
-    scores = [_score(list(_leaves("", reference, given, settings))) for reference in references]
+    given = _json_in(attempt.output)
+    if given is ABSENT:
+        return Score.of(0, tr("The output is not JSON."), tally=json.dumps([_ROOT_PATH]))
+    scores = [_score_leaves(list(_leaves("", reference, given, settings))) for reference in references]
     return max(scores, key=lambda score: score.value or 0)
 
 
 def overall(tallies: Mapping[str, int]) -> dict[str, Any]:
-    """`fields` says in how many outputs each field was wrong, the worst first."""
+    """Counts in how many outputs each field was wrong, the worst first."""
     wrong: Counter[str] = Counter()
     for tally, count in tallies.items():
         wrong.update(dict.fromkeys(json.loads(tally), count))
     return {"fields": dict(wrong.most_common(_MOST_FIELDS))}
 
 
-def _parsed(text: str) -> Any:
-    """The JSON that is the whole text, or that its only code fence holds, or its only object."""
+def _json_in(text: str) -> Any:
+    """The JSON that is the whole text, or that its only code fence holds, or its only object. Else `ABSENT`."""
+    candidates = [text]
     fenced = _FENCED.findall(text)
-    braced = text[text.find("{") : text.rfind("}") + 1]
-    for candidate in [text, *(fenced if len(fenced) == 1 else ()), braced]:
+    if len(fenced) == 1:
+        candidates += fenced
+    candidates.append(text[text.find("{") : text.rfind("}") + 1])
+    for candidate in candidates:
         try:
             return json_document(composed(candidate))
         except InvalidInput:
@@ -72,52 +78,60 @@ def _parsed(text: str) -> Any:
 
 
 def _leaves(path: str, expected: Any, given: Any, settings: JsonMatchSettings) -> Iterator[_Leaf]:
+    """Walks both documents together. Two empty objects or lists are one leaf, so that there is something to count."""
     if isinstance(expected, dict) and isinstance(given, dict) and (expected or given):
-        extra = [] if settings.allow_extra_fields else [key for key in given if given[key] is not None]
-        for key in dict.fromkeys([*expected, *extra]):
-            inner = f"{path}.{key}" if path else key
-            yield from _leaves(inner, expected.get(key, ABSENT), given.get(key, ABSENT), settings)
+        keys = list(expected)
+        if not settings.allow_extra_fields:
+            keys += [key for key in given if key not in expected and given[key] is not None]
+        for key in keys:
+            key_path = f"{path}.{key}" if path else key
+            yield from _leaves(key_path, expected.get(key, ABSENT), given.get(key, ABSENT), settings)
     elif isinstance(expected, list) and isinstance(given, list) and (expected or given):
         if settings.ignore_order:
-            expected, given = (sorted(items, key=lambda item: _sort_key(item, settings)) for items in (expected, given))
-        for position, (ours, theirs) in enumerate(zip_longest(expected, given, fillvalue=ABSENT)):
-            yield from _leaves(f"{path}[{position}]", ours, theirs, settings)
+            expected = sorted(expected, key=lambda item: _canonical(item, settings))
+            given = sorted(given, key=lambda item: _canonical(item, settings))
+        for index, (expected_item, given_item) in enumerate(zip_longest(expected, given, fillvalue=ABSENT)):
+            yield from _leaves(f"{path}[{index}]", expected_item, given_item, settings)
     else:
-        yield _Leaf(path or _WHOLE, expected, given, _is_equal(expected, given, settings))
+        yield _Leaf(path or _ROOT_PATH, expected, given, _is_equal(expected, given, settings))
 
 
 def _is_equal(expected: Any, given: Any, settings: JsonMatchSettings) -> bool:
-    """A field that is null may also be left out."""
     if isinstance(expected, str) and isinstance(given, str):
-        return _sort_key(expected.strip(), settings) == _sort_key(given.strip(), settings)
+        return _canonical(expected.strip(), settings) == _canonical(given.strip(), settings)
+    # A field that is null may also be left out.
     if expected is None and given is ABSENT:
         return True
+    # To Python, True equals 1.
     return isinstance(expected, bool) == isinstance(given, bool) and bool(expected == given)
 
 
-def _sort_key(value: Any, settings: JsonMatchSettings) -> str:
+def _canonical(value: Any, settings: JsonMatchSettings) -> str:
     text = json.dumps(value, sort_keys=True, ensure_ascii=False)
     return text.casefold() if settings.ignore_case else text
 
 
-def _score(leaves: list[_Leaf]) -> Score:
-    if not (wrong := [leaf for leaf in leaves if not leaf.is_right]):
+def _score_leaves(leaves: list[_Leaf]) -> Score:
+    """Scores the share that is right. The tally lists the wrong fields, with `items[2]` as `items[]`."""
+    wrong = [leaf for leaf in leaves if not leaf.is_right]
+    if not wrong:
         return Score.of(1, tr("Every field agrees with the reference."))
-    sentences = [_described(leaf) for leaf in wrong[:_MOST_IN_REASON]]
-    if more := len(wrong[_MOST_IN_REASON:]):
-        sentences.append(trn("{n} more field differs.", "{n} more fields differ.", more))
-    fields = sorted({one_line(_POSITION.sub("[]", leaf.path), 80) for leaf in wrong})[:_MOST_FIELDS]
-    value = round(1 - len(wrong) / len(leaves), 12)
-    return Score.of(value, " ".join(sentences), json.dumps(fields, ensure_ascii=False))
+    sentences = [_describe(leaf) for leaf in wrong[:_MOST_IN_REASON]]
+    if len(wrong) > _MOST_IN_REASON:
+        sentences.append(trn("{n} more field differs.", "{n} more fields differ.", len(wrong) - _MOST_IN_REASON))
+    fields = sorted({one_line(_LIST_INDEX.sub("[]", leaf.path), 80) for leaf in wrong})
+    tally = json.dumps(fields[:_MOST_FIELDS], ensure_ascii=False)
+    return Score.of(round(1 - len(wrong) / len(leaves), 12), " ".join(sentences), tally)
 
 
-def _described(leaf: _Leaf) -> str:
+def _describe(leaf: _Leaf) -> str:
     field = one_line(leaf.path, 80)
     if leaf.given is ABSENT:
         return tr("“{field}” is missing.", field=field)
     if leaf.expected is ABSENT:
         return tr("“{field}” is not in the reference.", field=field)
-    expected, given = (one_line(json.dumps(value, ensure_ascii=False), 60) for value in (leaf.expected, leaf.given))
+    expected = one_line(json.dumps(leaf.expected, ensure_ascii=False), 60)
+    given = one_line(json.dumps(leaf.given, ensure_ascii=False), 60)
     return tr("“{field}” should be {expected}, but is {given}.", field=field, expected=expected, given=given)
 
 

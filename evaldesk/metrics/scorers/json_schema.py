@@ -17,6 +17,7 @@ class SchemaSettings(JsonSettings):
 
     @cached_property
     def validator(self) -> Any:
+        """A validator for the schema, whose `pattern` checks have a time limit. Raises `ValueError`."""
         from jsonschema import Draft202012Validator, SchemaError, validators
         from referencing import Registry
 
@@ -32,6 +33,7 @@ class SchemaSettings(JsonSettings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        # Building the validator checks the schema.
         assert self.validator
         return self
 
@@ -39,16 +41,16 @@ class SchemaSettings(JsonSettings):
 def _check_pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[Exception]:
     from jsonschema import ValidationError
 
-    from evaldesk.metrics.patterns import compiled, is_found
+    from evaldesk.metrics.patterns import compile_pattern, is_found
 
-    if isinstance(value, str) and not is_found(compiled(pattern), value):
+    if isinstance(value, str) and not is_found(compile_pattern(pattern), value):
         yield ValidationError(f"{value!r} does not match {pattern!r}")
 
 
 def score(attempt: Attempt, settings: SchemaSettings) -> Score:
     from referencing.exceptions import Unresolvable
 
-    from evaldesk.metrics.patterns import too_slow
+    from evaldesk.metrics.patterns import timeout_reason
 
     try:
         value = output_as_json(attempt.output, settings)
@@ -57,12 +59,14 @@ def score(attempt: Attempt, settings: SchemaSettings) -> Score:
     try:
         problem = next(settings.validator.iter_errors(value), None)
     except TimeoutError:
-        return Score.error(too_slow())
+        return Score.error(timeout_reason())
     except Unresolvable as error:
         return Score.error(
             tr("The schema refers to “{ref}”, which it does not hold. Nothing is downloaded.", ref=error.ref)
         )
-    return Score.of(0, f"{problem.json_path}: {one_line(problem.message)}") if problem else Score.of(1)
+    if problem:
+        return Score.of(0, f"{problem.json_path}: {one_line(problem.message)}")
+    return Score.of(1)
 
 
 METRIC = PlainMetric(

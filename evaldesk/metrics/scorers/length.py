@@ -21,7 +21,8 @@ class LengthSettings(Settings):
 
 
 def score(attempt: Attempt, settings: LengthSettings) -> Score:
-    length = len(attempt.output.split() if settings.unit == "words" else composed(attempt.output.strip()))
+    units = attempt.output.split() if settings.unit == "words" else composed(attempt.output.strip())
+    length = len(units)
     reason = tr(
         "The length is {length:,}; the limits are {low:,} and {high:,}.",
         length=length,

@@ -15,10 +15,12 @@ from evaldesk.metrics.reading.quantity_parser import quantities_in
 from evaldesk.metrics.reading.units import UNITS
 
 _ASKED_UNIT = re.compile(r"\bhow many (\w+)|몇 ?(시간|개월|[분초일주달년])", re.I)
-_ENDING = 300
-_DISOWNING = (" not ", "up from ", "down from ", "instead of ", "rather than ")
-# One quantity, or the two ends of a range.
+# A denial or a refusal bears on the last number only within this many characters of the end.
+_ENDING_LENGTH = 300
+_REJECTING_WORDS = (" not ", "up from ", "down from ", "instead of ", "rather than ")
+
 type Answer = list[Quantity]
+"""One quantity, or the two ends of a range."""
 
 
 class NumberSettings(Settings):
@@ -27,35 +29,36 @@ class NumberSettings(Settings):
 
 
 def score(attempt: Attempt, settings: NumberSettings) -> Score:
-    if not (in_reference := _answers(attempt.case.expected_output)):
+    in_reference = _answers_in(attempt.case.expected_output)
+    if not in_reference:
         return Score.not_applicable(tr("The reference answer holds no number."))
     if attempt.output == attempt.case.expected_output:
         return Score.of(1, tr("The output is the reference answer."))
-    if not (given := _answers(attempt.output)):
+    in_output = _answers_in(attempt.output)
+    if not in_output:
         return Score.of(0, tr("The output holds no number."))
     expected = in_reference[-1]
-    _lend_unit(expected[-1], attempt.case.input, given)
-    # After "1.2%", the "3 years" of a further remark is no answer.
-    related = [answer for answer in given if expected[-1].relation_of(answer[-1]) is not Relation.UNRELATED]
-    has_kind = not isinstance(expected[-1], Amount) or expected[-1].unit is not None
-    last = (related if has_kind and related else given)[-1]
-    if _agree(expected, last, settings):
-        if _is_disowned(last[0], attempt.plain_output):
-            return Score.unsure(tr("The output has “{answer}”, but may say it of something else.", answer=_text(last)))
-        return Score.of(1, tr("The output gives “{answer}”.", answer=_text(last)))
-    shown = {"expected": _text(expected), "given": _text(last)}
+    _take_unit_from_question(expected[-1], attempt.case.input, given=in_output[-1][-1])
+    final = _final_answer(in_output, expected[-1])
+    if _agree(expected, final, settings):
+        if _is_rejected(final[0], attempt.plain_output):
+            return Score.unsure(tr("The output has “{answer}”, but may say it of something else.", answer=_text(final)))
+        return Score.of(1, tr("The output gives “{answer}”.", answer=_text(final)))
+    shown = {"expected": _text(expected), "given": _text(final)}
     # In a calculation, a number on the way is not the result.
-    if "=" not in attempt.output and any(_agree(expected, answer, settings) for answer in given):
+    if "=" not in attempt.output and any(_agree(expected, answer, settings) for answer in in_output):
         return Score.unsure(tr("The output mentions {expected}, but ends on {given}.", **shown))
     return Score.of(0, tr("The reference says {expected}; the output says {given}.", **shown))
 
 
-def _answers(text: str) -> list[Answer]:
-    """Those in what the text marks as its answer, or else in all of it."""
+def _answers_in(text: str) -> list[Answer]:
+    """The quantities and ranges in what the text marks as its answer, or else in all of it."""
     marked = marked_answer(text)
     quantities = quantities_in(with_digits(marked)) if marked else []
+    if not quantities:
+        quantities = quantities_in(with_digits(plain_text(text)))
     answers: list[Answer] = []
-    for quantity in quantities or quantities_in(with_digits(plain_text(text))):
+    for quantity in quantities:
         if quantity.ends_range and len(answers[-1]) == 1:
             answers[-1].append(quantity)
         else:
@@ -63,28 +66,42 @@ def _answers(text: str) -> list[Answer]:
     return answers
 
 
-def _lend_unit(expected: Quantity, question: str, given: list[Answer]) -> None:
-    """Asked "how many days", 14 is 14 days, and so also two weeks."""
+def _final_answer(answers: list[Answer], expected: Quantity) -> Answer:
+    """The last answer that measures what is expected, or else the last of all.
+
+    After "1.2%", the "3 years" of a further remark is no answer.
+    """
+    is_bare_number = isinstance(expected, Amount) and expected.unit is None
+    if not is_bare_number:
+        for answer in reversed(answers):
+            if expected.relation_of(answer[-1]) is not Relation.UNRELATED:
+                return answer
+    return answers[-1]
+
+
+def _take_unit_from_question(expected: Quantity, question: str, given: Quantity) -> None:
+    """Gives a bare reference the unit that the question asks in: for "how many days", 14 is also two weeks."""
+    if not (isinstance(expected, Amount) and not expected.unit and isinstance(given, Amount) and given.unit):
+        return
     asked = _ASKED_UNIT.search(question)
     unit = UNITS.get((asked[1] or asked[2]).casefold()) if asked else None
-    last = given[-1][-1]
-    if unit and isinstance(expected, Amount) and not expected.unit and isinstance(last, Amount) and last.unit:
-        is_converted = last.unit.dimension == unit.dimension and last.value != expected.value
-        expected.unit = unit if is_converted else None
+    if unit and unit.dimension == given.unit.dimension and given.value != expected.value:
+        expected.unit = unit
 
 
-def _is_disowned(quantity: Quantity, output: str) -> bool:
-    """The last number may be one that the output denies, a former one, or a page to look at after a refusal."""
-    ending = output[-_ENDING:]
+def _is_rejected(quantity: Quantity, output: str) -> bool:
+    """Whether the last number is one that the output denies, a former one, or a page to look at after a refusal."""
+    ending = output[-_ENDING_LENGTH:]
     before, _, after = ending.rpartition(quantity.text)
-    is_denied = before.casefold().endswith(_DISOWNING) and not after.strip(".!) ")
+    is_denied = before.casefold().endswith(_REJECTING_WORDS) and not after.strip(".!) ")
     return (is_denied or has_decline(ending)) and not marked_answer(output)
 
 
 def _agree(expected: Answer, given: Answer, settings: NumberSettings) -> bool:
     if len(expected) != len(given):
         return False
-    return all(_is_close(ours, theirs, settings) for ours, theirs in zip(expected, given, strict=True))
+    pairs = zip(expected, given, strict=True)
+    return all(_is_close(expected_end, given_end, settings) for expected_end, given_end in pairs)
 
 
 def _is_close(expected: Quantity, given: Quantity, settings: NumberSettings) -> bool:

@@ -3,8 +3,8 @@ from pydantic import Field
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.inquiry import Data
-from evaldesk.metrics.judging.verdicts import Label, judge_each
+from evaldesk.metrics.judging.labelling import NO_FIELD, Label, judge_each
+from evaldesk.metrics.judging.request import Material
 from evaldesk.metrics.models import Models
 
 _TASK = (
@@ -22,8 +22,12 @@ class InstructionSettings(Settings):
 
 
 async def assess(attempt: Attempt, settings: InstructionSettings, models: Models) -> Score:
-    data: Data = {"question": attempt.case.input, "answer": attempt.output, "instructions": settings.instructions}
-    return await judge_each(models.judge, _TASK, _LABELS, data, "")
+    material: Material = {
+        "question": attempt.case.input,
+        "answer": attempt.output,
+        "instructions": settings.instructions,
+    }
+    return await judge_each(models.judge, _TASK, _LABELS, material, NO_FIELD)
 
 
 METRIC = ModelMetric(

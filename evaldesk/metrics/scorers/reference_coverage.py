@@ -3,27 +3,28 @@ from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 from evaldesk.metrics.matching.coverage import COVERED, coverage, points_of
-from evaldesk.metrics.matching.match import doubt_about_length, listed
-from evaldesk.metrics.matching.questions import wording_of_question
-from evaldesk.metrics.reading.wording import wording_of
+from evaldesk.metrics.matching.match import listed, reason_if_too_long
+from evaldesk.metrics.matching.questions import parse_question
+from evaldesk.metrics.reading.parsed_text import parse_text
 
 _MOST_SHOWN = 20
 
 
 def score(attempt: Attempt, settings: Settings) -> Score:
-    if doubt := doubt_about_length(attempt.output):
-        return Score.unsure(doubt)
-    reference, output = attempt.plain_reference, attempt.plain_output
+    if too_long := reason_if_too_long(attempt.output):
+        return Score.unsure(too_long)
+    reference = attempt.plain_reference
+    output = attempt.plain_output
     if reference.casefold() == output.casefold():
         return Score.of(1, tr("The output is the reference answer."))
-    points = points_of(wording_of_question(attempt.case.input), wording_of(reference), wording_of(output))
+    points = points_of(parse_question(attempt.case.input), parse_text(reference), parse_text(output))
     if not points:
         return Score.not_applicable(tr("The reference answer has no key words."))
     value = round(coverage(points), 12)
     missed = [point for point in points if point.share < COVERED]
     if len(points) == 1 or not missed:
         words = listed([word for point in points for word in point.missing_words])
-        return Score.of(value, words and tr("Missing: {words}.", words=words))
+        return Score.of(value, tr("Missing: {words}.", words=words) if words else "")
     reason = trn(
         "{n} of the reference's {total} points is missing: “{first}”",
         "{n} of the reference's {total} points are missing, first “{first}”",

@@ -14,20 +14,20 @@ class PatternSettings(Settings):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        from evaldesk.metrics.patterns import compiled
+        from evaldesk.metrics.patterns import compile_pattern
 
-        compiled(self.pattern)
+        compile_pattern(self.pattern)
         return self
 
 
 def score(attempt: Attempt, settings: PatternSettings) -> Score:
-    from evaldesk.metrics.patterns import compiled, is_found, too_slow
+    from evaldesk.metrics.patterns import compile_pattern, is_found, timeout_reason
 
     try:
-        pattern = compiled(settings.pattern, ignore_case=settings.ignore_case)
+        pattern = compile_pattern(settings.pattern, ignore_case=settings.ignore_case)
         found = is_found(pattern, attempt.output.strip(), whole=settings.whole_output)
     except TimeoutError:
-        return Score.error(too_slow())
+        return Score.error(timeout_reason())
     return Score.of(1) if found else Score.of(0, tr("The output does not match the pattern."))
 
 

@@ -5,7 +5,7 @@ from evaldesk.metrics.overlap import ngram_f1, rouge_words
 
 
 def score(attempt: Attempt, settings: Settings) -> Score:
-    return ngram_f1(attempt, rouge_words, 2)
+    return ngram_f1(attempt, rouge_words, size=2)
 
 
 METRIC = PlainMetric(

@@ -7,7 +7,8 @@ from evaldesk.metrics.overlap import f1, rouge_words
 def score(attempt: Attempt, settings: Settings) -> Score:
     from rapidfuzz.distance import LCSseq
 
-    output, reference = rouge_words(attempt.plain_output), rouge_words(attempt.plain_reference)
+    output = rouge_words(attempt.plain_output)
+    reference = rouge_words(attempt.plain_reference)
     return f1(attempt, LCSseq.similarity(output, reference), len(output), len(reference))
 
 

@@ -1,11 +1,28 @@
+from collections.abc import Mapping
+from typing import Any
+
 from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.key_paths import follow
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
 from evaldesk.metrics.judging.grounding import judge_grounding
-from evaldesk.metrics.judging.inquiry import TEXT, JudgeRequest, Reading, Unusable, list_schema, object_schema
-from evaldesk.metrics.judging.verdicts import Label, explained, label_schema, score_of
+from evaldesk.metrics.judging.labelling import (
+    NO_FIELD,
+    Label,
+    explain_labels,
+    label_schema,
+    read_judgement,
+    score_from_judgements,
+)
+from evaldesk.metrics.judging.request import (
+    TEXT_SCHEMA,
+    JudgeRequest,
+    ParsedReply,
+    UnusableReply,
+    list_schema,
+    object_schema,
+)
 from evaldesk.metrics.models import Models
 
 _MOST_POINTS = 7
@@ -15,32 +32,45 @@ _LABELS = (
 )
 _TASK = (
     f"From the source alone, pick its most important points, at most {_MOST_POINTS}. "
-    f"Then decide for each whether the summary covers it.\n{explained(_LABELS)}\n"
+    f"Then decide for each whether the summary covers it.\n{explain_labels(_LABELS)}\n"
     '{"points": [{"point": "one sentence", "reason": "a few words", "verdict": "…"}]}'
 )
 _SCHEMA = object_schema(
-    points=list_schema(object_schema(point=TEXT, reason=TEXT, verdict=label_schema(_LABELS)), 1, _MOST_POINTS)
+    points=list_schema(
+        object_schema(point=TEXT_SCHEMA, reason=TEXT_SCHEMA, verdict=label_schema(_LABELS)), 1, _MOST_POINTS
+    )
 )
 
 
-def _read_coverage(reading: Reading) -> Score:
-    given = reading.reply["points"]
-    if not isinstance(points := follow(given, ["*", "point"]), list) or not points or not all(points):
-        raise Unusable(tr("The judge named no main points."))
-    return score_of(list(map(as_text, points)), given, _LABELS, "")
+def _read_coverage(reply: ParsedReply) -> Score:
+    entries = reply.fields["points"]
+    points = follow(entries, ["*", "point"])
+    if not isinstance(points, list) or not points or not all(points):
+        raise UnusableReply(tr("The judge named no main points."))
+    judgements = [read_judgement(entry, _LABELS) for entry in entries]
+    return score_from_judgements(list(map(as_text, points)), judgements, _LABELS, NO_FIELD)
 
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
-    grounded = await judge_grounding(models.judge, attempt.output, attempt.case.input)
-    if grounded.value is None:
-        return grounded
-    data = {"source": attempt.case.input, "summary": attempt.output}
-    covered = await models.judge.score(JudgeRequest(_TASK, data, _SCHEMA, _read_coverage))
-    first, second = grounded.evidence or {}, covered.evidence or {}
-    evidence = {key: [*first.get(key, ()), *second.get(key, ())] for key in ("points", "exchanges")}
-    if covered.value is not None:
-        covered = Score.of(min(grounded.value, covered.value), f"{grounded.reason} {covered.reason}")
-    return covered._replace(evidence={**evidence, "cached": first["cached"] and second["cached"]})
+    """Scores the lower of two shares: the summary's claims that are supported, and the source's points that it has."""
+    grounding = await judge_grounding(models.judge, attempt.output, source=attempt.case.input)
+    if grounding.value is None:
+        return grounding
+    material = {"source": attempt.case.input, "summary": attempt.output}
+    coverage = await models.judge.score(JudgeRequest(_TASK, material, _SCHEMA, _read_coverage))
+    evidence = _merged(grounding.evidence or {}, coverage.evidence or {})
+    if coverage.value is None:
+        return coverage._replace(evidence=evidence)
+    score = Score.of(min(grounding.value, coverage.value), f"{grounding.reason} {coverage.reason}")
+    return score._replace(evidence=evidence)
+
+
+def _merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        "points": [*first["points"], *second.get("points", ())],
+        "exchanges": [*first["exchanges"], *second["exchanges"]],
+        "cached": first["cached"] and second["cached"],
+    }
 
 
 METRIC = ModelMetric(

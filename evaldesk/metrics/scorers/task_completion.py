@@ -2,7 +2,6 @@ from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.inquiry import Data
 from evaldesk.metrics.judging.rating import ask_for_rating
 from evaldesk.metrics.models import Models
 
@@ -13,9 +12,11 @@ _TASK = (
 
 
 async def assess(attempt: Attempt, settings: Settings, models: Models) -> Score:
-    calls = {"calls": [as_text(call) for call in attempt.case.tools_called]} if attempt.case.tools_called else {}
-    data: Data = {"request": attempt.case.input, **calls, "answer": attempt.output}
-    return await models.judge.score(ask_for_rating(_TASK, data, 0, 10))
+    material: dict[str, str | list[str]] = {"request": attempt.case.input}
+    if attempt.case.tools_called:
+        material["calls"] = [as_text(call) for call in attempt.case.tools_called]
+    material["answer"] = attempt.output
+    return await models.judge.score(ask_for_rating(_TASK, material, lowest=0, highest=10))
 
 
 METRIC = ModelMetric(

@@ -9,17 +9,20 @@ from evaldesk.metrics.overlap import ngram_f1, without_formal_endings
 _NUMBER = re.compile(r"((?:(?<![\w)])[-−])?(?<![A-Za-z\d])\d+(?:[.,]\d+)*)")
 
 
-def _content_words(text: str) -> list[str]:
-    """A number is one token, with its sign and its decimals."""
-    tokens: list[str] = []
+def _tokens(text: str) -> list[str]:
+    """Splits a text into words and Korean syllables. A number is one token, with its sign and its decimals."""
+    tokens = []
     for position, part in enumerate(_NUMBER.split(without_formal_endings(text))):
         # `split` puts the numbers at the odd positions.
-        tokens += [part.replace(",", "").replace("−", "-")] if position % 2 else words(part)
+        if position % 2 == 1:
+            tokens.append(part.replace(",", "").replace("−", "-"))
+        else:
+            tokens += words(part)
     return tokens
 
 
 def score(attempt: Attempt, settings: Settings) -> Score:
-    return ngram_f1(attempt, _content_words, 1)
+    return ngram_f1(attempt, _tokens, size=1)
 
 
 METRIC = PlainMetric(

@@ -10,7 +10,7 @@ from evaldesk.domain.text.normalization import composed, one_line
 from evaldesk.domain.tool_calls import arguments_of
 from evaldesk.metrics.base import Attempt, PlainMetric, Settings
 
-_Call = Mapping[str, Any]
+type _Call = Mapping[str, Any]
 
 
 class ToolSettings(Settings):
@@ -21,31 +21,43 @@ class ToolSettings(Settings):
 
 
 def score(attempt: Attempt, settings: ToolSettings) -> Score:
-    expected, called = attempt.case.expected_tools, attempt.case.tools_called
-    credits = [[_credit(wanted, call, settings) for call in called] for wanted in expected]
-    counted = len(expected) if settings.allow_extra_calls else max(len(expected), len(called))
-    if not len(expected) or not len(called):
-        value = float(len(expected) == len(called))
-    elif settings.order == "exact":
-        value = float(len(expected) == len(called) and all(row[n] == 1 for n, row in enumerate(credits)))
-    else:
-        value = (_best_in_order(credits) if settings.order == "in_order" else _best_pairing(credits)) / counted
+    expected = attempt.case.expected_tools
+    called = attempt.case.tools_called
     reason = tr("Expected: {expected}. Called: {called}.", expected=_listed(expected), called=_listed(called))
-    return Score.of(round(value, 12), reason)
+    return Score.of(round(_share_matched(expected, called, settings), 12), reason)
+
+
+def _share_matched(expected: Sequence[_Call], called: Sequence[_Call], settings: ToolSettings) -> float:
+    # By length, since a field that states "no calls" is empty and yet true.
+    if len(expected) == 0 or len(called) == 0:
+        return 1 if len(expected) == len(called) else 0
+    if settings.order == "exact":
+        if len(expected) != len(called):
+            return 0
+        return float(all(_credit(wanted, call, settings) == 1 for wanted, call in zip(expected, called, strict=True)))
+    credits = [[_credit(wanted, call, settings) for call in called] for wanted in expected]
+    earned = _best_in_order(credits) if settings.order == "in_order" else _best_pairing(credits)
+    possible = len(expected) if settings.allow_extra_calls else max(len(expected), len(called))
+    return earned / possible
 
 
 def _listed(calls: Sequence[_Call]) -> str:
-    texts = (
-        call["name"] if (arguments := arguments_of(call)) is None else f"{call['name']} {as_text(arguments)}"
-        for call in calls
-    )
-    return one_line(", ".join(texts)) or tr("no call")
+    return one_line(", ".join(map(_describe, calls))) or tr("no call")
+
+
+def _describe(call: _Call) -> str:
+    name: str = call["name"]
+    arguments = arguments_of(call)
+    return name if arguments is None else f"{name} {as_text(arguments)}"
+
+
+def _is_mcp(call: _Call) -> bool:
+    return call.get("type") == "MCP"
 
 
 def _credit(wanted: _Call, call: _Call, settings: ToolSettings) -> float:
-    if composed(wanted["name"]) != composed(call["name"]) or (wanted.get("type") == "MCP") != (
-        call.get("type") == "MCP"
-    ):
+    """How well a call does for an expected one, from 0 to 1."""
+    if composed(wanted["name"]) != composed(call["name"]) or _is_mcp(wanted) != _is_mcp(call):
         return 0
     if settings.check_output and _likeness(wanted.get("output"), call.get("output")) < 1:
         return 0
@@ -55,25 +67,33 @@ def _credit(wanted: _Call, call: _Call, settings: ToolSettings) -> float:
 
 
 def _likeness(wanted: Any, given: Any) -> float:
-    if isinstance(wanted, Mapping) and isinstance(given, Mapping) and (keys := wanted.keys() | given.keys()):
-        return sum(_likeness(wanted[key], given[key]) for key in wanted.keys() & given.keys()) / len(keys)
-    return float(
-        isinstance(wanted, bool) == isinstance(given, bool) and map_text(wanted, composed) == map_text(given, composed)
-    )
+    """1 for equal values and 0 for others. Two objects get the mean over every key that either has."""
+    if isinstance(wanted, Mapping) and isinstance(given, Mapping) and (wanted or given):
+        shared_keys = wanted.keys() & given.keys()
+        all_keys = wanted.keys() | given.keys()
+        return sum(_likeness(wanted[key], given[key]) for key in shared_keys) / len(all_keys)
+    # To Python, True equals 1.
+    if isinstance(wanted, bool) != isinstance(given, bool):
+        return 0
+    return float(map_text(wanted, composed) == map_text(given, composed))
 
 
 def _best_pairing(credits: list[list[float]]) -> float:
+    """The most credit from pairing expected calls (rows) with calls (columns) in any order."""
     from scipy.optimize import linear_sum_assignment
 
-    return sum(credits[row][column] for row, column in zip(*linear_sum_assignment(credits, maximize=True), strict=True))
+    rows, columns = linear_sum_assignment(credits, maximize=True)
+    return sum(credits[row][column] for row, column in zip(rows, columns, strict=True))
 
 
 def _best_in_order(credits: list[list[float]]) -> float:
+    """The most credit from pairs that keep the order of both lists: a weighted longest common subsequence."""
+    # best[count] is the most that the rows so far can earn from the first `count` calls.
     best = [0.0] * (len(credits[0]) + 1)
     for row in credits:
-        before = best[:]
-        for n, credit in enumerate(row):
-            best[n + 1] = max(before[n + 1], best[n], before[n] + credit)
+        previous = best.copy()
+        for column, credit in enumerate(row):
+            best[column + 1] = max(previous[column + 1], best[column], previous[column] + credit)
     return best[-1]
 
 
