@@ -99,6 +99,10 @@ def _match_one(question: ParsedText, reference: str, said: str, marked: str | No
     output = parse_text(said)
     if is_short(question, expected):
         match = _match_short(question, reference, said, marked, accepted)
+        # "Yes, certainly" lacks the rest of "Yes, for 14 days", and may still be all that was asked for.
+        expected_yes = opening_answer(reference)
+        if match.strength is Strength.NOT_FOUND and expected_yes is not None and expected_yes == opening_answer(said):
+            match = unsure(match.reason)
     else:
         match = _match_statement(question, expected, output)
     if match.strength is Strength.PASSED and not marked:

@@ -24,7 +24,9 @@ _FORMER_AFTER = re.compile(r"이?었으나|였으나|이?었지만|였지만|에
 _OR_BEFORE = re.compile(
     r"(?:\bor|또는|혹은|아니면|[가-힣\d]이?나) (?:(?:maybe|perhaps|possibly|in|on|the|a|an) )*$", re.I
 )
-_OR_AFTER = re.compile(r"(?:, [^,.]{1,25}){0,4}?,? (?:or|또는|혹은|아니면) |이?나 |[이일]거나 ", re.I)
+_OR_AFTER = re.compile(
+    r"(?:, [^,.]{1,25}){0,4}?,? (?:or|또는|혹은|아니면) (?:(?:maybe|perhaps|possibly) )?|이?나 |[이일]거나 ", re.I
+)
 # Two words are taken for forms of one if they share this many letters, and differ by a short ending at most.
 _SHORTEST_ROOT = 8
 _LONGEST_ENDING = 2
@@ -94,8 +96,11 @@ class Mention(NamedTuple):
     def alternative(self) -> Term | None:
         """What "or" offers beside it, if anything."""
         terms = self.sentence.terms
-        if _OR_BEFORE.search(self.before):
-            return next((term for term in reversed(terms[: self.first]) if term.is_key), None)
+        if link := _OR_BEFORE.search(self.before):
+            # Past the "maybe" of "or maybe". A Korean link begins within the other option's own word.
+            link_start = terms[self.first].start - len(link[0])
+            earlier = reversed(terms[: self.first])
+            return next((term for term in earlier if term.is_key and term.start <= link_start), None)
         if link := _OR_AFTER.match(self.after):
             beyond = terms[self.last].end + link.end()
             return next((term for term in terms[self.last :] if term.is_key and term.start >= beyond), None)

@@ -97,5 +97,6 @@ def marked_answer(text: str) -> str | None:
     r"""The last thing that the text itself marks as its answer: `\boxed{…}`, `Answer: …` or `#### …`."""
     for pattern in (_BOXED, _ANSWER_LINE, _ANSWER_PHRASE):
         if found := pattern.findall(text):
-            return plain_text(found[-1])
+            # The marks that open "**Answer**" went with its caption.
+            return plain_text(found[-1].strip().removesuffix("**") if found[-1].count("**") == 1 else found[-1])
     return None

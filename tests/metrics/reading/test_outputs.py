@@ -32,3 +32,7 @@ def test_the_last_marked_answer_is_found(text, answer):
 
 def test_copied_text_gets_its_spaces_back_and_loses_its_footnote_numbers():
     assert respaced("It opened inLisbon12. That was in 19981.") == "It opened in Lisbon. That was in 1998."
+
+
+def test_a_marked_answer_in_bold_comes_without_its_marks():
+    assert marked_answer("So.\nAnswer: **B**") == "B"
