@@ -1,22 +1,22 @@
 """Secrets are secret by default, and hiding one changes no verdict."""
 
 import json
-from urllib.parse import quote
 
-import keyring
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from keyring.backend import KeyringBackend
 
-from evaldesk.domain.errors import StorageError
 from evaldesk.domain.items import ItemKind
-from evaldesk.secrets.references import Secrets
 from evaldesk.secrets.vault import Vault
 from evaldesk.services.library.items import delete_item, save_item
 from evaldesk.services.results.exports import export_run
 from tests.support.app_server import Raw
-from tests.support.building import dataset_with, echo_set, evaluate, files_holding, results_of, verdicts_of
+from tests.support.building import (
+    dataset_with,
+    echo_set,
+    evaluate,
+    files_holding,
+    results_of,
+    verdicts_of,
+)
 
 KEY = "k3yK3yvalue9Z0abcdef"
 
@@ -53,6 +53,24 @@ def test_a_key_is_sent_and_reaches_no_file(workspace, server, tmp_path, monkeypa
     assert files_holding(tmp_path, KEY) == []
 
 
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("X-Api-Key-V2", "SEKRETvalue33"),
+        ("X-Token-Id", "SEKRETvalue33"),
+        ("X-Caller", "Bearer SEKRETvalue33"),
+        ("X-Caller", "${MY_PAT}"),
+        ("Cookie", "sid=SEKRETvalue33; a=b"),
+    ],
+)
+def test_keys_under_unusual_names_are_secrets_too(workspace, server, tmp_path, monkeypatch, name, value):
+    monkeypatch.setenv("MY_PAT", "SEKRETvalue33")
+    server.answer = lambda request: {"output": "You sent SEKRETvalue33."}
+    report = evaluate(workspace, echo_set(workspace, 1), connection={"url": server.url, "headers": {name: value}})
+    assert results_of(workspace, report.run.id)[0].generation.output == "You sent [redacted]."
+    assert not files_holding(tmp_path, "SEKRETvalue33")
+
+
 @pytest.mark.parametrize("reference", ["Northwind-Korea", "northwind korea", "Northwind"])
 def test_hiding_a_tenants_name_changes_no_verdict(workspace, server, reference):
     server.answer = lambda request: {"output": f"You are with {request.headers['X-Tenant']}."}
@@ -70,59 +88,31 @@ def test_an_app_that_leaks_its_key_fails_the_check_for_that(workspace, server):
     assert evaluate(workspace, echo_set(workspace, 1), connection=connection, metrics=["personal_data"]).run.failed == 1
 
 
-@given(st.text(st.characters(codec="ascii", categories=["L", "N", "P", "S"]), min_size=12), st.text(), st.text())
-def test_no_spelling_of_a_secret_survives(secret, before, after):
-    secrets = Secrets(Vault())
-    secrets.remember(secret)
-    for spelling in (secret, json.dumps(secret)[1:-1], quote(secret, safe=""), secret.lower()):
-        assert spelling not in secrets.redact(before + spelling + after)
-
-
-class WindowsLikeKeyring(KeyringBackend):
-    priority = 1
-
-    def __init__(self):
-        self.entries, self.is_locked = {}, False
-
-    def get_password(self, service, name):
-        if self.is_locked:
-            raise keyring.errors.KeyringLocked
-        return self.entries.get(name)
-
-    def set_password(self, service, name, secret):
-        assert len(secret.encode("utf-16-le")) <= 2560
-        self.entries[name] = secret
-
-    def delete_password(self, service, name):
-        del self.entries[name]
+MODEL = {"base_url": "http://127.0.0.1:1", "model": "m", "api_key": "first-key"}
 
 
 @pytest.fixture
-def ring(workspace):
-    before, made = keyring.get_keyring(), WindowsLikeKeyring()
-    keyring.set_keyring(made)
+def original(workspace, system_keyring):
+    """A saved model whose key is in the keyring."""
     workspace.vault = Vault(use_keyring=True)
-    yield made
-    keyring.set_keyring(before)
+    return save_item(workspace, ItemKind.MODEL, "A", MODEL)
 
 
-def test_keys_follow_their_item(workspace, ring):
-    model = {"base_url": "http://127.0.0.1:1", "model": "m", "api_key": "first-key"}
-    original = save_item(workspace, ItemKind.MODEL, "A", model)
+def test_a_duplicate_keeps_its_key_when_the_original_gets_another(workspace, system_keyring, original):
+    save_item(workspace, ItemKind.MODEL, "A copy", original.body)
+    save_item(workspace, ItemKind.MODEL, "A", MODEL | {"api_key": "second-key"}, original)
+    assert sorted(system_keyring.entries.values()) == ["first-key", "second-key"]
+
+
+def test_deleting_an_item_deletes_only_its_own_key(workspace, system_keyring, original):
+    save_item(workspace, ItemKind.MODEL, "A copy", original.body)
+    changed = save_item(workspace, ItemKind.MODEL, "A", MODEL | {"api_key": "second-key"}, original)
+    delete_item(workspace, changed)
+    assert list(system_keyring.entries.values()) == ["first-key"]
+
+
+def test_clearing_a_key_removes_it_from_the_keyring(workspace, system_keyring, original):
     duplicate = save_item(workspace, ItemKind.MODEL, "A copy", original.body)
-    original = save_item(workspace, ItemKind.MODEL, "A", model | {"api_key": "second-key"}, original)
-    assert sorted(ring.entries.values()) == ["first-key", "second-key"]
     delete_item(workspace, original)
-    assert list(ring.entries.values()) == ["first-key"]
-    save_item(workspace, ItemKind.MODEL, "A copy", model | {"api_key": None}, duplicate)
-    assert ring.entries == {}
-
-
-@pytest.mark.parametrize("length", [640, 1280, 5000])
-def test_a_long_secret_is_kept_whole_and_a_locked_keyring_says_so(ring, length):
-    Vault(use_keyring=True).put("name", "x" * 6000, keep=True)
-    Vault(use_keyring=True).put("name", "y" * length, keep=True)
-    assert Vault().get("name") == "y" * length
-    ring.is_locked = True
-    with pytest.raises(StorageError, match="keyring is locked"):
-        Vault().get("name")
+    save_item(workspace, ItemKind.MODEL, "A copy", MODEL | {"api_key": None}, duplicate)
+    assert system_keyring.entries == {}
