@@ -15,20 +15,34 @@ from evaldesk.domain.spec.payloads import render_payload
 
 
 class ConnectionSource:
-    def __init__(self, spec: ConnectionSpec, calls: CallSession) -> None:
-        self._spec = spec = calls.secrets.reveal(spec)
-        self.reader = ReplyReader(spec, calls.secrets.redact)
-        url = spec.url.partition("#")[0]
-        url += ("&" if "?" in url else "?") + urlencode(spec.query) if spec.query else ""
-        accept = {"Accept": "text/event-stream"} if spec.reply == "sse" else {}
-        fixed, auth = open_auth(spec.auth, spec, calls)
-        self._endpoint = calls.endpoint(url, accept | spec.headers | fixed, spec, auth)
+    """Sends cases to the app under test, and reads its replies."""
+
+    def __init__(self, spec: ConnectionSpec, session: CallSession) -> None:
+        spec = session.secrets.reveal(spec)
+        self._spec = spec
+        self.reader = ReplyReader(spec, session.secrets.redact)
+        accept_header = {"Accept": "text/event-stream"} if spec.reply == "sse" else {}
+        auth_headers, auth = open_auth(spec.auth, spec, session)
+        self._endpoint = session.endpoint(
+            _url_with_query(spec), accept_header | spec.headers | auth_headers, spec, auth
+        )
 
     async def generate(self, content: Content) -> Generation:
+        """Ask the app for a case's output. Raises `CallFailed` when there is none."""
         return await self.call(content, self.reader.read)
 
     async def call[T](self, content: Content, read: Callable[[Reply], T]) -> T:
+        """Send a case, and return what `read` makes of the reply."""
         return await self._endpoint.post(render_payload(self._spec.payload, content, uuid4().hex), read)
 
     async def dispatch(self, content: Content, ticket: str, mark_sent: Callable[[bool], None]) -> None:
+        """Send a case to an async agent, which posts its result later under `ticket`."""
         await self._endpoint.dispatch(render_payload(self._spec.payload, content, ticket), mark_sent)
+
+
+def _url_with_query(spec: ConnectionSpec) -> str:
+    url, _, _fragment = spec.url.partition("#")
+    if not spec.query:
+        return url
+    separator = "&" if "?" in url else "?"
+    return url + separator + urlencode(spec.query)

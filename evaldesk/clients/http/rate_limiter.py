@@ -9,102 +9,145 @@ from evaldesk.clients.http.failures import Successes
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec.sections import CallSettings
 
-_CALM_SECONDS = 3.0
+# A lowered concurrency stays this long before it is raised again.
+_SECONDS_BETWEEN_RAISES = 3.0
+# A timer may fire a little early, and would then have to be set again.
+_TIMER_MARGIN_SECONDS = 0.001
 
 
 class RateLimiter:
+    """Decides when each call to one endpoint may start. A call awaits `enter`, and calls `leave` when it is over.
+
+    The concurrency adapts: it falls after a 429 or a timeout, and climbs back to the user's limit while calls succeed.
+    """
+
     def __init__(self, host: str) -> None:
         self._host = host
-        self._most = self._width = inf
-        self._gap = self._next_start = self._held_until = self._last_change = 0.0
+        self._max_concurrency = inf
+        self._concurrency = inf
+        self._concurrency_changed_at = 0.0
+        self._seconds_between_starts = 0.0
+        self._next_start_at = 0.0
+        self._held_until = 0.0
+        """After a 429, no call starts before this time."""
         self._in_flight = 0
         self._waiting: list[tuple[int, asyncio.Future[None]]] = []
+        """A heap of the waiting calls: each one's turn, and the future that lets it start."""
         self._timer: asyncio.TimerHandle | None = None
         self.successes = Successes()
-        self.lone_refusals, self.seconds_held = 0, 0.0
-        """Since the last success: the 429s to a call that had no other beside it, and the time waited."""
+        self.lone_refusals = 0
+        """The 429s since the last success that came though calls were already going one at a time."""
+        self.seconds_held = 0.0
+        """How long 429s have held all calls back since the last success."""
 
     def restrict(self, settings: CallSettings) -> None:
-        self._most = self._width = min(self._most, settings.concurrency or inf)
-        self._gap = max(self._gap, 60 / (settings.requests_per_minute or inf))
+        """Apply the user's limits. Where several sections share the endpoint, the strictest hold."""
+        if settings.concurrency:
+            self._max_concurrency = min(self._max_concurrency, settings.concurrency)
+        self._concurrency = self._max_concurrency
+        if settings.requests_per_minute:
+            self._seconds_between_starts = max(self._seconds_between_starts, 60 / settings.requests_per_minute)
 
     def narrow_to(self, most: int) -> None:
-        self._most = min(self._most, most)
-        self._width = min(self._width, most)
+        """Allow at most this many calls at once from now on."""
+        self._max_concurrency = min(self._max_concurrency, most)
+        self._concurrency = min(self._concurrency, most)
 
     @property
     def is_single_file(self) -> bool:
-        return self._width == 1
+        """Whether calls go one at a time."""
+        return self._concurrency == 1
 
     @property
     def reason_for_waiting(self) -> str:
-        if (seconds := self._held_until - monotonic()) > 0:
+        """A sentence for the user on why calls are held back. Empty if there is nothing to explain."""
+        seconds = self._held_until - monotonic()
+        if seconds > 0:
             return tr(
                 "{host} is limiting the rate. Trying again in {seconds} s.", host=self._host, seconds=ceil(seconds)
             )
-        if self._waiting and self._width < self._most:
+        if self._waiting and self._concurrency < self._max_concurrency:
             return tr(
                 "Slowed to {count} at once, which is what {host} keeps up with.",
-                count=int(self._width),
+                count=int(self._concurrency),
                 host=self._host,
             )
-        if self._waiting and self._gap:
-            return tr("Keeping to {count:g} requests a minute.", count=round(60 / self._gap, 3))
+        if self._waiting and self._seconds_between_starts:
+            return tr("Keeping to {count:g} requests a minute.", count=round(60 / self._seconds_between_starts, 3))
         return ""
 
     async def enter(self, turn: int) -> None:
-        """The lowest turn goes first, so a call that is retried cannot be overtaken for ever."""
-        if not self._waiting and self._in_flight < self._width and self._opens_in() <= 0:
-            self._start()
+        """Wait until a call may start. The lowest turn goes first, so a retry cannot be overtaken for ever."""
+        if not self._waiting and self._in_flight < self._concurrency and self._seconds_until_open() <= 0:
+            self._count_start()
             return
         admitted = asyncio.get_running_loop().create_future()
         heapq.heappush(self._waiting, (turn, admitted))
-        self._admit()
+        self._admit_waiting()
         try:
             await admitted
         except asyncio.CancelledError:
+            # A call that was cancelled just after it was admitted holds a slot.
             if not admitted.cancelled():
                 self.leave()
             raise
 
     def leave(self) -> None:
+        """Give a finished call's slot to the next one."""
         self._in_flight -= 1
         if self._waiting:
-            self._admit()
+            self._admit_waiting()
 
     def note_success(self) -> None:
+        """Count a success, and raise a lowered concurrency by half if it has held for a while."""
         self.successes.count += 1
-        self.lone_refusals, self.seconds_held = 0, 0.0
-        if self._waiting and self._width < self._most and monotonic() - self._last_change > _CALM_SECONDS:
-            self._width, self._last_change = min(self._most, self._width * 3 // 2 + 1), monotonic()
+        self.lone_refusals = 0
+        self.seconds_held = 0.0
+        if self._waiting and self._concurrency < self._max_concurrency:
+            now = monotonic()
+            if now - self._concurrency_changed_at > _SECONDS_BETWEEN_RAISES:
+                self._concurrency = min(self._max_concurrency, self._concurrency * 3 // 2 + 1)
+                self._concurrency_changed_at = now
 
     def note_rate_limit(self, seconds: float, *, was_alone: bool) -> None:
-        """Called before `leave`. The other calls in flight are those that the endpoint has accepted."""
+        """After a 429, hold all calls back for `seconds` and lower the concurrency. Call this before `leave`."""
         now = monotonic()
-        self.lone_refusals += was_alone
-        self.seconds_held += max(0.0, now + seconds - max(self._held_until, now))
+        if was_alone:
+            self.lone_refusals += 1
+        # Holds that overlap count once.
+        hold_begins = max(self._held_until, now)
+        self.seconds_held += max(0.0, now + seconds - hold_begins)
         self._held_until = max(self._held_until, now + seconds)
-        self._width, self._last_change = max(1, min(self._width, self._in_flight - 1)), self._held_until
+        # The other calls in flight are those that the endpoint has accepted.
+        self._lower_concurrency(self._in_flight - 1, as_of=self._held_until)
 
     def note_overload(self) -> None:
-        self._width, self._last_change = max(1, min(self._width, self._in_flight // 2)), monotonic()
+        """After a timeout, allow half as many calls as are in flight."""
+        self._lower_concurrency(self._in_flight // 2, as_of=monotonic())
 
-    def _opens_in(self) -> float:
-        return max(self._held_until, self._next_start) - monotonic()
+    def _lower_concurrency(self, concurrency: int, as_of: float) -> None:
+        self._concurrency = max(1, min(self._concurrency, concurrency))
+        self._concurrency_changed_at = as_of
 
-    def _start(self) -> None:
+    def _seconds_until_open(self) -> float:
+        return max(self._held_until, self._next_start_at) - monotonic()
+
+    def _count_start(self) -> None:
         self._in_flight += 1
-        if self._gap:
-            self._next_start = monotonic() + self._gap
+        if self._seconds_between_starts:
+            self._next_start_at = monotonic() + self._seconds_between_starts
 
-    def _admit(self) -> None:
-        while self._waiting and self._in_flight < self._width:
-            if (seconds := self._opens_in()) > 0:
+    def _admit_waiting(self) -> None:
+        """Start as many waiting calls as the limits allow, and set a timer if it is too early for the next."""
+        while self._waiting and self._in_flight < self._concurrency:
+            seconds = self._seconds_until_open()
+            if seconds > 0:
                 if self._timer:
                     self._timer.cancel()
-                self._timer = asyncio.get_running_loop().call_later(seconds + 0.001, self._admit)
+                loop = asyncio.get_running_loop()
+                self._timer = loop.call_later(seconds + _TIMER_MARGIN_SECONDS, self._admit_waiting)
                 return
-            _, admitted = heapq.heappop(self._waiting)
+            _turn, admitted = heapq.heappop(self._waiting)
             if not admitted.cancelled():
-                self._start()
+                self._count_start()
                 admitted.set_result(None)

@@ -8,7 +8,6 @@ import time
 from base64 import b64encode
 from collections.abc import AsyncIterator, Callable, Mapping
 from typing import Any, NamedTuple, cast
-from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 import httpx
@@ -16,149 +15,196 @@ import truststore
 from httpx_aiohttp import AiohttpTransport
 
 from evaldesk import __version__
-from evaldesk.clients.http.bodies import ACCEPTED_ENCODINGS, decompressed, require_size, text_of
-from evaldesk.clients.http.failures import CallFailed, FailureScope, refusal
-from evaldesk.domain.addresses import is_loopback, origin
+from evaldesk.clients.http.bodies import ACCEPTED_ENCODINGS, decompressed, require_size_within_limit, text_of
+from evaldesk.clients.http.failures import CallFailed, FailureScope, failure_from_status
+from evaldesk.clients.http.proxies import proxy_for
+from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.secrets.references import Secrets
 
-ACKNOWLEDGEMENT_SECONDS = 3.0
+# How long an async agent has to refuse a request that it has been sent in full.
+_ACKNOWLEDGEMENT_SECONDS = 3.0
+# 524 is Cloudflare's.
 _GATEWAY_TIMEOUTS = (504, 524)
 _CONNECT_SECONDS = 10.0
+# Connecting gives up before the call's deadline, so that a host that is down is not reported as a slow one.
+_CONNECT_SHARE_OF_TIMEOUT = 0.9
 # Under the five seconds after which many servers close an idle connection.
 _KEEP_ALIVE_SECONDS = 4
 # A server may keep the stream open after this.
 _END_OF_STREAM = re.compile(rb"[\r\n]data: ?\[DONE\][\r\n]")
+# The mark may begin in the chunk before, at most this far back.
 _END_OF_STREAM_BYTES = 16
+_HEADER_NAME = re.compile(r"[_.-]*[A-Za-z0-9][A-Za-z0-9_.-]*")
+_HIGHEST_PORT = 65535
+_NETWORK_ERRORS = (httpx.HTTPError, aiohttp.ClientError, OSError)
 
 
 class Reply(NamedTuple):
+    """The body of a 2xx reply, as text."""
+
     text: str
     latency_ms: float | None
     content_type: str = ""
 
 
 class TimedOut(CallFailed):
-    pass
+    """The reply was not complete by the call's deadline."""
 
 
 class Transport:
-    """Requests go straight to the aiohttp transport: httpx's own client and pool cost more than the call."""
+    """Sends requests to one URL, one attempt each, and turns whatever goes wrong into `CallFailed`.
+
+    Requests go straight to the aiohttp transport: httpx's own client and pool cost more than the call.
+    """
 
     def __init__(
-        self, url: str, headers: Mapping[str, str], seconds: float, secrets: Secrets, transcript: list[str] | None
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        timeout_seconds: float,
+        secrets: Secrets,
+        transcript: list[str] | None,
     ) -> None:
         """`transcript` collects each request and reply as text, with secrets removed."""
         self.host = origin(url)
-        self._seconds, self._redact, self._transcript = seconds, secrets.redact, transcript
-        self._url = _parsed_url(url)
-        self._headers = _request_headers(self._url, headers)
-        if self._url.userinfo:
+        self._timeout_seconds = timeout_seconds
+        self._redact = secrets.redact
+        self._transcript = transcript
+
+        parsed_url = _parsed_url(url)
+        self._headers = _request_headers(parsed_url, headers)
+        if parsed_url.userinfo:
             secrets.remember(self._headers["Authorization"])
-        self._url = self._url.copy_with(userinfo=b"")
-        self._extensions = {"timeout": {"connect": min(_CONNECT_SECONDS, seconds * 0.9)}}
-        context, proxy = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT), _proxy_for(self._url)
-        self._transport = _transport(context, proxy, keepalive_timeout=_KEEP_ALIVE_SECONDS)
-        # On a reused connection that the server has dropped, a request would seem sent and reach nobody.
-        self._one_way_transport = _transport(context, proxy, force_close=True)
+        self._url = parsed_url.copy_with(userinfo=b"")
+        connect_seconds = min(_CONNECT_SECONDS, timeout_seconds * _CONNECT_SHARE_OF_TIMEOUT)
+        self._extensions = {"timeout": {"connect": connect_seconds}}
+
+        tls = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        proxy = proxy_for(self._url)
+        self._pooled = _aiohttp_transport(tls, proxy, keepalive_timeout=_KEEP_ALIVE_SECONDS)
+        # For `hand_over`. On a reused connection that the server has dropped, a request would seem sent
+        # and reach nobody.
+        self._unpooled = _aiohttp_transport(tls, proxy, force_close=True)
 
     async def exchange(self, content: bytes | None, headers: Mapping[str, str]) -> Reply:
         """POST the content, or GET without any, within one deadline for the whole call."""
-        request = self._request(content, headers)
+        request = self._build_request(content, headers)
         started = time.perf_counter()
         try:
-            async with asyncio.timeout(self._seconds):
-                response = await self._transport.handle_async_request(request)
-                body = await self._read(response)
+            async with asyncio.timeout(self._timeout_seconds):
+                response = await self._pooled.handle_async_request(request)
+                body = await self._read_body(response)
         except TimeoutError:
             raise self._timed_out() from None
-        except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
+        except _NETWORK_ERRORS as error:
             raise self._network_failure(error) from None
-        return self._reply(response, body, (time.perf_counter() - started) * 1000)
+        latency_ms = (time.perf_counter() - started) * 1000
+        return self._checked_reply(response, body, latency_ms)
 
     async def hand_over(self, content: bytes, headers: Mapping[str, str], on_sent: Callable[[], None]) -> None:
         """POST without waiting for an answer. Once all is sent, only a refusal counts as a failure."""
         is_sent = False
 
-        async def body() -> AsyncIterator[bytes]:
+        async def send_then_shorten_deadline() -> AsyncIterator[bytes]:
             nonlocal is_sent
             yield content
+            # aiohttp asks for more only after it has written the content.
             is_sent = True
-            deadline.reschedule(asyncio.get_running_loop().time() + ACKNOWLEDGEMENT_SECONDS)
+            deadline.reschedule(asyncio.get_running_loop().time() + _ACKNOWLEDGEMENT_SECONDS)
             on_sent()
 
-        request = self._request(content, {**headers, "Content-Length": str(len(content))}, body())
-        response, text = None, b""
+        with_length = {**headers, "Content-Length": str(len(content))}
+        request = self._build_request(content, with_length, send_then_shorten_deadline())
+        response = None
+        error_body = b""
         try:
-            async with asyncio.timeout(self._seconds) as deadline:
-                response = await self._one_way_transport.handle_async_request(request)
+            async with asyncio.timeout(self._timeout_seconds) as deadline:
+                response = await self._unpooled.handle_async_request(request)
                 if response.is_success:
                     await response.aclose()
                 else:
-                    text = await self._read(response)
-        except (httpx.HTTPError, aiohttp.ClientError, OSError) as error:
+                    error_body = await self._read_body(response)
+        except TimeoutError:
             if not is_sent and response is None:
-                raise self._timed_out() if isinstance(error, TimeoutError) else self._network_failure(error) from None
+                raise self._timed_out() from None
+        except _NETWORK_ERRORS as error:
+            if not is_sent and response is None:
+                raise self._network_failure(error) from None
+        if response is None:
+            return
         # A gateway that gave up waiting does not show that the agent refused.
-        if response is not None and not (is_sent and response.status_code in _GATEWAY_TIMEOUTS):
-            self._reply(response, text, None)
+        if is_sent and response.status_code in _GATEWAY_TIMEOUTS:
+            return
+        self._checked_reply(response, error_body, latency_ms=None)
 
     async def close(self) -> None:
-        await self._transport.aclose()
-        await self._one_way_transport.aclose()
+        await self._pooled.aclose()
+        await self._unpooled.aclose()
 
-    def _request(
-        self, content: bytes | None, headers: Mapping[str, str], stream: AsyncIterator[bytes] | None = None
+    def _build_request(
+        self, content: bytes | None, extra_headers: Mapping[str, str], stream: AsyncIterator[bytes] | None = None
     ) -> httpx.Request:
-        merged = self._headers
-        if headers:
-            merged = merged.copy()
-            merged.update(headers)
+        """Build a request, and add it to the transcript. A `stream` yields the same bytes as `content`."""
+        headers = self._headers
+        if extra_headers:
+            headers = headers.copy()
+            headers.update(extra_headers)
         method = "GET" if content is None else "POST"
-        # Given a stream, httpx leaves the framing headers to aiohttp, and does not work them out for each call.
-        body = None if stream else httpx.ByteStream(content or b"")
-        request = httpx.Request(
-            method, self._url, headers=merged, content=stream, stream=body, extensions=self._extensions
-        )
-        if not stream:
+        if stream:
+            request = httpx.Request(method, self._url, headers=headers, content=stream, extensions=self._extensions)
+        else:
+            # Given a `ByteStream`, httpx leaves the framing headers to aiohttp, which saves time on each call.
+            body = httpx.ByteStream(content or b"")
+            request = httpx.Request(method, self._url, headers=headers, stream=body, extensions=self._extensions)
             request.read()
-        self._record(lambda: (f"{method} {self._url}", request.headers, (content or b"").decode()))
+        if self._transcript is not None:
+            text = (content or b"").decode()
+            self._transcript.append(self._transcript_entry(f"{method} {self._url}", request.headers, text))
         return request
 
-    async def _read(self, response: httpx.Response) -> bytes:
-        """As it came, perhaps compressed."""
+    async def _read_body(self, response: httpx.Response) -> bytes:
+        """Read the body as it came, perhaps compressed, up to its end or to a stream's end mark."""
         body = bytearray()
         try:
             async for chunk in cast(httpx.AsyncByteStream, response.stream):
+                search_from = max(0, len(body) - _END_OF_STREAM_BYTES)
                 body += chunk
-                require_size(body)
-                if _END_OF_STREAM.search(body, max(0, len(body) - len(chunk) - _END_OF_STREAM_BYTES)):
+                require_size_within_limit(body)
+                if _END_OF_STREAM.search(body, search_from):
                     break
         finally:
             await response.aclose()
         return bytes(body)
 
-    def _reply(self, response: httpx.Response, body: bytes, latency_ms: float | None) -> Reply:
-        content_type, status = response.headers.get("content-type", ""), response.status_code
-        body = decompressed(body, response.headers.get("content-encoding", "")) if body else body
-        first_line = f"HTTP {status} {response.reason_phrase}"
-        self._record(lambda: (first_line, response.headers, text_of(body, content_type, "replace")))
+    def _checked_reply(self, response: httpx.Response, body: bytes, latency_ms: float | None) -> Reply:
+        """Decode a reply, and add it to the transcript. Raises `CallFailed` unless its status is 2xx."""
+        status = response.status_code
+        content_type = response.headers.get("content-type", "")
+        if body:
+            body = decompressed(body, response.headers.get("content-encoding", ""))
+        if self._transcript is not None:
+            status_line = f"HTTP {status} {response.reason_phrase}"
+            text = text_of(body, content_type, "replace")
+            self._transcript.append(self._transcript_entry(status_line, response.headers, text))
         if not 200 <= status < 300:
-            raise refusal(status, response.headers, self._redact(text_of(body, content_type, "replace")), self.host)
+            text = self._redact(text_of(body, content_type, "replace"))
+            raise failure_from_status(status, response.headers, text, self.host)
         return Reply(text_of(body, content_type, "strict"), latency_ms, content_type)
 
-    def _record(self, message: Callable[[], tuple[str, httpx.Headers, str]]) -> None:
-        if self._transcript is not None:
-            first_line, headers, body = message()
-            lines = [first_line, *(f"{name}: {value}" for name, value in headers.multi_items()), "", body]
-            self._transcript.append(self._redact("\n".join(lines)))
+    def _transcript_entry(self, first_line: str, headers: httpx.Headers, body: str) -> str:
+        header_lines = [f"{name}: {value}" for name, value in headers.multi_items()]
+        return self._redact("\n".join([first_line, *header_lines, "", body]))
 
     def _timed_out(self) -> TimedOut:
-        message = tr("{host} did not finish answering within {seconds:g} s.", host=self.host, seconds=self._seconds)
+        message = tr(
+            "{host} did not finish answering within {seconds:g} s.", host=self.host, seconds=self._timeout_seconds
+        )
         return TimedOut(message, FailureScope.MAYBE_ALL, temporary=True)
 
     def _network_failure(self, error: Exception) -> CallFailed:
+        """Explain a network error. A host that cannot be reached strikes every case; a broken connection may not."""
         cause = error.__cause__ or error
         if getattr(cause, "errno", None) in (errno.EMFILE, errno.ENFILE):
             reason = tr("This computer allows no more open files. Lower the number of calls at once.")
@@ -178,18 +224,19 @@ class Transport:
         return CallFailed(message, FailureScope.ALL, temporary=True)
 
 
-def _transport(context: ssl.SSLContext, proxy: httpx.Proxy | None, **pooling: Any) -> AiohttpTransport:
-    def session() -> aiohttp.ClientSession:
-        connector = aiohttp.TCPConnector(ssl=context, limit=0, **pooling)
+def _aiohttp_transport(tls: ssl.SSLContext, proxy: httpx.Proxy | None, **pooling: Any) -> AiohttpTransport:
+    def open_client() -> aiohttp.ClientSession:
+        # The rate limiter bounds the connections. Without cookies, no case can affect the next.
+        connector = aiohttp.TCPConnector(ssl=tls, limit=0, **pooling)
         return aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar())
 
-    return AiohttpTransport(verify=context, proxy=proxy, client=session)
+    return AiohttpTransport(verify=tls, proxy=proxy, client=open_client)
 
 
 def _parsed_url(url: str) -> httpx.URL:
     try:
         parsed = httpx.URL(url)
-        if parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) <= 65535:
+        if parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) <= _HIGHEST_PORT:
             return parsed
     except httpx.InvalidURL:
         pass
@@ -197,29 +244,15 @@ def _parsed_url(url: str) -> httpx.URL:
 
 
 def _request_headers(url: httpx.URL, given: Mapping[str, str]) -> httpx.Headers:
+    """The headers for every request to a URL: the defaults, the URL's own login, and those given, once checked."""
     headers = httpx.Headers({"Content-Type": "application/json", "User-Agent": f"Evaldesk/{__version__}"}, "utf-8")
     if url.userinfo:
         headers["Authorization"] = "Basic " + b64encode(f"{url.username}:{url.password}".encode()).decode()
     for name, value in given.items():
-        if not (name.isascii() and name.replace("-", "").replace("_", "").replace(".", "").isalnum()):
+        if not _HEADER_NAME.fullmatch(name):
             raise InvalidInput(tr("“{name}” is not a valid header name.", name=name))
         if not value.strip().replace("\t", " ").isprintable():
             raise InvalidInput(tr("The header “{name}” holds a line break or a control character.", name=name))
         headers[name] = value.strip()
     headers["Accept-Encoding"] = ACCEPTED_ENCODINGS
     return headers
-
-
-def _proxy_for(url: httpx.URL) -> httpx.Proxy | None:
-    proxies = getproxies()
-    address = proxies.get(url.scheme) or proxies.get("all")
-    port = url.port or (443 if url.scheme == "https" else 80)
-    if not address or is_loopback(url.host) or proxy_bypass(url.host) or proxy_bypass(f"{url.host}:{port}"):
-        return None
-    try:
-        proxy = httpx.Proxy(address if "://" in address else f"http://{address}")
-        if proxy.url.scheme in ("http", "https"):
-            return proxy
-    except ValueError, httpx.InvalidURL:
-        pass
-    raise InvalidInput(tr("The system's proxy is not an http:// or https:// address."))

@@ -6,8 +6,11 @@ from evaldesk.domain.i18n import later
 
 
 class Preset(NamedTuple):
+    """An entry in the form's list of providers. Every provider needs at least one."""
+
     title: str
     values: dict[str, Any]
+    """The fields of `ModelSpec` that it fills in."""
 
 
 # A local server works through one call or a few at a time, and slowly.

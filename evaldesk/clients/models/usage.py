@@ -7,21 +7,24 @@ from evaldesk.domain.key_paths import follow
 from evaldesk.domain.spec.model_spec import Usage
 
 
-def openai_usage(given: Any) -> Usage:
-    read, written, total = (
-        count_of(follow(given, [key])) for key in ("prompt_tokens", "completion_tokens", "total_tokens")
-    )
+def openai_usage(usage: Any) -> Usage:
+    """Read the `usage` object of a reply in OpenAI's format."""
+    input_tokens = count_of(follow(usage, ["prompt_tokens"]))
+    output_tokens = count_of(follow(usage, ["completion_tokens"]))
+    total_tokens = count_of(follow(usage, ["total_tokens"]))
     # Gemini counts its thinking only in the total.
-    if read is not None and total is not None:
-        written = max(written or 0, total - read)
-    cached = follow(given, ["prompt_tokens_details", "cached_tokens"]) or follow(given, ["prompt_cache_hit_tokens"])
-    return Usage(read, written, count_of(cached) or 0, cost=cost_of(follow(given, ["cost"])))
+    if input_tokens is not None and total_tokens is not None:
+        output_tokens = max(output_tokens or 0, total_tokens - input_tokens)
+    cached = follow(usage, ["prompt_tokens_details", "cached_tokens"]) or follow(usage, ["prompt_cache_hit_tokens"])
+    cost = cost_of(follow(usage, ["cost"]))
+    return Usage(input_tokens, output_tokens, cached_tokens=count_of(cached) or 0, cost=cost)
 
 
-def anthropic_usage(given: Any) -> Usage:
-    fresh, stored, cached = (
-        count_of(follow(given, [key]))
-        for key in ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-    )
-    read = None if fresh is None else fresh + (stored or 0) + (cached or 0)
-    return Usage(read, count_of(follow(given, ["output_tokens"])), cached or 0, stored or 0)
+def anthropic_usage(usage: Any) -> Usage:
+    """Read Anthropic's `usage` object, whose `input_tokens` leaves out what went to or came from the cache."""
+    uncached_tokens = count_of(follow(usage, ["input_tokens"]))
+    cached_tokens = count_of(follow(usage, ["cache_read_input_tokens"])) or 0
+    tokens_put_in_cache = count_of(follow(usage, ["cache_creation_input_tokens"])) or 0
+    input_tokens = None if uncached_tokens is None else uncached_tokens + cached_tokens + tokens_put_in_cache
+    output_tokens = count_of(follow(usage, ["output_tokens"]))
+    return Usage(input_tokens, output_tokens, cached_tokens, tokens_put_in_cache)

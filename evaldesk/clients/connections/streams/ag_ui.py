@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from evaldesk.clients.connections.streams.frames import Frame
-from evaldesk.clients.connections.streams.protocol import Message, Protocol, listed
+from evaldesk.clients.connections.streams.protocol import StreamProtocol, StreamState, list_or_empty
 from evaldesk.domain.key_paths import follow
 
 _OWN_KINDS = ("RUN_STARTED", "RUN_FINISHED", "RUN_ERROR", "TEXT_MESSAGE_CONTENT", "TEXT_MESSAGE_CHUNK")
@@ -14,38 +14,43 @@ def _recognises(frames: Sequence[Frame]) -> bool:
     return any(frame.kind in _OWN_KINDS for frame in frames)
 
 
-def _take(message: Message, frame: Frame) -> None:
+def _read_frame(state: StreamState, frame: Frame) -> None:
     match frame.kind:
         case "TEXT_MESSAGE_START":
-            message.begin_paragraph()
+            state.begin_paragraph()
         case "TEXT_MESSAGE_CONTENT" | "TEXT_MESSAGE_CHUNK":
-            message.say(frame.get("delta"))
+            state.add_text(frame.get("delta"))
         case "REASONING_MESSAGE_CONTENT" | "REASONING_MESSAGE_CHUNK" | "THINKING_TEXT_MESSAGE_CONTENT":
-            message.think(frame.get("delta"))
+            state.add_reasoning(frame.get("delta"))
         case "TOOL_CALL_START" | "TOOL_CALL_ARGS" | "TOOL_CALL_CHUNK":
             # A chunk that names no call goes on with the last.
-            call_id = frame.get("toolCallId") or next(reversed(message.calls), "")
-            message.add_to_call(call_id, frame.get("toolCallName"), frame.get("delta"))
+            call_id = frame.get("toolCallId") or next(reversed(state.partial_tool_calls), "")
+            state.extend_tool_call(call_id, frame.get("toolCallName"), frame.get("delta"))
         case "MESSAGES_SNAPSHOT":
-            _take_snapshot(message, listed(frame.get("messages")))
+            _read_snapshot(state, list_or_empty(frame.get("messages")))
         case "RUN_ERROR":
-            message.error = frame.value
+            state.error = frame.value
         case "RUN_FINISHED":
-            message.has_ended = True
+            state.has_ended = True
 
 
-def _take_snapshot(message: Message, turns: list[Any]) -> None:
-    """It holds the whole conversation. What the assistant has said since the user's last turn is the reply."""
-    last_asked = max((n for n, turn in enumerate(turns) if follow(turn, ["role"]) == "user"), default=-1)
-    replies = [turn for turn in turns[last_asked + 1 :] if follow(turn, ["role"]) == "assistant"]
+def _read_snapshot(state: StreamState, turns: list[Any]) -> None:
+    """Read a snapshot of the whole conversation. The reply is what the assistant said since the user's last turn."""
+    replies: list[dict[str, Any]] = []
+    for turn in turns:
+        role = follow(turn, ["role"])
+        if role == "user":
+            replies.clear()
+        elif role == "assistant":
+            replies.append(turn)
     if any(turn.get("content") for turn in replies):
-        message.pieces = []
+        state.pieces = []
     for turn in replies:
-        message.begin_paragraph()
-        message.say(turn.get("content"))
-        for call in listed(turn.get("toolCalls")):
+        state.begin_paragraph()
+        state.add_text(turn.get("content"))
+        for call in list_or_empty(turn.get("toolCalls")):
             function = follow(call, ["function"])
-            message.set_call(follow(call, ["id"]), follow(function, ["name"]), follow(function, ["arguments"]))
+            state.set_tool_call(follow(call, ["id"]), follow(function, ["name"]), follow(function, ["arguments"]))
 
 
-PROTOCOL = Protocol("AG-UI", _recognises, _take, {"output": "delta", "tools_called": "toolCallName"})
+PROTOCOL = StreamProtocol("AG-UI", _recognises, _read_frame, {"output": "delta", "tools_called": "toolCallName"})

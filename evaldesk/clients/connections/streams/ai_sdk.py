@@ -3,60 +3,74 @@
 from collections.abc import Sequence
 
 from evaldesk.clients.connections.streams.frames import DONE, Frame
-from evaldesk.clients.connections.streams.protocol import Message, Protocol
+from evaldesk.clients.connections.streams.protocol import StreamProtocol, StreamState
 
 _OWN_KINDS = ("text-start", "text-delta", "reasoning-delta", "tool-input-start", "tool-input-available", "start-step")
 _TITLE = "Vercel AI SDK"
 _PATHS = {"output": "delta", "tools_called": "input"}
 
 
+class _Code:
+    """The codes that begin the lines of version 4."""
+
+    TEXT = "0"
+    ERROR = "3"
+    TOOL_CALL = "9"
+    FINISH = "d"
+    START_STEP = "f"
+    REASONING = "g"
+
+
 def _recognises(frames: Sequence[Frame]) -> bool:
     return any(frame.kind in _OWN_KINDS for frame in frames)
 
 
-def _take(message: Message, frame: Frame) -> None:
+def _read_frame(state: StreamState, frame: Frame) -> None:
     match frame.kind:
         case "text-delta":
-            message.say(frame.get("delta") or frame.get("textDelta") or frame.get("text"))
+            state.add_text(frame.get("delta") or frame.get("textDelta") or frame.get("text"))
         case "reasoning-delta":
-            message.think(frame.get("delta"))
+            state.add_reasoning(frame.get("delta"))
         case "tool-input-available":
-            message.set_call(frame.get("toolCallId"), frame.get("toolName"), frame.get("input"))
+            state.set_tool_call(frame.get("toolCallId"), frame.get("toolName"), frame.get("input"))
         case "start-step":
-            message.begin_paragraph()
-            message.mark()
+            state.begin_paragraph()
+            state.begin_step()
         case "reset-step":
-            message.go_back_to_mark()
+            state.discard_step()
         case "abort":
-            message.finish_reason = "abort"
+            state.finish_reason = "abort"
         case "finish":
-            message.has_ended = True
-            message.finish_reason = message.finish_reason or frame.get("finishReason") or ""
+            state.has_ended = True
+            state.finish_reason = state.finish_reason or frame.get("finishReason") or ""
     # An app may leave the finish part out.
-    message.has_ended |= frame.event == DONE
+    if frame.event == DONE:
+        state.has_ended = True
 
 
-def _recognises_codes(frames: Sequence[Frame]) -> bool:
-    return all(len(frame.event) == 1 for frame in frames) and any(frame.event in "09f" for frame in frames)
+def _recognises_coded_lines(frames: Sequence[Frame]) -> bool:
+    is_all_coded = all(len(frame.event) == 1 for frame in frames)
+    return is_all_coded and any(frame.event in (_Code.TEXT, _Code.TOOL_CALL, _Code.START_STEP) for frame in frames)
 
 
-def _take_coded(message: Message, frame: Frame) -> None:
+def _read_coded_line(state: StreamState, frame: Frame) -> None:
     match frame.event:
-        case "0":
-            message.say(frame.value)
-        case "g":
-            message.think(frame.value)
-        case "3":
-            message.error = frame.value
-        case "9":
-            message.set_call(frame.get("toolCallId"), frame.get("toolName"), frame.get("args"))
-        case "f":
-            message.begin_paragraph()
-        case "d":
-            message.has_ended, message.finish_reason = True, frame.get("finishReason") or ""
-            message.input_tokens = frame.get("usage.promptTokens")
-            message.output_tokens = frame.get("usage.completionTokens")
+        case _Code.TEXT:
+            state.add_text(frame.value)
+        case _Code.REASONING:
+            state.add_reasoning(frame.value)
+        case _Code.ERROR:
+            state.error = frame.value
+        case _Code.TOOL_CALL:
+            state.set_tool_call(frame.get("toolCallId"), frame.get("toolName"), frame.get("args"))
+        case _Code.START_STEP:
+            state.begin_paragraph()
+        case _Code.FINISH:
+            state.has_ended = True
+            state.finish_reason = frame.get("finishReason") or ""
+            state.input_tokens = frame.get("usage.promptTokens")
+            state.output_tokens = frame.get("usage.completionTokens")
 
 
-PROTOCOL = Protocol(_TITLE, _recognises, _take, _PATHS)
-CODED_PROTOCOL = Protocol(_TITLE, _recognises_codes, _take_coded, _PATHS)
+PROTOCOL = StreamProtocol(_TITLE, _recognises, _read_frame, _PATHS)
+CODED_PROTOCOL = StreamProtocol(_TITLE, _recognises_coded_lines, _read_coded_line, _PATHS)

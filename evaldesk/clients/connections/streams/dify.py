@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evaldesk.clients.connections.streams.frames import Frame
-from evaldesk.clients.connections.streams.protocol import Message, Protocol, listed
+from evaldesk.clients.connections.streams.protocol import StreamProtocol, StreamState, list_or_empty
 from evaldesk.domain.cells import as_text
 from evaldesk.domain.key_paths import follow
 from evaldesk.domain.tool_calls import arguments_of
@@ -19,47 +19,51 @@ def _recognises(frames: Sequence[Frame]) -> bool:
     )
 
 
-def _take(message: Message, frame: Frame) -> None:
+def _read_frame(state: StreamState, frame: Frame) -> None:
     match frame.kind:
         case "message" | "agent_message":
-            message.say(frame.get("answer"))
+            state.add_text(frame.get("answer"))
         case "text_chunk":
-            message.say(frame.get("data.text"))
+            state.add_text(frame.get("data.text"))
         case "message_replace":
-            message.pieces = [as_text(frame.get("answer"))]
+            state.pieces = [as_text(frame.get("answer"))]
         case "text_replace":
-            message.pieces = [as_text(frame.get("data.text"))]
+            state.pieces = [as_text(frame.get("data.text"))]
         case "agent_thought":
-            _take_tools(message, frame)
+            _read_tool_calls(state, frame)
         case "message_end":
-            message.has_ended = True
-            message.passages = listed(frame.get("metadata.retriever_resources"))
-            message.input_tokens = frame.get("metadata.usage.prompt_tokens")
-            message.output_tokens = frame.get("metadata.usage.completion_tokens")
-            message.cost = frame.get("metadata.usage.total_price")
+            state.has_ended = True
+            state.passages = list_or_empty(frame.get("metadata.retriever_resources"))
+            state.input_tokens = frame.get("metadata.usage.prompt_tokens")
+            state.output_tokens = frame.get("metadata.usage.completion_tokens")
+            state.cost = frame.get("metadata.usage.total_price")
         case "workflow_finished":
-            _finish_workflow(message, frame)
+            _finish_workflow(state, frame)
 
 
-def _take_tools(message: Message, frame: Frame) -> None:
-    """A thought is sent again as it grows. Its tools are separated by semicolons, and their inputs keyed by name."""
+def _read_tool_calls(state: StreamState, frame: Frame) -> None:
+    """Read the tool calls in an agent's thought, which is sent again each time it grows."""
+    # The tools are separated by semicolons, and their inputs are keyed by name.
     inputs = arguments_of({"arguments": frame.get("tool_input")})
     for name in filter(None, as_text(frame.get("tool")).split(";")):
-        message.set_call([frame.get("id"), name], name, follow(inputs, [name], inputs))
+        state.set_tool_call([frame.get("id"), name], name, follow(inputs, [name], inputs))
 
 
-def _finish_workflow(message: Message, frame: Frame) -> None:
-    message.has_ended = True
-    if (status := frame.get("data.status")) and status not in _SUCCEEDED:
-        message.error = frame.get("data.error") or status
+def _finish_workflow(state: StreamState, frame: Frame) -> None:
+    state.has_ended = True
+    status = frame.get("data.status")
+    if status and status not in _SUCCEEDED:
+        state.error = frame.get("data.error") or status
     outputs = frame.get("data.outputs")
-    if not message.text and isinstance(outputs, dict) and len(outputs) == 1:
-        message.say(*outputs.values())
+    # A workflow that streamed no text may still have a single output.
+    if not state.text and isinstance(outputs, dict) and len(outputs) == 1:
+        (output,) = outputs.values()
+        state.add_text(output)
 
 
-PROTOCOL = Protocol(
+PROTOCOL = StreamProtocol(
     "Dify",
     _recognises,
-    _take,
+    _read_frame,
     {"output": "answer", "retrieval_context": "metadata.retriever_resources", "tools_called": "tool"},
 )

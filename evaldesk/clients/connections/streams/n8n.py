@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from evaldesk.clients.connections.streams.frames import Frame
-from evaldesk.clients.connections.streams.protocol import Message, Protocol
+from evaldesk.clients.connections.streams.protocol import StreamProtocol, StreamState
 
 
 def _recognises(frames: Sequence[Frame]) -> bool:
@@ -11,16 +11,16 @@ def _recognises(frames: Sequence[Frame]) -> bool:
     return "begin" in kinds and ("item" in kinds or kinds <= {"begin", "end", "error"})
 
 
-def _take(message: Message, frame: Frame) -> None:
+def _read_frame(state: StreamState, frame: Frame) -> None:
     match frame.kind:
         case "begin":
-            message.has_ended = False
-            message.begin_paragraph()
+            state.has_ended = False
+            state.begin_paragraph()
         case "item":
-            message.has_ended = False
-            message.say(frame.get("content"))
+            state.has_ended = False
+            state.add_text(frame.get("content"))
         case "end":
-            message.has_ended = True
+            state.has_ended = True
 
 
-PROTOCOL = Protocol("n8n", _recognises, _take, {"output": "content"})
+PROTOCOL = StreamProtocol("n8n", _recognises, _read_frame, {"output": "content"})

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from evaldesk.clients.connections.streams import ag_ui, ai_sdk, anthropic, dify, langserve, n8n, openai
 from evaldesk.clients.connections.streams.frames import Frame
-from evaldesk.clients.connections.streams.protocol import Protocol
+from evaldesk.clients.connections.streams.protocol import StreamProtocol
 
+# The first that recognises a stream reads it.
 _PROTOCOLS = (
     openai.CHAT_PROTOCOL,
     openai.RESPONSES_PROTOCOL,
@@ -19,5 +20,6 @@ _PROTOCOLS = (
 )
 
 
-def protocol_of(frames: Sequence[Frame]) -> Protocol | None:
+def protocol_of(frames: Sequence[Frame]) -> StreamProtocol | None:
+    """The protocol that a stream follows, or None if it is in an app's own form."""
     return next((protocol for protocol in _PROTOCOLS if protocol.recognises(frames)), None)

@@ -1,14 +1,17 @@
-"""Each provider's wire format. To add one, subclass `Provider` and name it here and in `ModelSpec`."""
+"""Each provider's format for requests and replies.
+
+A provider's module is named as in `ModelSpec.provider`, and sets `PROVIDER` to its subclass of `Provider`.
+To add one, write that module, add its name to `ModelSpec.provider`, and give it a preset in `presets.py`.
+"""
+
+import importlib
 
 from evaldesk.clients.http.call_session import CallSession
-from evaldesk.clients.models.providers.anthropic import Anthropic
 from evaldesk.clients.models.providers.base import Provider
-from evaldesk.clients.models.providers.ollama import Ollama
-from evaldesk.clients.models.providers.openai import Azure, OpenAI
 from evaldesk.domain.spec.model_spec import ModelSpec
 
-_PROVIDERS: dict[str, type[Provider]] = {"openai": OpenAI, "azure": Azure, "anthropic": Anthropic, "ollama": Ollama}
 
-
-def provider_for(spec: ModelSpec, calls: CallSession) -> Provider:
-    return _PROVIDERS[spec.provider](calls.secrets.reveal(spec))
+def provider_for(spec: ModelSpec, session: CallSession) -> Provider:
+    """The provider that a spec names, with the spec's secrets filled in."""
+    provider_class: type[Provider] = importlib.import_module(f"{__name__}.{spec.provider}").PROVIDER
+    return provider_class(session.secrets.reveal(spec))

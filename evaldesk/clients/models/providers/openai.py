@@ -1,105 +1,111 @@
-"""OpenAI, the servers that copy its format, and Azure OpenAI."""
+"""OpenAI, and the servers that copy its format."""
 
+from operator import itemgetter
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
-from evaldesk.clients.models.providers.base import Answer, Provider, Request
+from evaldesk.clients.models.providers.base import TOP_LOGPROBS, ChatReply, ChatRequest, Provider
 from evaldesk.clients.models.usage import openai_usage
 from evaldesk.domain.cells import as_text
 from evaldesk.domain.key_paths import follow
 from evaldesk.domain.spec.model_spec import ModelSpec
 
+# The token limit has two names.
+_OLDER_LIMIT_KEY = "max_tokens"
+_NEWER_LIMIT_KEY = "max_completion_tokens"
 # Local servers ignore the newer name without a word, and these refuse the older one for some models.
 _NEWER_LIMIT_HOSTS = ("api.openai.com", "generativelanguage.googleapis.com", "clovastudio.stream.ntruss.com")
+_OPTIONS_SENT_AS_THEY_ARE = ("temperature", "top_p", "reasoning_effort")
 
 
 class OpenAI(Provider):
-    chat_path, models_path, embeddings_path = "/chat/completions", "/models", "/embeddings"
+    """OpenAI's format. It remembers which name for the token limit the server takes."""
+
+    chat_path = "/chat/completions"
+    models_path = "/models"
+    embeddings_path = "/embeddings"
 
     def __init__(self, spec: ModelSpec) -> None:
         super().__init__(spec)
-        is_newer = spec.provider == "azure" or urlsplit(spec.base_url).hostname in _NEWER_LIMIT_HOSTS
-        self._limit_key = "max_completion_tokens" if is_newer else "max_tokens"
-        self._refused_limit_key = ""
+        self._limit_key = _NEWER_LIMIT_KEY if self.prefers_newer_limit_key() else _OLDER_LIMIT_KEY
+        self._has_switched_limit_key = False
 
-    def root(self, address: str) -> str:
+    def prefers_newer_limit_key(self) -> bool:
+        return urlsplit(self.spec.base_url).hostname in _NEWER_LIMIT_HOSTS
+
+    def api_root(self, address: str) -> str:
         return address.removesuffix("/chat/completions").removesuffix("/embeddings")
 
-    def chat_body(self, request: Request) -> dict[str, Any]:
+    def chat_body(self, request: ChatRequest) -> dict[str, Any]:
         options = request.options
-        body = {"model": self.spec.model, "messages": request.messages}
-        body |= {key: options[key] for key in ("temperature", "top_p", "reasoning_effort") if key in options}
-        extras: dict[str, Any] = {}
+        body: dict[str, Any] = {"model": self.spec.model, "messages": request.messages}
+        body |= {option: options[option] for option in _OPTIONS_SENT_AS_THEY_ARE if option in options}
         if "max_tokens" in options:
-            extras[self._limit_key] = options["max_tokens"]
+            body[self._limit_key] = options["max_tokens"]
         if schema := options.get("schema"):
-            wanted = {"name": "reply", "schema": schema, "strict": _is_strict(schema)}
-            extras["response_format"] = {"type": "json_schema", "json_schema": wanted}
+            json_schema = {"name": "reply", "schema": schema, "strict": _is_strict(schema)}
+            body["response_format"] = {"type": "json_schema", "json_schema": json_schema}
         elif options.get("json_mode"):
-            extras["response_format"] = {"type": "json_object"}
+            body["response_format"] = {"type": "json_object"}
         if options.get("logprobs"):
-            extras |= {"logprobs": True, "top_logprobs": 20}
-        return body | extras
+            body |= {"logprobs": True, "top_logprobs": TOP_LOGPROBS}
+        return body
 
-    def adapt(self, complaint: str) -> bool:
-        if self._refused_limit_key or self._limit_key not in complaint:
+    def adapt_to_error(self, error_body: str) -> bool:
+        """Switch to the token limit's other name, but only once."""
+        if self._has_switched_limit_key or self._limit_key not in error_body:
             return False
-        if self._limit_key == "max_tokens" and "max_completion_tokens" not in complaint:
-            return False  # About the value, not the name.
-        self._refused_limit_key = self._limit_key
-        self._limit_key = "max_completion_tokens" if self._limit_key == "max_tokens" else "max_tokens"
+        # An error that names only the older key is about its value.
+        if _NEWER_LIMIT_KEY not in error_body:
+            return False
+        self._limit_key = _NEWER_LIMIT_KEY if self._limit_key == _OLDER_LIMIT_KEY else _OLDER_LIMIT_KEY
+        self._has_switched_limit_key = True
         return True
 
-    def read_chat(self, reply: Any) -> Answer | None:
-        choice = follow(reply, ("choices", 0))
-        if not isinstance(message := follow(choice, ["message"]), dict):
+    def read_chat(self, document: Any) -> ChatReply | None:
+        choice = follow(document, ("choices", 0))
+        message = follow(choice, ["message"])
+        if not isinstance(message, dict):
             return None
-        content, refusal = message.get("content"), message.get("refusal")
+        content = message.get("content")
         if isinstance(content, list):
             content = "".join(as_text(follow(part, ["text"])) for part in content)
-        return Answer(
-            as_text(content or refusal),
-            as_text(message.get("reasoning_content") or message.get("reasoning")),
-            choice.get("finish_reason"),
-            openai_usage(reply.get("usage")),
-            follow(choice, ("logprobs", "content")),
-            bool(refusal),
+        refusal = message.get("refusal")
+        return ChatReply(
+            text=as_text(content or refusal),
+            reasoning=as_text(message.get("reasoning_content") or message.get("reasoning")),
+            finish_reason=choice.get("finish_reason"),
+            usage=openai_usage(document.get("usage")),
+            logprobs=follow(choice, ("logprobs", "content")),
+            is_refusal=bool(refusal),
         )
 
-    def read_embeddings(self, reply: Any) -> Any:
-        vectors, positions = (follow(reply, ("data", "*", key)) for key in ("embedding", "index"))
+    def read_embeddings(self, document: Any) -> Any:
+        vectors = follow(document, ("data", "*", "embedding"))
+        positions = follow(document, ("data", "*", "index"))
+        # The vectors may come in any order, each with the position of its text.
         if vectors and positions and all(type(position) is int for position in positions):
-            return [vector for _, vector in sorted(zip(positions, vectors, strict=True), key=lambda pair: pair[0])]
+            numbered = sorted(zip(positions, vectors, strict=True), key=itemgetter(0))
+            return [vector for _position, vector in numbered]
         return vectors
 
-    def read_models(self, reply: Any) -> Any:
-        return follow(reply, ("data", "*", "id"))
-
-
-class Azure(OpenAI):
-    """`model` is the deployment's name. Without a dated API version, calls go to the v1 API."""
-
-    def url(self, path: str) -> str:
-        address, _, query = self.spec.base_url.partition("?")
-        resource = address.rstrip("/").removesuffix("/openai").partition("/openai/")[0]
-        version = self.spec.api_version or query.partition("api-version=")[2].partition("&")[0]
-        if version in ("", "v1", "preview"):
-            return f"{resource}/openai/v1{path}" + ("?api-version=preview" if version == "preview" else "")
-        deployment = "" if path == self.models_path else f"/deployments/{quote(self.spec.model, safe='')}"
-        return f"{resource}/openai{deployment}{path}?api-version={quote(version)}"
-
-    def headers(self) -> dict[str, str]:
-        return {"api-key": self.spec.api_key} if self.spec.api_key else {}
+    def read_models(self, document: Any) -> Any:
+        return follow(document, ("data", "*", "id"))
 
 
 def _is_strict(schema: Any) -> bool:
-    """Strict mode refuses a schema with an optional or an undeclared property."""
+    """Whether a JSON schema suits strict mode, which refuses an optional or an undeclared property."""
     if isinstance(schema, list):
         return all(map(_is_strict, schema))
     if not isinstance(schema, dict):
         return True
     if schema.get("type") == "object":
-        properties, required = schema.get("properties", {}), schema.get("required", [])
-        if schema.get("additionalProperties") is not False or any(name not in required for name in properties):
+        if schema.get("additionalProperties") is not False:
+            return False
+        required = schema.get("required", [])
+        if any(name not in required for name in schema.get("properties", {})):
             return False
     return all(map(_is_strict, schema.values()))
+
+
+PROVIDER = OpenAI

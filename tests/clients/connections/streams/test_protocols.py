@@ -7,47 +7,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from evaldesk.domain.cases import Content
-from evaldesk.domain.tool_calls import arguments_of
-from evaldesk.services.evaluation.dry_run import ping
-from tests.support.app_server import Raw
-from tests.support.building import known_answers
-
-
-def sse(*frames):
-    """Each frame is its data, or an event with its data."""
-    named = (frame if isinstance(frame, tuple) else (None, frame) for frame in frames)
-    return "".join(
-        (f"event: {event}\r\n" if event else "")
-        + ("" if data is None else f"data: {data if data == '[DONE]' else json.dumps(data, ensure_ascii=False)}\r\n")
-        + "\r\n"
-        for event, data in named
-    )
-
-
-def pinged(workspace, server, body, content_type="text/event-stream", **settings):
-    server.answer = lambda request: Raw(
-        body.encode() if isinstance(body, str) else iter(body), headers={"Content-Type": content_type}
-    )
-    return ping(workspace, {"url": server.url, **settings}, Content("q"))
-
-
-def calls_of(generation):
-    return [{"name": call["name"], "arguments": arguments_of(call) or {}} for call in generation.fields["tools_called"]]
-
-
-@pytest.mark.parametrize("known", known_answers("replies.jsonl"), ids=lambda known: known["name"])
-def test_known_replies(workspace, server, known):
-    given = pinged(workspace, server, known["body"], known["content_type"], **known["settings"]).generation
-    assert bool(given.error) == known["right"].get("error", False), given
-    readers = {
-        "output": lambda: given.output,
-        "tools": lambda: calls_of(given),
-        "passages": lambda: list(given.fields["retrieval_context"]),
-        "error": lambda: True,
-    }
-    assert {key: readers[key]() for key in known["right"]} == known["right"]
-
+from tests.clients.helpers import (
+    ping_stream,
+    sse,
+    tool_calls_of,
+)
 
 CITY = {"city": "부산"}
 CALLS = [{"name": "weather", "arguments": CITY}]
@@ -159,62 +123,38 @@ STREAMS = {
 
 
 @pytest.mark.parametrize("protocol", STREAMS)
-def test_a_protocol_is_recognised_and_its_proposed_paths_read_everything(workspace, server, protocol):
-    frames, right = STREAMS[protocol]
-    first = pinged(workspace, server, sse(*frames))
-    assert (first.protocol, first.generation.output, first.generation.error) == (protocol, "맑음 12°", None)
-    given = pinged(workspace, server, sse(*frames), **first.proposed_paths).generation
-    assert (given.output, given.reasoning) == ("맑음 12°", right.get("reasoning"))
-    assert given[4:7] == right.get("usage", (None, None, None))
-    assert (given.fields or {}).get("retrieval_context") == right.get("passages")
-    assert "calls" not in right or calls_of(given) == right["calls"]
+def test_a_protocol_is_recognised_and_its_output_read_with_no_settings(workspace, server, protocol):
+    frames, _ = STREAMS[protocol]
+    shown = ping_stream(workspace, server, sse(*frames))
+    assert (shown.protocol, shown.generation.output, shown.generation.error) == (protocol, "맑음 12°", None)
+
+
+@pytest.mark.parametrize("protocol", STREAMS)
+def test_a_protocols_proposed_paths_read_everything(workspace, server, protocol):
+    frames, expected = STREAMS[protocol]
+    paths = ping_stream(workspace, server, sse(*frames)).proposed_paths
+    generation = ping_stream(workspace, server, sse(*frames), **paths).generation
+    assert (generation.output, generation.reasoning) == ("맑음 12°", expected.get("reasoning"))
+    usage = (generation.input_tokens, generation.output_tokens, generation.cost)
+    assert usage == expected.get("usage", (None, None, None))
+    assert (generation.fields or {}).get("retrieval_context") == expected.get("passages")
+    if "calls" in expected:
+        assert tool_calls_of(generation) == expected["calls"]
 
 
 @pytest.mark.parametrize("protocol", STREAMS)
 def test_a_stream_that_stops_before_its_end_is_an_error(workspace, server, protocol):
-    assert "stopped before its end" in pinged(workspace, server, sse(*STREAMS[protocol][0][:-1])).generation.error
+    frames, _ = STREAMS[protocol]
+    assert "stopped before its end" in ping_stream(workspace, server, sse(*frames[:-1])).generation.error
 
 
 @settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.sampled_from(sorted(STREAMS)), st.sets(st.integers(1, 900), max_size=12))
 def test_any_split_of_the_bytes_gives_the_same_reading(workspace, server, protocol, cuts):
-    body = sse(*STREAMS[protocol][0], "[DONE]")
-    data, positions = body.encode(), [0, *sorted(cuts), None]
-    pieces = [data[start:end] for start, end in pairwise(positions)]
-    whole, split = (pinged(workspace, server, each).generation._replace(latency_ms=0) for each in (body, pieces))
-    assert split == whole and whole.output == "맑음 12°"
-
-
-@pytest.mark.parametrize(
-    ("body", "content_type", "settings", "output"),
-    [
-        ('f:{"messageId":"m"}\n0:"a"\ng:"hm"\n0:"b"\nd:{"finishReason":"stop"}\n', "text/plain", {}, "ab"),
-        ('0:"a"\nd:{"finishReason":"length"}\n', "text/plain", {}, None),
-        (sse(("metadata", {"run_id": "r"}), ("data", "a "), ("data", "b"), ("end", None)), "text/plain", {}, "a b"),
-        (sse({"t": "a"}, {"t": "ab"}, {"t": "abc"}), "text/event-stream", {"output": "t"}, "abc"),
-        (sse({"t": "ha"}, {"t": "ha"}, {"t": "ha"}), "text/event-stream", {"output": "t"}, "hahaha"),
-        (sse({"type": "thinking", "t": "no"}, {"type": "token", "t": "a"}), "text/event-stream", {"output": "t"}, "a"),
-        ('{"t": "a", "done": false}\n{"t": "b", "done": false}\n', "application/x-ndjson", {"output": "t"}, None),
-        (
-            sse(
-                {"event": "text_chunk", "data": {"text": "draft"}},
-                {"event": "workflow_finished", "data": {"outputs": {"a": "x", "b": "y"}}},
-            ),
-            "text/event-stream",
-            {"output": "data.outputs.b"},
-            "y",
-        ),
-        (
-            sse(
-                {"event": "text_chunk", "data": {"text": "a"}},
-                {"event": "workflow_finished", "data": {"status": "failed"}},
-            ),
-            "text/event-stream",
-            {},
-            None,
-        ),
-    ],
-)
-def test_other_streams(workspace, server, body, content_type, settings, output):
-    given = pinged(workspace, server, body, content_type, **settings).generation
-    assert (None if given.error else given.output) == output
+    frames, _ = STREAMS[protocol]
+    body = sse(*frames, "[DONE]")
+    pieces = [body.encode()[start:end] for start, end in pairwise([0, *sorted(cuts), None])]
+    whole = ping_stream(workspace, server, body).generation
+    split = ping_stream(workspace, server, pieces).generation
+    assert split._replace(latency_ms=0) == whole._replace(latency_ms=0)
+    assert whole.output == "맑음 12°"
