@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any
+from math import hypot
+from typing import Any, NamedTuple
 
 import pyqtgraph
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
@@ -17,16 +18,34 @@ from evaldesk.ui.widgets.basics import ElidedLabel, icon_button, label, tooltip
 from evaldesk.ui.widgets.dialogs import choose_file
 from evaldesk.ui.widgets.layouts import column, filled_row
 
-Hit = tuple[str, Any]
-"""What to say about the thing under the pointer, and what a click on it reports."""
+SCORE_TICKS = [(score, f"{score:g}") for score in (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)]
+# pyqtgraph's codes for the shapes of dots.
+CIRCLE = "o"
+SQUARE = "s"
+DIAMOND = "d"
+TRIANGLE_UP = "t1"
+TRIANGLE_DOWN = "t"
+_POINTER_REACH_PIXELS = 14
+
+
+class Hit(NamedTuple):
+    """The thing under the pointer."""
+
+    text: str
+    """Its tooltip."""
+    target: Any = None
+    """What `clicked` reports for it. With None, a click does nothing."""
 
 
 class Chart(QFrame):
+    """A card with a title, a caption and a plot. A subclass implements `draw` and `hit`."""
+
     clicked = Signal(object)
 
     def __init__(self, lines_high: int = 10) -> None:
         super().__init__()
         self.setProperty("kind", "card")
+        self._is_drawn = False
         self.title = ElidedLabel("heading")
         self.figure = label(kind="heading")
         self.caption = label(kind="muted", wrap=True)
@@ -41,7 +60,8 @@ class Chart(QFrame):
         self.plot.scene().sigMouseClicked.connect(self._click)
         self.plot.scene().sigMouseMoved.connect(self._hover)
         self.more = icon_button("export", tr("Export"))
-        self.more.setMenu(menu := QMenu(self.more))
+        menu = QMenu(self.more)
+        self.more.setMenu(menu)
         menu.addAction(tr("Copy Image")).triggered.connect(self.copy_image)
         menu.addAction(tr("Save as PNG…")).triggered.connect(self.save_image)
         heading = filled_row(self.title, self.figure, self.more)
@@ -52,11 +72,11 @@ class Chart(QFrame):
         self.setLayout(layout)
 
     def draw(self) -> None:
-        """Adds the items to an empty plot."""
+        """Add the chart's items to an empty plot."""
         raise NotImplementedError
 
     def hit(self, point: QPointF) -> Hit | None:
-        """`point` is in the data's units."""
+        """What lies at this point, which is in the data's units."""
         return None
 
     def redraw(self) -> None:
@@ -65,6 +85,7 @@ class Chart(QFrame):
             self.plot.getAxis(side).setPen(theme.color("border"))
             self.plot.getAxis(side).setTextPen(theme.color("muted"))
         self.draw()
+        self._is_drawn = True
         self.plot.setAccessibleName(self.title.text())
 
     def set_ticks(self, side: str, ticks: Sequence[tuple[float, str]]) -> None:
@@ -81,13 +102,20 @@ class Chart(QFrame):
         self, xs: Sequence[float], ys: Sequence[float], tone: str, width: float = 1, *, dashed: bool = False
     ) -> None:
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+        pen = pyqtgraph.mkPen(theme.color(tone), width=width, style=style)
+        self.plot.addItem(pyqtgraph.PlotCurveItem(list(xs), list(ys), pen=pen, antialias=True))
+
+    def add_bars(
+        self, xs: Sequence[float], heights: Sequence[int], tone: str, width: float, base: int | Sequence[int] = 0
+    ) -> None:
+        no_outline = pyqtgraph.mkPen(None)
         self.plot.addItem(
-            pyqtgraph.PlotCurveItem(
-                list(xs), list(ys), pen=pyqtgraph.mkPen(theme.color(tone), width=width, style=style), antialias=True
-            )
+            pyqtgraph.BarGraphItem(x=xs, y0=base, height=heights, width=width, brush=theme.color(tone), pen=no_outline)
         )
 
-    def add_dots(self, xs: Sequence[float], ys: Sequence[float], tone: str, size: Any = 9, symbol: str = "o") -> None:
+    def add_dots(
+        self, xs: Sequence[float], ys: Sequence[float], tone: str, size: Any = 9, symbol: str = CIRCLE
+    ) -> None:
         self.plot.addItem(
             pyqtgraph.ScatterPlotItem(
                 list(xs), list(ys), size=size, symbol=symbol, brush=theme.color(tone), pen=theme.color("surface")
@@ -95,12 +123,16 @@ class Chart(QFrame):
         )
 
     def nearest(self, point: QPointF, xs: Sequence[float], ys: Sequence[float]) -> int | None:
-        """The position of the dot within reach of the pointer."""
-        width, height = self.plot.getViewBox().viewPixelSize()
+        """The position of the nearest dot, if one is within reach of the pointer."""
+        pixel_width, pixel_height = self.plot.getViewBox().viewPixelSize()
+        pointer_x = point.x()
+        pointer_y = point.y()
         distances = [
-            ((x - point.x()) / width) ** 2 + ((y - point.y()) / height) ** 2 for x, y in zip(xs, ys, strict=True)
+            hypot((x - pointer_x) / pixel_width, (y - pointer_y) / pixel_height) for x, y in zip(xs, ys, strict=True)
         ]
-        return distances.index(min(distances)) if distances and min(distances) <= 14**2 else None
+        if not distances or min(distances) > _POINTER_REACH_PIXELS:
+            return None
+        return distances.index(min(distances))
 
     def picture(self) -> QImage:
         self.more.hide()
@@ -126,22 +158,19 @@ class Chart(QFrame):
 
     def changeEvent(self, event: QEvent) -> None:
         super().changeEvent(event)
-        if event.type() is QEvent.Type.StyleChange and self.title.text():
+        if event.type() is QEvent.Type.StyleChange and self._is_drawn:
             self.redraw()
 
     def _hit_at(self, scene_point: QPointF) -> Hit | None:
-        return self.hit(self.plot.getViewBox().mapSceneToView(scene_point)) if self.title.text() else None
+        return self.hit(self.plot.getViewBox().mapSceneToView(scene_point)) if self._is_drawn else None
 
     def _hover(self, scene_point: QPointF) -> None:
-        text, target = self._hit_at(scene_point) or ("", None)
-        self.plot.setToolTip(tooltip(text))
-        self.plot.viewport().setCursor(
-            Qt.CursorShape.ArrowCursor if target is None else Qt.CursorShape.PointingHandCursor
-        )
+        hit = self._hit_at(scene_point) or Hit("")
+        self.plot.setToolTip(tooltip(hit.text))
+        cursor = Qt.CursorShape.ArrowCursor if hit.target is None else Qt.CursorShape.PointingHandCursor
+        self.plot.viewport().setCursor(cursor)
 
     def _click(self, event: Any) -> None:
-        if (found := self._hit_at(event.scenePos())) and found[1] is not None:
-            self.clicked.emit(found[1])
-
-
-SCORE_TICKS = [(n / 5, f"{n / 5:g}") for n in range(6)]
+        hit = self._hit_at(event.scenePos())
+        if hit and hit.target is not None:
+            self.clicked.emit(hit.target)

@@ -2,22 +2,25 @@
 
 from math import floor
 
-import pyqtgraph
 from PySide6.QtCore import QPointF
 
 from evaldesk.analysis.distributions import BINS, MetricSummary, bin_range
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.runs import ResultFilter
 from evaldesk.metrics.registry import metric_title
-from evaldesk.ui import theme
-from evaldesk.ui.charts.chart import SCORE_TICKS, Chart, Hit
+from evaldesk.ui.charts.chart import DIAMOND, SCORE_TICKS, SQUARE, Chart, Hit
 
 CENTRES = [(index + 0.5) / BINS for index in range(BINS)]
+BAR_WIDTH = 0.88 / BINS
+# A count this long leaves no room for a sign beside it.
+_LONG_COUNT = 10_000
 # Left of the scale, since an unsure case has no score.
 _UNSURE_CENTRE = -0.15
 
 
 class Histogram(Chart):
+    """The scores of the metric at `position` in a run, as bars above a box plot."""
+
     def __init__(self, position: int) -> None:
         super().__init__()
         self._position = position
@@ -31,9 +34,10 @@ class Histogram(Chart):
             self.summary = summary
             self._totals = [good + bad for good, bad in zip(summary.passing_bins, summary.failing_bins, strict=True)]
             self.title.setText(metric_title(summary.name))
-            self.figure.setText(
-                tr("Nothing scored") if summary.mean is None else "◆ " + tr("Mean {value:.2f}", value=summary.mean)
-            )
+            if summary.mean is None:
+                self.figure.setText(tr("Nothing scored"))
+            else:
+                self.figure.setText("◆ " + tr("Mean {value:.2f}", value=summary.mean))
             self.caption.setText("  ·  ".join(_facts(summary)))
             self.plot.setVisible(summary.scored + summary.unsure > 0)
             self.redraw()
@@ -41,37 +45,40 @@ class Histogram(Chart):
     def draw(self) -> None:
         summary = self.summary
         assert summary
+        # With room above the highest bar for its count.
         top = max(*self._totals, summary.unsure, 1) * 1.22
-        if summary.informs:
-            self._add_bars(CENTRES, 0, self._totals, "scroll")
+        self._draw_scores(summary, top)
+        if summary.unsure:
+            self.add_bars([_UNSURE_CENTRE], [summary.unsure], "focus", BAR_WIDTH)
+            self.add_text(f"{summary.unsure:,}", _UNSURE_CENTRE, summary.unsure)
+            self.set_ticks("bottom", [(_UNSURE_CENTRE, tr("Unsure")), *SCORE_TICKS])
         else:
-            self._add_bars(CENTRES, 0, summary.failing_bins, "bad_fill")
-            self._add_bars(CENTRES, summary.failing_bins, summary.passing_bins, "good_fill")
-            self.add_line([summary.threshold] * 2, [0, top], "faint", dashed=True)
+            self.set_ticks("bottom", SCORE_TICKS)
+        bottom = -top * 0.15
+        self._draw_box_plot(summary, y=bottom / 2)
+        left = _UNSURE_CENTRE - 0.1 if summary.unsure else -0.03
+        self.plot.setRange(xRange=(left, 1.03), yRange=(bottom, top), padding=0)
+
+    def _draw_scores(self, summary: MetricSummary, top: float) -> None:
+        if summary.informs:
+            self.add_bars(CENTRES, self._totals, "scroll", BAR_WIDTH)
+        else:
+            self.add_bars(CENTRES, summary.failing_bins, "bad_fill", BAR_WIDTH)
+            self.add_bars(CENTRES, summary.passing_bins, "good_fill", BAR_WIDTH, base=summary.failing_bins)
+            self.add_line([summary.threshold, summary.threshold], [0, top], "faint", dashed=True)
         for centre, total, failing in zip(CENTRES, self._totals, summary.failing_bins, strict=True):
             if total:
-                self.add_text(f"{'' if summary.informs else _sign(total, failing)}{total:,}", centre, total)
-        if summary.unsure:
-            self._add_bars([_UNSURE_CENTRE], 0, [summary.unsure], "focus")
-            self.add_text(f"{summary.unsure:,}", _UNSURE_CENTRE, summary.unsure)
-        self.set_ticks("bottom", [(_UNSURE_CENTRE, tr("Unsure")), *SCORE_TICKS] if summary.unsure else SCORE_TICKS)
-        if summary.mean is not None and summary.median is not None:
-            # A box plot under the bars.
-            spread, y = summary.percentiles, -top * 0.075
-            self.add_line([spread["p10"], spread["p90"]], [y, y], "scroll", 2)
-            self.add_line([spread["p25"], spread["p75"]], [y, y], "scroll", 7)
-            self.add_dots([summary.median], [y], "muted", 9, "s")
-            self.add_dots([summary.mean], [y], "text", 12, "d")
-        left = _UNSURE_CENTRE - 0.1 if summary.unsure else -0.03
-        self.plot.setRange(xRange=(left, 1.03), yRange=(-top * 0.15, top), padding=0)
+                sign = "" if summary.informs else _sign(total, failing)
+                self.add_text(f"{sign}{total:,}", centre, total)
 
-    def _add_bars(self, centres: list[float], base: int | list[int], heights: list[int], tone: str) -> None:
-        pen = pyqtgraph.mkPen(None)
-        self.plot.addItem(
-            pyqtgraph.BarGraphItem(
-                x=centres, y0=base, height=heights, width=0.88 / BINS, brush=theme.color(tone), pen=pen
-            )
-        )
+    def _draw_box_plot(self, summary: MetricSummary, y: float) -> None:
+        if summary.mean is None or summary.median is None:
+            return
+        percentiles = summary.percentiles
+        self.add_line([percentiles["p10"], percentiles["p90"]], [y, y], "scroll", width=2)
+        self.add_line([percentiles["p25"], percentiles["p75"]], [y, y], "scroll", width=7)
+        self.add_dots([summary.median], [y], "muted", size=9, symbol=SQUARE)
+        self.add_dots([summary.mean], [y], "text", size=12, symbol=DIAMOND)
 
     def hit(self, point: QPointF) -> Hit | None:
         summary = self.summary
@@ -84,9 +91,9 @@ class Histogram(Chart):
                 median=summary.median,
                 **summary.percentiles,
             )
-            return text, None
+            return Hit(text)
         if summary.unsure and abs(point.x() - _UNSURE_CENTRE) < 0.5 / BINS:
-            return _unsure_text(summary), ResultFilter(unsure_metric=self._position)
+            return Hit(_unsure_text(summary), ResultFilter(unsure_metric=self._position))
         index = floor(point.x() * BINS)
         if not 0 <= index < BINS or not self._totals[index]:
             return None
@@ -97,12 +104,12 @@ class Histogram(Chart):
             low=index / BINS,
             high=(index + 1) / BINS,
         )
-        return text, ResultFilter(score_range=(self._position, *bin_range(index)))
+        return Hit(text, ResultFilter(score_range=(self._position, *bin_range(index))))
 
 
 def _sign(total: int, failing: int) -> str:
-    """For a bar of one colour, where the count leaves room for it."""
-    if total >= 10_000 or 0 < failing < total:
+    """The ✓ or ✕ for a bar whose cases all pass or all fail, so that it does not rest on colour alone."""
+    if total >= _LONG_COUNT or 0 < failing < total:
         return ""
     return "✕ " if failing else "✓ "
 

@@ -1,6 +1,7 @@
 """A dataset's pass rate from run to run. A click on a point opens the run."""
 
 from collections.abc import Sequence
+from math import ceil
 
 from PySide6.QtCore import QPointF
 
@@ -17,6 +18,8 @@ _MOST_NAMED = 8
 
 
 class Trend(Chart):
+    """A line through the latest runs' pass rates, each with its interval."""
+
     def __init__(self) -> None:
         super().__init__(lines_high=7)
         self.runs: Sequence[Run] = ()
@@ -24,7 +27,7 @@ class Trend(Chart):
         self.set_ticks("left", [(share, f"{share:.0%}") for share in (0, 0.5, 1)])
 
     def present(self, runs: Sequence[Run]) -> None:
-        """Oldest first."""
+        """Show these runs, which come oldest first."""
         if runs[-_MOST_RUNS:] != self.runs:
             self.runs = runs[-_MOST_RUNS:]
             metrics = ", ".join(map(metric_title, runs[-1].scored_by))
@@ -34,24 +37,26 @@ class Trend(Chart):
             self.redraw()
 
     def draw(self) -> None:
-        positions, rates = range(len(self.runs)), [run.pass_rate for run in self.runs]
+        positions = range(len(self.runs))
+        rates = [run.pass_rate for run in self.runs]
         for position, run in enumerate(self.runs):
-            self.add_line([position] * 2, range_interval(run.pass_rate, run.highest_pass_rate, run.total), "scroll", 3)
+            interval = range_interval(run.pass_rate, run.highest_pass_rate, run.total)
+            self.add_line([position, position], interval, "scroll", width=3)
             if run.unsure_repeats:
-                self.add_line([position] * 2, [run.pass_rate, run.highest_pass_rate], "focus", 10)
-        self.add_line(positions, rates, "accent", 2)
-        self.add_dots(positions, rates, "accent", 10)
-        step = -(-len(self.runs) // _MOST_NAMED)
+                self.add_line([position, position], [run.pass_rate, run.highest_pass_rate], "focus", width=10)
+        self.add_line(positions, rates, "accent", width=2)
+        self.add_dots(positions, rates, "accent", size=10)
+        # Counted back from the newest run, so that it is always named.
+        step = ceil(len(self.runs) / _MOST_NAMED)
         self.set_ticks(
             "bottom", [(position, one_line(self.runs[position].name, 16)) for position in positions[::-step]]
         )
         self.plot.setRange(xRange=(-0.5, len(self.runs) - 0.5), yRange=(-0.08, 1.12), padding=0)
 
     def hit(self, point: QPointF) -> Hit | None:
-        if not 0 <= (position := round(point.x())) < len(self.runs):
+        position = round(point.x())
+        if not 0 <= position < len(self.runs):
             return None
         run = self.runs[position]
-        return (
-            f"{run.name}\n{pass_rate_text(run)}  ({run.passed:,} / {run.total:,})\n{moment_text(run.created_at)}",
-            run.id,
-        )
+        figures = f"{pass_rate_text(run)}  ({run.passed:,} / {run.total:,})"
+        return Hit(f"{run.name}\n{figures}\n{moment_text(run.created_at)}", run.id)

@@ -23,15 +23,19 @@ _BLANK = Content("")
 
 
 class CaseEditor(QWidget):
+    """An editor for each field of the open case. What differs from the stored case is the draft."""
+
     def __init__(self, commands: Commands) -> None:
         super().__init__()
         self.case: Case | None = None
         self.is_new = False
         self.fields: dict[str, FieldEditor] = {}
         self._dataset_keys: Sequence[str] = ()
-        self._is_loading = self._is_read_only = False
+        self._is_loading = False
+        self._is_read_only = False
         self._form = column(spacing=12)
-        self.hint, self.notice = Notice(), Notice()
+        self.hint = Notice()
+        self.notice = Notice()
         self._field_menu = QMenu(self)
         self._field_menu.aboutToShow.connect(self._list_hidden_fields)
         self.add_field = button(tr("Add Field"), icon="plus", kind="quiet")
@@ -48,12 +52,18 @@ class CaseEditor(QWidget):
 
     @property
     def stored(self) -> Content:
+        """The content that the draft started from."""
         return self.case.content if self.case else _BLANK
 
     def open(self, case: Case | None, dataset_keys: Sequence[str], *, is_new: bool = False) -> None:
-        """Replaces the draft."""
-        self.case, self.is_new, self._dataset_keys = case, is_new, dataset_keys
-        wanted = list(filter(is_shown, [*_ALWAYS_SHOWN, *self.stored.filled_keys(), *(dataset_keys if is_new else ())]))
+        """Show a case, or a blank form for a new one, in place of the draft."""
+        self.case = case
+        self.is_new = is_new
+        self._dataset_keys = dataset_keys
+        keys = [*_ALWAYS_SHOWN, *self.stored.filled_keys()]
+        if is_new:
+            keys += dataset_keys
+        wanted = [key for key in keys if is_shown(key)]
         self._is_loading = True
         for key in wanted:
             self._editor(key)
@@ -63,16 +73,21 @@ class CaseEditor(QWidget):
         self._is_loading = False
         self._scroll.setEnabled(case is not None or is_new)
         self.notice.hide()
-        self._describe()
+        self._show_state()
 
     def mark_saved(self, case: Case, saved: dict[str, Any]) -> None:
-        """The boxes are not rewritten where they already read as stored, or have been typed in since."""
+        """Note that the `saved` fields are stored now, as they are in `case`.
+
+        A box is rewritten only if saving changed its value, and it has not been typed in since.
+        """
         for key, value in saved.items():
-            editor, stored = self.fields[key], case.content.field(key)
+            editor = self.fields[key]
+            stored = case.content.field(key)
             editor.set_stored(value)
             if not editor.is_edited() and (value or None) != (stored or None):
                 editor.set_value(stored)
-        self.case, self.is_new = case._replace(content=self.stored.with_fields(saved)), False
+        self.case = case._replace(content=self.stored.with_fields(saved))
+        self.is_new = False
         self.notice.hide()
         self.follow(case)
 
@@ -80,12 +95,13 @@ class CaseEditor(QWidget):
         """Take a newer revision of the case, leaving the fields that are being edited alone."""
         based_on = {key: self.stored.field(key) for key, editor in self.fields.items() if editor.is_edited()}
         for key in dict.fromkeys([*self.fields, *filter(is_shown, case.content.filled_keys())]):
-            if key not in based_on and (value := case.content.field(key)) != self.stored.field(key):
+            value = case.content.field(key)
+            if key not in based_on and value != self.stored.field(key):
                 self._editor(key).set_value(value)
                 self.fields[key].show()
         # The draft's starting point is kept, so that saving it notices a change made elsewhere.
         self.case = case._replace(content=case.content.with_fields(based_on))
-        self._describe()
+        self._show_state()
 
     def revert(self) -> None:
         self.open(self.case, self._dataset_keys, is_new=self.is_new)
@@ -97,6 +113,7 @@ class CaseEditor(QWidget):
             editor.set_read_only(is_read_only)
 
     def reveal(self, key: str) -> FieldEditor:
+        """Show a field's editor and scroll to it."""
         editor = self._editor(key)
         editor.show()
         self._scroll.ensureWidgetVisible(editor)
@@ -106,7 +123,7 @@ class CaseEditor(QWidget):
         return any(editor.is_edited() for editor in self.fields.values()) or self._is_composing()
 
     def changes(self) -> dict[str, Any]:
-        """Only the fields that were edited. Raises `InvalidInput` for one that cannot be read."""
+        """The values of the fields that were edited. Raises `InvalidInput` for one that cannot be read."""
         finish_typing(self)
         return {key: editor.value() for key, editor in self.fields.items() if editor.is_edited()}
 
@@ -114,27 +131,40 @@ class CaseEditor(QWidget):
         return any(box.is_composing() for box in self.findChildren(TextBox))
 
     def _editor(self, key: str) -> FieldEditor:
+        """A field's editor, which is made and put in its place when it is first needed."""
         if key not in self.fields:
             editor = self.fields[key] = editor_for(key)
             editor.set_value(_BLANK.field(key))
             editor.set_read_only(self._is_read_only)
-            editor.changed.connect(self._describe)
-            order = [*FIELD_LABELS, *self.fields]
-            self._form.insertWidget(sorted(self.fields, key=order.index).index(key), editor)
+            editor.changed.connect(self._show_state)
+            standard_then_custom = [*FIELD_LABELS, *self.fields]
+            keys_in_order = sorted(self.fields, key=standard_then_custom.index)
+            self._form.insertWidget(keys_in_order.index(key), editor)
             editor.hide()
         return self.fields[key]
 
-    def _describe(self) -> None:
+    def _show_state(self) -> None:
         if self._is_loading:
             return
         is_edited = self.is_edited()
-        name = tr("New case") if self.is_new else tr("Case {order}", order=self.case.case_order) if self.case else ""
+        name = self._case_name()
         self.state.setText(tr("{name}, not saved", name=name) if is_edited else name)
         self.discard.setVisible(is_edited)
-        question, reference = self.fields["input"], self.fields["expected_output"]
-        reworded = self.case and question.value().strip() != self.stored.input
-        is_stale = reworded and self.stored.expected_output and not reference.is_edited()
-        self.hint.say(tr("You changed the question. Does the reference answer still fit?") if is_stale else "")
+        if self._reference_may_be_stale():
+            self.hint.say(tr("You changed the question. Does the reference answer still fit?"))
+        else:
+            self.hint.say("")
+
+    def _case_name(self) -> str:
+        if self.is_new:
+            return tr("New case")
+        return tr("Case {order}", order=self.case.case_order) if self.case else ""
+
+    def _reference_may_be_stale(self) -> bool:
+        if not self.stored.expected_output:
+            return False
+        is_reworded = self.fields["input"].value().strip() != self.stored.input
+        return is_reworded and not self.fields["expected_output"].is_edited()
 
     def _list_hidden_fields(self) -> None:
         self._field_menu.clear()
@@ -151,5 +181,6 @@ class CaseEditor(QWidget):
 
     @task
     async def _add_custom_column(self) -> None:
-        if (name := await ask_for_text(self, tr("Name of the new column"), "", tr("Add"))) is not None:
+        name = await ask_for_text(self, tr("Name of the new column"), "", tr("Add"))
+        if name is not None:
             self.reveal(CUSTOM_PREFIX + checked_name(name)).setFocus()

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QInputMethodEvent, QKeyEvent, QTextCursor
@@ -11,19 +12,21 @@ from evaldesk.domain.case_fields import FIELD_LABELS
 from evaldesk.domain.cases import CUSTOM_PREFIX, Case, field_label
 from evaldesk.domain.cells import to_cell
 from evaldesk.domain.datasets import Dataset
-from evaldesk.domain.findings import SENSITIVE_KINDS, FindingKind
+from evaldesk.domain.findings import FindingKind
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec.templates import field_text
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.services.datasets.cases import load_cases
 from evaldesk.services.datasets.dataset_check import flagged_kinds
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.dataset.finding_badge import finding_badge
 from evaldesk.ui.shortcut_guard import is_window_shortcut
 from evaldesk.ui.widgets.cell_painter import CellPainter
 from evaldesk.ui.widgets.table import Table
-from evaldesk.ui.widgets.table_model import RIGHT, Column, Index, TableRow
+from evaldesk.ui.widgets.table_model import Cell, Column, Index, TableRow, case_number_column
 from evaldesk.ui.widgets.text_box import TextBox
 
+_ALWAYS_SHOWN = ("input", "expected_output")
 _WIDE_FIELDS = ("input", "expected_output", "actual_output")
 _ENTER_KEYS = (Qt.Key.Key_Return, Qt.Key.Key_Enter)
 _TAB_KEYS = (Qt.Key.Key_Tab, Qt.Key.Key_Backtab)
@@ -32,20 +35,30 @@ _TYPING_EVENTS = (QEvent.Type.KeyPress, QEvent.Type.ShortcutOverride, QEvent.Typ
 _COMMAND_MODIFIERS = (
     Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
 )
-_PROBLEM_KEY = "problem"
+_FINDING_KEY = "problem"
+
+
+class _EditedCell(NamedTuple):
+    case_id: int
+    key: str
+    text: str
+    """As it was last reported, or else as it was opened."""
 
 
 class _CellEditing(CellPainter):
+    """The table's delegate, which opens a text box on a cell and handles the keys that end the typing."""
+
     def __init__(self, table: CaseTable) -> None:
         super().__init__(table, table.rows)
         self._table = table
         self.box: TextBox | None = None
         self.is_replacing_cell = False
         """The open editor was begun by typing, and takes its keys from the table."""
-        self._target: tuple[int, str, str] = (0, "", "")
+        self._cell = _EditedCell(0, "", "")
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
-        column, row = self._rows.columns[index.column()], self._rows.row_at(index.row())
+        column = self._rows.columns[index.column()]
+        row = self._rows.row_at(index.row())
         self.box = TextBox(column.title)
         self.box.setParent(parent)
         text = to_cell(column.key, row.item.content.field(column.key)) if row else ""
@@ -57,7 +70,7 @@ class _CellEditing(CellPainter):
             self.box.setEnabled(False)
         else:
             self.box.moveCursor(QTextCursor.MoveOperation.End)
-        self._target = self._rows.keys[index.row()], column.key, text
+        self._cell = _EditedCell(self._rows.keys[index.row()], column.key, text)
         return self.box
 
     def destroyEditor(self, editor: QWidget, index: Index) -> None:
@@ -67,17 +80,17 @@ class _CellEditing(CellPainter):
         super().destroyEditor(editor, index)
 
     def setEditorData(self, editor: QWidget, index: Index) -> None:
-        """A row that reloads must not overwrite what is being typed."""
+        """Do nothing, since a row that reloads must not overwrite what is being typed."""
 
     def setModelData(self, editor: QWidget, model: QAbstractItemModel, index: Index) -> None:
         assert isinstance(editor, TextBox)
         editor.finish_composition()
-        case_id, key, before = self._target
-        if editor.text() != before:
-            self._target = case_id, key, editor.text()
-            self._table.cell_typed.emit(case_id, key, editor.text())
+        if editor.text() != self._cell.text:
+            self._cell = self._cell._replace(text=editor.text())
+            self._table.cell_typed.emit(self._cell.case_id, self._cell.key, self._cell.text)
 
     def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
+        # Three rows high, and kept inside the table.
         area = option.rect.adjusted(0, 0, 0, option.rect.height() * 2)
         area.moveBottom(min(area.bottom(), self._table.viewport().height() - 1))
         editor.setGeometry(area)
@@ -93,7 +106,8 @@ class _CellEditing(CellPainter):
             return True
         if key in _ROW_STEPS and self._table.typed_over_box():
             self._table.finish_typing()
-            if 0 <= (position := self._table.currentIndex().row() + _ROW_STEPS[key]) < len(self._rows.keys):
+            position = self._table.currentIndex().row() + _ROW_STEPS[key]
+            if 0 <= position < len(self._rows.keys):
                 self._table.select_position(position, self._table.currentIndex().column())
             return True
         if key in _ENTER_KEYS:
@@ -108,8 +122,12 @@ class _CellEditing(CellPainter):
 
 
 class CaseTable(Table):
+    """A dataset's cases, with a column for each field. It saves nothing itself, and reports what is typed."""
+
     cell_typed = Signal(int, str, str)
+    """The case's id, the field's key, and the new text."""
     ran_past_end = Signal()
+    """Enter or Tab went on from the last row."""
     delete_pressed = Signal()
 
     def __init__(self, backend: Backend) -> None:
@@ -125,33 +143,19 @@ class CaseTable(Table):
         self.set_empty_text(tr("Loading…"))
 
     def present(self, dataset: Dataset, ids: Sequence[int], *, is_editable: bool) -> None:
-        keys = [key for key in FIELD_LABELS if key in ("input", "expected_output") or key in dataset.field_keys]
-        keys += [key for key in dataset.field_keys if key.startswith(CUSTOM_PREFIX)]
-        columns = [
-            Column("#", len(str(dataset.last_order)) + 1, alignment=RIGHT),
-            *(
-                [Column(tr("Finding"), 13, is_badge=True, key=_PROBLEM_KEY, is_sortable=False)]
-                if dataset.open_findings
-                else []
-            ),
-            *(
-                Column(
-                    field_label(key), 26 if key in _WIDE_FIELDS else 10, grows=True, is_editable=is_editable, key=key
-                )
-                for key in keys
-            ),
-        ]
-        if self.editing.box and dataset.id == self._dataset_id and ids == self.rows.keys:
+        is_same_dataset = dataset.id == self._dataset_id
+        columns = _columns(dataset, is_editable=is_editable)
+        if ids != self.rows.keys:
+            self.finish_typing()
+        elif self.editing.box and is_same_dataset:
             # A column that comes or goes must not cut the typing short. The next change shows it.
             columns = list(self.rows.columns)
-        elif ids != self.rows.keys:
-            self.finish_typing()
-        is_same, self._dataset_id = dataset.id == self._dataset_id, dataset.id
-        self.rows.show(columns, ids, same_subject=is_same)
+        self._dataset_id = dataset.id
+        self.rows.show(columns, ids, same_subject=is_same_dataset)
         self.show_sort_order()
 
     def move_sideways(self, step: int) -> bool:
-        """False at the row's end."""
+        """Go to the next or previous field in the row. False if there is none."""
         index = self.currentIndex()
         if not index.isValid() or not self.column_of("input") <= index.column() + step < len(self.rows.columns):
             return False
@@ -161,8 +165,9 @@ class CaseTable(Table):
         return True
 
     def move_down(self) -> None:
-        """To the column where a run of tabs began, as in a spreadsheet."""
-        if (position := self.currentIndex().row() + 1) < len(self.rows.keys):
+        """Go to the next row, in the column where a series of tabs began, as in a spreadsheet."""
+        position = self.currentIndex().row() + 1
+        if position < len(self.rows.keys):
             self.select_position(position, self._first_typed_column)
         else:
             self.ran_past_end.emit()
@@ -177,17 +182,20 @@ class CaseTable(Table):
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         """Tab moves along the row. At its end it leaves the table, so that the keyboard is not trapped here."""
-        return (self.hasFocus() and self.move_sideways(1 if forward else -1)) or super().focusNextPrevChild(forward)
+        if self.hasFocus() and self.move_sideways(1 if forward else -1):
+            return True
+        return super().focusNextPrevChild(forward)
 
     def field_keys(self, start: int = 0) -> list[str]:
-        return [column.key for column in self.rows.columns[start:] if column.key not in ("", _PROBLEM_KEY)]
+        """The keys of the fields that have a column, from the column `start` on."""
+        return [column.key for column in self.rows.columns[start:] if column.key not in ("", _FINDING_KEY)]
 
     def selected_columns(self) -> list[int]:
         ranges = (range(part.left(), part.right() + 1) for part in self.selected_ranges())
         return sorted(set(chain.from_iterable(ranges)))
 
     def selected_fields(self) -> list[str]:
-        """Selecting only a case's number stands for all of its fields."""
+        """The keys of the selected fields. Selecting only a case's number stands for all of them."""
         chosen = {self.rows.columns[position].key for position in self.selected_columns()}
         return [key for key in self.field_keys() if key in chosen] or self.field_keys()
 
@@ -201,6 +209,7 @@ class CaseTable(Table):
             self.closeEditor(box, QAbstractItemDelegate.EndEditHint.NoHint)
 
     def typed_over_box(self) -> TextBox | None:
+        """The open editor, if it was begun by typing and so takes its keys from the table."""
         return self.editing.box if self.editing.is_replacing_cell else None
 
     def event(self, event: QEvent) -> bool:
@@ -249,7 +258,7 @@ class CaseTable(Table):
     async def _load_rows(self, ids: Sequence[int]) -> list[TableRow | None]:
         columns = self.rows.columns
         cases = {case.id: case for case in await self._backend.call(load_cases, self._dataset_id, ids)}
-        flagged = await self._backend.call(flagged_kinds, ids) if self.column_of(_PROBLEM_KEY) else {}
+        flagged = await self._backend.call(flagged_kinds, ids) if self.column_of(_FINDING_KEY) else {}
         return [
             _row(cases[case_id], flagged.get(case_id, []), columns) if case_id in cases else None for case_id in ids
         ]
@@ -260,17 +269,29 @@ def _is_typing(event: QKeyEvent) -> bool:
     return bool(event.text()) and event.text().isprintable() and not is_command
 
 
+def _columns(dataset: Dataset, *, is_editable: bool) -> list[Column]:
+    columns = [case_number_column(dataset.last_order)]
+    if dataset.open_findings:
+        columns.append(Column(tr("Finding"), 13, is_badge=True, key=_FINDING_KEY, is_sortable=False))
+    standard_keys = [key for key in FIELD_LABELS if key in _ALWAYS_SHOWN or key in dataset.field_keys]
+    custom_keys = [key for key in dataset.field_keys if key.startswith(CUSTOM_PREFIX)]
+    for key in standard_keys + custom_keys:
+        width = 26 if key in _WIDE_FIELDS else 10
+        columns.append(Column(field_label(key), width, grows=True, is_editable=is_editable, key=key))
+    return columns
+
+
 def _row(case: Case, kinds: list[FindingKind], columns: Sequence[Column]) -> TableRow:
-    cells: list[str | tuple[str, str]] = [(str(case.case_order), "muted")]
+    cells: list[Cell] = [(str(case.case_order), "muted")]
     for column in columns[1:]:
-        if column.key == _PROBLEM_KEY:
-            worst = min(kinds, key=list(FindingKind).index, default=None)
-            more = f" +{len(kinds) - 1}" if len(kinds) > 1 else ""
-            cells.append((worst.label + more, "bad" if worst in SENSITIVE_KINDS else "warning") if worst else "")
+        if column.key == _FINDING_KEY:
+            cells.append(finding_badge(kinds))
         elif text := one_line(_cell_text(case, column.key)):
             cells.append(text if column.key in _WIDE_FIELDS else (text, "muted"))
+        elif column.key == "expected_output":
+            cells.append((tr("(empty)"), "faint"))
         else:
-            cells.append((tr("(empty)"), "faint") if column.key == "expected_output" else "")
+            cells.append("")
     return TableRow(cells, case)
 
 

@@ -21,18 +21,22 @@ from evaldesk.ui.widgets.text_box import TextBox
 
 _LIST_SHAPES = (Shape.ANSWERS, Shape.PASSAGES, Shape.TOOL_CALLS)
 _COUNTED_FIELDS = ("input", "expected_output")
+_MOST_NAMED_CHARACTERS = 4
 
 
 class FieldEditor(QWidget):
+    """Edits one field, and knows whether it differs from the stored value."""
+
     changed = Signal()
 
     def __init__(self, key: str) -> None:
         super().__init__()
         self.key = key
-        self.caption, self.remark = ElidedLabel("strong"), label(wrap=True)
+        self.caption = ElidedLabel("strong")
+        self.remark = label(wrap=True)
         self.caption.setText(field_label(key))
         self.remark.hide()
-        self._given: Any = None
+        self._stored: Any = None
         self.changed.connect(self.validate)
 
     def set_value(self, value: Any) -> None:
@@ -40,15 +44,15 @@ class FieldEditor(QWidget):
         self.show_value(value)
 
     def set_stored(self, value: Any) -> None:
-        """What the draft is compared with."""
-        self._given = value
+        """Set the value that the draft is compared with."""
+        self._stored = value
 
     def show_value(self, value: Any) -> None:
-        """As if typed."""
+        """Show a value as if it had been typed."""
         raise NotImplementedError
 
     def show_cell(self, text: str) -> None:
-        """As if typed in a table's cell."""
+        """Show the value of this text as if it had been typed in a table's cell."""
         raise NotImplementedError
 
     def value(self) -> Any:
@@ -59,34 +63,38 @@ class FieldEditor(QWidget):
 
     def is_edited(self) -> bool:
         try:
-            return bool((self.value() or None) != (self._given or None))
+            return bool((self.value() or None) != (self._stored or None))
         except InvalidInput:
             return True
 
-    def problem(self) -> str:
+    def error(self) -> InvalidInput | None:
+        """Why the value cannot be saved, if it cannot."""
         try:
-            if (value := self.value()) or self.key == "input":
+            value = self.value()
+            if value or self.key == "input":
                 checked_field(self.key, value)
         except InvalidInput as error:
-            return str(error)
-        return ""
+            return error
+        return None
 
     def validate(self) -> None:
-        self._remark(self.problem(), "bad")
+        error = self.error()
+        self._show_remark(str(error) if error else "", "bad")
 
-    def _remark(self, text: str, tone: str) -> None:
+    def _show_remark(self, text: str, tone: str) -> None:
         self.remark.setText(text)
         self.remark.setVisible(bool(text))
         set_tone(self.remark, tone)
 
 
 class TextEditor(FieldEditor):
+    """A field that is typed as one text, with a counter if it has a length limit."""
+
     def __init__(self, key: str) -> None:
         super().__init__(key)
         self.box = MarkedTextBox(field_label(key), lines=3 if key in _COUNTED_FIELDS else 1)
-        self.box.setPlaceholderText(
-            {"tags": tr("Separate tags with commas"), "metadata": '{"key": "value"}'}.get(key, "")
-        )
+        placeholders = {"tags": tr("Separate tags with commas"), "metadata": '{"key": "value"}'}
+        self.box.setPlaceholderText(placeholders.get(key, ""))
         self.box.textChanged.connect(self.changed)
         self.box.marked.connect(self.validate)
         self.counter = label(kind="muted")
@@ -113,11 +121,14 @@ class TextEditor(FieldEditor):
         if self.key in _COUNTED_FIELDS:
             self.counter.setText(f"{len(counted):,} / {length_limit(self.key):,}")
             set_tone(self.counter, "bad" if len(counted) > length_limit(self.key) else "muted")
-        problem = self.problem() if self.is_edited() else ""
-        if problem and text and not counted:
-            problem = tr("The question is only whitespace.")
-        set_tone(self.box, "bad" if problem else "")
-        self._remark(problem or " ".join(self._hints(text, counted)), "bad" if problem else "warning")
+        error = self.error() if self.is_edited() else None
+        set_tone(self.box, "bad" if error else "")
+        if not error:
+            self._show_remark(" ".join(self._hints(text, counted)), "warning")
+        elif text and not counted:
+            self._show_remark(tr("The question is only whitespace."), "bad")
+        else:
+            self._show_remark(str(error), "bad")
 
     def _hints(self, text: str, counted: str) -> list[str]:
         hints = []
@@ -126,7 +137,8 @@ class TextEditor(FieldEditor):
         elif text.isspace():
             hints.append(tr("This is only whitespace."))
         if invisible := INVISIBLE.findall(counted):
-            codes = ", ".join(f"U+{ord(character):04X}" for character in list(dict.fromkeys(invisible))[:4])
+            named = list(dict.fromkeys(invisible))[:_MOST_NAMED_CHARACTERS]
+            codes = ", ".join(f"U+{ord(character):04X}" for character in named)
             hints.append(
                 trn(
                     "{n} invisible character ({codes}).",
@@ -141,6 +153,8 @@ class TextEditor(FieldEditor):
 
 
 class _Passage(QWidget):
+    """An entry of a list of texts."""
+
     changed = Signal()
 
     def __init__(self, name: str, text: str | None) -> None:
@@ -156,6 +170,8 @@ class _Passage(QWidget):
 
 
 class _ToolCall(QWidget):
+    """An entry of a list of tool calls: the tool's name, and the rest as JSON."""
+
     changed = Signal()
 
     def __init__(self, name: str, call: Mapping[str, Any] | None) -> None:
@@ -175,11 +191,13 @@ class _ToolCall(QWidget):
         details = from_cell("metadata", self.details.text())
         if not isinstance(details, dict):
             raise InvalidInput(tr("A tool call's details must be a JSON object."))
-        return {"name": self.name.text()} | details if self.name.text() or details else {}
+        if not self.name.text() and not details:
+            return {}
+        return {"name": self.name.text()} | details
 
 
 class ListEditor(FieldEditor):
-    """Passages of context, other right answers, or tool calls."""
+    """A field that is a list: passages of context, other right answers, or tool calls."""
 
     def __init__(self, key: str) -> None:
         super().__init__(key)
@@ -213,14 +231,17 @@ class ListEditor(FieldEditor):
         values = tuple(entry.value() for entry in self.entries)
         if not values and self.no_calls.isChecked():
             return NO_CALLS
+        if values == self._stored:
+            return values
         # An entry that was added and left blank is no entry.
-        return values if values == self._given else tuple(filter(None, values))
+        return tuple(value for value in values if value)
 
     def _offer_no_calls(self) -> None:
         self.no_calls.setVisible(self.key in TOOL_FIELDS and not self.entries)
 
     def _append(self, item: Any) -> None:
-        entry = (_ToolCall if self.key in TOOL_FIELDS else _Passage)(field_label(self.key), item)
+        entry_type = _ToolCall if self.key in TOOL_FIELDS else _Passage
+        entry = entry_type(field_label(self.key), item)
         entry.changed.connect(self.changed)
         self.entries.append(entry)
         self._rows.addWidget(panel(row(entry, icon_button("x", tr("Remove"), self._remove), spacing=2)))
@@ -240,4 +261,5 @@ class ListEditor(FieldEditor):
 
 
 def editor_for(key: str) -> FieldEditor:
-    return ListEditor(key) if key in CASE_FIELDS and CASE_FIELDS[key].shape in _LIST_SHAPES else TextEditor(key)
+    is_list = key in CASE_FIELDS and CASE_FIELDS[key].shape in _LIST_SHAPES
+    return ListEditor(key) if is_list else TextEditor(key)

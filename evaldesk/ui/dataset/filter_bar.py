@@ -13,11 +13,15 @@ from evaldesk.ui.widgets.layouts import filled_row
 
 
 class FilterBar(QWidget):
+    """The controls above the table of cases, which make up a `CaseFilter`."""
+
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
-        self.search, self.tag, self.problem = SearchBox(tr("Search cases")), combo(tr("Tag")), combo(tr("Problem"))
+        self.search = SearchBox(tr("Search cases"))
+        self.tag = combo(tr("Tag"))
+        self.problem = combo(tr("Problem"))
         self.search.settled.connect(self.changed)
         for box in (self.tag, self.problem):
             box.activated.connect(self.changed)
@@ -26,11 +30,14 @@ class FilterBar(QWidget):
         self.offer({}, {})
 
     def offer(self, tags: Mapping[str, int], problems: Mapping[FindingKind, int]) -> None:
-        set_choices(self.tag, [(tr("All tags"), None), *((f"{tag}  {count:,}", tag) for tag, count in tags.items())])
-        kinds = [(f"{kind.label}  {count:,}", kind.value) for kind, count in problems.items()]
-        set_choices(
-            self.problem, [(tr("All cases"), None), *([(tr("Any problem"), ANY_PROBLEM), *kinds] if kinds else [])]
-        )
+        """List the tags and problems with their counts. A filter with nothing to choose is hidden."""
+        tag_choices = [(f"{tag}  {count:,}", tag) for tag, count in tags.items()]
+        set_choices(self.tag, [(tr("All tags"), None), *tag_choices])
+        problem_choices: list[tuple[str, str | None]] = [(tr("All cases"), None)]
+        if problems:
+            problem_choices.append((tr("Any problem"), ANY_PROBLEM))
+            problem_choices += [(f"{kind.label}  {count:,}", kind.value) for kind, count in problems.items()]
+        set_choices(self.problem, problem_choices)
         self.tag.setVisible(bool(tags))
         self.problem.setVisible(bool(problems))
 

@@ -15,6 +15,8 @@ from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 
 
 class HistoryPane(ReadingPane):
+    """Shows what each revision of a case changed. Its one link asks to erase the earlier revisions."""
+
     def __init__(self, backend: Backend) -> None:
         super().__init__(tr("History"))
         self._backend = backend
@@ -22,12 +24,14 @@ class HistoryPane(ReadingPane):
     @latest_task
     async def load(self, dataset_id: int, case: Case | None) -> None:
         try:
-            self.present(_sections(await self._backend.call(case_history, dataset_id, case.id) if case else []))
+            revisions = await self._backend.call(case_history, dataset_id, case.id) if case else []
         except NotFound:
-            self.present([])
+            revisions = []
+        self.present(_sections(revisions))
 
 
 def _sections(revisions: Sequence[Revision]) -> list[Section]:
+    # The revisions come newest first.
     sections = []
     for position, revision in enumerate(revisions):
         before = revisions[position + 1].content if position + 1 < len(revisions) else Content("")
@@ -40,5 +44,6 @@ def _sections(revisions: Sequence[Revision]) -> list[Section]:
             for key in dict.fromkeys([*after.filled_keys(), *before.filled_keys()])
             if after.field(key) != before.field(key)
         ]
-    erase = [Section("", link=(tr("Erase Earlier Revisions…"), "erase"))] if len(revisions) > 1 else []
-    return sections + erase
+    if len(revisions) > 1:
+        sections.append(Section("", link=(tr("Erase Earlier Revisions…"), "erase")))
+    return sections

@@ -11,24 +11,28 @@ from evaldesk.domain.text.normalization import INVISIBLE
 from evaldesk.domain.text.privacy import Span, sensitive_spans
 from evaldesk.ui import theme
 from evaldesk.ui.tasks import latest_task
-from evaldesk.ui.widgets.text_box import TextBox, utf16_positions
+from evaldesk.ui.widgets.text_box import TextBox, utf16_positions, utf16_spans
 
 _MOST_MARKS = 200
+_TYPING_PAUSE_MILLISECONDS = 200
 
 
 class MarkedTextBox(TextBox):
+    """Marks its text when typing pauses, and then emits `marked`. `spans` holds the sensitive text."""
+
     marked = Signal()
 
     def __init__(self, name: str, lines: int = 1) -> None:
         super().__init__(name, lines=lines)
         self.spans: list[Span] = []
         self._invisible: list[QTextCursor] = []
-        self._pause = QTimer(self, singleShot=True, interval=200)
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self._mark)
-        self.textChanged.connect(self._wait)
+        self.textChanged.connect(self._restart_pause)
 
     def set_text(self, text: str) -> None:
-        self.spans, self._invisible = [], []
+        self.spans = []
+        self._invisible = []
         self.setExtraSelections([])
         super().set_text(text)
         self._mark()
@@ -46,21 +50,22 @@ class MarkedTextBox(TextBox):
                 foot = self.cursorRect(cursor).bottomLeft()
                 painter.drawPolygon(QPolygon([foot + QPoint(0, -5), foot + QPoint(-4, 2), foot + QPoint(4, 2)]))
 
-    def _wait(self) -> None:
+    def _restart_pause(self) -> None:
         self._pause.start()
 
     @latest_task
     async def _mark(self) -> None:
         self._pause.stop()
-        text, revision = self.shown_text(), self.document().revision()
+        text = self.shown_text()
+        revision = self.document().revision()
         spans = await asyncio.to_thread(sensitive_spans, text)
         if revision != self.document().revision():
             return
         self.spans = spans
         invisible = [match.start() for match in islice(INVISIBLE.finditer(text), _MOST_MARKS)]
         self._invisible = [self._cursor(position, position) for position in utf16_positions(text, invisible)]
-        ends = utf16_positions(text, [position for span in spans[:_MOST_MARKS] for position in span[1:]])
-        self.setExtraSelections([self._highlight(start, end) for start, end in zip(ends[::2], ends[1::2], strict=True)])
+        sensitive = utf16_spans(text, [(span.start, span.end) for span in spans[:_MOST_MARKS]])
+        self.setExtraSelections([self._highlight(start, end) for start, end in sensitive])
         self.viewport().update()
         self.marked.emit()
 

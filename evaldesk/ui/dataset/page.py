@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QTabWidget
+from PySide6.QtWidgets import QTabWidget, QWidget
 
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import StorageError
@@ -20,9 +21,10 @@ from evaldesk.ui.dataset.bulk_edits import BulkEdits
 from evaldesk.ui.dataset.case_editor import CaseEditor
 from evaldesk.ui.dataset.case_table import CaseTable
 from evaldesk.ui.dataset.check_panel import CheckPanel
-from evaldesk.ui.dataset.drafting import Drafting
+from evaldesk.ui.dataset.draft_saver import DraftSaver
 from evaldesk.ui.dataset.filter_bar import FilterBar
 from evaldesk.ui.dataset.history_pane import HistoryPane
+from evaldesk.ui.dataset.open_dataset import OpenDataset
 from evaldesk.ui.importing.dialog import import_with_dialog
 from evaldesk.ui.library.dataset_actions import DatasetActions
 from evaldesk.ui.tasks import latest_task, task
@@ -34,28 +36,41 @@ from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.splitter import Splitter
 
 
+class _WantedCase(NamedTuple):
+    """A case to select when the cases are next listed."""
+
+    id: int
+    field_key: str | None = "input"
+    """The column to select. With None, the column stays, and so do filters that hide the case."""
+
+
 class DatasetPage(Page):
-    _last_seen: Dataset
+    """The table of a dataset's cases, with the check below it and the current case's editor beside it."""
 
     def __init__(self, backend: Backend, commands: Commands) -> None:
         super().__init__(backend, commands)
-        self.dataset_id = 0
+        self._open_dataset = OpenDataset(backend)
         self._shown: Dataset | None = None
-        self._wanted_case: tuple[int, str] | None = None
-        self.filters, self.table = FilterBar(), CaseTable(backend)
+        self._wanted_case: _WantedCase | None = None
+        self.filters = FilterBar()
+        self.table = CaseTable(backend)
         self.dataset_actions = DatasetActions(self, self.filters.wanted)
-        self.editor, self.history, self.check = CaseEditor(commands), HistoryPane(backend), CheckPanel(backend)
-        self.drafting = Drafting(self, backend, self.table, self.editor)
-        self.edits = BulkEdits(self)
+        self.editor = CaseEditor(commands)
+        self.history = HistoryPane(backend)
+        self.check = CheckPanel(backend)
+        self.draft_saver = DraftSaver(self, backend, self.table, self.editor)
+        self.edits = BulkEdits(self, self._open_dataset, self.table)
         self.lock_notice = Notice()
         self._build()
         self._connect()
 
     @property
+    def dataset_id(self) -> int:
+        return self._open_dataset.id
+
+    @property
     def dataset(self) -> Dataset:
-        """As last seen, if it has been erased or its creator has made it personal."""
-        self._last_seen = self.backend.datasets.get(self.dataset_id) or self._last_seen
-        return self._last_seen
+        return self._open_dataset.latest()
 
     def recover(self) -> None:
         super().recover()
@@ -65,35 +80,37 @@ class DatasetPage(Page):
     def arrive(self, destination: Destination) -> None:
         super().arrive(destination)
         if destination.subject != self.dataset_id:
-            self.dataset_id = destination.subject or 0
-            self.table.sort_by, self.table.descending = None, False
+            self._open_dataset.id = destination.subject or 0
+            self.table.sort_by = None
+            self.table.descending = False
             self.table.present(self.dataset, [], is_editable=False)
             self._views.setCurrentWidget(self.table)
-            self.drafting.begin(self.dataset_id)
+            self.draft_saver.begin(self.dataset_id)
             self.filters.reset()
             self.filters.offer({}, {})
         self._shown = None
-        self._wanted_case = (destination.detail, "input") if destination.detail else None
+        self._wanted_case = _WantedCase(destination.detail) if destination.detail else None
         self._follow_dataset()
         self.table.setFocus()
 
     async def settle(self) -> bool:
-        return await self.drafting.settle()
+        return await self.draft_saver.settle()
 
     def offers(self) -> dict[str, Offer]:
         dataset = self.dataset
         not_owner = self.dataset_actions.not_owner(dataset)
         unselected = "" if self.table.selectionModel().hasSelection() else tr("Select some cases first.")
         no_cases = "" if dataset.total_cases else tr("Add a case first.")
+        not_checkable = not_owner if self.backend.workspace.is_shared else ""
         history = self.edits.history
         return self.dataset_actions.offers(dataset) | {
             "import_more": Offer(self._import_more, not_owner),
-            "add_case": Offer(self.drafting.start_new, not_owner),
+            "add_case": Offer(self.draft_saver.start_new, not_owner),
             "save": Offer(
-                self.drafting.save, not_owner if self.editor.case or self.editor.is_new else tr("No case is open.")
+                self.draft_saver.save, not_owner if self.editor.case or self.editor.is_new else tr("No case is open.")
             ),
-            "undo": Offer(partial(self.edits.revert, False), not_owner if history.done else tr("Nothing to undo.")),
-            "redo": Offer(partial(self.edits.revert, True), not_owner if history.undone else tr("Nothing to redo.")),
+            "undo": Offer(self.edits.undo, not_owner if history.done else tr("Nothing to undo.")),
+            "redo": Offer(self.edits.redo, not_owner if history.undone else tr("Nothing to redo.")),
             "copy": Offer(self.edits.copy, unselected),
             "paste": Offer(self.edits.paste, not_owner),
             "paste_as_new": Offer(self.edits.paste_as_new, not_owner),
@@ -102,17 +119,25 @@ class DatasetPage(Page):
             "delete_cases": Offer(self.edits.delete, not_owner or unselected),
             "copy_cases": Offer(self.edits.copy_to_dataset, unselected),
             "find": Offer(self.filters.search.setFocus),
-            "replace": Offer(self.edits.replace, not_owner or no_cases),
-            "check": Offer(self._check, (self.backend.workspace.is_shared and not_owner) or no_cases),
+            "replace": Offer(self._replace, not_owner or no_cases),
+            "check": Offer(self._check, not_checkable or no_cases),
             "purge": Offer(self.edits.purge, not_owner),
         }
 
-    async def show_changed(self, ids: Sequence[int]) -> None:
-        self._wanted_case = (ids[0], "") if ids else None
-        await self.backend.refresh()
-        self.offers_changed.emit()
+    @property
+    def _can_change(self) -> bool:
+        return self.dataset.creator == self.backend.workspace.user
 
     def _build(self) -> None:
+        cases = self._cases_panel()
+        self.tabs = self._case_tabs()
+        self.arrange(
+            self._header_buttons(),
+            Splitter("dataset", Qt.Orientation.Horizontal, (cases, 2), (self.tabs, 1)),
+            notices=[self.lock_notice],
+        )
+
+    def _cases_panel(self) -> QWidget:
         commands = self.commands
         self.empty = EmptyState(
             "table",
@@ -132,19 +157,26 @@ class DatasetPage(Page):
             "warning", tr("The cases could not be read"), "", button(tr("Try Again"), self.recover)
         )
         self._views = Views(self.table, self.empty, self.no_match, self.failed)
-        self.table.exporter = self.edits.export_listed
+        self.table.exporter = self._export_listed
         menu = ("copy", "paste", "paste_as_new", "clear", "tag", "copy_cases", "delete_cases")
         self.table.addActions([commands.actions[command_id] for command_id in menu])
         tools = filled_row(self.filters, commands.button("add_case", tr("Add Case"), "plus"))
         cases = column(tools, Splitter("check", Qt.Orientation.Vertical, (self._views, 2), (self.check, 3)), spacing=10)
         cases.setStretch(1, 1)
-        self.tabs = QTabWidget()
-        self.tabs.addTab(self.editor, tr("Case"))
+        return panel(cases)
+
+    def _case_tabs(self) -> QTabWidget:
+        tabs = QTabWidget()
+        tabs.addTab(self.editor, tr("Case"))
         history = column(self.history)
         history.setContentsMargins(0, 12, 0, 0)
-        self.tabs.addTab(panel(history), tr("History"))
-        self.tabs.setMinimumWidth(300)
-        buttons = [
+        tabs.addTab(panel(history), tr("History"))
+        tabs.setMinimumWidth(300)
+        return tabs
+
+    def _header_buttons(self) -> list[QWidget]:
+        commands = self.commands
+        return [
             self.more_button(
                 "export",
                 "replace",
@@ -161,29 +193,25 @@ class DatasetPage(Page):
             commands.button("check", tr("Check"), "shield-check"),
             commands.button("evaluate", tr("Evaluate"), "play", "primary"),
         ]
-        self.arrange(
-            [*buttons],
-            Splitter("dataset", Qt.Orientation.Horizontal, (panel(cases), 2), (self.tabs, 1)),
-            notices=[self.lock_notice],
-        )
 
     def _connect(self) -> None:
         self.backend.datasets_changed.connect(self._follow_dataset)
         self.backend.runs_changed.connect(self._explain_lock)
         self.filters.search.lead_to(self.table)
         self.check.editor_wanted.connect(self._edit_field)
-        self.filters.changed.connect(self._list)
-        self.table.sort_changed.connect(self._list)
+        self.filters.changed.connect(self._list_cases)
+        self.table.sort_changed.connect(self._list_cases)
         self.table.selection_changed.connect(self.offers_changed)
-        self.table.selection_changed.connect(self._describe)
+        self.table.selection_changed.connect(self._show_subtitle)
         self.table.delete_pressed.connect(self.commands.actions["clear"].trigger)
-        self.drafting.saved.connect(self.edits.record)
-        self.drafting.saved.connect(self.notice.hide)
+        self.draft_saver.saved.connect(self.edits.record)
+        self.draft_saver.saved.connect(self.notice.hide)
         self.table.ran_past_end.connect(self.commands.actions["add_case"].trigger)
-        self.history.link_clicked.connect(self.edits.erase_revisions)
-        self.drafting.added.connect(self._note_added)
-        self.drafting.opened.connect(self.offers_changed)
-        self.drafting.opened.connect(self._show_history)
+        self.history.link_clicked.connect(self._erase_revisions)
+        self.edits.reverted.connect(self._note_reverted)
+        self.draft_saver.added.connect(self._note_added)
+        self.draft_saver.opened.connect(self.offers_changed)
+        self.draft_saver.opened.connect(self._show_history)
         self.tabs.currentChanged.connect(self._show_history)
         self.check.case_wanted.connect(self._show_case)
         self.check.delete_wanted.connect(self.edits.delete)
@@ -191,6 +219,7 @@ class DatasetPage(Page):
         self.check.mask_wanted.connect(self.edits.mask)
 
     def _follow_dataset(self) -> None:
+        """Show the dataset as it is now, or leave the page if it is gone and nothing is being typed."""
         if not self.isHidden() and self.dataset_id not in self.backend.datasets and not self.editor.is_edited():
             self.navigate.emit(Destination("datasets"))
         if self.isHidden() or self.dataset == self._shown:
@@ -199,19 +228,20 @@ class DatasetPage(Page):
         if dataset.deleted_at and not self.editor.is_edited():
             self.navigate.emit(Destination("datasets", detail=dataset.id))
             return
-        can_change = not self.dataset_actions.not_owner(dataset)
         self.title.setText(dataset.name)
-        self.editor.set_read_only(not can_change)
-        self.check.present(dataset, can_change=can_change)
+        self.editor.set_read_only(not self._can_change)
+        self.check.present(dataset, can_change=self._can_change)
         self._explain_lock()
-        self._list()
+        self._list_cases()
         self._offer_filters()
-        self.drafting.reload()
+        self.draft_saver.reload()
 
     def _explain_lock(self) -> None:
+        """Say why changes cannot be saved: the dataset is another's, or a run is using it."""
         if self.isHidden():
             return
-        if not_owner := self.dataset_actions.not_owner(self.dataset):
+        if not self._can_change:
+            not_owner = self.dataset_actions.not_owner(self.dataset)
             take = tr("Take Ownership"), partial(self.dataset_actions.take_ownership, self.dataset)
             duplicate = tr("Duplicate"), self.commands.actions["duplicate"].trigger
             self.lock_notice.say(not_owner, "muted", duplicate if self.backend.workspace.is_shared else take)
@@ -228,36 +258,39 @@ class DatasetPage(Page):
             self.editor.notice.hide()
 
     @latest_task
-    async def _list(self) -> None:
-        dataset, filtered = self.dataset, self.filters.wanted()
-        wanted = replace(filtered, sort_by=self.table.sort_by, descending=self.table.descending)
+    async def _list_cases(self) -> None:
+        dataset = self.dataset
+        can_change = self._can_change
+        case_filter = self.filters.wanted()
+        sorted_filter = replace(case_filter, sort_by=self.table.sort_by, descending=self.table.descending)
         try:
-            ids = await self.backend.call(case_ids, dataset.id, wanted)
+            ids = await self.backend.call(case_ids, dataset.id, sorted_filter)
         except StorageError as error:
             self.failed.text.setText(str(error))
             self._views.setCurrentWidget(self.failed)
             return
-        position = self.table.currentIndex().row()
-        self.table.present(dataset, ids, is_editable=not self.dataset_actions.not_owner(dataset))
-        self._views.setCurrentWidget(self.table if ids else self.no_match if dataset.total_cases else self.empty)
+        previous_position = max(self.table.currentIndex().row(), 0)
+        self.table.present(dataset, ids, is_editable=can_change)
+        if ids:
+            self._views.setCurrentWidget(self.table)
+        else:
+            self._views.setCurrentWidget(self.no_match if dataset.total_cases else self.empty)
+
+        is_filtered = case_filter != CaseFilter()
         if self.editor.is_new:
             # Another case has been begun since the wanted one was added.
             self._wanted_case = None
-        if self._wanted_case:
-            case_id, key = self._wanted_case
-            if (
-                not self.table.select_key(case_id, self.table.column_of(key) if key else None)
-                and key
-                and filtered != CaseFilter()
-            ):
+        if wanted := self._wanted_case:
+            wanted_column = self.table.column_of(wanted.field_key) if wanted.field_key else None
+            is_listed = self.table.select_key(wanted.id, wanted_column)
+            if not is_listed and is_filtered and wanted.field_key:
                 self._show_all()
                 return
             self._wanted_case = None
         if ids and self.table.current_key() is None and not self.editor.is_new and not self.editor.is_edited():
-            self.table.select_position(
-                min(max(position, 0), len(ids) - 1) if filtered == CaseFilter() else 0, self.table.column_of("input")
-            )
-        self._describe()
+            position = 0 if is_filtered else min(previous_position, len(ids) - 1)
+            self.table.select_position(position, self.table.column_of("input"))
+        self._show_subtitle()
 
     @latest_task
     async def _offer_filters(self) -> None:
@@ -266,22 +299,26 @@ class DatasetPage(Page):
         before = self.filters.wanted()
         self.filters.offer(tags, problems)
         if self.filters.wanted() != before:
-            self._list()
+            self._list_cases()
 
-    def _describe(self) -> None:
-        dataset, listed = self.dataset, len(self.table.rows.keys)
+    def _show_subtitle(self) -> None:
+        dataset = self.dataset
+        listed = len(self.table.rows.keys)
         facts = [case_count(dataset.total_cases)]
         if self.filters.wanted() != CaseFilter():
             facts.append(tr("{count:,} shown", count=listed))
-        if (selected := len(self.table.selected_keys())) > 1:
+        selected = len(self.table.selected_keys())
+        if selected > 1:
             facts.append(tr("{count:,} selected", count=selected))
         if dataset.open_findings:
             facts.append(trn("{n} finding to review", "{n} findings to review", dataset.open_findings))
-        self.subtitle.setText("  ·  ".join(filter(None, [*facts, one_line(dataset.description)])))
+        if description := one_line(dataset.description):
+            facts.append(description)
+        self.subtitle.setText("  ·  ".join(facts))
 
     def _show_all(self) -> None:
         self.filters.reset()
-        self._list()
+        self._list_cases()
 
     def _show_history(self) -> None:
         if self.editor.is_new:
@@ -291,7 +328,20 @@ class DatasetPage(Page):
 
     def _note_added(self, case_id: int) -> None:
         if self.table.current_key() is None:
-            self._wanted_case = case_id, "input"
+            self._wanted_case = _WantedCase(case_id)
+
+    def _note_reverted(self, ids: Sequence[int]) -> None:
+        self._wanted_case = _WantedCase(ids[0], field_key=None) if ids else None
+
+    def _export_listed(self) -> None:
+        self.dataset_actions.export(self.dataset, self.table.rows.keys)
+
+    def _replace(self) -> None:
+        self.edits.replace(self.filters.search.query())
+
+    def _erase_revisions(self) -> None:
+        if self.editor.case:
+            self.edits.erase_revisions(self.editor.case.id)
 
     def _edit_field(self, key: str) -> None:
         self.editor.reveal(key).setFocus()
@@ -299,7 +349,7 @@ class DatasetPage(Page):
     def _show_case(self, case_id: int, key: str) -> None:
         self.tabs.setCurrentWidget(self.editor)
         if not self.table.select_key(case_id, self.table.column_of(key)):
-            self._wanted_case = case_id, key
+            self._wanted_case = _WantedCase(case_id, key)
             self._show_all()
 
     @task

@@ -13,6 +13,8 @@ from evaldesk.ui.widgets.progress_dialog import run_with_progress
 
 
 async def import_saved_run(parent: QWidget, backend: Backend) -> int | None:
+    """Ask for a DeepEval run's file and import it. Returns the run's id, or None if cancelled."""
+
     async def attempt(path: Path, lower_was_better: bool | None) -> int:
         return await run_with_progress(
             parent, backend, tr("Importing…"), import_run, path, lower_was_better, large=True
@@ -21,8 +23,10 @@ async def import_saved_run(parent: QWidget, backend: Backend) -> int | None:
     if not (path := await choose_file(parent, tr("Import a DeepEval Run"), ["JSON (*.json)"])):
         return None
     try:
-        return await attempt(path, None)
+        return await attempt(path, lower_was_better=None)
     except DirectionUnknown as error:
         question = Question(parent, tr("Which way was better?"), str(error), tr("Higher"))
     question.offer(tr("Lower"))
-    return await attempt(path, question.took_alternative) if await accepted(question) else None
+    if not await accepted(question):
+        return None
+    return await attempt(path, lower_was_better=question.took_alternative)

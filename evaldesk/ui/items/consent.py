@@ -15,10 +15,12 @@ from evaldesk.services.workspace.consent import describe, missing_secrets, suppl
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.controls import LineEdit
-from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted
+from evaldesk.ui.widgets.dialogs import ConfirmKind, Dialog, Question, accepted
 
 
 class SecretDialog(Dialog):
+    """Asks for one secret, and says where it will be sent."""
+
     def __init__(self, parent: QWidget, name: str, host: str, item: str) -> None:
         super().__init__(parent, tr("Enter the secret “{name}”", name=name), tr("Continue"))
         self.secret = LineEdit(is_secret=True)
@@ -31,27 +33,34 @@ class SecretDialog(Dialog):
 
 
 async def obtain_consent(parent: QWidget, backend: Backend, sections: Sequence[CallSettings]) -> None:
-    """Raises `Cancelled` if the user declines."""
+    """Ask for whatever these sections need before they may be called. Raises `Cancelled` if the user declines."""
+    await _ask_for_missing_secrets(parent, backend, sections)
+    await _ask_before_sending_secrets(parent, sections)
+
+
+async def _ask_for_missing_secrets(parent: QWidget, backend: Backend, sections: Sequence[CallSettings]) -> None:
     for destination in await backend.call(missing_secrets, sections):
-        item = next(_described(section) for section in sections if destination in secret_destinations(section))
-        dialog = SecretDialog(parent, tr(destination.name), origin(destination.url), item)
+        section = next(section for section in sections if destination in secret_destinations(section))
+        dialog = SecretDialog(parent, tr(destination.name), origin(destination.url), _described(section))
         if not await accepted(dialog) or not dialog.secret.text().strip():
             raise Cancelled
         await backend.call(supply_secret, destination, dialog.secret.text())
-    if doubtful := await asyncio.to_thread(without_consent, sections):
-        text = "\n".join(
-            [
-                tr("This was made or changed by someone else, or on another computer."),
-                "",
-                *dict.fromkeys(map(describe, doubtful)),
-            ]
-        )
-        if not await accepted(Question(parent, tr("Send your secrets there?"), text, tr("Allow"), "danger")):
-            raise Cancelled
-        await asyncio.to_thread(trust, doubtful)
+
+
+async def _ask_before_sending_secrets(parent: QWidget, sections: Sequence[CallSettings]) -> None:
+    destinations = await asyncio.to_thread(without_consent, sections)
+    if not destinations:
+        return
+    descriptions = dict.fromkeys(describe(destination) for destination in destinations)
+    text = "\n".join([tr("This was made or changed by someone else, or on another computer."), "", *descriptions])
+    if not await accepted(Question(parent, tr("Send your secrets there?"), text, tr("Allow"), ConfirmKind.DESTRUCTIVE)):
+        raise Cancelled
+    await asyncio.to_thread(trust, destinations)
 
 
 def _described(section: CallSettings) -> str:
     if isinstance(section, ModelSpec):
         return f"{tr('Model')}: {section.model}"
-    return ": ".join(filter(None, (tr("AI connection"), section.saved)))
+    if section.saved:
+        return f"{tr('AI connection')}: {section.saved}"
+    return tr("AI connection")

@@ -17,13 +17,18 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.controls import LineEdit
-from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted
+from evaldesk.ui.widgets.dialogs import ConfirmKind, Dialog, Question, accepted
 from evaldesk.ui.widgets.layouts import fit_on_screen
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.text_box import finish_typing
 
+type Draft = tuple[str, Mapping[str, Any]]
+"""A name and a body for a new item."""
+
 
 class ItemEditor(QWidget):
+    """Opens, checks and saves one item. A subclass lays out its kind's form, and implements `body` and `show_body`."""
+
     kind: ClassVar[ItemKind]
     icon: ClassVar[str]
     new_title: ClassVar[str]
@@ -38,7 +43,8 @@ class ItemEditor(QWidget):
         super().__init__()
         self.backend = backend
         self.item: Item | None = None
-        self.name, self.notice = LineEdit(), Notice(closable=True)
+        self.name = LineEdit()
+        self.notice = Notice(closable=True)
         self._name_as_suggested = ""
         self._opened_as: object = None
         self._opened_body: Mapping[str, Any] = {}
@@ -48,7 +54,7 @@ class ItemEditor(QWidget):
         return []
 
     def body(self) -> dict[str, Any]:
-        """Raises `InvalidInput` if a control cannot be read."""
+        """The item as the form has it. Raises `InvalidInput` if a control cannot be read."""
         raise NotImplementedError
 
     def show_body(self, body: Mapping[str, Any]) -> None:
@@ -60,28 +66,39 @@ class ItemEditor(QWidget):
     def saved_text(self) -> str:
         return tr("Saved.")
 
-    async def open(self, item: Item | None, draft: tuple[str, Mapping[str, Any]] | None = None) -> None:
-        """A `draft` is a name and a body for a new item."""
-        name, body = (item.name, await self.stored_body(item)) if item else draft or ("", {})
-        self.item, self._opened_body = item, body
+    async def open(self, item: Item | None, draft: Draft | None = None) -> None:
+        """Show a saved item, or else a new one that is blank or begins from `draft`."""
+        if item:
+            name = item.name
+            body = await self.stored_body(item)
+        else:
+            name, body = draft or ("", {})
+        self.item = item
+        self._opened_body = body
         self.name.set_text(name)
         self.show_body(body)
         self.notice.hide()
-        self._opened_as, self._name_as_suggested = self._state(), self.suggested_name()
+        self._opened_as = self._snapshot()
+        self._name_as_suggested = self.suggested_name()
 
     async def stored_body(self, item: Item) -> Mapping[str, Any]:
         return item.body
 
     def is_edited(self) -> bool:
         finish_typing(self)
-        return self._state() != self._opened_as
+        return self._snapshot() != self._opened_as
 
     async def may_discard(self) -> bool:
-        words = tr("Discard the changes?"), tr("What you typed here has not been saved."), tr("Discard")
-        return not self.is_edited() or await accepted(Question(self, *words, "danger"))
+        if not self.is_edited():
+            return True
+        text = tr("What you typed here has not been saved.")
+        return await accepted(Question(self, tr("Discard the changes?"), text, tr("Discard"), ConfirmKind.DESTRUCTIVE))
 
     async def sendable_body(self) -> dict[str, Any]:
-        """What the user typed needs no consent, but a reference that came with the item may."""
+        """The body, once the user has agreed to where its secrets go.
+
+        What the user typed needs no consent, but a reference that came with the item may.
+        """
         finish_typing(self)
         body = self.body()
         if self.section and self._opened_body:
@@ -96,13 +113,16 @@ class ItemEditor(QWidget):
     async def save(self) -> Item:
         await self.sendable_body()
         # A name that only repeats the URL or the model must not outlive it.
-        name = self.suggested_name() if self.name.text().strip() in ("", self._name_as_suggested) else self.name.text()
-        body, state = self.body(), self._state()
+        has_own_name = self.name.text().strip() not in ("", self._name_as_suggested)
+        name = self.name.text() if has_own_name else self.suggested_name()
+        body = self.body()
+        snapshot = self._snapshot()
         item = await self.store(name, body)
-        if self._state() == state:
+        if self._snapshot() == snapshot:
             # Typed secrets have become references.
             await self.open(item)
         else:
+            # The user has typed on meanwhile.
             self.item = item
         await self.backend.refresh()
         return item
@@ -113,7 +133,8 @@ class ItemEditor(QWidget):
     def show_error(self, error: EvaldeskError) -> None:
         self.notice.say(str(error), "bad")
 
-    def _state(self) -> object:
+    def _snapshot(self) -> object:
+        """A snapshot of the form, to tell later whether it was edited."""
         try:
             return self.name.text(), self.body()
         except InvalidInput as error:
@@ -121,6 +142,8 @@ class ItemEditor(QWidget):
 
 
 class ItemDialog(Dialog):
+    """An item's editor in a dialog, which asks before it discards changes."""
+
     def __init__(self, parent: QWidget, editor: ItemEditor, title: str) -> None:
         super().__init__(parent, title, tr("Save"))
         self.editor = editor
@@ -142,8 +165,9 @@ class ItemDialog(Dialog):
 
 
 async def edit_in_dialog(
-    parent: QWidget, editor: ItemEditor, item: Item | None, draft: tuple[str, Mapping[str, Any]] | None = None
+    parent: QWidget, editor: ItemEditor, item: Item | None, draft: Draft | None = None
 ) -> Item | None:
+    """Edit an item, or make one. Returns it as saved, or None if cancelled."""
     dialog = ItemDialog(parent, editor, item.name if item else tr(editor.new_title))
     await editor.open(item, draft)
     return editor.item if await accepted(dialog) else None

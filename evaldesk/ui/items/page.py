@@ -11,6 +11,8 @@ from evaldesk.ui.widgets.page import Destination, Offer, Page
 
 
 class SavedItemsPage(Page):
+    """A `SavedItemsView` under a title."""
+
     def __init__(
         self, commands: Commands, editor: ItemEditor, title: str, subtitle: str, buttons: Sequence[QWidget] = ()
     ) -> None:

@@ -14,20 +14,23 @@ from evaldesk.ui.widgets.layouts import filled_row
 
 
 class ItemPicker(Control):
-    """Its value is the item's UUID."""
+    """A choice among the saved items of one kind, with Edit and New. Its value is the item's UUID."""
 
     def __init__(self, backend: Backend, kind: ItemKind, title: str, editor: Callable[[Backend], ItemEditor]) -> None:
         super().__init__()
-        self._backend, self._kind, self._editor = backend, kind, editor
+        self._backend = backend
+        self._kind = kind
+        self._make_editor = editor
         self._shown: Item | None = None
         self._none_title = ""
         self.box = combo(title)
         self.box.activated.connect(self._follow)
         self.edit = icon_button("pencil-simple", tr("Edit"), self._edit, kind="")
         self.new = button(tr("New…"), self._create, icon="plus")
-        for made in (self.edit, self.new):
-            made.setAccessibleName(f"{title}: {made.text() or made.accessibleName()}")
-            made.setToolTip(tooltip(made.accessibleName()))
+        # A form may have several pickers, so their buttons say which one they belong to.
+        for control, action in ((self.edit, tr("Edit")), (self.new, tr("New…"))):
+            control.setAccessibleName(f"{title}: {action}")
+            control.setToolTip(tooltip(control.accessibleName()))
         layout = filled_row(self.box, self.edit, self.new, spacing=6)
         self.setLayout(layout)
         self.setFocusProxy(self.box)
@@ -42,14 +45,14 @@ class ItemPicker(Control):
         return self.box.currentData()
 
     def set_value(self, value: Any) -> None:
-        """With none, the only item there is, unless the choice is optional."""
+        """Choose an item. With None, the only item there is gets chosen, unless the choice is optional."""
         items = self._backend.items_of(self._kind)
         if not value and len(items) == 1 and not self._none_title:
             value = items[0].uuid
         self._list_choosing(value if value in [item.uuid for item in items] else None)
 
     def allow_none(self, title: str) -> None:
-        """`title` words the choice of no item. An empty one makes an item necessary again."""
+        """Make the choice optional, with `title` for no item. An empty title makes an item necessary again."""
         self._none_title = title
         self.set_value(self.value())
 
@@ -75,9 +78,9 @@ class ItemPicker(Control):
 
     @task
     async def _create(self) -> None:
-        if item := await edit_in_dialog(self, self._editor(self._backend), None):
+        if item := await edit_in_dialog(self, self._make_editor(self._backend), None):
             self.set_value(item.uuid)
 
     @task
     async def _edit(self) -> None:
-        await edit_in_dialog(self, self._editor(self._backend), self.item)
+        await edit_in_dialog(self, self._make_editor(self._backend), self.item)

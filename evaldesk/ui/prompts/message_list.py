@@ -1,6 +1,7 @@
 """A prompt's text, or its list of messages, with the variables highlighted."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, Signal
 from PySide6.QtGui import QSyntaxHighlighter, QTextCharFormat, QTextDocument
@@ -12,7 +13,17 @@ from evaldesk.domain.spec.templates import VARIABLE_STYLES
 from evaldesk.ui import theme
 from evaldesk.ui.widgets.basics import button, combo, icon_button
 from evaldesk.ui.widgets.layouts import STRETCH, clear, column, row
-from evaldesk.ui.widgets.text_box import TextBox, utf16_positions
+from evaldesk.ui.widgets.text_box import TextBox, utf16_spans
+
+
+class Turn(NamedTuple):
+    role: str
+    content: str
+
+
+def is_plain_text(turns: Sequence[Turn]) -> bool:
+    """Whether the prompt is one message from the user, which is shown and saved without a role."""
+    return [turn.role for turn in turns] == ["user"]
 
 
 class _VariableHighlighter(QSyntaxHighlighter):
@@ -24,14 +35,14 @@ class _VariableHighlighter(QSyntaxHighlighter):
         look = QTextCharFormat()
         look.setForeground(theme.color("accent_text"))
         look.setBackground(theme.color("accent_soft"))
-        ends = utf16_positions(
-            text, [end for match in VARIABLE_STYLES[self.style].finditer(text) for end in match.span()]
-        )
-        for start, end in zip(ends[::2], ends[1::2], strict=True):
+        spans = [match.span() for match in VARIABLE_STYLES[self.style].finditer(text)]
+        for start, end in utf16_spans(text, spans):
             self.setFormat(start, end - start, look)
 
 
 class MessageRow(QWidget):
+    """One message, with its role and a button to remove it."""
+
     def __init__(self, role: str, text: str) -> None:
         super().__init__()
         self.role = combo(tr("Role"), [(tr(title), name) for name, title in ROLE_TITLES.items()])
@@ -44,6 +55,8 @@ class MessageRow(QWidget):
 
 
 class MessageList(QWidget):
+    """Edits a prompt's messages, in order."""
+
     changed = Signal()
 
     def __init__(self) -> None:
@@ -54,29 +67,29 @@ class MessageList(QWidget):
         self.add = button(tr("Add Message"), self._add, icon="plus", kind="quiet")
         self.setLayout(column(self._layout, row(self.add, STRETCH), spacing=4))
 
-    def turns(self) -> list[tuple[str, str]]:
-        return [(each.role.currentData(), each.box.text()) for each in self.rows]
+    def turns(self) -> list[Turn]:
+        return [Turn(message.role.currentData(), message.box.text()) for message in self.rows]
 
-    def set_turns(self, turns: Sequence[tuple[str, str]]) -> None:
+    def set_turns(self, turns: Sequence[Turn]) -> None:
         if turns == self.turns():
             return
         clear(self._layout)
-        self.rows = [MessageRow(*turn) for turn in turns]
-        for each in self.rows:
-            each.box.textChanged.connect(self.changed)
-            each.role.activated.connect(self.changed)
-            each.remove.clicked.connect(self._remove)
-            self._layout.addWidget(each)
-            # One message from the user is a plain text prompt.
-            for control in (each.role, each.remove):
-                control.setVisible([role for role, _ in turns] != ["user"])
+        self.rows = [MessageRow(turn.role, turn.content) for turn in turns]
+        for message in self.rows:
+            message.box.textChanged.connect(self.changed)
+            message.role.activated.connect(self.changed)
+            message.remove.clicked.connect(self._remove)
+            self._layout.addWidget(message)
+            for control in (message.role, message.remove):
+                control.setVisible(not is_plain_text(turns))
         self.set_style(self._style)
 
     def set_style(self, style: str) -> None:
+        """Highlight the variables that are written in this style, such as `{{x}}`."""
         self._style = style
-        for each in self.rows:
-            each.highlighter.style = style
-            each.highlighter.rehighlight()
+        for message in self.rows:
+            message.highlighter.style = style
+            message.highlighter.rehighlight()
         self.changed.emit()
 
     def changeEvent(self, event: QEvent) -> None:
@@ -85,15 +98,18 @@ class MessageList(QWidget):
             self.set_style(self._style)
 
     def _add(self) -> None:
+        """Add a system message if there is none, and otherwise the conversation's next turn."""
         turns = self.turns()
-        has_system = any(role == "system" for role, _ in turns)
-        self.set_turns(
-            [*turns, ("assistant" if turns[-1][0] == "user" else "user", "")]
-            if has_system
-            else [("system", ""), *turns]
-        )
-        self.rows[-1 if has_system else 0].box.setFocus()
+        if any(turn.role == "system" for turn in turns):
+            role = "assistant" if turns[-1].role == "user" else "user"
+            self.set_turns([*turns, Turn(role, "")])
+            self.rows[-1].box.setFocus()
+        else:
+            self.set_turns([Turn("system", ""), *turns])
+            self.rows[0].box.setFocus()
 
     def _remove(self) -> None:
-        kept = [turn for each, turn in zip(self.rows, self.turns(), strict=True) if each.remove is not self.sender()]
-        self.set_turns(kept or [("user", "")])
+        kept = [
+            turn for message, turn in zip(self.rows, self.turns(), strict=True) if message.remove is not self.sender()
+        ]
+        self.set_turns(kept or [Turn("user", "")])

@@ -11,6 +11,8 @@ from evaldesk.ui.widgets.page import Destination, Offer
 
 
 class PromptsPage(SavedItemsPage):
+    """The saved prompts, with a command to evaluate the open one on the playground's dataset."""
+
     def __init__(self, backend: Backend, commands: Commands) -> None:
         self._editor = PromptEditor(backend)
         evaluate = commands.button("evaluate", tr("Evaluate"), "play")
@@ -20,10 +22,13 @@ class PromptsPage(SavedItemsPage):
 
     def offers(self) -> dict[str, Offer]:
         dataset = self._editor.cases.dataset
-        obstacle = "" if dataset and dataset.total_cases else tr("Choose a dataset with cases in the playground.")
-        return super().offers() | {
-            "evaluate": Offer(self._open_wizard, obstacle if self.saved_items.is_open else tr("Nothing is open."))
-        }
+        if not self.saved_items.is_open:
+            obstacle = tr("Nothing is open.")
+        elif not dataset or not dataset.total_cases:
+            obstacle = tr("Choose a dataset with cases in the playground.")
+        else:
+            obstacle = ""
+        return super().offers() | {"evaluate": Offer(self._open_wizard, obstacle)}
 
     @task
     async def _open_wizard(self) -> None:

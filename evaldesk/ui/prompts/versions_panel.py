@@ -23,13 +23,17 @@ def version_title(version: SavedVersion) -> str:
 
 
 class VersionsPanel(QWidget):
+    """Lists the versions, and compares the current one with another, by default the one before it."""
+
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._backend = backend
         self._versions: dict[int, SavedVersion] = {}
-        self.table, self.diff = Table(tr("Versions")), ReadingPane(tr("Changes"))
+        self.table = Table(tr("Versions"))
+        self.diff = ReadingPane(tr("Changes"))
         self.against = combo(tr("Compared with"))
-        self.labels, self.restore = button(tr("Labels…"), icon="tag"), button(tr("Edit from Here"))
+        self.labels = button(tr("Labels…"), icon="tag")
+        self.restore = button(tr("Edit from Here"))
         self.table.current_changed.connect(self._compare_with_previous)
         self.against.activated.connect(self._show_diff)
         self.setLayout(
@@ -44,12 +48,8 @@ class VersionsPanel(QWidget):
         has_new_version = len(versions) != len(self._versions)
         self._versions = {version.number: version for version in versions}
         columns = [Column(tr("Version"), 6), Column(tr("Labels"), 10, grows=True), Column(tr("Saved on"), 15)]
-        rows = {
-            v.number: TableRow([f"v{v.number}", (", ".join(v.labels), "accent"), (moment_text(v.created_at), "muted")])
-            for v in versions
-        }
-        self.table.rows.show_rows(columns, rows)
-        self.table.fit_height(4)
+        self.table.rows.show_rows(columns, {version.number: _row(version) for version in versions})
+        self.table.fit_height(most_rows=4)
         if versions and (has_new_version or self.table.current_key() is None):
             self.table.select_position(0)
         self._compare_with_previous()
@@ -68,18 +68,23 @@ class VersionsPanel(QWidget):
         differences = setup_differences(
             self._comparable(earlier.body) if earlier else {}, self._comparable(version.body)
         )
-        sections = [
-            Section(setting_title(key).partition(": ")[2], merged_diff(old, new) if earlier else new)
-            for key, old, new in differences
-        ]
+        sections = []
+        for key, old, new in differences:
+            # Every title here begins with the section's name, as in "Prompt: Temperature".
+            _, _, title = setting_title(key).partition(": ")
+            sections.append(Section(title, merged_diff(old, new) if earlier else new))
         self.diff.present(sections or [Section(tr("Nothing differs."))])
 
     def _comparable(self, body: Mapping[str, Any]) -> dict[str, Any]:
-        models = {item.uuid: item.name for item in self._backend.items_of(ItemKind.MODEL)}
-        text = {"messages": body.get("messages") or [{"role": "user", "content": body.get("template", "")}]}
-        others = {key: value for key, value in body.items() if key not in ("template", "messages", "saved_model")}
-        return {
-            "prompt": text
-            | others
-            | ({"model": models[body["saved_model"]]} if body.get("saved_model") in models else {})
-        }
+        """A version as a run's setup would have it: its text as messages, and its model by name."""
+        prompt = {"messages": body.get("messages") or [{"role": "user", "content": body.get("template", "")}]}
+        prompt |= {key: value for key, value in body.items() if key not in ("template", "messages", "saved_model")}
+        model_names = {item.uuid: item.name for item in self._backend.items_of(ItemKind.MODEL)}
+        if body.get("saved_model") in model_names:
+            prompt["model"] = model_names[body["saved_model"]]
+        return {"prompt": prompt}
+
+
+def _row(version: SavedVersion) -> TableRow:
+    labels = ", ".join(version.labels)
+    return TableRow([f"v{version.number}", (labels, "accent"), (moment_text(version.created_at), "muted")])

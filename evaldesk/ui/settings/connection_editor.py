@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QMenu, QTabWidget
+from PySide6.QtWidgets import QLayout, QMenu, QTabWidget, QWidget
 
 from evaldesk.domain.addresses import origin
 from evaldesk.domain.case_fields import FIELD_LABELS
@@ -33,10 +33,16 @@ from evaldesk.ui.widgets.progress_dialog import run_with_progress
 from evaldesk.ui.widgets.splitter import Splitter
 from evaldesk.ui.widgets.text_box import TextBox, finish_typing
 
-_PATHS = ("output", "retrieval_context", "tools_called", "input_tokens", "output_tokens", "cost")
+# The key paths that can be read from one event of a stream.
+_EVENT_PATHS = ("output", "retrieval_context", "tools_called")
+_REQUEST_TAB = 1
+_REPLY_TAB = 3
+_LONGEST_PATH_IN_NAME = 60
 
 
 class CurlDialog(Dialog):
+    """Reads a curl command into `values` for the connection's form."""
+
     def __init__(self, editor: ConnectionEditor) -> None:
         super().__init__(editor, tr("Paste a curl command"), tr("Fill the Form"))
         self.command = TextBox(tr("Command"), lines=9, most_lines=9, code=True)
@@ -54,22 +60,28 @@ class CurlDialog(Dialog):
 
 
 class ConnectionEditor(ItemEditor):
-    kind, icon, new_title = ItemKind.CONNECTION, "link", later("New AI Connection")
+    """Edits how an app is called and how its reply is read, with Ping beside the form."""
+
+    kind = ItemKind.CONNECTION
+    icon = "link"
+    new_title = later("New AI Connection")
     empty_title = later("No AI connections yet")
     purpose = later("An AI connection sends each case to your app over HTTP, and reads the answer from its reply.")
-    section, dialog_size = ConnectionSpec, (1040, 660)
+    section = ConnectionSpec
+    dialog_size = (1040, 660)
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(backend)
-        self.form, self.auth = Form(self, ConnectionSpec), Form(self, AuthSpec)
+        self.form = Form(self, ConnectionSpec)
+        self.auth = Form(self, AuthSpec)
         self.name.setPlaceholderText(tr("The URL's host"))
         self.payload = Text(tr("Request body"), 8, code=True)
         self.tabs = QTabWidget()
         for title, layout in (
-            (tr("General"), self._general()),
-            (tr("Request"), self._request()),
-            (tr("Authentication"), self._authentication()),
-            (tr("Reply"), self._reply()),
+            (tr("General"), self._general_tab()),
+            (tr("Request"), self._request_tab()),
+            (tr("Authentication"), self._authentication_tab()),
+            (tr("Reply"), self._reply_tab()),
         ):
             self.tabs.addTab(scrolling(layout), title)
         self.ping = PingPanel()
@@ -84,11 +96,12 @@ class ConnectionEditor(ItemEditor):
 
     def body(self) -> dict[str, Any]:
         auth = self.auth.values()
-        kept = (
-            {key: auth[key] for key in ("type", *AUTH_FIELDS[auth["type"]]) if key in auth} if "type" in auth else None
-        )
         # A blank output path takes the whole reply.
-        return {"output": ""} | self.form.values() | ({"auth": kept} if kept else {})
+        body: dict[str, Any] = {"output": ""} | self.form.values()
+        if "type" in auth:
+            keys_of_type = ("type", *AUTH_FIELDS[auth["type"]])
+            body["auth"] = {key: auth[key] for key in keys_of_type if key in auth}
+        return body
 
     def show_body(self, body: Mapping[str, Any]) -> None:
         self.form.set_values(body)
@@ -97,18 +110,22 @@ class ConnectionEditor(ItemEditor):
         self._show_what_applies()
 
     def suggested_name(self) -> str:
+        """The URL's host, port and path."""
+        # Not `urlsplit`, which raises on some half-typed URLs.
         url = (self.form.controls["url"].value() or "").partition("?")[0]
-        return origin(url).partition("://")[2] + "".join(url.partition("://")[2].partition("/")[1:])[:60]
+        host = origin(url).partition("://")[2]
+        _, slash, path = url.partition("://")[2].partition("/")
+        return host + (slash + path)[:_LONGEST_PATH_IN_NAME]
 
-    def _general(self) -> QLayout:
+    def _general_tab(self) -> QLayout:
         form = self.form
-        waits = tr(
+        async_hint = tr(
             "For an agent that takes long. Evaldesk does not wait for the answer; the agent posts it back later."
         )
         return below_tabs(
             form.part("url", placeholder="http://127.0.0.1:8000/ask"),
             row(button(tr("Paste a curl Command…"), self._paste_curl, icon="terminal-window"), STRETCH),
-            form.part("async_responses", waits),
+            form.part("async_responses", async_hint),
             form.part(
                 "result_window_seconds", tr("14400 is four hours. The timeout below is only for sending the request.")
             ),
@@ -116,12 +133,12 @@ class ConnectionEditor(ItemEditor):
             STRETCH,
         )
 
-    def _request(self) -> QLayout:
+    def _request_tab(self) -> QLayout:
         insert = button(tr("Insert a Field"), icon="plus", kind="quiet")
-        insert.setMenu(menu := QMenu(insert))
-        tokens = {field_label(key): f"golden.{key}" for key in FIELD_LABELS} | {
-            tr("Test case id"): "confident.testCaseId"
-        }
+        menu = QMenu(insert)
+        insert.setMenu(menu)
+        tokens = {field_label(key): f"golden.{key}" for key in FIELD_LABELS}
+        tokens[tr("Test case id")] = "confident.testCaseId"
         for title, token in tokens.items():
             action = menu.addAction(title)
             action.setObjectName(token)
@@ -137,7 +154,7 @@ class ConnectionEditor(ItemEditor):
             STRETCH,
         )
 
-    def _authentication(self) -> QLayout:
+    def _authentication_tab(self) -> QLayout:
         kinds = [
             (tr("None, or a key in a header"), None),
             (tr("Bearer token"), "bearer"),
@@ -151,43 +168,41 @@ class ConnectionEditor(ItemEditor):
         )
         return below_tabs(*parts, self.form.part("headers"), SecretsNote(), variables, STRETCH)
 
-    def _reply(self) -> QLayout:
+    def _reply_tab(self) -> QLayout:
         form = self.form
-        paths = [
-            form.part(
-                key,
-                control=KeyPathLine(
-                    tr(form.fields[key].title or ""), tr("The whole reply") if key == "output" else tr("Not read")
-                ),
-            )
-            for key in _PATHS
-        ]
-        events = [form.part(f"{key}_event", placeholder=tr("Any")) for key in _PATHS[:3]]
+
+        def key_path(key: str) -> QWidget:
+            placeholder = tr("The whole reply") if key == "output" else tr("Not read")
+            return form.part(key, control=KeyPathLine(tr(form.fields[key].title or ""), placeholder))
+
         intro = label(
             tr("Key paths say where things are in the reply. Ping, then click a value to set one."), "muted", wrap=True
         )
+        paths: list[QWidget | QLayout] = [
+            key_path("output"),
+            shared_row(key_path("retrieval_context"), key_path("tools_called")),
+            shared_row(key_path("input_tokens"), key_path("output_tokens"), key_path("cost")),
+        ]
+        events = {key: form.part(f"{key}_event", placeholder=tr("Any")) for key in _EVENT_PATHS}
         return below_tabs(
             intro,
-            paths[0],
-            shared_row(*paths[1:3]),
-            shared_row(*paths[3:]),
+            *paths,
             form.part("reply"),
             form.part("accumulate"),
-            events[0],
-            shared_row(*events[1:]),
+            events["output"],
+            shared_row(events["retrieval_context"], events["tools_called"]),
             STRETCH,
         )
 
     def _show_what_applies(self) -> None:
         is_async = self.form.controls["async_responses"].value()
         self.form.parts["result_window_seconds"].setVisible(is_async)
-        self.tabs.setTabVisible(3, not is_async)
+        self.tabs.setTabVisible(_REPLY_TAB, not is_async)
         reply = self.form.controls["reply"].value()
         self.form.parts["accumulate"].setVisible(reply != "json")
-        for key in _PATHS[:3]:
-            self.form.parts[f"{key}_event"].setVisible(
-                reply == "sse" or bool(self.form.controls[f"{key}_event"].value())
-            )
+        for key in _EVENT_PATHS:
+            is_set = bool(self.form.controls[f"{key}_event"].value())
+            self.form.parts[f"{key}_event"].setVisible(reply == "sse" or is_set)
         shown = AUTH_FIELDS.get(self.auth.controls["type"].value(), ())
         for key, part in self.auth.parts.items():
             part.setVisible(key == "type" or key in shown)
@@ -200,11 +215,12 @@ class ConnectionEditor(ItemEditor):
         self.form.controls[key].set_value(steps)
         if control := self.form.controls.get(f"{key}_event"):
             control.set_value(event)
-        self.tabs.setCurrentIndex(3)
+        self.tabs.setCurrentIndex(_REPLY_TAB)
         self._read_again()
 
     @latest_task
     async def _read_again(self) -> None:
+        """Read the last reply with the present key paths, without calling the app again."""
         from evaldesk.services.evaluation.dry_run import ping
 
         if earlier := self.ping.shown:
@@ -216,7 +232,7 @@ class ConnectionEditor(ItemEditor):
         if await accepted(dialog):
             for key, value in dialog.values.items():
                 self.form.controls[key].set_value(value)
-            self.tabs.setCurrentIndex(1)
+            self.tabs.setCurrentIndex(_REQUEST_TAB)
             self.notice.say(tr("Check that {token} stands where the question goes.", token="{{golden.input}}"))
 
     @task
@@ -226,24 +242,31 @@ class ConnectionEditor(ItemEditor):
         finish_typing(self)
         self.notice.hide()
         body = await self.sendable_body()
-        await self._find_case(fields_in(parse(ConnectionSpec, body, by_title=True).payload))
+        spec = parse(ConnectionSpec, body, by_title=True)
+        await self._find_case(fields_in(spec.payload))
         shown = await run_with_progress(
             self, self.backend, tr("Waiting for the answer…"), ping, body, self.ping.content()
         )
         self.ping.present(shown)
+        self._take_proposed_paths(shown.proposed_paths, body)
+
+    def _take_proposed_paths(self, proposed: Mapping[str, str], body: Mapping[str, Any]) -> None:
+        """Fill in the key paths that the user has not set."""
         default = ConnectionSpec.model_fields["output"].default
-        if unset := {key: path for key, path in shown.proposed_paths.items() if body.get(key) in (None, "", default)}:
-            for key, path in unset.items():
-                self.form.controls[key].set_value(path)
+        unset_keys = [key for key in proposed if body.get(key) in (None, "", default)]
+        for key in unset_keys:
+            self.form.controls[key].set_value(proposed[key])
+        if unset_keys:
             self._read_again()
 
     async def _find_case(self, fields: list[str]) -> None:
-        """A request with blanks for its custom columns would prove nothing."""
+        """Give Ping a real case if the request uses custom columns, since blanks for them would prove nothing."""
         wanted = {key for key in fields if key.startswith(CUSTOM_PREFIX)}
         if not wanted or wanted & set(self.ping.case.filled_keys()):
             return
         dataset = next((each for each in self.backend.live_datasets() if wanted <= set(each.field_keys)), None)
-        if not dataset or not (case := await self.backend.call(first_case, dataset.id)):
+        case = await self.backend.call(first_case, dataset.id) if dataset else None
+        if not dataset or not case:
             names = ", ".join(sorted(map(field_label, wanted)))
             raise InvalidInput(tr("No dataset has the columns that the request needs: {names}.", names=names))
         typed = self.ping.question.text() if self.ping.question.isModified() else ""

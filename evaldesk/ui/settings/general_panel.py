@@ -14,9 +14,12 @@ from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, row, 
 
 
 class GeneralPanel(QWidget):
+    """The General tab. Choosing a theme or a language triggers the same command as the menu does."""
+
     def __init__(self, backend: Backend, commands: Commands) -> None:
         super().__init__()
-        self._backend, self._commands = backend, commands
+        self._backend = backend
+        self._commands = commands
         self.theme = combo(tr("Theme"), [(tr("As the system"), "system"), (tr("Light"), "light"), (tr("Dark"), "dark")])
         self.theme.activated.connect(self._set_theme)
         self.language = combo(

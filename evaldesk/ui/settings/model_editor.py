@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QCompleter, QTabWidget
+from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QTabWidget
 
 from evaldesk.clients.models.presets import PRESETS
 from evaldesk.domain.i18n import later, tr, trn
@@ -33,6 +33,8 @@ from evaldesk.ui.widgets.progress_dialog import run_with_progress
 
 
 class _ModelName(Control):
+    """A model's name, which is typed or chosen from those that the server lists."""
+
     def __init__(self) -> None:
         super().__init__()
         self.box = combo(tr("Model"))
@@ -53,51 +55,27 @@ class _ModelName(Control):
 
 
 class ModelEditor(ItemEditor):
-    kind, icon, new_title = ItemKind.MODEL, "cpu", later("New Model")
+    """Edits where a model is served and how it is called, and tests it."""
+
+    kind = ItemKind.MODEL
+    icon = "cpu"
+    new_title = later("New Model")
     empty_title = later("No models yet")
     purpose = later("A model runs your prompts and judges outputs. It can be a provider's, or one on this computer.")
-    section, dialog_size = ModelSpec, (720, 640)
+    section = ModelSpec
+    dialog_size = (720, 640)
 
     def __init__(self, backend: Backend) -> None:
         super().__init__(backend)
-        self.preset = combo(tr("Provider"), [(tr(preset.title), n) for n, preset in enumerate(PRESETS)])
+        self.preset = combo(tr("Provider"), [(tr(preset.title), position) for position, preset in enumerate(PRESETS)])
         self.preset.activated.connect(self._apply_preset)
         self.name.setPlaceholderText(tr("The model's own name"))
-        form = self.form = Form(self, ModelSpec)
+        self.form = Form(self, ModelSpec)
         self.model = _ModelName()
         self.model.list.clicked.connect(self._list_models)
-        default = tr("The server's default")
-        general = below_tabs(
-            shared_row(
-                form.part("base_url", placeholder="http://127.0.0.1:8080/v1"),
-                form.part("api_version", placeholder="v1"),
-                shares=(3, 1),
-            ),
-            shared_row(form.part("api_key", placeholder=tr("If the server needs one")), form.part("api_key_env")),
-            SecretsNote(),
-            form.part("model", control=self.model),
-            shared_row(
-                form.part("input_price", placeholder=tr("Optional, in any one currency")),
-                form.part("output_price", placeholder=tr("Optional, in any one currency")),
-            ),
-            form.part(
-                "cached_input_price", placeholder=tr("Without it, a call that uses the cache has an unknown cost")
-            ),
-            STRETCH,
-        )
-        advanced = below_tabs(
-            *limit_rows(form),
-            shared_row(form.part("temperature", placeholder=default), form.part("max_tokens", placeholder=default)),
-            shared_row(
-                form.part("reasoning_effort", placeholder=default),
-                form.part("context_length", placeholder=tr("As long as the prompt needs")),
-            ),
-            form.part("headers"),
-            STRETCH,
-        )
         tabs = QTabWidget()
-        tabs.addTab(scrolling(general), tr("General"))
-        tabs.addTab(scrolling(advanced), tr("Advanced"))
+        tabs.addTab(scrolling(self._general_tab()), tr("General"))
+        tabs.addTab(scrolling(self._advanced_tab()), tr("Advanced"))
         self.test = trial_button(tr("Test"), self._test)
         head = shared_row(
             panel(captioned(tr("Name"), self.name)),
@@ -115,22 +93,49 @@ class ModelEditor(ItemEditor):
         return values
 
     def show_body(self, body: Mapping[str, Any]) -> None:
-        key = body.get("api_key") or ""
-        is_variable = key.startswith("${") and key.endswith("}") and key[2:-1].isidentifier()
-        self.form.set_values({**body, "api_key": None, "api_key_env": key[2:-1]} if is_variable else body)
-        same_provider = [
-            n for n, preset in enumerate(PRESETS) if preset.values["provider"] == body.get("provider", "openai")
-        ]
-        self.preset.setCurrentIndex(
-            next(
-                (n for n in same_provider if PRESETS[n].values.get("base_url") == body.get("base_url")),
-                same_provider[0],
-            )
-        )
+        if variable := _variable_name(body.get("api_key") or ""):
+            body = {**body, "api_key": None, "api_key_env": variable}
+        self.form.set_values(body)
+        self.preset.setCurrentIndex(_preset_position(body))
         self._show_provider_fields()
 
     def suggested_name(self) -> str:
         return self.model.value() or ""
+
+    def _general_tab(self) -> QLayout:
+        form = self.form
+        return below_tabs(
+            shared_row(
+                form.part("base_url", placeholder="http://127.0.0.1:8080/v1"),
+                form.part("api_version", placeholder="v1"),
+                shares=(3, 1),
+            ),
+            shared_row(form.part("api_key", placeholder=tr("If the server needs one")), form.part("api_key_env")),
+            SecretsNote(),
+            form.part("model", control=self.model),
+            shared_row(
+                form.part("input_price", placeholder=tr("Optional, in any one currency")),
+                form.part("output_price", placeholder=tr("Optional, in any one currency")),
+            ),
+            form.part(
+                "cached_input_price", placeholder=tr("Without it, a call that uses the cache has an unknown cost")
+            ),
+            STRETCH,
+        )
+
+    def _advanced_tab(self) -> QLayout:
+        form = self.form
+        default = tr("The server's default")
+        return below_tabs(
+            *limit_rows(form),
+            shared_row(form.part("temperature", placeholder=default), form.part("max_tokens", placeholder=default)),
+            shared_row(
+                form.part("reasoning_effort", placeholder=default),
+                form.part("context_length", placeholder=tr("As long as the prompt needs")),
+            ),
+            form.part("headers"),
+            STRETCH,
+        )
 
     @property
     def _provider(self) -> str:
@@ -150,13 +155,13 @@ class ModelEditor(ItemEditor):
     async def _list_models(self) -> None:
         from evaldesk.services.evaluation.dry_run import model_names
 
-        names = await run_with_progress(
-            self, self.backend, tr("Asking the server…"), model_names, await self.sendable_body()
-        )
+        body = await self.sendable_body()
+        names = await run_with_progress(self, self.backend, tr("Asking the server…"), model_names, body)
         typed = self.model.value()
+        only_name = names[0] if len(names) == 1 else ""
         self.model.box.clear()
         self.model.box.addItems(names)
-        self.model.box.setEditText(typed or (names[0] if len(names) == 1 else ""))
+        self.model.box.setEditText(typed or only_name)
         self.notice.say(trn("The server lists {n} model.", "The server lists {n} models.", len(names)), "good")
         if len(names) > 1:
             self.model.box.showPopup()
@@ -165,13 +170,26 @@ class ModelEditor(ItemEditor):
     async def _test(self) -> None:
         from evaldesk.services.evaluation.dry_run import greet_model
 
-        self.notice.say(
-            await run_with_progress(
-                self, self.backend, tr("Waiting for the answer…"), greet_model, await self.sendable_body()
-            ),
-            "good",
-        )
+        body = await self.sendable_body()
+        outcome = await run_with_progress(self, self.backend, tr("Waiting for the answer…"), greet_model, body)
+        self.notice.say(outcome, "good")
 
 
 def model_picker(backend: Backend, title: str) -> ItemPicker:
     return ItemPicker(backend, ItemKind.MODEL, title, ModelEditor)
+
+
+def _variable_name(api_key: str) -> str | None:
+    """The NAME of a key that is exactly `${NAME}`."""
+    name = api_key.removeprefix("${").removesuffix("}")
+    return name if api_key == "${" + name + "}" and name.isidentifier() else None
+
+
+def _preset_position(body: Mapping[str, Any]) -> int:
+    """The preset with this provider and URL, or else the provider's first."""
+    provider = body.get("provider", "openai")
+    of_provider = [position for position, preset in enumerate(PRESETS) if preset.values["provider"] == provider]
+    for position in of_provider:
+        if PRESETS[position].values.get("base_url") == body.get("base_url"):
+            return position
+    return of_provider[0]

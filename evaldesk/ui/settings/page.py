@@ -14,18 +14,24 @@ from evaldesk.ui.settings.receiver_panel import ReceiverPanel
 from evaldesk.ui.widgets.layouts import below_tabs, panel
 from evaldesk.ui.widgets.page import Destination, Offer, Page
 
+_MODELS_TAB = 0
+_CONNECTIONS_TAB = 1
+
 
 class SettingsPage(Page):
+    """Tabs for the saved models, the AI connections, the result receiver and the general settings."""
+
     def __init__(self, backend: Backend, commands: Commands) -> None:
         super().__init__(backend, commands)
         self.title.setText(tr("Settings"))
-        self.models, self.connections = SavedItemsView(ModelEditor(backend)), SavedItemsView(ConnectionEditor(backend))
-        self.receiver, self.general = ReceiverPanel(backend), GeneralPanel(backend, commands)
+        self.models = SavedItemsView(ModelEditor(backend))
+        self.connections = SavedItemsView(ConnectionEditor(backend))
+        self.receiver = ReceiverPanel(backend)
+        self.general = GeneralPanel(backend, commands)
         self._panels = self.models, self.connections, self.receiver, self.general
         self.tabs = QTabWidget()
-        for title, part in zip(
-            (tr("Models"), tr("AI Connections"), tr("Result Receiver"), tr("General")), self._panels, strict=True
-        ):
+        titles = tr("Models"), tr("AI Connections"), tr("Result Receiver"), tr("General")
+        for title, part in zip(titles, self._panels, strict=True):
             self.tabs.addTab(panel(below_tabs(part)), title)
         self.tabs.currentChanged.connect(self._follow_tab)
         for saved_items in (self.models, self.connections):
@@ -36,11 +42,13 @@ class SettingsPage(Page):
     def arrive(self, destination: Destination) -> None:
         super().arrive(destination)
         item = self.backend.items.get(destination.detail or 0)
-        tab = int(item.kind is ItemKind.CONNECTION) if item else destination.tab
-        if tab is not None:
-            self.tabs.setCurrentIndex(tab)
+        if item:
+            self.tabs.setCurrentIndex(_CONNECTIONS_TAB if item.kind is ItemKind.CONNECTION else _MODELS_TAB)
+        elif destination.tab is not None:
+            self.tabs.setCurrentIndex(destination.tab)
         self.tabs.setFocus()
-        if isinstance(shown := self._panels[self.tabs.currentIndex()], SavedItemsView):
+        shown = self._panels[self.tabs.currentIndex()]
+        if isinstance(shown, SavedItemsView):
             shown.arrive(destination.detail)
         self._follow_tab()
 
@@ -48,7 +56,7 @@ class SettingsPage(Page):
         return Destination("settings", tab=self.tabs.currentIndex())
 
     async def settle(self) -> bool:
-        for position, saved_items in enumerate((self.models, self.connections)):
+        for position, saved_items in ((_MODELS_TAB, self.models), (_CONNECTIONS_TAB, self.connections)):
             if not await saved_items.settle():
                 self.tabs.setCurrentIndex(position)
                 return False
@@ -59,6 +67,7 @@ class SettingsPage(Page):
         return shown.offers() if isinstance(shown, SavedItemsView) else {}
 
     def _follow_tab(self) -> None:
-        if not isinstance(shown := self._panels[self.tabs.currentIndex()], SavedItemsView):
+        shown = self._panels[self.tabs.currentIndex()]
+        if not isinstance(shown, SavedItemsView):
             shown.reload()
         self.offers_changed.emit()

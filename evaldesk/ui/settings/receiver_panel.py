@@ -11,7 +11,7 @@ from evaldesk.services.evaluation import result_receiver
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import button, label
-from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted
+from evaldesk.ui.widgets.dialogs import ConfirmKind, Dialog, Question, accepted
 from evaldesk.ui.widgets.form import Form
 from evaldesk.ui.widgets.layouts import STRETCH, column, row, scrolling, shared_row
 from evaldesk.ui.widgets.notice import Notice
@@ -19,6 +19,8 @@ from evaldesk.ui.widgets.text_box import TextBox
 
 
 class KeyDialog(Dialog):
+    """Shows a new API key, the one time that it can be seen."""
+
     def __init__(self, parent: QWidget, key: str) -> None:
         super().__init__(parent, tr("The workspace's API key"), tr("Copy and Close"))
         self.key = TextBox(tr("API key"), code=True, read_only=True)
@@ -33,7 +35,7 @@ class KeyDialog(Dialog):
 
 
 class CallbackCard(QFrame):
-    """What the agent's developer needs to know."""
+    """Tells the agent's developer where to post results, and makes or rotates the key."""
 
     key_made = Signal()
 
@@ -42,7 +44,8 @@ class CallbackCard(QFrame):
         self.setProperty("kind", "notice")
         self._backend = backend
         self.settings: ReceiverSettings | None = None
-        self.text, self.example = label(wrap=True), TextBox(tr("Example"), lines=3, code=True, read_only=True)
+        self.text = label(wrap=True)
+        self.example = TextBox(tr("Example"), lines=3, code=True, read_only=True)
         self.key = button("", self._make_key, icon="key")
         copy = button(tr("Copy Example"), self._copy, icon="copy")
         self.setLayout(column(self.text, self.example, row(self.key, copy, STRETCH), margin=14))
@@ -66,13 +69,10 @@ class CallbackCard(QFrame):
 
     @task
     async def _make_key(self) -> None:
-        text = tr("The present key stops working at once, also for agents that are still working on a run.")
-        if (
-            self.settings
-            and self.settings.key_hash
-            and not await accepted(Question(self, tr("Rotate the key?"), text, tr("Rotate"), "danger"))
-        ):
-            return
+        if self.settings and self.settings.key_hash:
+            text = tr("The present key stops working at once, also for agents that are still working on a run.")
+            if not await accepted(Question(self, tr("Rotate the key?"), text, tr("Rotate"), ConfirmKind.DESTRUCTIVE)):
+                return
         key = await self._backend.call(result_receiver.rotate_key)
         await self._backend.host_receiver()
         self.reload()
@@ -81,15 +81,18 @@ class CallbackCard(QFrame):
 
 
 class ReceiverPanel(QWidget):
+    """The Result Receiver tab, with the address that it listens on and its certificate."""
+
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._backend = backend
-        self.card, self.notice = CallbackCard(backend), Notice(closable=True)
+        self.card = CallbackCard(backend)
+        self.notice = Notice(closable=True)
         form = self.form = Form(self, ReceiverSettings)
-        reach = tr("127.0.0.1 is this computer alone. Choose another address only for an agent on another host.")
+        host_hint = tr("127.0.0.1 is this computer alone. Choose another address only for an agent on another host.")
         content = column(
             self.card,
-            shared_row(form.part("host", reach), form.part("port"), shares=(3, 1)),
+            shared_row(form.part("host", host_hint), form.part("port"), shares=(3, 1)),
             shared_row(
                 form.part("certificate_file", placeholder=tr("Optional")),
                 form.part("private_key_file", placeholder=tr("Optional")),
@@ -111,6 +114,7 @@ class ReceiverPanel(QWidget):
 
     @task
     async def save(self) -> None:
+        # A blank control is sent as None, so that its old value does not stay.
         changes = dict.fromkeys(self.form.controls) | self.form.values()
         await self._backend.call(result_receiver.change_settings, changes)
         self.card.reload()

@@ -18,11 +18,11 @@ class SecretsNote(QLabel):
 
     @task
     async def _explain(self) -> None:
-        self.setText(
-            tr("Keys go to the system's keyring, never into the workspace.")
-            if await asyncio.to_thread(has_keyring)
-            else tr(
+        if await asyncio.to_thread(has_keyring):
+            text = tr("Keys go to the system's keyring, never into the workspace.")
+        else:
+            text = tr(
                 "This computer has no keyring, so a typed key lasts until Evaldesk closes. An environment "
                 "variable lasts."
             )
-        )
+        self.setText(text)

@@ -15,6 +15,8 @@ from evaldesk.assets import asset_path
 from evaldesk.ui.theme.colors import DARK, LIGHT
 
 _SCHEMES = {"light": Qt.ColorScheme.Light, "dark": Qt.ColorScheme.Dark}
+_SMALLEST_POINT_SIZE = 10
+_FONT_SCALES = {"title_size": 1.6, "figure_size": 2.1, "heading_size": 1.2}
 _Role = QPalette.ColorRole
 _PALETTE = {
     "window": (_Role.Window,),
@@ -26,35 +28,29 @@ _PALETTE = {
     "border": (_Role.Mid, _Role.Midlight, _Role.Dark, _Role.Light),
 }
 
-_colors, _mode = LIGHT, "system"
+_colors = LIGHT
+_mode = "system"
 _icons_in_use: WeakKeyDictionary[QAbstractButton, tuple[str, str]] = WeakKeyDictionary()
 
 
 def apply(mode: str) -> None:
-    """`mode` is light, dark or system."""
+    """Give the whole application a look. `mode` is light, dark or system."""
     global _colors, _mode
     _mode = mode
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     hints = application.styleHints()
     hints.setColorScheme(_SCHEMES.get(mode, Qt.ColorScheme.Unknown))
-    _colors = DARK if _SCHEMES.get(mode, hints.colorScheme()) is Qt.ColorScheme.Dark else LIGHT
+    _colors = _colors_for(_SCHEMES.get(mode, hints.colorScheme()))
     color.cache_clear()
     icon.cache_clear()
-    if not application.styleSheet():
+    is_first_time = not application.styleSheet()
+    if is_first_time:
         hints.colorSchemeChanged.connect(_follow_system, Qt.ConnectionType.QueuedConnection)
         application.setStyle("Fusion")
-        font = application.font()
-        if sys.platform == "linux":
-            # One family with Hangul and Latin keeps the line height even in mixed text.
-            font.setFamilies(["Noto Sans CJK KR", "Noto Sans", *font.families()])
-        font.setPointSizeF(max(font.pointSizeF(), 10))
-        application.setFont(font)
+        _set_font(application)
     application.setPalette(_palette())
-    size = application.font().pointSizeF()
-    sizes = {"title_size": round(size * 1.6), "figure_size": round(size * 2.1), "heading_size": round(size * 1.2)}
-    sheet = Template(asset_path("theme.qss").read_text("utf-8"))
-    application.setStyleSheet(sheet.substitute(_colors | sizes, assets=asset_path("icon.svg").parent.as_posix()))
+    application.setStyleSheet(_style_sheet(application.font().pointSizeF()))
     for button, (name, tone) in list(_icons_in_use.items()):
         if isValid(button):
             button.setIcon(icon(name, tone))
@@ -62,25 +58,45 @@ def apply(mode: str) -> None:
 
 @cache
 def color(name: str) -> QColor:
+    """The present look's colour of this name in `colors.py`."""
     return QColor(_colors[name])
 
 
 @cache
 def icon(name: str, tone: str = "muted") -> QIcon:
-    """`name` is from the Phosphor set."""
+    """The icon of this name in the Phosphor set."""
     drawn: QIcon = qtawesome.icon(f"ph.{name}", color=color(tone), color_disabled=color("faint"))
     return drawn
 
 
 def set_icon(button: QAbstractButton, name: str, tone: str = "muted") -> None:
-    """The icon follows later changes of theme."""
+    """Give a button an icon that follows later changes of theme."""
     _icons_in_use[button] = name, tone
     button.setIcon(icon(name, tone))
 
 
+def _colors_for(scheme: Qt.ColorScheme) -> dict[str, str]:
+    return DARK if scheme is Qt.ColorScheme.Dark else LIGHT
+
+
 def _follow_system(scheme: Qt.ColorScheme) -> None:
-    if _mode == "system" and (scheme is Qt.ColorScheme.Dark) != (_colors is DARK):
+    if _mode == "system" and _colors_for(scheme) is not _colors:
         apply(_mode)
+
+
+def _set_font(application: QApplication) -> None:
+    font = application.font()
+    if sys.platform == "linux":
+        # One family with Hangul and Latin keeps the line height even in mixed text.
+        font.setFamilies(["Noto Sans CJK KR", "Noto Sans", *font.families()])
+    font.setPointSizeF(max(font.pointSizeF(), _SMALLEST_POINT_SIZE))
+    application.setFont(font)
+
+
+def _style_sheet(point_size: float) -> str:
+    sizes = {name: round(point_size * scale) for name, scale in _FONT_SCALES.items()}
+    template = Template(asset_path("theme.qss").read_text("utf-8"))
+    return template.substitute(_colors | sizes, assets=asset_path("icon.svg").parent.as_posix())
 
 
 def _palette() -> QPalette:

@@ -21,11 +21,19 @@ from PySide6.QtWidgets import (
 from evaldesk.ui import theme
 from evaldesk.ui.widgets.query_edit import QueryEdit
 
+# Qt leaves a fixed four pixels after an icon, and centres the icon in any spare width.
+_ICON_ALONE = QSize(18, 18)
+_ICON_BESIDE_TEXT = QSize(20, 18)
+_SHORTEST_COMBO_CHARACTERS = 10
+_SEARCH_ICONS_WIDTH = 80
+_TYPING_PAUSE_MILLISECONDS = 150
+
 
 def label(text: str = "", kind: str = "", *, wrap: bool = False) -> QLabel:
-    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
-    made.setProperty("kind", kind)
-    return made
+    """A plain-text label. Here and below, `kind` selects a style in resources/theme.qss."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("kind", kind)
+    return widget
 
 
 class ElidedLabel(QLabel):
@@ -45,7 +53,7 @@ class ElidedLabel(QLabel):
 
 
 class Button(QPushButton):
-    """Enter presses the button that has the focus, and not the dialog's default one."""
+    """A push button that Enter presses when it has the focus, in place of the dialog's default button."""
 
     def __init__(self, text: str = "") -> None:
         super().__init__(text, autoDefault=False)
@@ -59,37 +67,37 @@ class Button(QPushButton):
 
 
 def button(text: str, on_click: Callable[..., object] | None = None, *, icon: str = "", kind: str = "") -> QPushButton:
-    made = Button(text.replace("&", "&&"))
-    made.setProperty("kind", kind)
+    widget = Button(text.replace("&", "&&"))
+    widget.setProperty("kind", kind)
     if icon:
-        theme.set_icon(made, icon, "on_accent" if kind == "primary" else "muted")
-        # Qt leaves a fixed four pixels after an icon, and centres the icon in any spare width.
-        made.setIconSize(QSize(20 if text else 18, 18))
+        theme.set_icon(widget, icon, "on_accent" if kind == "primary" else "muted")
+        widget.setIconSize(_ICON_BESIDE_TEXT if text else _ICON_ALONE)
     if on_click:
-        made.clicked.connect(on_click)
-    return made
+        widget.clicked.connect(on_click)
+    return widget
 
 
 def trial_button(text: str, on_click: Callable[..., object] | None = None, icon: str = "lightning") -> QPushButton:
-    """Tries out the form that it belongs to."""
-    made = button(text, on_click, icon=icon)
-    made.setShortcut("Ctrl+Return")
-    made.setToolTip(made.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
-    return made
+    """The button that starts a dry run of its form, which Ctrl+Return also does."""
+    widget = button(text, on_click, icon=icon)
+    widget.setShortcut("Ctrl+Return")
+    widget.setToolTip(widget.shortcut().toString(QKeySequence.SequenceFormat.NativeText))
+    return widget
 
 
 def icon_button(
     icon: str, name: str, on_click: Callable[..., object] | None = None, kind: str = "quiet"
 ) -> QPushButton:
-    made = button("", on_click, icon=icon, kind=kind)
-    made.setAccessibleName(name)
-    made.setToolTip(tooltip(name))
-    return made
+    """A button without text. `name` is its tooltip, and what a screen reader says."""
+    widget = button("", on_click, icon=icon, kind=kind)
+    widget.setAccessibleName(name)
+    widget.setToolTip(tooltip(name))
+    return widget
 
 
 class _Combo(QComboBox):
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Qt would cut a long choice in the middle of a letter."""
+        """End a long choice with an ellipsis, where Qt would cut it in the middle of a letter."""
         option = QStyleOptionComboBox()
         self.initStyleOption(option)
         control = QStyle.ComplexControl.CC_ComboBox
@@ -109,60 +117,71 @@ class _List(QListWidget):
 
 
 def plain_list(kind: str) -> QListWidget:
-    """A long entry is shortened, where Qt would scroll sideways."""
-    made = _List()
-    made.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-    made.setProperty("kind", kind)
-    made.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    return made
+    """A list that shortens a long entry, where Qt would scroll sideways."""
+    widget = _List()
+    widget.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    widget.setProperty("kind", kind)
+    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return widget
 
 
 def combo(name: str, choices: Iterable[tuple[str, Any]] = ()) -> QComboBox:
-    made = _Combo(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    made.setMinimumContentsLength(10)
-    made.setAccessibleName(name)
-    set_choices(made, choices)
-    return made
+    """A drop-down list of (text, value) choices. `name` is what a screen reader says."""
+    widget = _Combo(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    widget.setMinimumContentsLength(_SHORTEST_COMBO_CHARACTERS)
+    widget.setAccessibleName(name)
+    set_choices(widget, choices)
+    return widget
 
 
 def set_choices(box: QComboBox, choices: Iterable[tuple[str, Any]], chosen: Any = ...) -> None:
-    """Keeps the present choice if it is still offered. Emits nothing."""
+    """Replace a box's (text, value) choices without emitting a signal.
+
+    The value `chosen` is selected, by default the present one. If it is not offered, the first choice is.
+    """
     choices = list(choices)
-    chosen = box.currentData() if chosen is ... else chosen
+    if chosen is ...:
+        chosen = box.currentData()
+    offered = [(box.itemText(position), box.itemData(position)) for position in range(box.count())]
+    values = [value for _, value in choices]
     box.blockSignals(True)
-    if choices != [(box.itemText(n), box.itemData(n)) for n in range(box.count())]:
+    if choices != offered:
         box.clear()
         for text, value in choices:
             box.addItem(text, value)
-    box.setCurrentIndex(next((n for n, (_, value) in enumerate(choices) if value == chosen), 0))
+    box.setCurrentIndex(values.index(chosen) if chosen in values else 0)
     box.blockSignals(False)
 
 
 def tooltip(text: str) -> str:
+    """Escape text for a tooltip, where Qt would otherwise guess whether it is HTML."""
     return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
 def set_tone(widget: QWidget, tone: str) -> None:
+    """Colour a widget as good, bad, warning, muted or accent."""
     if widget.property("tone") != tone:
         widget.setProperty("tone", tone)
         widget.style().polish(widget)
 
 
 class SearchBox(QueryEdit):
+    """A search field that emits `settled` when typing pauses."""
+
     settled = Signal()
 
     def __init__(self, placeholder: str) -> None:
         super().__init__(placeholder)
         self.setClearButtonEnabled(True)
-        self.setMinimumWidth(self.fontMetrics().horizontalAdvance(placeholder) + 80)
+        self.setMinimumWidth(self.fontMetrics().horizontalAdvance(placeholder) + _SEARCH_ICONS_WIDTH)
         self.addAction(theme.icon("magnifying-glass", "faint"), QLineEdit.ActionPosition.LeadingPosition)
         self._results: QWidget | None = None
-        self._pause = QTimer(self, singleShot=True, interval=150)
+        self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MILLISECONDS)
         self._pause.timeout.connect(self.settled)
-        self.query_changed.connect(self._wait)
+        self.query_changed.connect(self._restart_pause)
 
     def lead_to(self, results: QWidget) -> None:
-        """Enter and Down go on to them."""
+        """Make Enter and Down move the focus to `results`."""
         self._results = results
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -172,10 +191,10 @@ class SearchBox(QueryEdit):
             super().keyPressEvent(event)
 
     def settle(self) -> None:
-        """Now, if typing has not paused yet."""
+        """Emit `settled` now, if it is still waiting for typing to pause."""
         if self._pause.isActive():
             self._pause.stop()
             self.settled.emit()
 
-    def _wait(self) -> None:
+    def _restart_pause(self) -> None:
         self._pause.start()

@@ -15,22 +15,25 @@ from evaldesk.ui.tasks import latest_task
 from evaldesk.ui.widgets.basics import SearchBox, combo, set_choices
 from evaldesk.ui.widgets.layouts import column, shared_row
 from evaldesk.ui.widgets.table import Table
-from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
+from evaldesk.ui.widgets.table_model import Column, TableRow, case_number_column
 
 
 class CasePicker(QWidget):
+    """A choice of dataset and a search box, above the table of matching cases."""
+
     dataset_changed = Signal()
 
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._backend = backend
         self.dataset: Dataset | None = None
-        self.datasets, self.search = combo(tr("Dataset")), SearchBox(tr("Search"))
+        self.datasets = combo(tr("Dataset"))
+        self.search = SearchBox(tr("Search"))
         self.table = Table(tr("Cases"), self._load_rows)
         self.table.set_empty_text(tr("Import a dataset to try this on."))
         self.datasets.activated.connect(self._follow_workspace)
         self.search.lead_to(self.table)
-        self.search.settled.connect(self._list)
+        self.search.settled.connect(self._list_cases)
         self.setLayout(column(shared_row(self.datasets, self.search, spacing=8), self.table))
         backend.datasets_changed.connect(self._follow_workspace)
         self._follow_workspace()
@@ -42,18 +45,22 @@ class CasePicker(QWidget):
     def _follow_workspace(self) -> None:
         choices = [(dataset.name, dataset.id) for dataset in self._backend.live_datasets()]
         set_choices(self.datasets, choices or [(tr("No datasets yet"), 0)])
-        if (dataset := self._backend.datasets.get(self.datasets.currentData())) != self.dataset:
+        dataset = self._backend.datasets.get(self.datasets.currentData())
+        if dataset != self.dataset:
             self.dataset = dataset
             self.dataset_changed.emit()
-            self._list()
+            self._list_cases()
 
     @latest_task
-    async def _list(self) -> None:
+    async def _list_cases(self) -> None:
         dataset = self.dataset
         ids = await self._backend.call(case_ids, dataset.id, CaseFilter(self.search.query())) if dataset else []
         self.table.set_empty_text(tr("No case matches.") if dataset else tr("Import a dataset to try this on."))
-        width = len(str(dataset.last_order if dataset else 0)) + 1
-        self.table.rows.show([Column("#", width, alignment=RIGHT), Column(field_label("input"), 20, grows=True)], ids)
+        columns = [
+            case_number_column(dataset.last_order if dataset else 0),
+            Column(field_label("input"), 20, grows=True),
+        ]
+        self.table.rows.show(columns, ids)
         if ids and self.table.current_key() is None:
             self.table.select_position(0)
 

@@ -8,8 +8,16 @@ from evaldesk.ui import theme
 from evaldesk.ui.widgets.table_model import Index, TableModel
 
 PADDING = 10
-_SELECTED, _FOCUSED = QStyle.StateFlag.State_Selected, QStyle.StateFlag.State_HasFocus
-_ELIDE, _CENTER = Qt.TextElideMode.ElideRight, Qt.AlignmentFlag.AlignCenter
+# The accent colour is made for fills, and is too weak for text.
+_TEXT_COLORS = {"accent": "accent_text"}
+_BADGE_PADDING = 8
+# Tells how much of a long text could fit in a cell, so that the rest need not be measured.
+_NARROWEST_LETTER_PIXELS = 3
+# Looking up a Qt enum is slow, and `paint` runs for every cell in view.
+_SELECTED = QStyle.StateFlag.State_Selected
+_FOCUSED = QStyle.StateFlag.State_HasFocus
+_ELIDE = Qt.TextElideMode.ElideRight
+_CENTER = Qt.AlignmentFlag.AlignCenter
 
 
 class CellPainter(QStyledItemDelegate):
@@ -20,8 +28,11 @@ class CellPainter(QStyledItemDelegate):
         self._rows = rows
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        area, state = option.rect, option.state
-        row, column = self._rows.row_at(index.row()), self._rows.columns[index.column()]
+        area = option.rect
+        state = option.state
+        row = self._rows.row_at(index.row())
+        column = self._rows.columns[index.column()]
+
         if state & _SELECTED:
             painter.fillRect(area, theme.color("selection"))
         elif row and row.tint:
@@ -30,23 +41,33 @@ class CellPainter(QStyledItemDelegate):
         if column.is_editable and state & _FOCUSED:
             painter.setPen(theme.color("accent"))
             painter.drawRect(area.adjusted(0, 0, -1, -1))
-        if not row or not (cell := row.cell(index.column())):
+
+        cell = row.cell(index.column()) if row else ""
+        if not cell:
             return
         text, tone = (cell, "text") if isinstance(cell, str) else cell
-        metrics = painter.fontMetrics()
         inner = area.adjusted(PADDING, 0, -PADDING, 0)
-        painter.setPen(theme.color("accent_text" if tone == "accent" else tone))
+        painter.setPen(theme.color(_TEXT_COLORS.get(tone, tone)))
         if column.is_badge:
-            text = metrics.elidedText(text, _ELIDE, inner.width() - 12)
-            badge = QRect(inner.x() - 2, area.y() + 4, metrics.horizontalAdvance(text) + 16, area.height() - 9)
-            painter.save()
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(theme.color(f"{tone}_soft"))
-            painter.drawRoundedRect(badge, badge.height() / 2, badge.height() / 2)
-            painter.restore()
-            painter.drawText(badge, _CENTER, text)
+            _draw_badge(painter, inner, text, tone)
         else:
-            painter.drawText(
-                inner, column.alignment, metrics.elidedText(text[: inner.width() // 3], _ELIDE, inner.width())
-            )
+            width = inner.width()
+            elided = painter.fontMetrics().elidedText(text[: width // _NARROWEST_LETTER_PIXELS], _ELIDE, width)
+            painter.drawText(inner, column.alignment, elided)
+
+
+def _draw_badge(painter: QPainter, area: QRect, text: str, tone: str) -> None:
+    """Draw text on a pill, which reaches a little into the cell's padding."""
+    overhang = 2
+    metrics = painter.fontMetrics()
+    text = metrics.elidedText(text, _ELIDE, area.width() - 2 * (_BADGE_PADDING - overhang))
+    width = metrics.horizontalAdvance(text) + 2 * _BADGE_PADDING
+    badge = QRect(area.x() - overhang, area.y() + 4, width, area.height() - 9)
+    radius = badge.height() / 2
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(theme.color(f"{tone}_soft"))
+    painter.drawRoundedRect(badge, radius, radius)
+    painter.restore()
+    painter.drawText(badge, _CENTER, text)

@@ -14,19 +14,20 @@ from evaldesk.ui.widgets.layouts import row
 
 
 class Chips(QWidget):
+    """Filter buttons with counts, of which one is on. The first stands for all, and is always offered."""
+
     changed = Signal()
 
     def __init__(self, titles: Mapping[Any, str]) -> None:
-        """The first choice stands for all, and is always offered."""
         super().__init__()
         self._titles = titles
         self.buttons = {value: button(title, kind="chip") for value, title in titles.items()}
-        self._group = group = QButtonGroup(self)
+        self._group = QButtonGroup(self)
         for chip in self.buttons.values():
             chip.setCheckable(True)
-            group.addButton(chip)
+            self._group.addButton(chip)
         # An arrow key moves the check without a click.
-        group.buttonToggled.connect(self._relay)
+        self._group.buttonToggled.connect(self._relay)
         self.setLayout(row(*self.buttons.values(), spacing=6))
         self.choose(next(iter(titles)))
         self.set_counts({})
@@ -35,14 +36,17 @@ class Chips(QWidget):
         return next(value for value, chip in self.buttons.items() if chip.isChecked())
 
     def choose(self, value: Any) -> None:
+        """Turn a chip on without emitting `changed`."""
         with QSignalBlocker(self._group):
             self.buttons[value].setChecked(True)
         self.buttons[value].show()
 
     def set_counts(self, counts: Mapping[Any, int]) -> None:
+        """Show each chip's count, and hide those that have nothing behind them."""
         for position, (value, chip) in enumerate(self.buttons.items()):
-            chip.setText(f"{self._titles[value]}  {counts.get(value, 0):,}")
-            chip.setVisible(bool(counts.get(value)) or not position or chip.isChecked())
+            count = counts.get(value, 0)
+            chip.setText(f"{self._titles[value]}  {count:,}")
+            chip.setVisible(count > 0 or position == 0 or chip.isChecked())
 
     def _relay(self, chip: QPushButton, is_checked: bool) -> None:
         if is_checked:
@@ -70,12 +74,13 @@ class Segments(QFrame):
     def __init__(self, views: Mapping[str, QWidget]) -> None:
         super().__init__()
         self.setProperty("kind", "segments")
-        self.stack, self._group = QStackedWidget(), QButtonGroup(self)
+        self.stack = QStackedWidget()
+        self._group = QButtonGroup(self)
         self.stack.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         for title, view in views.items():
-            made = button(title, kind="segment")
-            made.setCheckable(True)
-            self._group.addButton(made, self.stack.addWidget(view))
+            segment = button(title, kind="segment")
+            segment.setCheckable(True)
+            self._group.addButton(segment, self.stack.addWidget(view))
         self._group.idToggled.connect(self._follow)
         self.setLayout(row(*self._group.buttons(), spacing=0, margin=2))
         self.choose(next(iter(views.values())))

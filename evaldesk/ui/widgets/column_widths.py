@@ -13,13 +13,21 @@ from evaldesk.ui.preferences import preferences
 from evaldesk.ui.widgets.cell_painter import PADDING
 from evaldesk.ui.widgets.table_model import Column
 
+_TITLE_SLACK_PIXELS = 4
+
 
 class ColumnWidths(QObject):
+    """Sizes a table's columns, and keeps the widths that the user dragged in the preferences."""
+
     def __init__(self, table: QTableView) -> None:
         super().__init__(table)
-        self._table, self._header = table, table.horizontalHeader()
+        self._table = table
+        self._header = table.horizontalHeader()
         self._columns: Sequence[Column] = ()
-        self._is_setting = self._is_pressed = False
+        self._is_dragged = False
+        # Qt reports every resize alike. Only one with the mouse button down, and not made here, is a drag.
+        self._is_pressed = False
+        self._is_setting = False
         self._fitted_width = 0
         self.reset = QAction(tr("Reset Column Widths"), self, visible=False)
         self.reset.triggered.connect(self._forget)
@@ -29,15 +37,18 @@ class ColumnWidths(QObject):
 
     def show(self, columns: Sequence[Column]) -> None:
         self._columns = columns
-        dragged = json.loads(str(preferences().value(self._key, "[]"))) if columns else []
+        dragged = json.loads(str(preferences().value(self._preference_key, "[]"))) if columns else []
         self._mark_dragged(bool(dragged))
-        self._set(dragged or self._fitting())
+        if dragged:
+            self._set(dragged)
+        else:
+            self._fit()
 
     def follow_width(self) -> bool:
-        """Whether the columns had to change."""
-        if self.reset.isVisible() or self._width_to_fill() == self._fitted_width:
+        """Fit the columns to the table's present width. Returns whether they had to change."""
+        if self._is_dragged or self._width_to_fill() == self._fitted_width:
             return False
-        self._set(self._fitting())
+        self._fit()
         return True
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -46,35 +57,42 @@ class ColumnWidths(QObject):
         return False
 
     @property
-    def _key(self) -> str:
+    def _preference_key(self) -> str:
         # A hash, since a custom column's title is the user's text.
         titles = repr([self._table.accessibleName(), *(column.title for column in self._columns)])
         return f"columns/{blake2b(titles.encode(), digest_size=8).hexdigest()}"
 
     def _width_to_fill(self) -> int:
-        """Not the viewport's, which depends on the scroll bars, as they do on the columns: they would flip forever."""
-        table, room = self._table, self._table.maximumViewportSize()
-        has_bar = table.verticalScrollBarPolicy() is not Qt.ScrollBarPolicy.ScrollBarAlwaysOff
-        scrolls = has_bar and table.verticalHeader().length() > room.height()
-        return room.width() - table.verticalScrollBar().sizeHint().width() * scrolls
+        """The width that the columns share.
 
-    def _fitting(self) -> list[int]:
-        metrics, columns, self._fitted_width = self._table.fontMetrics(), self._columns, self._width_to_fill()
-        digit = metrics.horizontalAdvance("0")
-        font = QFont(self._table.font())
-        font.setWeight(QFont.Weight.DemiBold)
-        titles = [QFontMetrics(font).size(0, column.heading).width() + 4 for column in columns]
-        # A growing column also gives way, by up to a third, before a scroll bar appears.
-        least = [
-            max(column.width * digit * (2 if column.grows else 3) // 3, title) + 2 * PADDING
-            for column, title in zip(columns, titles, strict=True)
-        ]
-        spare = max(0, self._fitted_width - sum(least))
-        shares = sum(column.width**2 for column in columns if column.grows) or 1
-        return [
-            width + spare * column.width**2 * column.grows // shares
-            for column, width in zip(columns, least, strict=True)
-        ]
+        The viewport's width depends on the scroll bars, as they do on the columns, so it would flip forever.
+        """
+        table = self._table
+        room = table.maximumViewportSize()
+        may_scroll = table.verticalScrollBarPolicy() is not Qt.ScrollBarPolicy.ScrollBarAlwaysOff
+        if may_scroll and table.verticalHeader().length() > room.height():
+            return room.width() - table.verticalScrollBar().sizeHint().width()
+        return room.width()
+
+    def _fit(self) -> None:
+        """Give each column its least width, and share the rest among those that grow."""
+        self._fitted_width = self._width_to_fill()
+        least_widths = [self._least_width(column) for column in self._columns]
+        spare = max(0, self._fitted_width - sum(least_widths))
+        # Squared, so that the columns of long text get most of it.
+        shares = [column.width**2 if column.grows else 0 for column in self._columns]
+        all_shares = sum(shares) or 1
+        self._set([least + spare * share // all_shares for least, share in zip(least_widths, shares, strict=True)])
+
+    def _least_width(self, column: Column) -> int:
+        content_width = column.width * self._table.fontMetrics().horizontalAdvance("0")
+        if column.grows:
+            # It also gives way, by up to a third, before a scroll bar appears.
+            content_width = content_width * 2 // 3
+        title_font = QFont(self._table.font())
+        title_font.setWeight(QFont.Weight.DemiBold)
+        title_width = QFontMetrics(title_font).size(0, column.heading).width() + _TITLE_SLACK_PIXELS
+        return max(content_width, title_width) + 2 * PADDING
 
     def _set(self, widths: Sequence[int]) -> None:
         self._is_setting = True
@@ -83,16 +101,16 @@ class ColumnWidths(QObject):
         self._is_setting = False
 
     def _mark_dragged(self, is_dragged: bool) -> None:
+        self._is_dragged = is_dragged
         self.reset.setVisible(is_dragged)
         self._header.setStretchLastSection(is_dragged)
 
     def _note_drag(self) -> None:
         if self._is_pressed and not self._is_setting:
             self._mark_dragged(True)
-            preferences().setValue(
-                self._key, json.dumps(list(map(self._header.sectionSize, range(len(self._columns)))))
-            )
+            widths = [self._header.sectionSize(position) for position in range(len(self._columns))]
+            preferences().setValue(self._preference_key, json.dumps(widths))
 
     def _forget(self) -> None:
-        preferences().remove(self._key)
+        preferences().remove(self._preference_key)
         self.show(self._columns)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from enum import StrEnum
 from hashlib import blake2b
 from pathlib import Path
 
@@ -31,6 +32,13 @@ _FILE_DIALOG_ICONS = {
 }
 
 
+class ConfirmKind(StrEnum):
+    """What confirming a dialog does. The value names the style of its button."""
+
+    ORDINARY = "primary"
+    DESTRUCTIVE = "danger"
+
+
 async def accepted(dialog: QDialog) -> bool:
     """Show the dialog until it is closed. Its fields can be read until the caller next awaits."""
     finished = asyncio.Event()
@@ -46,23 +54,31 @@ async def accepted(dialog: QDialog) -> bool:
 
 
 class Dialog(QDialog):
-    def __init__(self, parent: QWidget | None, title: str, confirm: str, kind: str = "primary") -> None:
+    """A dialog with a heading, a notice for errors, Cancel and a confirming button, which calls `submit`."""
+
+    def __init__(
+        self, parent: QWidget | None, title: str, confirm: str, kind: ConfirmKind | str = ConfirmKind.ORDINARY
+    ) -> None:
         super().__init__(parent)
+        kind = ConfirmKind(kind)
+        self.is_destructive = kind is ConfirmKind.DESTRUCTIVE
         self.setWindowTitle(title)
         self.setMinimumWidth(480)
         self.heading = label(title, "heading", wrap=True)
-        self.notice, self.is_working = Notice(), False
+        self.notice = Notice()
+        self.is_working = False
         self.cancel = button(tr("Cancel"), self.reject)
-        self.confirm = button(confirm, self.submit, kind=kind)
-        self.confirm.setDefault(kind != "danger")
+        self.confirm = button(confirm, self.submit, kind=kind.value)
+        self.confirm.setDefault(not self.is_destructive)
 
     def arrange(self, *items: Item, beside_buttons: Sequence[QWidget] = ()) -> None:
+        """Lay the items out between the heading and the buttons."""
         buttons = row(*beside_buttons, STRETCH, self.cancel, self.confirm)
         self.setLayout(column(self.heading, *items, self.notice, buttons, spacing=14, margin=20))
 
     @contextmanager
     def working(self) -> Iterator[None]:
-        """It can be neither confirmed again nor closed meanwhile."""
+        """Keep the dialog from being confirmed again or closed while the block runs."""
         self.is_working = True
         self.confirm.setEnabled(False)
         self.cancel.setEnabled(False)
@@ -80,9 +96,11 @@ class Dialog(QDialog):
             super().reject()
 
     def sizeHint(self) -> QSize:
-        """Qt's own takes the height of wrapped text at a narrower width than the dialog gets."""
+        # Qt's own takes the height of wrapped text at a narrower width than the dialog gets.
         hint = super().sizeHint().expandedTo(QSize(self.minimumWidth(), 0))
-        return QSize(hint.width(), self.heightForWidth(hint.width())) if self.hasHeightForWidth() else hint
+        if self.hasHeightForWidth():
+            return QSize(hint.width(), self.heightForWidth(hint.width()))
+        return hint
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         return step_focus(self, forward)
@@ -95,7 +113,16 @@ class Dialog(QDialog):
 
 
 class Question(Dialog):
-    def __init__(self, parent: QWidget | None, title: str, text: str, confirm: str, kind: str = "primary") -> None:
+    """A dialog that asks for confirmation, and may offer a second way to go on."""
+
+    def __init__(
+        self,
+        parent: QWidget | None,
+        title: str,
+        text: str,
+        confirm: str,
+        kind: ConfirmKind | str = ConfirmKind.ORDINARY,
+    ) -> None:
         super().__init__(parent, title, confirm, kind)
         self.text = label(text, wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -104,9 +131,11 @@ class Question(Dialog):
         self.arrange(self.text, beside_buttons=[self.alternative])
         self.alternative.hide()
         # A stray Space must not throw anything away.
-        (self.cancel if kind == "danger" else self.confirm).setFocus()
+        safe_button = self.cancel if self.is_destructive else self.confirm
+        safe_button.setFocus()
 
     def offer(self, alternative: str) -> None:
+        """Add a third button. It also accepts the dialog, and sets `took_alternative`."""
         self.alternative.setText(alternative)
         self.alternative.show()
 
@@ -131,7 +160,22 @@ async def ask_for_text(parent: QWidget, title: str, text: str, confirm: str) -> 
 
 
 async def choose_file(parent: QWidget, title: str, filters: Sequence[str], save_as: str | None = None) -> Path | None:
-    """With `save_as`, a name to suggest; the file's ending then follows the chosen filter."""
+    """Ask for a file to open or, given a name to suggest in `save_as`, for a file to write."""
+    dialog = _file_dialog(parent, title, filters)
+    filter_preference = f"filters/{blake2b(repr(filters).encode(), digest_size=8).hexdigest()}"
+    if save_as is None:
+        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    else:
+        _prepare_saving(dialog, save_as, str(preferences().value(filter_preference, filters[0])))
+    if not await accepted(dialog):
+        return None
+    path = Path(dialog.selectedFiles()[0])
+    preferences().setValue("folder", str(path.parent))
+    preferences().setValue(filter_preference, dialog.selectedNameFilter())
+    return path
+
+
+def _file_dialog(parent: QWidget, title: str, filters: Sequence[str]) -> QFileDialog:
     dialog = QFileDialog(parent, title, str(preferences().value("folder", str(Path.home()))))
     dialog.setNameFilters(list(filters))
     # Qt's Korean catalogue lacks these two.
@@ -140,31 +184,26 @@ async def choose_file(parent: QWidget, title: str, filters: Sequence[str], save_
     for name, icon in _FILE_DIALOG_ICONS.items():
         if tool := dialog.findChild(QToolButton, name):
             theme.set_icon(tool, icon)
-    last_filter = f"filters/{blake2b(repr(filters).encode(), digest_size=8).hexdigest()}"
-    if save_as is None:
-        dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
-    else:
+    return dialog
 
-        def follow_filter(chosen: str) -> None:
-            dialog.setDefaultSuffix(chosen.rpartition(".")[2].rstrip(")"))
 
-        dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-        dialog.filterSelected.connect(follow_filter)
-        dialog.selectNameFilter(str(preferences().value(last_filter, filters[0])))
-        follow_filter(dialog.selectedNameFilter())
-        dialog.selectFile(
-            "".join(character if character.isalnum() or character in " -_()" else "_" for character in save_as)
-        )
-    if not await accepted(dialog):
-        return None
-    path = Path(dialog.selectedFiles()[0])
-    preferences().setValue("folder", str(path.parent))
-    preferences().setValue(last_filter, dialog.selectedNameFilter())
-    return path
+def _prepare_saving(dialog: QFileDialog, name: str, name_filter: str) -> None:
+    """Suggest a file name, whose suffix follows the chosen filter."""
+
+    def follow_filter(chosen: str) -> None:
+        # A filter reads like "CSV (*.csv)".
+        dialog.setDefaultSuffix(chosen.rpartition(".")[2].rstrip(")"))
+
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.filterSelected.connect(follow_filter)
+    dialog.selectNameFilter(name_filter)
+    follow_filter(dialog.selectedNameFilter())
+    dialog.selectFile("".join(character if character.isalnum() or character in " -_()" else "_" for character in name))
 
 
 async def show_sections(parent: QWidget, title: str, sections: Sequence[Section]) -> None:
-    dialog, pane = Dialog(parent, title, tr("Close")), ReadingPane(title)
+    dialog = Dialog(parent, title, tr("Close"))
+    pane = ReadingPane(title)
     pane.present(sections)
     dialog.arrange(pane)
     dialog.cancel.hide()

@@ -9,12 +9,15 @@ from evaldesk.ui.widgets.layouts import STRETCH, column, row
 
 
 class EmptyState(QFrame):
+    """A card with an icon, an explanation and buttons for the next step."""
+
     def __init__(self, icon: str, title: str, text: str, *buttons: QPushButton) -> None:
         super().__init__()
         self.setProperty("kind", "card")
         picture = QLabel()
         picture.setPixmap(theme.icon(icon, "accent").pixmap(QSize(48, 48)))
-        self.title, self.text = label(title, "heading"), label(text, "muted", wrap=True)
+        self.title = label(title, "heading")
+        self.text = label(text, "muted", wrap=True)
         self.buttons = buttons
         for part in (picture, self.title, self.text):
             part.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -15,9 +15,9 @@ from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.controls import Choice, Choices, Control, Line, Lines, Number, Pairs, Switch, Text
 from evaldesk.ui.widgets.layouts import captioned, column, panel
 
-_SECRETS = ("api_key", "token", "client_secret", "secret")
+_SECRET_FIELDS = ("api_key", "token", "client_secret", "secret")
 # Spaces matter in these.
-_UNTRIMMED = ("pattern", "prefix")
+_UNTRIMMED_FIELDS = ("pattern", "prefix")
 _OPTION_TITLES = FIELD_LABELS | {
     "actual_output": later("Output"),
     "any": later("Any order"),
@@ -33,6 +33,8 @@ _OPTION_TITLES = FIELD_LABELS | {
 
 
 class Form(QObject):
+    """Makes the controls for a model's fields, and reads and sets their values together. Its owner lays them out."""
+
     changed = Signal()
 
     def __init__(self, parent: QObject, model: type[BaseModel]) -> None:
@@ -42,14 +44,17 @@ class Form(QObject):
         self.parts: dict[str, QWidget] = {}
 
     def part(self, key: str, hint: str = "", *, placeholder: str = "", control: Control | None = None) -> QWidget:
-        """The field's control with its caption. Only fields that were asked for are in the form."""
+        """Add a field to the form, and return its control with its caption and hint."""
         field = self.fields[key]
         title = tr(field.title or key)
         control = self.controls[key] = control or _control_for(key, field, title, placeholder)
         control.set_value(self._default(key))
         control.changed.connect(self.changed)
         if isinstance(control, Switch):
-            layout = column(control, *([label(hint, "muted", wrap=True)] if hint else []), spacing=4)
+            # A check box carries its own caption.
+            layout = column(control, spacing=4)
+            if hint:
+                layout.addWidget(label(hint, "muted", wrap=True))
         else:
             layout = captioned(title, control, hint)
             layout.addStretch()
@@ -57,8 +62,9 @@ class Form(QObject):
         return self.parts[key]
 
     def values(self) -> dict[str, Any]:
-        """Without the blank ones."""
-        return {key: value for key, control in self.controls.items() if (value := control.value()) is not None}
+        """The value of each control that is not blank."""
+        values = {key: control.value() for key, control in self.controls.items()}
+        return {key: value for key, value in values.items() if value is not None}
 
     def set_values(self, values: Mapping[str, Any]) -> None:
         for key, control in self.controls.items():
@@ -69,8 +75,9 @@ class Form(QObject):
 
 
 def _control_for(key: str, field: FieldInfo, title: str, placeholder: str) -> Control:
-    kind = _plain(field.annotation)
-    container, placeholder = get_origin(kind), placeholder or "".join(field.examples or ())
+    kind = _bare_type(field.annotation)
+    container = get_origin(kind)
+    placeholder = placeholder or "".join(field.examples or ())
     if kind is bool:
         return Switch(title)
     if kind in (int, float):
@@ -79,20 +86,26 @@ def _control_for(key: str, field: FieldInfo, title: str, placeholder: str) -> Co
         return Choice(title, _options(kind))
     if container is list:
         (item,) = get_args(kind)
-        return Choices(_options(item)) if get_origin(item) is Literal else Lines(title, 2, placeholder)
+        if get_origin(item) is Literal:
+            return Choices(_options(item))
+        return Lines(title, lines=2, placeholder=placeholder)
     if container is dict and get_args(kind)[1] is str:
         return Pairs(title)
     if container is dict or kind is Any:
-        return Text(title, 4, placeholder, code=True)
+        return Text(title, lines=4, placeholder=placeholder, code=True)
     if field.json_schema_extra:
-        return Text(title, 3, placeholder)
-    return Line(title, placeholder, is_secret=key in _SECRETS, trims=key not in _UNTRIMMED)
+        # This is how a spec marks a text of several lines.
+        return Text(title, lines=3, placeholder=placeholder)
+    return Line(title, placeholder, is_secret=key in _SECRET_FIELDS, trims=key not in _UNTRIMMED_FIELDS)
 
 
-def _plain(kind: Any) -> Any:
-    """Without `Annotated` and `| None`."""
-    return _plain(get_args(kind)[0]) if get_origin(kind) in (Annotated, Union, UnionType) else kind
+def _bare_type(kind: Any) -> Any:
+    """The type inside `Annotated` and `| None`."""
+    while get_origin(kind) in (Annotated, Union, UnionType):
+        kind = get_args(kind)[0]
+    return kind
 
 
 def _options(kind: Any) -> list[tuple[str, str]]:
+    """The (title, value) choices of a `Literal` type."""
     return [(tr(_OPTION_TITLES[value]) if value in _OPTION_TITLES else value, value) for value in get_args(kind)]

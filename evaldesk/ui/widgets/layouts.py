@@ -19,8 +19,9 @@ from PySide6.QtWidgets import (
 from evaldesk.ui.widgets.basics import label
 
 STRETCH = None
-_TITLE_BAR = 32
-Item = QWidget | QLayout | None
+"""An item that is empty, and takes the spare room."""
+_TITLE_BAR_HEIGHT = 32
+type Item = QWidget | QLayout | None
 
 
 def row(*items: Item, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
@@ -28,12 +29,12 @@ def row(*items: Item, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
 
 
 def shared_row(*items: Item, shares: Sequence[int] = (), spacing: int = 12) -> QHBoxLayout:
-    """The items divide the width, equally unless `shares` says otherwise."""
+    """A row whose items divide the width, equally or by `shares`. An item with no share keeps its own width."""
     layout = row(*items, spacing=spacing)
-    for position, share in enumerate(shares or [1] * len(items)):
+    for position, (item, share) in enumerate(zip(items, shares or [1] * len(items), strict=True)):
         layout.setStretch(position, share)
-        if share and (item := layout.itemAt(position)) and (widget := item.widget()):
-            widget.setSizePolicy(QSizePolicy.Policy.Ignored, widget.sizePolicy().verticalPolicy())
+        if share and isinstance(item, QWidget):
+            item.setSizePolicy(QSizePolicy.Policy.Ignored, item.sizePolicy().verticalPolicy())
     return layout
 
 
@@ -71,15 +72,20 @@ def _fill[Box: QBoxLayout](layout: Box, items: Iterable[Item], spacing: int, mar
 
 
 def panel(layout: QLayout, kind: str = "") -> QFrame:
-    made = QFrame()
-    made.setProperty("kind", kind)
-    made.setLayout(layout)
-    return made
+    """A widget that holds a layout, so that it can be hidden or styled as one."""
+    frame = QFrame()
+    frame.setProperty("kind", kind)
+    frame.setLayout(layout)
+    return frame
 
 
 def captioned(caption: str, control: QWidget, hint: str = "") -> QVBoxLayout:
+    """A control with its caption above it, and any hint below."""
     control.setAccessibleName(caption)
-    return column(label(caption, "strong"), control, *([label(hint, "muted", wrap=True)] if hint else []), spacing=4)
+    layout = column(label(caption, "strong"), control, spacing=4)
+    if hint:
+        layout.addWidget(label(hint, "muted", wrap=True))
+    return layout
 
 
 def scrolling(layout: QLayout) -> QScrollArea:
@@ -91,7 +97,7 @@ def scrolling(layout: QLayout) -> QScrollArea:
 
 
 class Views(QStackedWidget):
-    """One of several, which needs only the room of the one that is shown."""
+    """Shows one of several widgets, and needs only the room of that one."""
 
     def __init__(self, *views: QWidget) -> None:
         super().__init__()
@@ -105,6 +111,7 @@ class Views(QStackedWidget):
 
 
 def clear(layout: QLayout) -> None:
+    """Empty a layout and delete its widgets."""
     while item := layout.takeAt(0):
         if widget := item.widget():
             widget.hide()
@@ -114,12 +121,12 @@ def clear(layout: QLayout) -> None:
 
 
 def filled_row(*items: Item, fill: int = 0, spacing: int = 8) -> QHBoxLayout:
-    """The item at `fill` takes the spare width."""
+    """A row in which the item at `fill` takes the spare width."""
     layout = row(*items, spacing=spacing)
     layout.setStretch(fill, 1)
     return layout
 
 
 def fit_on_screen(window: QWidget, width: int, height: int) -> None:
-    """The wanted size, or as much of it as leaves room for the title bar."""
-    window.resize(QSize(width, height).boundedTo(window.screen().availableSize() - QSize(0, _TITLE_BAR)))
+    """Resize a window to the wanted size, or to as much of it as leaves room for the title bar."""
+    window.resize(QSize(width, height).boundedTo(window.screen().availableSize() - QSize(0, _TITLE_BAR_HEIGHT)))

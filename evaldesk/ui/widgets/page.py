@@ -16,9 +16,12 @@ from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.progress_dialog import run_with_progress
 
 NEW = -1
+"""In place of a saved item's id: one that is yet to be made."""
 
 
 class Destination(NamedTuple):
+    """A place in the window that can be gone to."""
+
     page: str
     subject: int | None = None
     """A dataset's or a run's id."""
@@ -28,7 +31,7 @@ class Destination(NamedTuple):
 
 
 class Offer(NamedTuple):
-    """A page's answer to a command."""
+    """What a command does on a page."""
 
     run: Callable[[], object]
     obstacle: str = ""
@@ -36,6 +39,8 @@ class Offer(NamedTuple):
 
 
 class Page(QWidget):
+    """A screen of the main window, with a title, a notice, and the commands that it offers."""
+
     navigate = Signal(object)
     offers_changed = Signal()
 
@@ -43,11 +48,15 @@ class Page(QWidget):
         super().__init__()
         self.backend = backend
         self.commands = commands
-        self.title, self.subtitle = ElidedLabel("title"), ElidedLabel("muted")
+        self.title = ElidedLabel("title")
+        self.subtitle = ElidedLabel("muted")
         self.notice = Notice(closable=True)
 
     def arrange(self, buttons: list[QWidget], *items: Item, notices: Sequence[QWidget] = ()) -> None:
-        """The last item takes the spare height. Notices come below it, so that none moves a row under the mouse."""
+        """Lay out the header with its buttons, and then the items, of which the last takes the spare height.
+
+        Notices come at the bottom, so that none moves a row under the mouse.
+        """
         header = filled_row(column(self.title, self.subtitle, spacing=2), *buttons)
         layout = column(header, *items, *notices, self.notice, spacing=12)
         layout.setStretch(len(items), 1)
@@ -60,10 +69,11 @@ class Page(QWidget):
         return more
 
     async def work[T](self, title: str, service: Callable[..., T], *arguments: Any, cases: int) -> T:
-        """A job on this many cases."""
+        """Call a service with progress and Cancel. If it works on many `cases`, it gets a process of its own."""
         return await run_with_progress(self, self.backend, title, service, *arguments, large=cases > MANY_CASES)
 
     def arrive(self, destination: Destination) -> None:
+        """Called when the window goes to this page."""
         self.notice.hide()
 
     def place(self, arrived_at: Destination) -> Destination:
@@ -71,7 +81,7 @@ class Page(QWidget):
         return Destination(arrived_at.page, arrived_at.subject)
 
     def recover(self) -> None:
-        """The workspace can be reached again."""
+        """Called when the workspace can be reached again."""
         self.notice.hide()
 
     async def settle(self) -> bool:
@@ -79,6 +89,7 @@ class Page(QWidget):
         return True
 
     def offers(self) -> dict[str, Offer]:
+        """The commands that apply on this page, by id."""
         return {}
 
     def show_error(self, error: EvaldeskError) -> None:

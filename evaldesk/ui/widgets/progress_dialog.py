@@ -11,11 +11,16 @@ from evaldesk.domain.errors import Cancelled
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.dialogs import Dialog
 
+# Work that ends sooner shows no dialog.
 _QUIET_MILLISECONDS = 400
+_REDRAW_MILLISECONDS = 100
+_BAR_STEPS = 1000
 _REFOCUS_MILLISECONDS = 250
 
 
 class ProgressDialog(Dialog):
+    """A progress bar with Cancel, which shows itself once the work has taken a moment."""
+
     def __init__(self, parent: QWidget, title: str) -> None:
         super().__init__(parent, title, "")
         self.setWindowModality(Qt.WindowModality.WindowModal)
@@ -29,7 +34,7 @@ class ProgressDialog(Dialog):
         self._ticks.start()
 
     def report(self, fraction: float) -> None:
-        """Called on the job's thread, so it touches no widget."""
+        """Note the progress, or raise `Cancelled`. It is called on a worker thread, so it touches no widget."""
         if self._is_cancelled:
             raise Cancelled
         self._fraction = fraction
@@ -47,15 +52,17 @@ class ProgressDialog(Dialog):
         self.deleteLater()
 
     def _draw(self) -> None:
-        self._ticks.setInterval(100)
-        self._bar.setMaximum(1000 if self._fraction else 0)
-        self._bar.setValue(round(self._fraction * 1000))
+        self._ticks.setInterval(_REDRAW_MILLISECONDS)
+        # With no maximum, the bar only shows that something is going on.
+        self._bar.setMaximum(_BAR_STEPS if self._fraction else 0)
+        self._bar.setValue(round(self._fraction * _BAR_STEPS))
         self.show()
 
 
 async def run_with_progress[T](
     parent: QWidget, backend: Backend, title: str, service: Callable[..., T], *arguments: Any, large: bool = False
 ) -> T:
+    """Call a service behind a progress dialog. `large` work runs in a process of its own."""
     dialog = ProgressDialog(parent, title)
     try:
         return await backend.call_with_progress(service, *arguments, large=large, progress=dialog.report)
@@ -66,7 +73,10 @@ async def run_with_progress[T](
 
 
 def _take_back_the_keyboard() -> None:
-    """When the dialog beneath closes too, a window manager may hand the focus to it, and so to nothing."""
+    """Activate one of our windows if none is active.
+
+    When the dialog beneath closes too, a window manager may hand the focus to it, and so to nothing.
+    """
     shown = [window for window in QApplication.topLevelWidgets() if window.isVisible()]
     if shown and not QApplication.activeWindow():
         (QApplication.activeModalWidget() or shown[0]).activateWindow()

@@ -11,6 +11,8 @@ _LONE_LETTER = re.compile("[\u3131-\u3163]$")
 
 
 class QueryEdit(QLineEdit):
+    """A line edit whose `query` includes the input method's uncommitted text."""
+
     query_changed = Signal()
 
     def __init__(self, placeholder: str) -> None:
@@ -20,7 +22,8 @@ class QueryEdit(QLineEdit):
         self.textChanged.connect(self.query_changed)
 
     def query(self) -> str:
-        text, position = self.text(), self.cursorPosition()
+        text = self.text()
+        position = self.cursorPosition()
         return (text[:position] + self._composing + text[position:]).strip()
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:

@@ -16,22 +16,30 @@ from evaldesk.ui.widgets.text_box import wrap_mode
 
 # Laying out more than this at once would stall the window.
 _SHOWN_CHARACTERS = 12_000
+_SHOWN_PARTS = _SHOWN_CHARACTERS // 10
+_LONGEST_MARK = _SHOWN_CHARACTERS // 2
 _CONTEXT_AROUND_A_MARK = 400
-Parts = Sequence[tuple[str, str]]
+REMOVED = "removed"
+"""In place of a part's tone: text that was taken out, which is struck through."""
+type Parts = Sequence[tuple[str, str]]
 """Text in parts, each with the tone that highlights it, or none."""
 
 
 class Section(NamedTuple):
+    """A caption, in the colour `tone`, and the text under it."""
+
     caption: str
     text: str | Parts = ""
     tone: str = "muted"
     link: tuple[str, str] | None = None
-    """Its words, and what `link_clicked` reports."""
+    """A link after the caption: its words, and what `link_clicked` reports."""
     is_minor: bool = False
     """An indented line that belongs to the section before it."""
 
 
 class ReadingPane(QFrame):
+    """A card that shows sections of text, with marks and links."""
+
     link_clicked = Signal(str)
 
     def __init__(self, name: str) -> None:
@@ -63,58 +71,77 @@ class ReadingPane(QFrame):
 
     def _write(self) -> None:
         self.view.clear()
-        shown = [list(_within_limit(section.text)) for section in self.sections]
-        self.view.setWordWrapMode(wrap_mode(" ".join(text for parts in shown for text, _ in parts)))
+        shown_parts = [list(_within_limit(section.text)) for section in self.sections]
+        self.view.setWordWrapMode(wrap_mode(" ".join(text for parts in shown_parts for text, _ in parts)))
         cursor = QTextCursor(self.view.document())
         cursor.beginEditBlock()
-        for position, (section, parts) in enumerate(zip(self.sections, shown, strict=True)):
-            spacing, heading = QTextBlockFormat(), QTextCharFormat()
-            spacing.setTopMargin(0 if not position else 4 if section.is_minor else 14)
-            spacing.setLeftMargin(12 * section.is_minor)
-            spacing.setBottomMargin(0 if section.is_minor else 3)
-            heading.setFontWeight(QFont.Weight.DemiBold)
-            heading.setForeground(theme.color(section.tone))
-            if position:
-                cursor.insertBlock()
-            cursor.setBlockFormat(spacing)
-            cursor.insertText(section.caption, heading)
-            if section.link:
-                cursor.insertText("   " if section.caption else "", QTextCharFormat())
-                cursor.insertText(section.link[0], _link_format(section.link[1]))
-            if parts and section.is_minor:
-                cursor.insertText("  ", QTextCharFormat())
-            elif parts:
-                cursor.insertBlock(QTextBlockFormat(), QTextCharFormat())
-            for text, tone in parts:
-                cursor.insertText(text, _mark_format(tone))
+        for position, (section, parts) in enumerate(zip(self.sections, shown_parts, strict=True)):
+            _write_caption(cursor, section, is_first=position == 0)
+            _write_text(cursor, section, parts)
         cursor.endEditBlock()
         self.view.moveCursor(QTextCursor.MoveOperation.Start)
 
 
 def content_sections(content: Content, keys: Sequence[str]) -> list[Section]:
+    """A section for each of these fields that the case has."""
     return [Section(field_label(key), field_text(content, key)) for key in keys if content.field(key)]
 
 
+def _write_caption(cursor: QTextCursor, section: Section, *, is_first: bool) -> None:
+    spacing = QTextBlockFormat()
+    if section.is_minor:
+        spacing.setLeftMargin(12)
+    else:
+        spacing.setBottomMargin(3)
+    if not is_first:
+        spacing.setTopMargin(4 if section.is_minor else 14)
+        cursor.insertBlock()
+    cursor.setBlockFormat(spacing)
+
+    heading = QTextCharFormat()
+    heading.setFontWeight(QFont.Weight.DemiBold)
+    heading.setForeground(theme.color(section.tone))
+    cursor.insertText(section.caption, heading)
+    if section.link:
+        words, target = section.link
+        cursor.insertText("   " if section.caption else "", QTextCharFormat())
+        cursor.insertText(words, _link_format(target))
+
+
+def _write_text(cursor: QTextCursor, section: Section, parts: Parts) -> None:
+    if not parts:
+        return
+    if section.is_minor:
+        cursor.insertText("  ", QTextCharFormat())
+    else:
+        cursor.insertBlock(QTextBlockFormat(), QTextCharFormat())
+    for text, tone in parts:
+        cursor.insertText(text, _mark_format(tone))
+
+
 def _within_limit(text: str | Parts) -> Iterator[tuple[str, str]]:
-    """A long text loses its unmarked stretches first, so that the marks stay in view."""
+    """Shorten a long text. It loses its unmarked stretches first, so that the marks stay in view."""
     parts = [(text, "")] if isinstance(text, str) else text
-    left = sum(len(part) for part, _ in parts)
-    if left <= _SHOWN_CHARACTERS or len(parts) == 1:
+    characters_left = sum(len(part) for part, _ in parts)
+    if characters_left <= _SHOWN_CHARACTERS or len(parts) == 1:
         yield from ((shortened(part, _SHOWN_CHARACTERS), tone) for part, tone in parts if part)
         return
     room = _SHOWN_CHARACTERS
-    for count, (part, tone) in enumerate(parts):
-        if room <= 0 or count > _SHOWN_CHARACTERS // 10:
-            yield gap_text(left), ""
+    for position, (part, tone) in enumerate(parts):
+        if room <= 0 or position > _SHOWN_PARTS:
+            yield gap_text(characters_left), ""
             return
-        kept = shortened(part, _SHOWN_CHARACTERS // 2 if tone else _CONTEXT_AROUND_A_MARK)
-        room, left = room - len(kept), left - len(part)
+        is_marked = bool(tone)
+        kept = shortened(part, _LONGEST_MARK if is_marked else _CONTEXT_AROUND_A_MARK)
+        room -= len(kept)
+        characters_left -= len(part)
         yield kept, tone
 
 
 def _mark_format(tone: str) -> QTextCharFormat:
+    """How a part in this tone is drawn."""
     style = QTextCharFormat()
-    if tone == "removed":
+    if tone == REMOVED:
         style.setFontStrikeOut(True)
         tone = "bad"
     if tone:

@@ -7,7 +7,7 @@ from evaldesk.ui.preferences import preferences
 
 
 class Splitter(QSplitter):
-    """Remembers where it was dragged."""
+    """A splitter that remembers, under its name, where it was dragged. Each part is a widget and its share."""
 
     def __init__(self, name: str, orientation: Qt.Orientation, *parts: tuple[QWidget, int]) -> None:
         super().__init__(
@@ -17,6 +17,7 @@ class Splitter(QSplitter):
         for position, (part, share) in enumerate(parts):
             self.addWidget(part)
             self.setStretchFactor(position, share)
+        # Qt scales these to the real size. They are large so that none is below its pane's minimum.
         self.setSizes([share * 1000 for _, share in parts])
         if isinstance(state := preferences().value(self._key), QByteArray):
             self.restoreState(state)

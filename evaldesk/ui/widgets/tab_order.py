@@ -1,17 +1,18 @@
 """Tab follows the layout. Qt's own order is that of creation, which a form with rows that come and go soon loses."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QLayout, QMainWindow, QScrollArea, QSplitter, QTabWidget, QWidget
 
 
 def step_focus(window: QWidget, forward: bool) -> bool:
-    stops, current = list(_stops(window)), window.focusWidget()
+    """Move the focus to the next or previous tab stop. False if the window has none."""
+    stops = list(_stops(window))
     if not stops:
         return False
-    here = next((n for n, stop in enumerate(stops) if current and stop.isAncestorOf(current)), None)
-    target = stops[(0 if forward else -1) if here is None else (here + (1 if forward else -1)) % len(stops)]
+    target = _next_stop(stops if forward else stops[::-1], window.focusWidget())
     target.setFocus(Qt.FocusReason.TabFocusReason if forward else Qt.FocusReason.BacktabFocusReason)
     for area in window.findChildren(QScrollArea):
         if area.isAncestorOf(target):
@@ -19,7 +20,15 @@ def step_focus(window: QWidget, forward: bool) -> bool:
     return True
 
 
+def _next_stop(stops: Sequence[QWidget], focused: QWidget | None) -> QWidget:
+    for stop, following in pairwise(stops):
+        if focused and stop.isAncestorOf(focused):
+            return following
+    return stops[0]
+
+
 def _stops(widget: QWidget) -> Iterator[QWidget]:
+    """The widgets that Tab stops at, in the order of the layout."""
     if widget.isHidden() or not widget.isEnabled():
         return
     if parts := _parts(widget):
@@ -30,20 +39,33 @@ def _stops(widget: QWidget) -> Iterator[QWidget]:
 
 
 def _parts(widget: QWidget) -> Sequence[QWidget]:
+    """The widgets directly inside a container."""
     parts: list[QWidget | None]
-    if isinstance(widget, QMainWindow):
-        parts = [widget.centralWidget(), widget.statusBar()]
-    elif isinstance(widget, QTabWidget):
-        parts = [widget.tabBar(), widget.currentWidget()]
-    elif isinstance(widget, QSplitter):
-        parts = list(map(widget.widget, range(widget.count())))
-    elif isinstance(widget, QScrollArea):
-        parts = [widget.widget()]
-    else:
-        parts = [] if isinstance(widget, QAbstractButton) else list(_laid_out(widget.layout()))
-    return list(filter(None, parts))
+    match widget:
+        case QMainWindow():
+            parts = [widget.centralWidget(), widget.statusBar()]
+        case QTabWidget():
+            parts = [widget.tabBar(), widget.currentWidget()]
+        case QSplitter():
+            parts = [widget.widget(position) for position in range(widget.count())]
+        case QScrollArea():
+            parts = [widget.widget()]
+        case QAbstractButton():
+            # A tile lays labels out inside itself, but is one stop.
+            parts = []
+        case _:
+            parts = list(_laid_out(widget.layout()))
+    return [part for part in parts if part]
 
 
 def _laid_out(layout: QLayout | None) -> Iterator[QWidget]:
-    for item in filter(None, map(layout.itemAt, range(layout.count()))) if layout else ():
-        yield from [widget] if (widget := item.widget()) else _laid_out(item.layout())
+    if not layout:
+        return
+    for position in range(layout.count()):
+        item = layout.itemAt(position)
+        if not item:
+            continue
+        if widget := item.widget():
+            yield widget
+        else:
+            yield from _laid_out(item.layout())

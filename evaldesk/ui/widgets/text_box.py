@@ -2,6 +2,8 @@
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import batched
 from math import ceil
 
 from PySide6.QtCore import QMimeData, QSize, Qt
@@ -9,12 +11,16 @@ from PySide6.QtGui import QFontDatabase, QGuiApplication, QInputMethodEvent, QRe
 from PySide6.QtWidgets import QApplication, QPlainTextEdit, QSizePolicy, QWidget
 
 CELL_TEXT = "application/x-evaldesk-cell"
+"""The clipboard format of one table cell's exact text, without a spreadsheet's quotes and guards."""
 _LONGEST_WORD = 5000
+# The document's margins above and below the text, and a little slack so that no scroll bar appears.
+_DOCUMENT_PADDING = 11
+# The characters that take two UTF-16 units.
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
 
 class TextBox(QPlainTextEdit):
-    """Grows with its text, between `lines` and `most_lines`."""
+    """A text field that grows with its text, between `lines` and `most_lines`."""
 
     def __init__(
         self, name: str, *, lines: int = 1, most_lines: int = 12, code: bool = False, read_only: bool = False
@@ -28,14 +34,17 @@ class TextBox(QPlainTextEdit):
             self.setTextInteractionFlags(
                 Qt.TextInteractionFlag.TextSelectableByMouse | Qt.TextInteractionFlag.TextSelectableByKeyboard
             )
-        self._lines, self._most_lines = lines, most_lines
-        self._given = self._given_as_shown = ""
+        self._lines = lines
+        self._most_lines = most_lines
+        self._given = ""
+        self._given_as_shown = ""
         self.document().documentLayout().documentSizeChanged.connect(self.updateGeometry)
 
     def set_text(self, text: str) -> None:
         self.setWordWrapMode(wrap_mode(text))
         self.setPlainText(text)
-        self._given, self._given_as_shown = text, self.shown_text()
+        self._given = text
+        self._given_as_shown = self.shown_text()
 
     def insertFromMimeData(self, source: QMimeData) -> None:
         self.setWordWrapMode(wrap_mode(f"{self.shown_text()} {source.text()}"))
@@ -45,7 +54,7 @@ class TextBox(QPlainTextEdit):
             super().insertFromMimeData(source)
 
     def text(self) -> str:
-        """Qt drops carriage returns on the way in, so untouched text is returned as it was given."""
+        """The text. If it is untouched it is returned as it was given, since Qt drops carriage returns."""
         shown = self.shown_text()
         return self._given if shown == self._given_as_shown else shown
 
@@ -76,7 +85,7 @@ class TextBox(QPlainTextEdit):
         first = self.document().firstBlock().layout()
         line_height = max(self.fontMetrics().lineSpacing(), ceil(first.lineAt(0).height()) if first.lineCount() else 0)
         margins = self.contentsMargins()
-        return QSize(200, lines * line_height + margins.top() + margins.bottom() + 11)
+        return QSize(200, lines * line_height + margins.top() + margins.bottom() + _DOCUMENT_PADDING)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(60, self.sizeHint().height())
@@ -90,15 +99,21 @@ class TextBox(QPlainTextEdit):
 
 
 def wrap_mode(text: str) -> QTextOption.WrapMode:
-    """Qt's search for a word's end is quadratic, so text with a huge word wraps anywhere."""
+    """How to wrap this text: anywhere if it has a huge word, since Qt's search for a word's end is quadratic."""
     has_huge_word = max(map(len, text.split()), default=0) > _LONGEST_WORD
     return QTextOption.WrapMode.WrapAnywhere if has_huge_word else QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere
 
 
 def utf16_positions(text: str, positions: list[int]) -> list[int]:
-    """Qt counts an emoji as two."""
+    """Convert positions in a Python string to Qt's, which count an emoji as two."""
     astral = [match.start() for match in _ASTRAL.finditer(text)]
     return [position + bisect_left(astral, position) for position in positions]
+
+
+def utf16_spans(text: str, spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+    """Convert (start, end) spans in a Python string to Qt's positions."""
+    positions = utf16_positions(text, [position for span in spans for position in span])
+    return [(start, end) for start, end in batched(positions, 2)]
 
 
 def finish_typing(form: QWidget) -> None:

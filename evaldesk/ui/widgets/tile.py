@@ -8,14 +8,19 @@ from evaldesk.ui.widgets.layouts import column
 
 
 class Tile(Button):
+    """A large button with a caption, a figure and a detail. A click emits `chosen` with its `target`."""
+
     chosen = Signal(object)
 
     def __init__(self, caption: str, target: object, tone: str = "", kind: str = "figure") -> None:
         super().__init__()
         self.setProperty("kind", "tile")
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-        self._target, self._tone = target, tone
-        self.caption, self.figure, self.detail = ElidedLabel("muted"), ElidedLabel(kind), ElidedLabel("muted")
+        self._target = target
+        self._tone = tone
+        self.caption = ElidedLabel("muted")
+        self.figure = ElidedLabel(kind)
+        self.detail = ElidedLabel("muted")
         self.caption.setText(caption)
         self.setAccessibleName(caption)
         self._layout = column(self.caption, self.figure, self.detail, spacing=0)
