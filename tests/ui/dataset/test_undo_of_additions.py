@@ -6,7 +6,12 @@ from evaldesk.services.datasets import edits
 from evaldesk.services.datasets.catalog import get_dataset
 from evaldesk.ui.importing.dialog import ImportDialog
 from evaldesk.ui.library.copy_dialog import CopyDialog
-from tests.support.building import cases_of, dataset_with, evaluate, pairs_of
+from tests.support.building import (
+    cases_of,
+    dataset_with,
+    evaluate,
+    pairs_of,
+)
 
 BEFORE_IMPORT = [("first", "edited")]
 AFTER_IMPORT = [*BEFORE_IMPORT, ("q1", "a1"), ("q2", "a2")]

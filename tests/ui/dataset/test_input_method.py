@@ -9,7 +9,7 @@ import pytest
 
 from evaldesk.environment import log_path
 from evaldesk.services.datasets.catalog import list_datasets
-from tests.support.building import ROOT, cases_of, dataset_with
+from tests.support.building import ROOT, cases_of, dataset_with, pairs_of
 
 KOREAN_DESKTOP = ROOT.parent / "shared" / "tools" / "korean-desktop"
 # What is pressed on the 2-set layout. Each word ends in a syllable that is still being composed.
@@ -43,8 +43,10 @@ def test_hangul_is_saved_as_it_was_typed(workspace):
     until_shown = "xdotool search --sync --onlyvisible --name Evaldesk; sleep 3"
     script = "\n".join([f"timeout 60 {window} &", until_shown, *map(as_command, STEPS), "wait $!"])
     subprocess.run([KOREAN_DESKTOP, "bash", "-c", script], timeout=90, check=False)
-    typed = [(*case.content[:2], *case.content.tags) for case in cases_of(workspace, dataset_id)]
+    contents = [case.content for case in cases_of(workspace, dataset_id)]
+    typed = [(content.input, content.expected_output, *content.tags) for content in contents]
     assert typed == [("불가능합니다", "가능합니다"), ("네", "old"), ("값", "old", "긴급")]
     added = list_datasets(workspace)[-1]
-    assert (added.name, cases_of(workspace, added.id)[0].content[:2]) == ("배송", ("네", "값"))
+    assert added.name == "배송"
+    assert pairs_of(workspace, added.id)[0] == ("네", "값")
     assert not log_path().exists() or log_path().read_text("utf-8") == ""
