@@ -156,7 +156,9 @@ class TableModel(QAbstractTableModel):
         row = self.row_at(index.row())
         if not row:
             return None
-        text = cell_text(row.cell(index.column()))
+        cell = row.cell(index.column())
+        # As `cell_text`, without the cost of a call.
+        text = cell if isinstance(cell, str) else cell[0]
         if role == _DISPLAY:
             return text
         # A column gives way by up to a third of its width.
