@@ -82,7 +82,8 @@ def test_random_adds_edits_deletes_and_undos_keep_the_rules(workspace, seed):
 def test_concurrent_writers_keep_order_and_total_right(workspace):
     dataset_id = dataset_with(workspace, [])
     script = (
-        "import pathlib, sys; from evaldesk.services import editing, workspace;"
+        "import pathlib, sys; from evaldesk.services import workspace;"
+        "from evaldesk.services.datasets import edits;"
         "w = workspace.Workspace(sys.argv[1]);"
         "[edits.add_case(w, int(sys.argv[2]), {'input': 'q'}) for _ in range(40)]"
     )
