@@ -12,9 +12,12 @@ def is_loopback(host: str) -> bool:
 
 
 def origin(url: str) -> str:
-    """Scheme, host and port: the part of a URL that is safe to show."""
+    """Return a URL's scheme, host and port, which are the parts that are safe to show."""
     try:
         parts = urlsplit(url)
     except ValueError:
         return ""
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}".lower() if parts.netloc else parts.path
+    if not parts.netloc:
+        return parts.path
+    _credentials, _, host_and_port = parts.netloc.rpartition("@")
+    return f"{parts.scheme}://{host_and_port}".lower()

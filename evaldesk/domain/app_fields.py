@@ -11,12 +11,16 @@ from evaldesk.domain.text.normalization import storable
 
 
 def app_field(key: str, value: Any) -> Any:
-    """The value as a case holds it. Raises `InvalidInput` if it has the wrong shape."""
+    """Convert a value that an app reported to the form that a case holds, or raise `InvalidInput`."""
     check_depth(value)
     value = map_text(value, storable)
     if key in CONTEXT_FIELDS:
-        if not isinstance(value, list | str | None):
-            raise InvalidInput(tr("{field} must be a list of passages.", field=field_label(key)))
-        passages = map(passage_text, value if isinstance(value, list) else [value])
-        value = [passage for passage in passages if passage.strip()]
+        value = _passages(key, value)
     return checked_field(key, from_cell(key, value))
+
+
+def _passages(key: str, value: Any) -> list[str]:
+    if not isinstance(value, list | str | None):
+        raise InvalidInput(tr("{field} must be a list of passages.", field=field_label(key)))
+    items = value if isinstance(value, list) else [value]
+    return [passage for passage in map(passage_text, items) if passage.strip()]

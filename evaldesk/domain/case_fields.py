@@ -1,4 +1,8 @@
-"""The fields of a case, in one table. Storage, files, search, pairing, purging and the editor all follow it."""
+"""The fields of a case, in one table. Storage, files, search, pairing, purging and the editor all follow it.
+
+To add a field, give it a row here, an attribute at the same position of `cases.Content`, its headers in
+`formats/mapping.py`, and a migration that adds its column to `revisions`.
+"""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -11,21 +15,31 @@ MAX_FIELD_LENGTH = 5_000_000
 
 
 class Shape(Enum):
+    """The kind of value that a field holds, which decides how it is checked, stored, read from a cell and edited."""
+
     TEXT = auto()
     ANSWERS = auto()
+    """A list of short texts. A plain cell holds one on each line."""
     PASSAGES = auto()
+    """A list of long texts. A plain cell is one passage."""
     TOOL_CALLS = auto()
+    """A list of JSON objects, each with a name."""
     TAGS = auto()
+    """A list of distinct texts. A plain cell separates them with commas."""
     OBJECT = auto()
+    """A JSON object."""
 
 
 class CaseField(NamedTuple):
+    """One row of `CASE_FIELDS`."""
+
     key: str
     label: str
     shape: Shape = Shape.TEXT
     limit: int = MAX_FIELD_LENGTH
+    """The most characters that it may have. A list or an object is measured as JSON."""
     defines_case: bool = False
-    """Once it is edited, the case no longer compares with its earlier runs."""
+    """Whether editing it stops the case from being compared with its earlier runs."""
     is_searched: bool = True
     is_shown: bool = True
 
@@ -60,4 +74,6 @@ FIELD_LABELS = {key: field.label for key, field in CASE_FIELDS.items() if field.
 """The fields that a user sees and chooses from."""
 CONTEXT_FIELDS = _keys_shaped(Shape.PASSAGES)
 TOOL_FIELDS = _keys_shaped(Shape.TOOL_CALLS)
+TAG_FIELDS = _keys_shaped(Shape.TAGS)
 STRUCTURED_FIELDS = frozenset(CASE_FIELDS) - frozenset(_keys_shaped(Shape.TEXT))
+"""The fields that hold a list or an object, and are stored as JSON."""

@@ -4,20 +4,16 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from evaldesk.domain.case_fields import (
-    CASE_FIELDS,
-    FIELD_LABELS,
-    MAX_FIELD_LENGTH,
-    MAX_QUESTION_LENGTH,
-    STRUCTURED_FIELDS,
-    TOOL_FIELDS,
-)
+from evaldesk.domain.case_fields import CASE_FIELDS, FIELD_LABELS, MAX_FIELD_LENGTH, STRUCTURED_FIELDS, Shape
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.text.normalization import UNSTORABLE
-from evaldesk.domain.tool_calls import NO_CALLS
+from evaldesk.domain.tool_calls import NO_CALLS, NoCalls
 
 CUSTOM_PREFIX = "custom."
+"""Starts the field key of a column that the user named, as in `custom.Level`."""
+
+_LENGTH_LIMITS = {key: field.limit for key, field in CASE_FIELDS.items()}
 
 
 class Content(NamedTuple):
@@ -48,13 +44,18 @@ class Content(NamedTuple):
         keys = [key for key, value in zip(CASE_FIELDS, self, strict=False) if value]
         return keys + [CUSTOM_PREFIX + column for column in self.custom]
 
+    def filled_fields(self) -> dict[str, Any]:
+        """The values that are not empty, by field key. `make_content` builds the same content from them."""
+        return {key: self.field(key) for key in self.filled_keys()}
+
     def with_fields(self, changes: Mapping[str, Any]) -> Content:
         """A checked copy in which only the given fields differ."""
-        unchanged = {key: self.field(key) for key in self.filled_keys()}
-        return make_content(unchanged | dict(changes))
+        return make_content(self.filled_fields() | dict(changes))
 
 
 class Case(NamedTuple):
+    """A case of a dataset, with the content of its current revision."""
+
     id: int
     case_order: int
     revision_id: int
@@ -62,7 +63,9 @@ class Case(NamedTuple):
 
 
 def field_label(key: str) -> str:
-    return key.removeprefix(CUSTOM_PREFIX) if key.startswith(CUSTOM_PREFIX) else tr(CASE_FIELDS[key].label)
+    if key.startswith(CUSTOM_PREFIX):
+        return key.removeprefix(CUSTOM_PREFIX)
+    return tr(CASE_FIELDS[key].label)
 
 
 def is_field_key(key: str) -> bool:
@@ -70,7 +73,7 @@ def is_field_key(key: str) -> bool:
 
 
 def length_limit(key: str) -> int:
-    return CASE_FIELDS[key].limit if key in CASE_FIELDS else MAX_FIELD_LENGTH
+    return _LENGTH_LIMITS.get(key, MAX_FIELD_LENGTH)
 
 
 def is_shown(key: str) -> bool:
@@ -93,7 +96,7 @@ def make_content(fields: Mapping[str, Any]) -> Content:
 
 
 def checked_field(key: str, value: Any) -> Any:
-    """The value as it will be stored."""
+    """Return a field's value as it will be stored, or raise `InvalidInput`."""
     if key == "input":
         value = value.strip()
         if not value:
@@ -103,33 +106,40 @@ def checked_field(key: str, value: Any) -> Any:
         text = json.dumps(value, ensure_ascii=False)
     else:
         text = value
-    if len(text) > MAX_QUESTION_LENGTH and len(text) > length_limit(key):
+    limit = _LENGTH_LIMITS.get(key, MAX_FIELD_LENGTH)
+    if len(text) > limit:
         raise InvalidInput(
             tr(
                 "{field} has {length:,} characters; the limit is {limit:,}.",
                 field=field_label(key),
                 length=len(text),
-                limit=length_limit(key),
+                limit=limit,
             )
         )
-    if ("\0" in text) if text.isascii() else UNSTORABLE.search(text):
+    # ASCII text can hold no surrogate, so it is spared the slower search.
+    is_unstorable = "\0" in text if text.isascii() else UNSTORABLE.search(text)
+    if is_unstorable:
         raise InvalidInput(tr("{field} holds a NUL or a broken Unicode character.", field=field_label(key)))
     return value
 
 
 def _checked_structure(key: str, value: Any) -> Any:
-    if key == "metadata":
-        if not isinstance(value, Mapping):
-            raise InvalidInput(tr("Metadata must be a JSON object."))
-        return dict(value)
-    if key in TOOL_FIELDS:
-        if not all(isinstance(call, Mapping) and isinstance(call.get("name"), str) for call in value) or any(
-            not call["name"].strip() for call in value
-        ):
-            raise InvalidInput(tr("Each entry of {field} needs a name.", field=field_label(key)))
-        return NO_CALLS if value and not len(value) else tuple(value)
-    if key == "accepted_outputs":
-        return tuple(answer for answer in value if answer.strip())
-    if key == "tags":
-        return tuple(dict.fromkeys(tag.strip() for tag in value if tag.strip()))
-    return tuple(value)
+    match CASE_FIELDS[key].shape:
+        case Shape.OBJECT:
+            if not isinstance(value, Mapping):
+                raise InvalidInput(tr("Metadata must be a JSON object."))
+            return dict(value)
+        case Shape.TOOL_CALLS:
+            if not all(map(_has_name, value)):
+                raise InvalidInput(tr("Each entry of {field} needs a name.", field=field_label(key)))
+            return NO_CALLS if isinstance(value, NoCalls) else tuple(value)
+        case Shape.ANSWERS:
+            return tuple(answer for answer in value if answer.strip())
+        case Shape.TAGS:
+            return tuple(dict.fromkeys(tag.strip() for tag in value if tag.strip()))
+        case _:
+            return tuple(value)
+
+
+def _has_name(call: Any) -> bool:
+    return isinstance(call, Mapping) and isinstance(call.get("name"), str) and call["name"].strip() != ""

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from evaldesk.domain.case_fields import CASE_FIELDS, STRUCTURED_FIELDS, TOOL_FIELDS, Shape
+from evaldesk.domain.case_fields import CASE_FIELDS, STRUCTURED_FIELDS, TAG_FIELDS, Shape
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
@@ -15,7 +15,9 @@ from evaldesk.domain.key_paths import follow
 from evaldesk.domain.tool_calls import NO_CALLS, is_tool_call, tool_call
 
 MAX_JSON_DEPTH = 100
+# Where retrieval frameworks keep the text of a passage that they wrap in an object.
 _PASSAGE_PATHS = ("page_content", "pageContent", "text", "content", "context", "node.text", "content.text")
+# JSON refuses a no-break or ideographic space between items, which pasted text often has.
 _ODD_SPACE_BETWEEN_ITEMS = re.compile(r"""(?<=[^\\]["'}][,:])[\u00a0\u3000]+(?=["'{])""")
 
 
@@ -31,6 +33,7 @@ class WrittenNumber(float):
 
 
 def as_text(value: Any) -> str:
+    """Return text as it is, None as empty text, and any other value as JSON."""
     if isinstance(value, str):
         return value
     if value is None:
@@ -41,21 +44,27 @@ def as_text(value: Any) -> str:
 
 
 def to_cell(key: str, value: Any) -> str:
+    """Write a field's value as text that `from_cell` reads back."""
     if not value:
         return ""
-    if key == "tags" and not any("," in tag or tag.startswith("[") for tag in value):
+    # Tags that would be misread when joined with commas are written as JSON.
+    if key in TAG_FIELDS and not any("," in tag or tag.startswith("[") for tag in value):
         return ", ".join(value)
     return as_text(value)
 
 
 def from_cell(key: str, cell: Any) -> Any:
-    """The field's value for a cell, which is text or, from a JSON file, any JSON value."""
+    """Read a field's value from a cell, which is text or, from a JSON file, any JSON value."""
     if key not in STRUCTURED_FIELDS:
         return as_text(cell)
+    shape = CASE_FIELDS[key].shape
     if cell is None or (isinstance(cell, str) and not cell.strip()):
-        return {} if key == "metadata" else ()
-    value = _parsed(cell, "{" if key in ("metadata", *TOOL_FIELDS) else "") if isinstance(cell, str) else cell
-    match CASE_FIELDS[key].shape:
+        return {} if shape is Shape.OBJECT else ()
+    value = cell
+    if isinstance(cell, str):
+        may_be_object = shape is Shape.OBJECT or shape is Shape.TOOL_CALLS
+        value = _parse_structure(cell, openers="[{" if may_be_object else "[")
+    match shape:
         case Shape.PASSAGES:
             return tuple(map(passage_text, value)) if isinstance(value, list) else (passage_text(cell),)
         case Shape.ANSWERS:
@@ -64,32 +73,41 @@ def from_cell(key: str, cell: Any) -> Any:
             return tuple(map(as_text, value) if isinstance(value, list) else as_text(cell).split(","))
         case Shape.TOOL_CALLS:
             return _tool_calls(key, value)
-    check_depth(value)
-    return value
+        case _:
+            check_depth(value)
+            return value
 
 
 def passage_text(item: Any) -> str:
-    """Frameworks wrap a passage in an object, beside its metadata."""
-    for path in _PASSAGE_PATHS if isinstance(item, Mapping) else ():
-        if isinstance(text := follow(item, path.split(".")), str):
-            return text
+    """Return the text of a passage, which a framework may have wrapped in an object beside its metadata."""
+    if isinstance(item, Mapping):
+        for path in _PASSAGE_PATHS:
+            text = follow(item, path.split("."))
+            if isinstance(text, str):
+                return text
     return as_text(item)
 
 
 def listed_answers(cell: Any) -> list[str]:
     """The texts in a cell that holds a list of nothing else. Empty for any other cell."""
-    value = _parsed(cell, "") if isinstance(cell, str) and cell.lstrip().startswith("[") else cell
-    is_list = isinstance(value, list) and all(isinstance(item, str) and item.strip() for item in value)
-    return list(value) if is_list else []
+    value = cell
+    if isinstance(cell, str) and cell.lstrip().startswith("["):
+        value = _parse_structure(cell, openers="[")
+    if isinstance(value, list) and all(isinstance(item, str) and item.strip() for item in value):
+        return list(value)
+    return []
 
 
 def _tool_calls(key: str, value: Any) -> Any:
+    """Read a list of calls, a single call, or tool names between commas."""
     check_depth(value)
     if isinstance(value, str):
         if value.lstrip().startswith(("[", "{")):
             raise InvalidInput(tr("{field} is not valid JSON.", field=field_label(key)))
         value = [name.strip() for name in value.split(",")]
-    return tuple(map(tool_call, filter(is_tool_call, value if isinstance(value, list) else [value]))) or NO_CALLS
+    entries = value if isinstance(value, list) else [value]
+    calls = tuple(map(tool_call, filter(is_tool_call, entries)))
+    return calls or NO_CALLS
 
 
 def map_text(value: Any, change: Callable[[str], str], *, keys_too: bool = False) -> Any:
@@ -106,6 +124,7 @@ def map_text(value: Any, change: Callable[[str], str], *, keys_too: bool = False
 
 
 def texts_in(value: Any, *, keys_too: bool = False) -> list[str]:
+    """List every string value within a field, however deeply it is nested."""
     found: list[str] = []
 
     def collect(text: str) -> str:
@@ -117,7 +136,7 @@ def texts_in(value: Any, *, keys_too: bool = False) -> list[str]:
 
 
 def json_document(text: str | bytes, **options: Any) -> Any:
-    """Raises `InvalidInput`. `options` are those of `json.loads`."""
+    """Parse JSON, or raise `InvalidInput`. `options` are those of `json.loads`."""
     try:
         document = json.loads(text, strict=False, **options)
     except RecursionError:
@@ -129,6 +148,7 @@ def json_document(text: str | bytes, **options: Any) -> Any:
 
 
 def check_depth(value: Any, depth: int = 1) -> None:
+    """Refuse JSON that is nested so deeply that code which walks it could run out of stack."""
     if isinstance(value, dict | list):
         if depth > MAX_JSON_DEPTH:
             raise too_deep()
@@ -140,10 +160,13 @@ def too_deep() -> InvalidInput:
     return InvalidInput(tr("The JSON is nested more than {limit} levels deep.", limit=MAX_JSON_DEPTH))
 
 
-def _parsed(text: str, other_opener: str) -> Any:
-    """The list or object that a cell spells, in JSON or as pandas writes it; else the text itself."""
+def _parse_structure(text: str, openers: str) -> Any:
+    """Parse the list or object that a cell spells, in JSON or as pandas writes it.
+
+    Text that does not start with one of `openers`, or does not parse, is returned as it is.
+    """
     stripped = text.strip()
-    if stripped[0] not in "[" + other_opener:
+    if stripped[0] not in openers:
         return text
     stripped = _ODD_SPACE_BETWEEN_ITEMS.sub(" ", stripped)
     try:

@@ -6,12 +6,16 @@ from enum import StrEnum
 
 
 class Scope(StrEnum):
+    """Who sees a dataset in a team workspace: its creator alone, or every member."""
+
     PERSONAL = "personal"
     WORKSPACE = "workspace"
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """A named set of cases, described without the cases themselves."""
+
     id: int
     uuid: str
     name: str
@@ -34,11 +38,14 @@ class Dataset:
 
 @dataclass(frozen=True)
 class CaseFilter:
+    """Which of a dataset's cases to list, and in what order."""
+
     search: str = ""
     tag: str | None = None
     problem: str | None = None
     """A finding's kind, or `ANY_PROBLEM`."""
     sort_by: str | None = None
+    """A field key. None keeps the dataset's own order."""
     descending: bool = False
 
 

@@ -7,6 +7,8 @@ from evaldesk.domain.i18n import later, tr
 
 
 class EvaldeskError(Exception):
+    """The base of every refusal. Its message is for the user, and its `code` is for scripts."""
+
     code: ClassVar[str]
 
 
@@ -49,7 +51,7 @@ class Damaged(StorageError):
 
 
 class LoginRefused(Forbidden):
-    pass
+    """A team workspace's server did not accept the login."""
 
 
 _SYSTEM_REASONS = {
@@ -63,7 +65,9 @@ _SYSTEM_REASONS = {
 
 
 def system_reason(error: OSError) -> str:
-    """To end a sentence with. The system's own wording is in English only."""
+    """Say why a system call failed, as the end of a sentence. Common reasons are translated; the rest stay English."""
     # The ssl module and name lookups number their errors in their own ways.
-    is_known = error.errno in _SYSTEM_REASONS and type(error).__module__ == "builtins"
-    return tr(_SYSTEM_REASONS[error.errno or 0]) if is_known else error.strerror or str(error)
+    has_system_number = type(error).__module__ == "builtins"
+    if has_system_number and error.errno in _SYSTEM_REASONS:
+        return tr(_SYSTEM_REASONS[error.errno])
+    return error.strerror or str(error)

@@ -7,6 +7,8 @@ from evaldesk.domain.i18n import later, tr
 
 
 class FindingKind(StrEnum):
+    """The kinds of problem, the most serious first."""
+
     SECRET = "secret"
     RESIDENT_NUMBER = "resident_number"
     CARD = "card"
@@ -40,16 +42,28 @@ _LABELS = {
     FindingKind.NEAR_LIMIT: later("Close to the length limit"),
 }
 
-SENSITIVE_KINDS = frozenset(list(FindingKind)[:6])
+SENSITIVE_KINDS = frozenset(
+    {
+        FindingKind.SECRET,
+        FindingKind.RESIDENT_NUMBER,
+        FindingKind.CARD,
+        FindingKind.PHONE,
+        FindingKind.EMAIL,
+        FindingKind.LOG,
+    }
+)
+"""The kinds that flag a piece of text which can be masked."""
 PAIR_KINDS = frozenset({FindingKind.CONFLICT, FindingKind.DUPLICATE, FindingKind.NEAR_DUPLICATE})
+"""The kinds that concern two cases."""
 
 
 class Finding(NamedTuple):
-    """It points into a case and holds none of its text."""
+    """One problem in one field of a case. It holds none of the case's text."""
 
     case_id: int
     kind: FindingKind
     field: str
     digest: str
-    """Of the text concerned, so that a dismissal lasts until that text changes."""
+    """A hash of the text concerned, so that a dismissal lasts until that text changes."""
     other_case_id: int | None = None
+    """The earlier case that this one repeats, for the `PAIR_KINDS`."""

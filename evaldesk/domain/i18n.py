@@ -11,12 +11,13 @@ def use_catalogue(catalogue: gettext.NullTranslations) -> None:
 
 
 def tr(message: str, /, **values: object) -> str:
+    """Translate a message and fill in its `{placeholders}`."""
     text = _catalogue.gettext(message)
     return text.format(**values) if values else text
 
 
 def trn(singular: str, plural: str, count: int, /, **values: object) -> str:
-    """Pick the form for `count`, which the message shows as `{n}`."""
+    """Translate a message in the form that suits `count`, which it shows as `{n}`."""
     return _catalogue.ngettext(singular, plural, count).format(n=f"{count:,}", **values)
 
 

@@ -16,6 +16,8 @@ class ItemKind(StrEnum):
 
 @dataclass(frozen=True)
 class Item:
+    """A saved model, connection, prompt, metric collection or comparison. Its `body` depends on its kind."""
+
     id: int
     uuid: str
     kind: ItemKind

@@ -8,11 +8,14 @@ from pydantic import AfterValidator
 from evaldesk.domain.i18n import tr
 
 ABSENT: Any = object()
-Steps = Sequence[str | int]
+"""A default for `follow` that tells a missing key from a JSON null."""
+type Steps = Sequence[str | int]
 
 
 def _checked(path: Any) -> Any:
-    if isinstance(path, str | None) or (isinstance(path, list) and all(type(step) in (str, int) for step in path)):
+    # Not `isinstance`, to which True is an int.
+    is_list_of_steps = isinstance(path, list) and all(type(step) in (str, int) for step in path)
+    if is_list_of_steps or isinstance(path, str | None):
         return path
     raise ValueError(tr("This must be a key path, such as “choices.0.message.content”."))
 
@@ -27,12 +30,14 @@ def steps_of(path: str | Steps) -> Steps:
 
 
 def spelled(steps: Steps) -> str | list[str | int]:
-    """Dotted, unless a key would make that ambiguous."""
-    return list(steps) if any("." in str(step) or step == "" for step in steps) else ".".join(map(str, steps))
+    """Write steps as a dotted path, or as a list if a key is empty or holds a dot."""
+    if any(step == "" or "." in str(step) for step in steps):
+        return list(steps)
+    return ".".join(map(str, steps))
 
 
 def follow(value: Any, steps: Steps, default: Any = None) -> Any:
-    """The step `*` goes through each item of a list."""
+    """Return what lies at a path, or `default` if nothing does. The step `*` goes through each item of a list."""
     for position, step in enumerate(steps):
         if step == "*" and isinstance(value, list):
             found = [follow(item, steps[position + 1 :], ABSENT) for item in value]

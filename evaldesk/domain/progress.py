@@ -2,7 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-Progress = Callable[[float], None]
+type Progress = Callable[[float], None]
+"""Is told the fraction that is done, from 0 to 1."""
+
+# A report may be a round trip to another process, which is too slow for every item.
+_ITEMS_PER_REPORT = 1000
 
 
 def ignore_progress(fraction: float) -> None:
@@ -10,7 +14,8 @@ def ignore_progress(fraction: float) -> None:
 
 
 def reporting[T](items: Iterable[T], total: int, progress: Progress) -> Iterator[T]:
+    """Yield the items, and now and then report how far through `total` they are."""
     for index, item in enumerate(items):
-        if index % 1000 == 0:
+        if index % _ITEMS_PER_REPORT == 0:
             progress(min(1.0, index / max(total, 1)))
         yield item

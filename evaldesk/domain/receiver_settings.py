@@ -13,8 +13,13 @@ from evaldesk.domain.spec.sections import HttpUrl, Section
 CALLBACK_PATH = "/v1/test-runs/evaluate/{testCaseId}"
 KEY_HEADER = "CONFIDENT_API_KEY"
 
+# A wildcard address can be listened on, but not connected to.
+_LOOPBACK_OF_WILDCARD = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
 
 class ReceiverSettings(Section):
+    """The settings of the server to which asynchronous agents post their results."""
+
     host: str = Field(default="127.0.0.1", min_length=1, title=later("Listen on"))
     port: int = Field(ge=1, le=65535, title=later("Port"))
     public_url: HttpUrl | None = Field(default=None, title=later("Address that agents use, behind a proxy or tunnel"))
@@ -23,14 +28,21 @@ class ReceiverSettings(Section):
     key_hash: str | None = None
 
     def url_at(self, host: str) -> str:
-        return f"{'https' if self.certificate_file else 'http'}://{f'[{host}]' if ':' in host else host}:{self.port}"
+        scheme = "https" if self.certificate_file else "http"
+        is_ipv6 = ":" in host
+        if is_ipv6:
+            host = f"[{host}]"
+        return f"{scheme}://{host}:{self.port}"
 
     @property
     def own_url(self) -> str:
-        return self.url_at({"0.0.0.0": "127.0.0.1", "::": "::1"}.get(self.host, self.host))
+        """The URL at which this computer reaches the receiver."""
+        return self.url_at(_LOOPBACK_OF_WILDCARD.get(self.host, self.host))
 
     def is_out_of_reach_for(self, agent_url: str) -> bool:
-        return is_loopback(self.host) and not self.public_url and not is_loopback(urlsplit(agent_url).hostname or "")
+        """Whether the agent is on another computer, while the receiver can be reached only from this one."""
+        is_local_only = is_loopback(self.host) and not self.public_url
+        return is_local_only and not is_loopback(urlsplit(agent_url).hostname or "")
 
     @model_validator(mode="after")
     def _check(self) -> Self:

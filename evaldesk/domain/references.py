@@ -13,4 +13,6 @@ def references_of(case: Content) -> list[str]:
 
 def reference_list(case: Content) -> list[str]:
     """The reference whole, if it came as a list. Empty if it did not."""
-    return references_of(case) if case.reference_form == LIST_FORM else listed_answers(case.expected_output)
+    if case.reference_form == LIST_FORM:
+        return references_of(case)
+    return listed_answers(case.expected_output)

@@ -28,21 +28,23 @@ NO_CALLS = NoCalls()
 
 
 def is_tool_call(given: Any) -> bool:
-    """Providers list a reply's calls among its text and its thinking."""
+    """Tell a call from the blocks of text and thinking that providers list beside it."""
     return not isinstance(given, Mapping) or "name" in given or given.get("type") not in _OTHER_BLOCKS
 
 
 def tool_call(given: Any) -> Any:
-    """With its name at the top. OpenAI nests it under `function`, and a bare text is a name."""
+    """Return a call with its name at the top level. OpenAI nests it under `function`, and a bare text is a name."""
     if isinstance(given, str):
         return {"name": given}
-    if isinstance(given, Mapping) and isinstance(function := given.get("function"), Mapping):
-        return {"name": function.get("name"), "input_parameters": arguments_of(function)}
+    if isinstance(given, Mapping):
+        function = given.get("function")
+        if isinstance(function, Mapping):
+            return {"name": function.get("name"), "input_parameters": arguments_of(function)}
     return given
 
 
 def arguments_of(call: Mapping[str, Any]) -> Any:
-    """None if the call does not give them."""
+    """Return a call's arguments, parsed if they came as JSON text, or None if it gives none."""
     arguments = next((call[key] for key in _ARGUMENT_KEYS if call.get(key)), None)
     if isinstance(arguments, str):
         with suppress(ValueError, RecursionError):

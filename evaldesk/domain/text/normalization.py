@@ -1,4 +1,4 @@
-"""Small rules about text that several features share."""
+"""Putting text into the forms in which it is stored, compared, shown on one line and used as a name."""
 
 import re
 import unicodedata
@@ -17,8 +17,12 @@ INVISIBLE = re.compile(
     "\u205f-\u2064\u2066-\u2069\u3000\u3164\ufeff]"
 )
 
+# Unicode's categories for control characters and surrogates.
+_CATEGORIES_NOT_IN_NAMES = ("Cc", "Cs")
+
 
 def storable(text: str) -> str:
+    """Put the replacement character in place of each character that a database would refuse."""
     return UNSTORABLE.sub("\ufffd", text)
 
 
@@ -28,16 +32,22 @@ def composed(text: str) -> str:
 
 
 def one_line(text: str, limit: int = 200) -> str:
-    line = " ".join(text[: limit * 2].split())
-    return line if len(line) <= limit and len(text) <= limit * 2 else line[:limit] + "…"
+    """Collapse whitespace, and cut the text to `limit` characters and an ellipsis if it is longer."""
+    # The text may have millions of characters. Twice the limit leaves room for whitespace that collapses.
+    read_length = limit * 2
+    line = " ".join(text[:read_length].split())
+    if len(line) <= limit and len(text) <= read_length:
+        return line
+    return line[:limit] + "…"
 
 
 def checked_name(name: str) -> str:
+    """Return a name as it will be stored, or raise `InvalidInput`."""
     name = composed(name.strip())
     if not name:
         raise InvalidInput(tr("The name is empty."))
     if len(name) > MAX_NAME_LENGTH:
         raise InvalidInput(tr("A name can have at most {limit} characters.", limit=MAX_NAME_LENGTH))
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+    if any(unicodedata.category(character) in _CATEGORIES_NOT_IN_NAMES for character in name):
         raise InvalidInput(tr("A name cannot hold line breaks or control characters."))
     return name

@@ -9,6 +9,8 @@ from evaldesk.domain.findings import FindingKind
 
 
 class Span(NamedTuple):
+    """Where in a text a piece of sensitive text lies."""
+
     kind: FindingKind
     start: int
     end: int
@@ -24,13 +26,20 @@ MASKS = {
     FindingKind.EMAIL: "[EMAIL]",
     FindingKind.LOG: "[LOG]",
 }
+"""What takes the place of each kind of sensitive text, the most serious kind first."""
 PURGED = "[PURGED]"
 ALL_MARKERS = (*MASKS.values(), PURGED)
 
 # ASCII classes throughout: Korean particles follow a number or an address with no space.
-_EMAIL = re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}@((?:[a-z0-9-]{1,63}\.){1,8}([a-z]{2,24}))(?![\w-])", re.A | re.I)
+_EMAIL = re.compile(
+    r"(?<![\w.%+-])[\w.%+-]{1,64}@(?P<domain>(?:[a-z0-9-]{1,63}\.){1,8}[a-z]{2,24})(?![\w-])", re.A | re.I
+)
+# Domains that are reserved for examples, and file names such as logo@2x.png.
 _EXAMPLE_DOMAIN = re.compile(r"(^|\.)(example\.(com|org|net)|example|invalid|test|png|jpe?g|gif|svg|webp)$", re.I)
+# A Korean resident registration number: the date of birth, a digit for century and sex, and six more digits.
 _RESIDENT = re.compile(r"(?<![\d.-])(\d\d)(\d\d)(\d\d)( ?[-–] ?| )?([1-8])\d{6}(?!\d|-\d)", re.A)
+_DIGITS_OF_1900S = "1256"
+# Sixteen digits in groups of four, or American Express's fifteen.
 _CARD = re.compile(
     r"(?<![\d-])(?<!\d\.)(?:[2-69]\d{3}([ -]?)\d{4}\1\d{4}\1\d{4}|3[47]\d\d([ -]?)\d{6}\2\d{5})(?!\d|[.-]\d)",
     re.A,
@@ -43,6 +52,7 @@ _PHONE = re.compile(
     r")(?!\w|[.,-]\d)",
     re.A,
 )
+# Private keys, API keys with a vendor's prefix, and JSON Web Tokens.
 _KNOWN_SECRET = re.compile(
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
     r"(?:(?:[^-]|-(?!----)){0,20000}-----END [A-Z ]{0,30}-----|(?:\s+[A-Za-z0-9+/=]{16,})*)"
@@ -53,11 +63,14 @@ _KNOWN_SECRET = re.compile(
 )
 _LABELLED_SECRET = re.compile(
     r"(?:bearer |(?:api[_ -]?key|secret(?:[_ -]?(?:access[_ -]?)?key)?|token|password|passwd|비밀번호)"
-    r"[\"']? ?[:=] ?[\"']?)([\w!#%&*+/=.@^~-]{8,})|://[^\s:/@]{1,64}:([^\s@/]{3,128})@",
+    r"[\"']? ?[:=] ?[\"']?)(?P<value>[\w!#%&*+/=.@^~-]{8,})"
+    r"|://[^\s:/@]{1,64}:(?P<url_password>[^\s@/]{3,128})@",
     re.A | re.I,
 )
+_PLACEHOLDER_PASSWORDS = ("password", "pass", MASKS[FindingKind.SECRET])
 _LEVEL = r"\b(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|FATAL|CRITICAL)\b"
 _STAMP = r"\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d"
+# In turn: a line with a time and a level, an access log, a Python traceback, and a Java or JavaScript stack frame.
 _LOG = re.compile(
     rf"(?:\[?{_STAMP}[^\n]{{0,60}}?{_LEVEL}|\[?{_LEVEL}[^\n]{{0,30}}?{_STAMP}"
     r"|\b\d{1,3}(?:\.\d{1,3}){3} \S{1,40} \S{1,40} \[\d\d/\w{3}/\d{4}:"
@@ -70,7 +83,7 @@ _ANY_SIGN = re.compile(r"[@=:_]|\d\d\d|--|\w-\w{5}|AIza|A[KS]IA|eyJ|[Bb]earer|\+
 
 
 def sensitive_spans(text: str) -> list[Span]:
-    """Spans in reading order. Where two overlap, they are joined under the more serious kind."""
+    """Find the sensitive parts of a text, in reading order. Two that overlap are joined under the more serious kind."""
     if not _ANY_SIGN.search(text):
         return []
     spans = sorted((span for detect in _DETECTORS for span in detect(text)), key=lambda span: span.start)
@@ -85,7 +98,9 @@ def sensitive_spans(text: str) -> list[Span]:
 
 
 def mask(text: str, chosen: Callable[[str], bool] = lambda found: True) -> str:
-    pieces, position = [], 0
+    """Put a mask such as [PHONE] in place of each sensitive part that `chosen` accepts."""
+    pieces = []
+    position = 0
     for kind, start, end in sensitive_spans(text):
         if chosen(text[start:end]):
             pieces += [text[position:start], MASKS[kind]]
@@ -96,7 +111,7 @@ def mask(text: str, chosen: Callable[[str], bool] = lambda found: True) -> str:
 def _emails(text: str) -> Iterator[Span]:
     if "@" in text:
         for match in _EMAIL.finditer(text):
-            if not _EXAMPLE_DOMAIN.search(match[1]):
+            if not _EXAMPLE_DOMAIN.search(match["domain"]):
                 yield Span(FindingKind.EMAIL, *match.span())
 
 
@@ -105,12 +120,15 @@ def _resident_numbers(text: str) -> Iterator[Span]:
         from stdnum.kr import rrn
 
         year, month, day, separator, century_digit = match.groups()
+        century = 1900 if century_digit in _DIGITS_OF_1900S else 2000
         try:
-            date((1900 if century_digit in "1256" else 2000) + int(year), int(month), int(day))
+            date(century + int(year), int(month), int(day))
         except ValueError:
             continue
+        has_dash = bool(separator and separator.strip())
+        digits = match[0].replace(" ", "")
         # Numbers issued since October 2020 have no check digit, so the written form must be enough.
-        if (separator or "").strip() or rrn.calc_check_digit(rrn.compact(match[0].replace(" ", ""))) == match[0][-1]:
+        if has_dash or rrn.calc_check_digit(rrn.compact(digits)) == digits[-1]:
             yield Span(FindingKind.RESIDENT_NUMBER, *match.span())
 
 
@@ -126,14 +144,19 @@ def _phones(text: str) -> Iterator[Span]:
     for match in _PHONE.finditer(text):
         import phonenumbers
 
-        # An international match may have run on into a number that follows it.
-        candidates = [match[0], match[0].rpartition(" ")[0]] if match["international"] else [match[0]]
+        candidates = [match[0]]
+        if match["international"]:
+            # The match may have run on into a number that follows it.
+            without_last_group, _, _ = match[0].rpartition(" ")
+            candidates.append(without_last_group)
+        region = "US" if match["american"] else "KR"
         for candidate in candidates:
             try:
-                number = phonenumbers.parse(candidate, "US" if match["american"] else "KR")
+                number = phonenumbers.parse(candidate, region)
             except phonenumbers.NumberParseException:
                 continue
-            if phonenumbers.is_valid_number(number) or (match["korean"] and candidate.startswith("010-")):
+            is_written_as_korean_mobile = match["korean"] and candidate.startswith("010-")
+            if is_written_as_korean_mobile or phonenumbers.is_valid_number(number):
                 yield Span(FindingKind.PHONE, match.start(), match.start() + len(candidate))
                 break
 
@@ -142,10 +165,18 @@ def _secrets(text: str) -> Iterator[Span]:
     for match in _KNOWN_SECRET.finditer(text):
         yield Span(FindingKind.SECRET, *match.span())
     for match in _LABELLED_SECRET.finditer(text):
-        if match[2] and match[2] not in ("password", "pass", MASKS[FindingKind.SECRET]):
-            yield Span(FindingKind.SECRET, *match.span(2))
-        elif match[1] and re.search(r"\d", match[1]) and re.search("[A-Za-z]", match[1]):
-            yield Span(FindingKind.SECRET, match.start(1), match.start(1) + len(match[1].rstrip(".")))
+        if password := match["url_password"]:
+            if password not in _PLACEHOLDER_PASSWORDS:
+                yield Span(FindingKind.SECRET, *match.span("url_password"))
+        elif _has_digit_and_letter(match["value"]):
+            start = match.start("value")
+            # A full stop at the end belongs to the sentence.
+            yield Span(FindingKind.SECRET, start, start + len(match["value"].rstrip(".")))
+
+
+def _has_digit_and_letter(text: str) -> bool:
+    """Tell a likely secret from an ordinary word, as in "password: required"."""
+    return bool(re.search(r"\d", text) and re.search("[A-Za-z]", text))
 
 
 def _logs(text: str) -> Iterator[Span]:

@@ -8,12 +8,18 @@ _END = re.compile(rf"</{_TAG}>\s*", re.I)
 
 
 def split_reasoning(text: str) -> tuple[str, str]:
-    """The answer, and the thinking before it. Some servers leave the opening tag out."""
+    """Split a reply into the answer and the thinking before it. Some servers leave the opening tag out."""
     if "<" not in text:
         return text, ""
-    opening, closing = _START.match(text), _END.search(text)
-    start = opening.end() if opening else 0
-    if closing is None:
-        return ("", text[start:].strip()) if opening else (text, "")
-    is_only_mentioned = not opening and _START.search(text, 0, closing.start()) is not None
-    return (text, "") if is_only_mentioned else (text[closing.end() :], text[start : closing.start()].strip())
+    opening = _START.match(text)
+    closing = _END.search(text)
+    if opening and not closing:
+        # The reply was cut off while the model was still thinking.
+        return "", text[opening.end() :].strip()
+    if not closing:
+        return text, ""
+    if not opening and _START.search(text, 0, closing.start()):
+        # A pair of tags in the middle of a reply is part of the answer.
+        return text, ""
+    thinking_start = opening.end() if opening else 0
+    return text[closing.end() :], text[thinking_start : closing.start()].strip()
