@@ -19,47 +19,59 @@ from evaldesk.store.tables import cases, datasets, deleted_cases, findings, revi
 
 _WITH_CONTENT = cases.join(revisions, revisions.c.id == cases.c.revision_id)
 _IN_ORDER = (cases.c.case_order, cases.c.id)
-_FULL = select(cases.c.id, cases.c.case_order, cases.c.revision_id, *revision_store.CONTENT_COLUMNS).select_from(
-    _WITH_CONTENT
-)
+_CASE_COLUMNS = (cases.c.id, cases.c.case_order, cases.c.revision_id, *revision_store.CONTENT_COLUMNS)
+_SELECT_CASES = select(*_CASE_COLUMNS).select_from(_WITH_CONTENT)
+_ROWS_PER_FETCH = 500
+# Texts are sorted by this many of their first characters, since a field may have millions.
+_SORTED_LENGTH = 200
+
+
+def id_array(ids: Iterable[int]) -> Sequence[int]:
+    """Pack ids into 64 bits each, which is small to hold and quick to send between processes."""
+    return array("q", ids)
 
 
 def _case(row: Sequence[Any]) -> Case:
-    return Case(row[0], row[1], row[2], revision_store.from_row(row[3:]))
+    case_id, case_order, revision_id, *content = row
+    return Case(case_id, case_order, revision_id, revision_store.from_row(content))
 
 
 def every(connection: Connection, dataset_id: int) -> Iterator[Case]:
-    """In order, streamed."""
-    query = _FULL.where(cases.c.dataset_id == dataset_id).order_by(*_IN_ORDER)
-    for rows in connection.execute(query).partitions(500):
+    """Stream a dataset's cases in order."""
+    query = _SELECT_CASES.where(cases.c.dataset_id == dataset_id).order_by(*_IN_ORDER)
+    for rows in connection.execute(query).partitions(_ROWS_PER_FETCH):
         yield from map(_case, rows)
 
 
 def first(connection: Connection, dataset_id: int) -> Case | None:
-    row = connection.execute(_FULL.where(cases.c.dataset_id == dataset_id).order_by(*_IN_ORDER).limit(1)).first()
+    query = _SELECT_CASES.where(cases.c.dataset_id == dataset_id).order_by(*_IN_ORDER).limit(1)
+    row = connection.execute(query).first()
     return _case(row) if row else None
 
 
 def by_ids(connection: Connection, dataset_id: int, case_ids: Iterable[int]) -> Iterator[Case]:
-    """In the order given. Ids that are not in the dataset are left out."""
+    """Stream the cases with these ids, in the order given. Ids that are not in the dataset are left out."""
     for batch in batched(case_ids, ID_BATCH):
         # Adding zero keeps SQLite from scanning the dataset's index instead of looking the ids up.
-        query = _FULL.where(cases.c.id.in_(batch), cases.c.dataset_id + 0 == dataset_id)
-        found = {row[0]: _case(row) for row in connection.execute(query)}
+        query = _SELECT_CASES.where(cases.c.id.in_(batch), cases.c.dataset_id + 0 == dataset_id)
+        found = {case.id: case for case in map(_case, connection.execute(query))}
         yield from (found[case_id] for case_id in batch if case_id in found)
 
 
 def matching_ids(connection: Connection, dataset_id: int, wanted: CaseFilter) -> Sequence[int]:
+    """List the ids of the cases that a filter keeps, in the order that it asks for."""
     needs_content = wanted.search or wanted.tag is not None or wanted.sort_by
     query = select(cases.c.id).select_from(_WITH_CONTENT if needs_content else cases)
     query = query.where(cases.c.dataset_id == dataset_id, *_conditions(dataset_id, wanted))
     if wanted.sort_by and wanted.sort_by.startswith(CUSTOM_PREFIX):
-        return _sorted_by_custom_column(connection, query, wanted)
-    order: Sequence[ColumnElement[Any]] = _IN_ORDER
+        column = wanted.sort_by.removeprefix(CUSTOM_PREFIX)
+        return _sorted_by_custom_column(connection, query, column, wanted.descending)
+    order: list[ColumnElement[Any]] = list(_IN_ORDER)
     if wanted.sort_by:
-        order = (func.lower(func.substr(revisions.c[wanted.sort_by], 1, 200)), *order)
-    query = query.order_by(*(key.desc() if wanted.descending else key for key in order))
-    return array("q", connection.execute(query).scalars().all())
+        order.insert(0, func.lower(func.substr(revisions.c[wanted.sort_by], 1, _SORTED_LENGTH)))
+    if wanted.descending:
+        order = [key.desc() for key in order]
+    return id_array(connection.execute(query.order_by(*order)).scalars().all())
 
 
 def _conditions(dataset_id: int, wanted: CaseFilter) -> Iterator[ColumnElement[bool]]:
@@ -70,29 +82,32 @@ def _conditions(dataset_id: int, wanted: CaseFilter) -> Iterator[ColumnElement[b
         yield func.replace(revisions.c.tags, f'"{inside_json(wanted.tag)}"', "") != revisions.c.tags
     if wanted.problem:
         flagged = select(findings.c.case_id).where(findings.c.dataset_id == dataset_id, ~findings.c.dismissed)
-        yield cases.c.id.in_(
-            flagged if wanted.problem == ANY_PROBLEM else flagged.where(findings.c.kind == wanted.problem)
-        )
+        if wanted.problem != ANY_PROBLEM:
+            flagged = flagged.where(findings.c.kind == wanted.problem)
+        yield cases.c.id.in_(flagged)
 
 
-def _sorted_by_custom_column(connection: Connection, query: Select[int], wanted: CaseFilter) -> Sequence[int]:
-    column = (wanted.sort_by or "").removeprefix(CUSTOM_PREFIX)
+def _sorted_by_custom_column(
+    connection: Connection, query: Select[int], column: str, descending: bool
+) -> Sequence[int]:
+    """Sort numbers by value, and before texts. SQL cannot, since the cells are stored inside JSON."""
 
-    def key(row: Sequence[Any]) -> tuple[bool, float, str]:
-        cell = dict(zip(json.loads(row[1] or "[]"), json.loads(row[2] or "[]"), strict=True)).get(column, "")
+    def sort_key(row: Sequence[Any]) -> tuple[bool, float, str]:
+        _, names, values = row
+        cell = revision_store.custom_cells(names, values).get(column, "")
         is_number = cell.removeprefix("-").replace(".", "", 1).isdecimal()
-        return not is_number, float(cell) if is_number else 0.0, cell[:200].casefold()
+        number = float(cell) if is_number else 0.0
+        return not is_number, number, cell[:_SORTED_LENGTH].casefold()
 
-    rows = connection.execute(
-        query.add_columns(revisions.c.custom_names, revisions.c.custom_values).order_by(*_IN_ORDER)
-    )
-    return array("q", (row[0] for row in sorted(rows, key=key, reverse=wanted.descending)))
+    with_cells = query.add_columns(revisions.c.custom_names, revisions.c.custom_values).order_by(*_IN_ORDER)
+    rows = sorted(connection.execute(with_cells), key=sort_key, reverse=descending)
+    return id_array(case_id for case_id, _, _ in rows)
 
 
 def current_revisions(connection: Connection, dataset_id: int) -> dict[int, int]:
-    return dict(
-        connection.execute(select(cases.c.id, cases.c.revision_id).where(cases.c.dataset_id == dataset_id)).all()
-    )
+    """Map the id of each of a dataset's cases to the id of its current revision."""
+    query = select(cases.c.id, cases.c.revision_id).where(cases.c.dataset_id == dataset_id)
+    return dict(connection.execute(query).all())
 
 
 def tag_counts(connection: Connection, dataset_id: int) -> dict[str, int]:
@@ -119,16 +134,21 @@ def append(
 ) -> Sequence[int]:
     """Add cases after the last one. `ids` is for cases that an undo removed and a redo brings back."""
     revision_ids = take_ids(connection, len(contents))
+    # A new case has the id of its first revision.
     ids = ids or revision_ids
-    first = next_order(connection, dataset_id)
     revision_store.add(connection, dataset_id, zip(revision_ids, ids, contents, strict=True))
-    rows = [(ids[n], uuid4().hex, dataset_id, first + n, revision_ids[n]) for n in range(len(contents))]
+    first_order = next_order(connection, dataset_id)
+    rows = [
+        (case_id, uuid4().hex, dataset_id, case_order, revision_id)
+        for case_order, (case_id, revision_id) in enumerate(zip(ids, revision_ids, strict=True), first_order)
+    ]
     insert_rows(connection, cases, rows)
-    dataset_store.note_case_change(connection, dataset_id, len(contents), _keys_of(contents))
+    dataset_store.note_case_change(connection, dataset_id, len(contents), _filled_keys(contents))
     return ids
 
 
 def revise(connection: Connection, dataset_id: int, contents: Mapping[int, Content]) -> None:
+    """Give each case a new current revision. `contents` is by case id."""
     revision_ids = take_ids(connection, len(contents))
     revision_store.add(connection, dataset_id, zip(revision_ids, contents, contents.values(), strict=True))
     connection.execute(
@@ -138,11 +158,11 @@ def revise(connection: Connection, dataset_id: int, contents: Mapping[int, Conte
             for case_id, revision_id in zip(contents, revision_ids, strict=True)
         ],
     )
-    dataset_store.note_case_change(connection, dataset_id, 0, _keys_of(contents.values()))
+    dataset_store.note_case_change(connection, dataset_id, 0, _filled_keys(contents.values()))
 
 
 def remove(connection: Connection, dataset_id: int, case_ids: Iterable[int]) -> None:
-    """The ids must be this dataset's."""
+    """Delete cases, and those of their revisions that no run uses. The ids must be this dataset's."""
     removed = 0
     for batch in batched(case_ids, ID_BATCH):
         uuids = connection.execute(delete(cases).where(cases.c.id.in_(batch)).returning(cases.c.uuid)).scalars().all()
@@ -153,8 +173,9 @@ def remove(connection: Connection, dataset_id: int, case_ids: Iterable[int]) -> 
 
 
 def drop_unused_columns(connection: Connection, dataset_id: int) -> None:
+    """Take the fields that no case fills any longer out of the dataset's `field_keys`."""
     known = connection.execute(select(datasets.c.field_keys).where(datasets.c.id == dataset_id)).scalar_one()
-    used = set(_keys_of(case.content for case in every(connection, dataset_id)))
+    used = set(_filled_keys(case.content for case in every(connection, dataset_id)))
     dataset_store.change(connection, dataset_id, field_keys=[key for key in known if key in used])
 
 
@@ -181,7 +202,8 @@ def next_order(connection: Connection, dataset_id: int) -> int:
     return 0 if last is None else int(last) + 1
 
 
-def _keys_of(contents: Iterable[Content]) -> list[str]:
-    # Most cases fill the same fields, so each distinct shape is looked at once.
-    shapes = {(*map(bool, content), *content.custom): content for content in contents}
-    return [key for content in shapes.values() for key in content.filled_keys()]
+def _filled_keys(contents: Iterable[Content]) -> list[str]:
+    """List the keys of the fields that these cases fill. A key may come more than once."""
+    # Most cases fill the same fields, so one case of each such pattern is enough.
+    by_pattern = {(*map(bool, content), *content.custom): content for content in contents}
+    return [key for content in by_pattern.values() for key in content.filled_keys()]

@@ -15,12 +15,18 @@ from evaldesk.domain.tool_calls import NO_CALLS
 from evaldesk.store.sql import ID_BATCH, holds_text, insert_rows, to_json
 from evaldesk.store.tables import cases, revisions, run_cases, runs
 
-CONTENT_COLUMNS = tuple(revisions.c)[4:]
+CONTENT_COLUMNS = (*(revisions.c[key] for key in CASE_FIELDS), revisions.c.custom_names, revisions.c.custom_values)
+"""The columns that hold a `Content`, in the order that `to_row` and `from_row` use."""
+
 # The position of each field that is stored as JSON, and its value when it is blank.
-_STRUCTURED = {n: Content._field_defaults[key] for n, key in enumerate(CASE_FIELDS) if key in STRUCTURED_FIELDS}
+_BLANKS_OF_JSON_FIELDS = {
+    position: Content._field_defaults[key] for position, key in enumerate(CASE_FIELDS) if key in STRUCTURED_FIELDS
+}
 
 
 class Revision(NamedTuple):
+    """One entry of a case's history, with the runs that used it."""
+
     id: int
     created_at: datetime
     content: Content
@@ -28,47 +34,62 @@ class Revision(NamedTuple):
 
 
 def to_row(content: Content) -> list[Any]:
-    """The values of `CONTENT_COLUMNS`."""
+    """Encode content as the values of `CONTENT_COLUMNS`."""
     row: list[Any] = list(content)
     custom = row.pop()
-    for position in _STRUCTURED:
+    for position in _BLANKS_OF_JSON_FIELDS:
         row[position] = to_json(row[position]) if row[position] else None
-    row += (to_json(list(custom)), to_json(list(custom.values()))) if custom else (None, None)
+    if custom:
+        row += (to_json(list(custom)), to_json(list(custom.values())))
+    else:
+        row += (None, None)
     return row
 
 
 def from_row(row: Sequence[Any]) -> Content:
-    *values, names, cells = row
-    for position, empty in _STRUCTURED.items():
+    """Decode the values of `CONTENT_COLUMNS`."""
+    *values, custom_names, custom_values = row
+    for position, blank in _BLANKS_OF_JSON_FIELDS.items():
         if values[position] is None:
-            values[position] = empty
-        else:
-            parsed = json.loads(values[position])
+            values[position] = blank
+            continue
+        parsed = json.loads(values[position])
+        if isinstance(parsed, list):
             # Only a list of tool calls is stored while it is empty.
-            values[position] = (tuple(parsed) or NO_CALLS) if isinstance(parsed, list) else parsed
-    values.append(dict(zip(json.loads(names), json.loads(cells), strict=True)) if names else {})
+            parsed = tuple(parsed) or NO_CALLS
+        values[position] = parsed
+    values.append(custom_cells(custom_names, custom_values))
     return Content._make(values)
 
 
+def custom_cells(names: str | None, values: str) -> dict[str, str]:
+    """Decode the two JSON lists that hold a case's custom columns."""
+    if not names:
+        return {}
+    return dict(zip(json.loads(names), json.loads(values), strict=True))
+
+
 def add(connection: Connection, dataset_id: int, entries: Iterable[tuple[int, int, Content]]) -> None:
-    """Each entry is a revision id, its case's id and the content."""
-    moment = time.time()
-    insert_rows(
-        connection,
-        revisions,
-        [(id_, case_id, moment, dataset_id, *to_row(content)) for id_, case_id, content in entries],
-    )
+    """Insert revisions. Each entry is a revision's id, its case's id and its content."""
+    created_at = time.time()
+    rows = [
+        (revision_id, case_id, created_at, dataset_id, *to_row(content)) for revision_id, case_id, content in entries
+    ]
+    insert_rows(connection, revisions, rows)
 
 
 def contents(connection: Connection, revision_ids: Iterable[int]) -> dict[int, Content]:
-    return {
-        row[0]: from_row(row[1:])
-        for batch in batched(revision_ids, ID_BATCH)
-        for row in connection.execute(select(revisions.c.id, *CONTENT_COLUMNS).where(revisions.c.id.in_(batch)))
-    }
+    """Load the content of revisions, by revision id."""
+    found = {}
+    for batch in batched(revision_ids, ID_BATCH):
+        query = select(revisions.c.id, *CONTENT_COLUMNS).where(revisions.c.id.in_(batch))
+        for revision_id, *content in connection.execute(query):
+            found[revision_id] = from_row(content)
+    return found
 
 
 def all_of_cases(connection: Connection, case_ids: Iterable[int]) -> list[Content]:
+    """Load the content of every revision of these cases, in no particular order."""
     return [
         from_row(row)
         for batch in batched(case_ids, ID_BATCH)
@@ -77,7 +98,7 @@ def all_of_cases(connection: Connection, case_ids: Iterable[int]) -> list[Conten
 
 
 def history(connection: Connection, dataset_id: int, case_id: int) -> list[Revision]:
-    """Newest first."""
+    """List a case's revisions, the newest first."""
     used_by: dict[int, list[str]] = {}
     uses = (
         select(run_cases.c.revision_id, runs.c.name)
@@ -87,14 +108,19 @@ def history(connection: Connection, dataset_id: int, case_id: int) -> list[Revis
     )
     for revision_id, name in connection.execute(uses):
         used_by.setdefault(revision_id, []).append(name)
-    rows = connection.execute(select(revisions).where(revisions.c.case_id == case_id).order_by(revisions.c.id.desc()))
+    query = (
+        select(revisions.c.id, revisions.c.created_at, *CONTENT_COLUMNS)
+        .where(revisions.c.case_id == case_id)
+        .order_by(revisions.c.id.desc())
+    )
     return [
-        Revision(row[0], datetime.fromtimestamp(row[2], UTC), from_row(row[4:]), used_by.get(row[0], []))
-        for row in rows
+        Revision(revision_id, datetime.fromtimestamp(created_at, UTC), from_row(content), used_by.get(revision_id, []))
+        for revision_id, created_at, *content in connection.execute(query)
     ]
 
 
 def delete_unused(connection: Connection, dataset_id: int, case_ids: Sequence[int]) -> None:
+    """Delete the revisions of these cases that are neither current nor used by a run."""
     used = exists().where(
         run_cases.c.run_id.in_(select(runs.c.id).where(runs.c.dataset_id == dataset_id)),
         run_cases.c.case_id == revisions.c.case_id,
@@ -107,6 +133,7 @@ def delete_unused(connection: Connection, dataset_id: int, case_ids: Sequence[in
 
 
 def matches(needle: str) -> ColumnElement[bool]:
+    """Build the condition that a revision holds the text in a searched field or a custom column."""
     searched = [key for key, field in CASE_FIELDS.items() if field.is_searched]
     plain = [revisions.c[key] for key in searched if key not in STRUCTURED_FIELDS]
     as_json = [revisions.c[key] for key in searched if key in STRUCTURED_FIELDS]
@@ -115,13 +142,15 @@ def matches(needle: str) -> ColumnElement[bool]:
 
 def answered_questions(connection: Connection, case_ids: Iterable[int]) -> dict[int, str]:
     """Each case's question as it stood when its present reference answer was written."""
-    first_with: dict[int, dict[str, str]] = {}
-    latest: dict[int, str] = {}
+    first_question: dict[tuple[int, str], str] = {}
+    present_reference: dict[int, str] = {}
     for batch in batched(case_ids, ID_BATCH):
-        query = select(revisions.c.case_id, revisions.c.input, revisions.c.expected_output)
-        for case_id, question, reference in connection.execute(
-            query.where(revisions.c.case_id.in_(batch)).order_by(revisions.c.id)
-        ):
-            first_with.setdefault(case_id, {}).setdefault(reference, question)
-            latest[case_id] = reference
-    return {case_id: first_with[case_id][reference] for case_id, reference in latest.items()}
+        query = (
+            select(revisions.c.case_id, revisions.c.input, revisions.c.expected_output)
+            .where(revisions.c.case_id.in_(batch))
+            .order_by(revisions.c.id)
+        )
+        for case_id, question, reference in connection.execute(query):
+            first_question.setdefault((case_id, reference), question)
+            present_reference[case_id] = reference
+    return {case_id: first_question[case_id, reference] for case_id, reference in present_reference.items()}
