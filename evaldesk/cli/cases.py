@@ -1,4 +1,4 @@
-"""`evaldesk case`."""
+"""The `evaldesk case` commands. Each imports its services itself, so that the program starts quickly."""
 
 from typing import Annotated, Any
 
@@ -24,7 +24,8 @@ def list_(context: typer.Context, dataset: str, as_json: AsJson = False, locatio
     workspace = open_workspace(context, location)
     found, cases = list_cases(workspace, find_dataset(workspace, dataset).id)
     if as_json:
-        print_json({"total": len(cases), "total_cases": found.total_cases, "cases": [_record(case) for case in cases]})
+        records = [_record(case) for case in cases]
+        print_json({"total": len(cases), "total_cases": found.total_cases, "cases": records})
     else:
         rows = [(case.case_order, case.id, case.content.input, case.content.expected_output) for case in cases]
         print_table(["#", tr("Id"), tr("Question"), tr("Reference answer")], rows)
@@ -66,12 +67,14 @@ def edit(
     from evaldesk.services.datasets.edits import edit_case
 
     workspace = open_workspace(context, location)
-    dataset_id, number = find_dataset(workspace, dataset).id, parse_case_id(case_id)
+    dataset_id = find_dataset(workspace, dataset).id
+    parsed_id = parse_case_id(case_id)
     given = {"input": question, "expected_output": expected_output}
-    changed = edit_case(workspace, dataset_id, number, {key: text for key, text in given.items() if text is not None})
-    note(tr("Saved the case.") if changed.case_ids else tr("The case is unchanged."))
+    changes = {key: text for key, text in given.items() if text is not None}
+    saved = edit_case(workspace, dataset_id, parsed_id, changes)
+    note(tr("Saved the case.") if saved.case_ids else tr("The case is unchanged."))
     if as_json:
-        print_json(_record(get_case(workspace, dataset_id, number)))
+        print_json(_record(get_case(workspace, dataset_id, parsed_id)))
 
 
 @app.command(help=tr("Delete a case for good."))
@@ -106,4 +109,5 @@ def delete(
 
 
 def _record(case: Case) -> dict[str, Any]:
+    """A case as `--json` prints it."""
     return {"id": case.id, "case_order": case.case_order, **case.content._asdict()}

@@ -1,4 +1,4 @@
-"""`evaldesk dataset`."""
+"""The `evaldesk dataset` commands. Each imports its services itself, so that the program starts quickly."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -13,6 +13,7 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
 
 if TYPE_CHECKING:
+    from evaldesk.services.datasets.dataset_check import FindingDetail
     from evaldesk.services.datasets.file_import import ImportReport
 
 app = typer.Typer(help=tr("Import, export, check and manage datasets."), no_args_is_help=True)
@@ -43,11 +44,12 @@ def import_(
     from evaldesk.services.datasets.catalog import DatasetDetails, find_dataset
     from evaldesk.services.datasets.file_import import import_file
 
-    pairs = [entry.partition("=") for entry in map_ or []]
-    if not all(equals for _, equals, _ in pairs):
-        raise InvalidInput(tr("--map takes FIELD=COLUMN, such as input=Question."))
     options = ReadOptions(
-        {field.strip(): column for field, _, column in pairs}, not no_header, encoding, sheet, separator
+        mapping=_parse_mapping(map_ or []),
+        has_header=not no_header,
+        encoding=encoding,
+        sheet=sheet,
+        answer_separator=separator,
     )
     workspace = open_workspace(context, location)
     target = find_dataset(workspace, name).id if append else DatasetDetails(name, scope=scope)
@@ -106,21 +108,10 @@ def check(context: typer.Context, name: str, as_json: AsJson = False, location: 
     report = check_dataset(workspace, dataset.id)
     details = list_findings(workspace, dataset.id)
     if as_json:
-        findings = [
-            {"kind": finding.kind, "case_id": finding.case_id, "case_order": order, "field": finding.field}
-            | ({} if other is None else {"other_case_id": finding.other_case_id, "other_case_order": other})
-            for finding, order, other, _ in details
-        ]
-        print_json(asdict(report) | {"findings": findings})
+        print_json(asdict(report) | {"findings": [_finding_record(detail) for detail in details]})
         return
     if details:
-        print_table(
-            [tr("Finding"), "#", tr("Id"), tr("Field"), tr("Same as #")],
-            [
-                (f.kind.label, order, f.case_id, f.field, "" if other is None else other)
-                for f, order, other, _ in details
-            ],
-        )
+        print_table([tr("Finding"), "#", tr("Id"), tr("Field"), tr("Same as #")], map(_finding_row, details))
     say(trn("{n} finding.", "{n} findings.", len(details)) + " " + report.summary)
 
 
@@ -186,15 +177,42 @@ def take(context: typer.Context, name: str, as_json: AsJson = False, location: L
 
 
 def describe_import(report: ImportReport) -> None:
+    """Tell on standard error how a file was read, which rows were skipped, and what was imported."""
     layout = report.layout
     if layout.encoding:
         sample = f": {layout.non_ascii_line}" if layout.non_ascii_line else "."
         note(tr("Read as {encoding}", encoding=layout.encoding) + sample)
-    for line in [*layout.notes, ", ".join(f"{field} = “{column}”" for field, column in layout.mapping.items())]:
+    for line in layout.notes:
         note(line)
+    note(", ".join(f"{field} = “{column}”" for field, column in layout.mapping.items()))
     for row in report.skipped:
         note(str(row))
     note(report.summary)
+
+
+def _parse_mapping(entries: list[str]) -> dict[str, str]:
+    mapping = {}
+    for entry in entries:
+        field, equals_sign, column = entry.partition("=")
+        if not equals_sign:
+            raise InvalidInput(tr("--map takes FIELD=COLUMN, such as input=Question."))
+        mapping[field.strip()] = column
+    return mapping
+
+
+def _finding_row(detail: FindingDetail) -> tuple[object, ...]:
+    finding = detail.finding
+    same_as = "" if detail.other_case_order is None else detail.other_case_order
+    return finding.kind.label, detail.case_order, finding.case_id, finding.field, same_as
+
+
+def _finding_record(detail: FindingDetail) -> dict[str, Any]:
+    """A finding as `--json` prints it. The excerpt is left out, since it may be sensitive."""
+    finding = detail.finding
+    record = {"kind": finding.kind, "case_id": finding.case_id, "case_order": detail.case_order, "field": finding.field}
+    if detail.other_case_order is not None:
+        record |= {"other_case_id": finding.other_case_id, "other_case_order": detail.other_case_order}
+    return record
 
 
 def _report(dataset: Dataset, message: str, as_json: bool) -> None:
@@ -204,5 +222,6 @@ def _report(dataset: Dataset, message: str, as_json: bool) -> None:
 
 
 def _record(dataset: Dataset) -> dict[str, Any]:
+    """A dataset as `--json` prints it."""
     shown = ("name", "description", "creator", "scope", "allow_empty_reference", "total_cases")
     return {"id": dataset.uuid} | {key: getattr(dataset, key) for key in shown}

@@ -14,6 +14,8 @@ from evaldesk.store import cases as case_store
 
 
 class CopyReport(NamedTuple):
+    """What became of the cases that were chosen for copying."""
+
     edit: Edit
     already_there: int
     deleted: int
@@ -27,12 +29,13 @@ def copy_cases(
     with changing_cases(workspace, target_id) as (connection, target):
         source = readable_dataset(connection, source_id, or_trashed=True)
         # Counted, since a dataset may ask one thing several times on purpose.
-        in_target = Counter(_what_is_asked(case.content) for case in case_store.every(connection, target_id))
-        new, already_there = [], 0
+        in_target = Counter(_identity(case.content) for case in case_store.every(connection, target_id))
+        new = []
+        already_there = 0
         for case in reporting(case_store.by_ids(connection, source.id, ids), len(ids), progress):
-            asked = _what_is_asked(case.content)
-            if in_target[asked]:
-                in_target[asked] -= 1
+            identity = _identity(case.content)
+            if in_target[identity]:
+                in_target[identity] -= 1
                 already_there += 1
             else:
                 new.append(case.content)
@@ -40,6 +43,6 @@ def copy_cases(
         return CopyReport(write(connection, target, added=new), already_there, deleted)
 
 
-def _what_is_asked(content: Content) -> Hashable:
-    """Stays the same when a copy's reference, tags or comments are edited."""
+def _identity(content: Content) -> Hashable:
+    """What a copy is recognised by. It stays the same when the copy's reference, tags or comments are edited."""
     return composed(content.input), tuple(content.context), content.actual_output, frozenset(content.custom.items())

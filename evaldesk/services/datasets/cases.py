@@ -19,24 +19,30 @@ from evaldesk.store import revisions as revision_store
 from evaldesk.store.database import Connection
 from evaldesk.store.revisions import Revision
 
+# Any number of up to 18 digits fits the databases' 64-bit ids.
+_CASE_ID = re.compile("[0-9]{1,18}")
+
 
 def case_ids(workspace: Workspace, dataset_id: int, wanted: CaseFilter) -> Sequence[int]:
+    """List the ids of the cases that a filter keeps, in the order that it asks for."""
     with workspace.database.reading() as connection:
         return case_store.matching_ids(connection, dataset_id, wanted)
 
 
 def load_cases(workspace: Workspace, dataset_id: int, ids: Sequence[int]) -> list[Case]:
+    """Load cases in the order given, leaving out any that the dataset does not have."""
     with workspace.database.reading() as connection:
         return list(case_store.by_ids(connection, dataset_id, ids))
 
 
 def list_cases(workspace: Workspace, dataset_id: int) -> tuple[Dataset, list[Case]]:
-    """The dataset and its cases from one snapshot, so that their totals agree."""
+    """Load a dataset and all of its cases from one snapshot, so that their totals agree."""
     with workspace.database.reading() as connection:
         return readable_dataset(connection, dataset_id), list(case_store.every(connection, dataset_id))
 
 
 def get_case(workspace: Workspace, dataset_id: int, case_id: int) -> Case:
+    """Load one case, or raise `NotFound` if it is gone or its dataset is in the trash."""
     with workspace.database.reading() as connection:
         readable_dataset(connection, dataset_id)
         return existing_case(connection, dataset_id, case_id)
@@ -50,7 +56,8 @@ def existing_case(connection: Connection, dataset_id: int, case_id: int) -> Case
 
 
 def parse_case_id(text: str) -> int:
-    if not re.fullmatch("[0-9]{1,18}", text):
+    """Read an id that the user typed. Text that is no id is refused like an id that no case has."""
+    if not _CASE_ID.fullmatch(text):
         raise no_such_case(text)
     return int(text)
 
@@ -60,16 +67,19 @@ def no_such_case(case_id: object) -> NotFound:
 
 
 def first_case(workspace: Workspace, dataset_id: int) -> Case | None:
+    """Load a dataset's first case, or None if it is empty."""
     with workspace.database.reading() as connection:
         return case_store.first(connection, dataset_id)
 
 
 def tag_counts(workspace: Workspace, dataset_id: int) -> dict[str, int]:
+    """Count the cases that have each tag, in the order of the tags' names."""
     with workspace.database.reading() as connection:
         return case_store.tag_counts(connection, dataset_id)
 
 
 def case_history(workspace: Workspace, dataset_id: int, case_id: int) -> list[Revision]:
+    """List a case's revisions, the newest first."""
     with workspace.database.reading() as connection:
         existing_case(connection, dataset_id, case_id)
         return revision_store.history(connection, dataset_id, case_id)
@@ -84,6 +94,7 @@ def runs_keeping(workspace: Workspace, dataset_id: int, ids: Sequence[int]) -> l
 def copy_range(
     workspace: Workspace, dataset_id: int, ids: Sequence[int], keys: Sequence[str], progress: Progress = ignore_progress
 ) -> str:
+    """Write the fields `keys` of the cases `ids` as text that a spreadsheet can paste."""
     with workspace.database.reading() as connection:
         cases = reporting(case_store.by_ids(connection, dataset_id, ids), len(ids), progress)
         return range_to_text((to_cell(key, case.content.field(key)) for key in keys) for case in cases)
@@ -96,18 +107,17 @@ def export_cases(
     ids: Sequence[int] | None = None,
     progress: Progress = ignore_progress,
 ) -> int:
-    """Export the chosen cases, or all. Returns how many."""
+    """Export the chosen cases, or all of them, to a file. Returns how many were written."""
     require_not_workspace(workspace, path)
     with workspace.database.reading() as connection:
         dataset = readable_dataset(connection, dataset_id)
         total = dataset.total_cases if ids is None else len(ids)
 
         def contents() -> Iterator[Content]:
-            cases = (
-                case_store.every(connection, dataset_id)
-                if ids is None
-                else case_store.by_ids(connection, dataset_id, ids)
-            )
+            if ids is None:
+                cases = case_store.every(connection, dataset_id)
+            else:
+                cases = case_store.by_ids(connection, dataset_id, ids)
             return (case.content for case in reporting(cases, total, progress))
 
         export.export_cases(path, contents, dataset.field_keys)

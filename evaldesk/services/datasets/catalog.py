@@ -16,9 +16,14 @@ from evaldesk.store import datasets as dataset_store
 from evaldesk.store.database import Connection
 from evaldesk.store.tables import now
 
+# Kept free at the end of a long name for a number such as " (2)".
+_ROOM_FOR_NUMBER = 10
+
 
 @dataclass(frozen=True)
 class DatasetDetails:
+    """The properties of a dataset that its creator chooses."""
+
     name: str
     description: str = ""
     scope: Scope = Scope.PERSONAL
@@ -30,17 +35,19 @@ class DatasetDetails:
 
 
 def list_datasets(workspace: Workspace, *, trashed: bool = False) -> list[Dataset]:
+    """List the datasets that the user can see: those in use, or else those in the trash."""
     with workspace.database.reading() as connection:
         return [dataset for dataset in dataset_store.published(connection) if bool(dataset.deleted_at) == trashed]
 
 
 def get_dataset(workspace: Workspace, dataset_id: int) -> Dataset:
+    """Load a dataset, or raise `NotFound` if it is gone or in the trash."""
     with workspace.database.reading() as connection:
         return readable_dataset(connection, dataset_id)
 
 
 def find_dataset(workspace: Workspace, name: str, *, trashed: bool = False) -> Dataset:
-    """By name or UUID. The user's own comes first, and in the trash the one deleted last."""
+    """Find a dataset by its name or UUID. The user's own comes first, and in the trash the one deleted last."""
     wanted = composed(name.strip())
     named = [dataset for dataset in list_datasets(workspace, trashed=trashed) if wanted in (dataset.name, dataset.uuid)]
     candidates = [dataset for dataset in named if dataset.creator == workspace.user] or named
@@ -55,6 +62,7 @@ def find_dataset(workspace: Workspace, name: str, *, trashed: bool = False) -> D
 
 
 def create_dataset(workspace: Workspace, details: DatasetDetails) -> Dataset:
+    """Create a dataset with no cases."""
     with staged_dataset(workspace) as dataset_id, workspace.database.writing() as connection:
         return publish(workspace, connection, dataset_id, details)
 
@@ -62,6 +70,7 @@ def create_dataset(workspace: Workspace, details: DatasetDetails) -> Dataset:
 def update_dataset(
     workspace: Workspace, dataset_id: int, details: DatasetDetails, seen: DatasetDetails | None = None
 ) -> Dataset:
+    """Change a dataset's details. With `seen`, refuse if they have been changed since the user saw them."""
     with workspace.database.writing() as connection:
         dataset = readable_dataset(connection, dataset_id)
         require_creator(workspace, dataset.name, dataset.creator)
@@ -74,6 +83,7 @@ def update_dataset(
 
 
 def publish(workspace: Workspace, connection: Connection, dataset_id: int, details: DatasetDetails) -> Dataset:
+    """Store a dataset's details, and make it visible if it was staged."""
     name = available_name(workspace, connection, details.name, dataset_id)
     values = asdict(details) | {"name": name, "description": storable(details.description)}
     dataset_store.change(connection, dataset_id, staged=False, updated_at=now(), **values)
@@ -81,26 +91,31 @@ def publish(workspace: Workspace, connection: Connection, dataset_id: int, detai
 
 
 def available_name(workspace: Workspace, connection: Connection, name: str, dataset_id: int | None = None) -> str:
+    """Return the name as it will be stored, or refuse it if another of the user's datasets has it."""
     name = checked_name(name)
-    if name in _own_names(workspace, connection, dataset_id):
+    if name in _own_names(workspace, connection, except_id=dataset_id):
         raise Conflict(tr("You already have a dataset called “{name}”.", name=name))
     return name
 
 
 def numbered_name(workspace: Workspace, connection: Connection, name: str) -> str:
     """The name itself if it is free, else the first free one of “name (2)”, “name (3)” and so on."""
-    taken, stem = _own_names(workspace, connection), name[: MAX_NAME_LENGTH - 10]
+    taken = _own_names(workspace, connection)
     if name not in taken and len(name) <= MAX_NAME_LENGTH:
         return name
-    return next(candidate for number in count(2) if (candidate := f"{stem} ({number})") not in taken)
+    stem = name[: MAX_NAME_LENGTH - _ROOM_FOR_NUMBER]
+    candidates = (f"{stem} ({number})" for number in count(2))
+    return next(candidate for candidate in candidates if candidate not in taken)
 
 
 def suggest_name(workspace: Workspace, name: str) -> str:
+    """Propose a free name for a new dataset, by numbering the given one if it is taken."""
     with workspace.database.reading() as connection:
         return numbered_name(workspace, connection, composed(name.strip()))
 
 
 def duplicate_dataset(workspace: Workspace, dataset_id: int, progress: Progress = ignore_progress) -> Dataset:
+    """Copy a dataset's current cases, without history or runs, into a new personal dataset."""
     with staged_dataset(workspace) as copy_id:
         with workspace.database.reading() as snapshot:
             original = readable_dataset(snapshot, dataset_id)
@@ -111,18 +126,18 @@ def duplicate_dataset(workspace: Workspace, dataset_id: int, progress: Progress 
                     case_store.append(connection, copy_id, [case.content for case in batch])
         with workspace.database.writing() as connection:
             name = numbered_name(workspace, connection, original.name)
-            return publish(
-                workspace, connection, copy_id, replace(DatasetDetails.of(original), name=name, scope=Scope.PERSONAL)
-            )
+            details = replace(DatasetDetails.of(original), name=name, scope=Scope.PERSONAL)
+            return publish(workspace, connection, copy_id, details)
 
 
 def trash_dataset(workspace: Workspace, dataset_id: int) -> None:
+    """Move a dataset to the trash, where it keeps its cases and runs."""
     with changing_cases(workspace, dataset_id) as (connection, _):
         dataset_store.change(connection, dataset_id, deleted_at=now())
 
 
 def restore_dataset(workspace: Workspace, dataset_id: int) -> Dataset:
-    """It comes back under a numbered name if its own has been taken meanwhile."""
+    """Bring a dataset back from the trash, under a numbered name if its own has been taken meanwhile."""
     with workspace.database.writing() as connection:
         dataset = readable_dataset(connection, dataset_id, or_trashed=True)
         require_creator(workspace, dataset.name, dataset.creator)
@@ -133,6 +148,7 @@ def restore_dataset(workspace: Workspace, dataset_id: int) -> Dataset:
 
 
 def take_ownership(workspace: Workspace, dataset_id: int) -> Dataset:
+    """Make the user the creator of a dataset that another account made in a workspace file."""
     if workspace.is_shared:
         raise Forbidden(tr("In a team workspace, the administrator hands datasets over."))
     with workspace.database.writing() as connection:
@@ -143,9 +159,9 @@ def take_ownership(workspace: Workspace, dataset_id: int) -> Dataset:
         return readable_dataset(connection, dataset_id, or_trashed=True)
 
 
-def _own_names(workspace: Workspace, connection: Connection, but: int | None = None) -> set[str]:
+def _own_names(workspace: Workspace, connection: Connection, except_id: int | None = None) -> set[str]:
     return {
         dataset.name
         for dataset in dataset_store.published(connection)
-        if dataset.creator == workspace.user and not dataset.deleted_at and dataset.id != but
+        if dataset.creator == workspace.user and not dataset.deleted_at and dataset.id != except_id
     }

@@ -3,12 +3,11 @@
 import pickle
 import re
 import unicodedata
-from array import array
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from evaldesk.domain.cases import Case, Content, field_label, make_content
+from evaldesk.domain.cases import CUSTOM_PREFIX, Case, Content, field_label, make_content
 from evaldesk.domain.cells import from_cell, map_text, to_cell
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, InvalidInput, StaleEdit
@@ -25,11 +24,17 @@ from evaldesk.store import cases as case_store
 from evaldesk.store import revisions as revision_store
 from evaldesk.store.database import Connection
 
-Fields = Mapping[str, Any]
+type Fields = Mapping[str, Any]
+"""Values by field key."""
+
+# The fields that `DuplicateFinder` reads. Editing another one cannot make or end a pair.
+_COMPARED_FOR_DUPLICATES = frozenset({"input", "expected_output", "context"})
+# Characters of the newer text that the refusal of a stale edit quotes.
+_QUOTED_LENGTH = 300
 
 
-class _Step(NamedTuple):
-    """The fields of one case that differ. None stands for the case not existing."""
+class _Change(NamedTuple):
+    """The fields of one case that an edit changed. None stands for the case not existing."""
 
     case_id: int
     before: Fields | None
@@ -38,17 +43,21 @@ class _Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Edit:
+    """The record of one change to a dataset's cases, with all that is needed to undo it."""
+
     dataset_id: int
     case_ids: Sequence[int]
-    packed_steps: bytes | None
-    """Opaque, so that an edit of 100,000 cases crosses from a worker process without being unpacked.
+    packed_changes: bytes | None
+    """Pickled, so that an edit of 100,000 cases crosses from a worker process without being unpacked.
 
     An import has None: it added all of its cases, and their first revisions say what they were.
     """
     added: int
+    """How many of the cases are new."""
 
 
 def add_case(workspace: Workspace, dataset_id: int, fields: Fields) -> Edit:
+    """Add one case after the last."""
     with changing_cases(workspace, dataset_id) as (connection, dataset):
         return write(connection, dataset, added=[make_content(fields)])
 
@@ -67,7 +76,7 @@ def edit_case(
 def transform_cases(
     workspace: Workspace, dataset_id: int, ids: Sequence[int], changes_for: Callable[[Case], Fields], progress: Progress
 ) -> Edit:
-    """All or nothing: one case that would break a rule refuses the whole edit."""
+    """Apply `changes_for` to many cases. One case that would break a rule refuses the whole edit."""
     with changing_cases(workspace, dataset_id) as (connection, dataset):
         cases = reporting(case_store.by_ids(connection, dataset_id, ids), len(ids), progress)
         return write(connection, dataset, revised=[(case, _changed(case, changes_for)) for case in cases])
@@ -81,6 +90,8 @@ def retag(
     remove: Sequence[str],
     progress: Progress = ignore_progress,
 ) -> Edit:
+    """Add some tags to the cases, and remove others."""
+
     def tags(case: Case) -> Fields:
         return {"tags": [tag for tag in (*case.content.tags, *add) if tag not in remove]}
 
@@ -97,16 +108,18 @@ def replace_text(
     match_case: bool,
     progress: Progress = ignore_progress,
 ) -> Edit:
+    """Replace a literal text, in either Unicode form, in the fields `keys` of the cases."""
     if not find:
         raise InvalidInput(tr("Type the text to find."))
     forms = {re.escape(unicodedata.normalize(form, find)) for form in ("NFC", "NFD")}
-    pattern = re.compile("|".join(forms), 0 if match_case else re.IGNORECASE)
+    pattern = re.compile("|".join(forms), re.NOFLAG if match_case else re.IGNORECASE)
+
+    def replace_in(text: str) -> str:
+        # A function, so that a backslash in the replacement is not read as an escape.
+        return pattern.sub(lambda _: replacement, text)
 
     def replaced(case: Case) -> Fields:
-        return {
-            key: map_text(case.content.field(key), lambda text: pattern.sub(lambda _: replacement, text))
-            for key in keys
-        }
+        return {key: map_text(case.content.field(key), replace_in) for key in keys}
 
     return transform_cases(workspace, dataset_id, ids, replaced, progress)
 
@@ -114,16 +127,19 @@ def replace_text(
 def clear_cells(
     workspace: Workspace, dataset_id: int, ids: Sequence[int], keys: Sequence[str], progress: Progress = ignore_progress
 ) -> Edit:
+    """Empty the fields `keys` of the cases."""
     return transform_cases(workspace, dataset_id, ids, lambda _: dict.fromkeys(keys, ""), progress)
 
 
 def share_reference(
     workspace: Workspace, dataset_id: int, source_id: int, target_id: int, progress: Progress = ignore_progress
 ) -> Edit:
+    """Give the target case the reference answer of the source case."""
     with changing_cases(workspace, dataset_id) as (connection, dataset):
-        source, target = (existing_case(connection, dataset_id, case_id) for case_id in (source_id, target_id))
+        source = existing_case(connection, dataset_id, source_id)
+        target = existing_case(connection, dataset_id, target_id)
         shared = target.content.with_fields({"expected_output": source.content.expected_output})
-        return write(connection, dataset, [(target, shared)])
+        return write(connection, dataset, revised=[(target, shared)])
 
 
 def paste(
@@ -140,35 +156,25 @@ def paste(
     A single cell fills the selection, whose rows and columns are `fill`.
     """
     rows = text_to_range(text)
-    if len(rows) == 1 and len(rows[0]) == 1:
-        rows = [rows[0] * fill[1]] * fill[0]
-    if not ids and len(rows) > 1:
-        keys, rows = _under_pasted_header(keys, rows)
-    if any(any(row[len(keys) :]) for row in rows):
-        raise InvalidInput(
-            trn(
-                "The clipboard has {width} columns, but only {n} fits from here.",
-                "The clipboard has {width} columns, but only {n} fit from here.",
-                len(keys),
-                width=max(map(len, rows)),
-            )
-        )
+    is_single_cell = len(rows) == 1 and len(rows[0]) == 1
+    if is_single_cell:
+        height, width = fill
+        rows = [rows[0] * width] * height
+    if not ids and len(rows) > 1 and (header_keys := _keys_named_by(rows[0])):
+        # New rows that were copied with their header go to the fields that it names.
+        keys = header_keys
+        rows = rows[1:]
+    _require_fit(rows, keys)
+    added = _new_cases(rows, keys, first=len(ids), progress=progress)
+    row_by_id = dict(zip(ids, rows, strict=False))
 
-    def fields(row: Sequence[str]) -> Fields:
-        return {key: from_cell(key, cell) for key, cell in zip(keys, row, strict=False)}
+    def pasted_over(case: Case) -> Fields:
+        return _pasted_fields(keys, row_by_id[case.id])
 
-    added = []
-    for number, row in reporting(enumerate(rows[len(ids) :], len(ids) + 1), len(rows), progress):
-        try:
-            if any(map(str.strip, row)):
-                added.append(make_content(fields(row)))
-        except InvalidInput as error:
-            raise InvalidInput(tr("Pasted row {row}: {problem}", row=number, problem=error)) from None
-    row_of = dict(zip(ids, rows, strict=False))
     with changing_cases(workspace, dataset_id) as (connection, dataset):
-        cases = case_store.by_ids(connection, dataset_id, row_of)
-        revised = [(case, _changed(case, lambda case: fields(row_of[case.id]))) for case in cases]
-        if len(revised) < len(row_of):
+        cases = case_store.by_ids(connection, dataset_id, row_by_id)
+        revised = [(case, _changed(case, pasted_over)) for case in cases]
+        if len(revised) < len(row_by_id):
             raise Conflict(tr("A case in the range has been deleted. Select the range again."))
         return write(connection, dataset, revised=revised, added=added)
 
@@ -176,34 +182,32 @@ def paste(
 def revert(workspace: Workspace, edit: Edit, progress: Progress = ignore_progress) -> Edit:
     """Undo an edit; reverting what this returns redoes it. Cases deleted in between stay deleted."""
     with changing_cases(workspace, edit.dataset_id) as (connection, dataset):
-        steps = _steps_of(connection, edit)
+        changes = _changes_of(connection, edit)
         present = {case.id: case for case in case_store.by_ids(connection, dataset.id, edit.case_ids)}
-        revised, removed, restored = [], [], {}
-        for case_id, before, after in reporting(steps, len(steps), progress):
-            if after is None and before is not None:
+        revised: list[tuple[Case, Content]] = []
+        removed: list[Case] = []
+        restored: dict[int, Content] = {}
+        for case_id, before, after in reporting(changes, len(changes), progress):
+            if after is None:
+                assert before is not None
                 restored[case_id] = make_content(before)
-            elif after is not None and (case := present.get(case_id)):
-                # Undoing an add must not take with it what someone has written since.
-                unwritten = dict.fromkeys(case.content.filled_keys()) if before is None else {}
-                _require_unchanged(case, unwritten | dict(after))
-                if before is None:
-                    removed.append(case)
-                else:
-                    revised.append((case, case.content.with_fields(before)))
+                continue
+            case = present.get(case_id)
+            if case is None:
+                continue
+            if before is None:
+                # Undoing an add must not take with it a field that someone has filled since.
+                # Such a field is expected to be None, which no value equals.
+                _require_unchanged(case, dict.fromkeys(case.content.filled_keys()) | dict(after))
+                removed.append(case)
+            else:
+                _require_unchanged(case, after)
+                revised.append((case, case.content.with_fields(before)))
         inverse = write(connection, dataset, revised, list(restored.values()), removed, added_ids=list(restored))
         if len(removed) > 1:
             # The columns that a file or a pasted range brought go with it.
             case_store.drop_unused_columns(connection, dataset.id)
         return inverse
-
-
-def _steps_of(connection: Connection, edit: Edit) -> list[_Step]:
-    if edit.packed_steps is not None:
-        steps: list[_Step] = pickle.loads(edit.packed_steps)
-        return steps
-    # A new case has the id of its first revision.
-    as_imported = revision_store.contents(connection, edit.case_ids)
-    return [_Step(case_id, None, _all_fields(content)) for case_id, content in sorted(as_imported.items())]
 
 
 def write(
@@ -214,24 +218,40 @@ def write(
     removed: Sequence[Case] = (),
     added_ids: Sequence[int] = (),
 ) -> Edit:
-    """Store checked contents, within `changing_cases`."""
+    """Store changes whose contents have been checked, and refresh their findings. Call it within `changing_cases`.
+
+    `added_ids` is for cases that come back under the ids that they had before.
+    """
     differing = [(case, content) for case, content in revised if content != case.content]
-    steps = [_difference(case, content) for case, content in differing]
+    changes = [_difference(case, content) for case, content in differing]
     if differing:
         case_store.revise(connection, dataset.id, {case.id: content for case, content in differing})
     if removed:
         case_store.remove(connection, dataset.id, [case.id for case in removed])
-        steps += [_Step(case.id, _all_fields(case.content), None) for case in removed]
+        changes += [_Change(case.id, case.content.filled_fields(), None) for case in removed]
     if added:
         new_ids = case_store.append(connection, dataset.id, added, added_ids)
-        steps += [_Step(case_id, None, _all_fields(content)) for case_id, content in zip(new_ids, added, strict=True)]
-    case_ids = array("q", (step.case_id for step in steps))
-    reworded = [step.case_id for step in steps if {"input", "expected_output", "context"} & set(step.before or ())]
+        for case_id, content in zip(new_ids, added, strict=True):
+            changes.append(_Change(case_id, None, content.filled_fields()))
+    case_ids = case_store.id_array(change.case_id for change in changes)
+    reworded = [
+        change.case_id for change in changes if change.before and not _COMPARED_FOR_DUPLICATES.isdisjoint(change.before)
+    ]
     refresh_findings(connection, dataset, case_ids, reworded)
-    return Edit(dataset.id, case_ids, pickle.dumps(steps), len(added))
+    return Edit(dataset.id, case_ids, pickle.dumps(changes), len(added))
+
+
+def _changes_of(connection: Connection, edit: Edit) -> list[_Change]:
+    if edit.packed_changes is not None:
+        changes: list[_Change] = pickle.loads(edit.packed_changes)
+        return changes
+    # A new case has the id of its first revision.
+    as_imported = revision_store.contents(connection, edit.case_ids)
+    return [_Change(case_id, None, content.filled_fields()) for case_id, content in sorted(as_imported.items())]
 
 
 def _changed(case: Case, changes_for: Callable[[Case], Fields]) -> Content:
+    """Apply one case's part of a bulk edit, and name the case if it is refused."""
     try:
         return case.content.with_fields(changes_for(case))
     except InvalidInput as error:
@@ -240,14 +260,10 @@ def _changed(case: Case, changes_for: Callable[[Case], Fields]) -> Content:
         ) from None
 
 
-def _all_fields(content: Content) -> dict[str, Any]:
-    return {key: content.field(key) for key in content.filled_keys()}
-
-
-def _difference(case: Case, after: Content) -> _Step:
+def _difference(case: Case, after: Content) -> _Change:
     before = case.content
     keys = [key for key in {*before.filled_keys(), *after.filled_keys()} if before.field(key) != after.field(key)]
-    return _Step(case.id, {key: before.field(key) for key in keys}, {key: after.field(key) for key in keys})
+    return _Change(case.id, {key: before.field(key) for key in keys}, {key: after.field(key) for key in keys})
 
 
 def _require_unchanged(case: Case, expected: Fields) -> None:
@@ -258,15 +274,45 @@ def _require_unchanged(case: Case, expected: Fields) -> None:
                     "{field} of case {order} has been changed elsewhere. It now reads: {text}",
                     field=field_label(key),
                     order=case.case_order,
-                    text=one_line(to_cell(key, case.content.field(key)), 300),
+                    text=one_line(to_cell(key, case.content.field(key)), _QUOTED_LENGTH),
                 )
             )
 
 
-def _under_pasted_header(keys: Sequence[str], rows: list[list[str]]) -> tuple[Sequence[str], list[list[str]]]:
-    """New rows that were copied with their header go to the fields that it names."""
-    header = [cell.strip() for cell in rows[0]]
-    field_of = {column: field for field, column in resolve_mapping(header, {}).items()}
-    if "input" not in field_of.values() or not all(header):
-        return keys, rows
-    return [field_of.get(column, f"custom.{column}") for column in header], rows[1:]
+def _keys_named_by(row: Sequence[str]) -> list[str] | None:
+    """Read a pasted row as a header. It is none unless it names the question, and has no empty cell."""
+    header = [cell.strip() for cell in row]
+    column_by_key = resolve_mapping(header, {})
+    if "input" not in column_by_key or not all(header):
+        return None
+    key_by_column = {column: key for key, column in column_by_key.items()}
+    return [key_by_column.get(column, CUSTOM_PREFIX + column) for column in header]
+
+
+def _require_fit(rows: Sequence[Sequence[str]], keys: Sequence[str]) -> None:
+    """Refuse pasted text that would fall beyond the last column."""
+    if any(any(row[len(keys) :]) for row in rows):
+        raise InvalidInput(
+            trn(
+                "The clipboard has {width} columns, but only {n} fits from here.",
+                "The clipboard has {width} columns, but only {n} fit from here.",
+                len(keys),
+                width=max(map(len, rows)),
+            )
+        )
+
+
+def _new_cases(rows: Sequence[Sequence[str]], keys: Sequence[str], first: int, progress: Progress) -> list[Content]:
+    """Make a case of each pasted row from the index `first` on, apart from blank rows."""
+    contents = []
+    for number, row in reporting(enumerate(rows[first:], start=first + 1), len(rows), progress):
+        try:
+            if any(map(str.strip, row)):
+                contents.append(make_content(_pasted_fields(keys, row)))
+        except InvalidInput as error:
+            raise InvalidInput(tr("Pasted row {row}: {problem}", row=number, problem=error)) from None
+    return contents
+
+
+def _pasted_fields(keys: Sequence[str], row: Sequence[str]) -> Fields:
+    return {key: from_cell(key, cell) for key, cell in zip(keys, row, strict=False)}

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import batched, islice
 from pathlib import Path
 
@@ -25,14 +25,18 @@ from evaldesk.services.workspace.access import changing_cases, readable_dataset
 from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
 
+ANSWER_SEPARATORS = ("|", "/", ";")
+"""What commonly stands between several right answers in one cell."""
+# A separator is suggested if more than this share of the reference answers hold it.
+_SHARE_WITH_SEPARATOR = 0.2
 _PREVIEW_ROWS = 50
 _PREVIEW_CHECKED_ROWS = 5000
 _BAD_ROWS_IN_MESSAGE = 20
-ANSWER_SEPARATORS = ("|", "/", ";")
-_MANY_REFERENCES = 0.2
 
 
 class BadRows(InvalidInput):
+    """An import was refused because of these rows. Its message lists the first few."""
+
     def __init__(self, rows: list[BadRow]) -> None:
         super().__init__(rows)
         self.rows = rows
@@ -46,7 +50,9 @@ class BadRows(InvalidInput):
             ),
             *map(str, self.rows[:_BAD_ROWS_IN_MESSAGE]),
         ]
-        return "\n".join(lines + ["…"] * (len(self.rows) > _BAD_ROWS_IN_MESSAGE))
+        if len(self.rows) > _BAD_ROWS_IN_MESSAGE:
+            lines.append("…")
+        return "\n".join(lines)
 
 
 @dataclass(frozen=True)
@@ -55,8 +61,10 @@ class Layout:
 
     columns: list[str]
     mapping: dict[str, str]
+    """The column of each field, by field key."""
     encoding: str | None
     non_ascii_line: str | None
+    """A sample by which the user can tell whether the encoding is right."""
     sheets: list[str]
     sheet: str | None
     notes: list[str]
@@ -65,17 +73,22 @@ class Layout:
 
 @dataclass(frozen=True)
 class Preview:
+    """What importing a file would do, judged by its first rows."""
+
     layout: Layout
     rows: list[tuple[int, list[str]]]
+    """The number and the cells of each row that is shown."""
     good_rows: int
     bad_rows: list[BadRow]
     is_whole_file: bool
     likely_separator: str | None
-    """Many references hold it, so it may stand between several right answers."""
+    """A separator that many references hold, so that it may stand between several right answers."""
 
 
 @dataclass(frozen=True)
 class ImportReport:
+    """What an import did, and how it read the file."""
+
     dataset: Dataset
     imported: int
     skipped: list[BadRow]
@@ -99,27 +112,25 @@ class ImportReport:
 def preview_file(
     workspace: Workspace, path: Path, options: ReadOptions, progress: Progress = ignore_progress
 ) -> Preview:
+    """Read and check the start of a file, without storing anything."""
     table, layout = _open(read_file(path), path, options)
     sample = [
         (row.number, [one_line(storable(as_text(row.cells.get(column)))) for column in layout.columns])
         for row in islice(table.rows(), _PREVIEW_ROWS)
     ]
-    checked = (
-        list(islice(read_cases(table, layout.mapping, layout.answer_separator), _PREVIEW_CHECKED_ROWS + 1))
-        if "input" in layout.mapping
-        else []
-    )
-    bad = [row for row in checked if isinstance(row, BadRow)]
+    checked: list[Content | BadRow] = []
+    if "input" in layout.mapping:
+        # One row more shows whether the file goes on.
+        checked += islice(read_cases(table, layout.mapping, layout.answer_separator), _PREVIEW_CHECKED_ROWS + 1)
     references = [row.expected_output for row in checked if isinstance(row, Content)]
-    is_whole_file = len(checked) <= _PREVIEW_CHECKED_ROWS
-    return Preview(layout, sample, len(checked) - len(bad), bad, is_whole_file, _likely_separator(references))
-
-
-def _likely_separator(references: Sequence[str]) -> str | None:
-    for separator in ANSWER_SEPARATORS:
-        if sum(separator in reference for reference in references) > _MANY_REFERENCES * len(references):
-            return separator
-    return None
+    return Preview(
+        layout,
+        rows=sample,
+        good_rows=len(references),
+        bad_rows=[row for row in checked if isinstance(row, BadRow)],
+        is_whole_file=len(checked) <= _PREVIEW_CHECKED_ROWS,
+        likely_separator=_likely_separator(references),
+    )
 
 
 def import_file(
@@ -130,48 +141,57 @@ def import_file(
     skip_invalid: bool = False,
     progress: Progress = ignore_progress,
 ) -> ImportReport:
-    """Into a new dataset, or after the last case of the dataset whose id is `target`."""
-    edit = None
-
-    def finish(staged_id: int) -> Dataset:
-        nonlocal edit
+    """Import a file into a new dataset, or after the last case of the dataset whose id is `target`."""
+    _require_writable(workspace, target)
+    table, layout = _open(read_file(path), path, options)
+    with staged_dataset(workspace) as staged_id:
+        imported, skipped = _stage_rows(workspace, staged_id, table, layout, skip_invalid, progress)
         if isinstance(target, DatasetDetails):
             with workspace.database.writing() as connection:
-                return publish(workspace, connection, staged_id, target)
+                return ImportReport(publish(workspace, connection, staged_id, target), imported, skipped, layout)
         with changing_cases(workspace, target) as (connection, _):
             case_ids = case_store.matching_ids(connection, staged_id, CaseFilter())
-            edit = Edit(target, case_ids, packed_steps=None, added=len(case_ids))
             case_store.move_all(connection, staged_id, target, readable_dataset(connection, staged_id).field_keys)
-            return readable_dataset(connection, target)
-
-    # Refuse before reading a large file; `finish` checks again.
-    if isinstance(target, DatasetDetails):
-        with workspace.database.reading() as connection:
-            available_name(workspace, connection, target.name)
-    else:
-        with changing_cases(workspace, target):
-            pass
-    report = _import(workspace, *_open(read_file(path), path, options), finish, skip_invalid, progress)
-    return replace(report, edit=edit)
+            edit = Edit(target, case_ids, packed_changes=None, added=len(case_ids))
+            return ImportReport(readable_dataset(connection, target), imported, skipped, layout, edit)
 
 
 def dataset_for_file(workspace: Workspace, path: Path, columns: Mapping[str, str]) -> ImportReport | Dataset:
-    """The dataset that equals this file read with these columns. It is imported if there is none."""
+    """Find the dataset that equals this file read with these columns, or import the file if there is none."""
     data = read_file(path)
     digest = hashlib.sha256(json.dumps(columns, sort_keys=True).encode() + hashlib.sha256(data).digest()).hexdigest()
     with workspace.database.reading() as connection:
         if known := dataset_store.with_source_digest(connection, digest):
             return known
-
-    def finish(staged_id: int) -> Dataset:
+    table, layout = _open(data, path, ReadOptions(columns))
+    with staged_dataset(workspace) as staged_id:
+        imported, skipped = _stage_rows(workspace, staged_id, table, layout)
         with workspace.database.writing() as connection:
-            if known := dataset_store.with_source_digest(connection, digest):
-                return known
-            dataset_store.change(connection, staged_id, source_digest=digest)
-            name = numbered_name(workspace, connection, composed(one_line(storable(path.stem))) or "dataset")
-            return publish(workspace, connection, staged_id, DatasetDetails(name))
+            # Another process may have imported the same file meanwhile.
+            dataset = dataset_store.with_source_digest(connection, digest)
+            if dataset is None:
+                dataset_store.change(connection, staged_id, source_digest=digest)
+                name = numbered_name(workspace, connection, composed(one_line(storable(path.stem))) or "dataset")
+                dataset = publish(workspace, connection, staged_id, DatasetDetails(name))
+            return ImportReport(dataset, imported, skipped, layout)
 
-    return _import(workspace, *_open(data, path, ReadOptions(columns)), finish, False, ignore_progress)
+
+def _likely_separator(references: Sequence[str]) -> str | None:
+    for separator in ANSWER_SEPARATORS:
+        if sum(separator in reference for reference in references) > _SHARE_WITH_SEPARATOR * len(references):
+            return separator
+    return None
+
+
+def _require_writable(workspace: Workspace, target: DatasetDetails | int) -> None:
+    """Refuse a target before a large file is read. The final write checks it again."""
+    if isinstance(target, DatasetDetails):
+        with workspace.database.reading() as connection:
+            available_name(workspace, connection, target.name)
+    else:
+        # Entering the block makes the checks.
+        with changing_cases(workspace, target):
+            pass
 
 
 def _open(data: bytes, path: Path, options: ReadOptions) -> tuple[Table, Layout]:
@@ -182,41 +202,41 @@ def _open(data: bytes, path: Path, options: ReadOptions) -> tuple[Table, Layout]
         mapping = resolve_mapping(table.columns, options.mapping, has_header=options.has_header)
     except InvalidInput as error:
         raise InvalidInput(f"{path.name}: {error}") from None
-    return table, Layout(
-        table.columns,
-        mapping,
-        table.encoding,
-        table.non_ascii_line,
-        table.sheets,
-        table.sheet,
-        table.notes,
-        options.answer_separator,
+    layout = Layout(
+        columns=table.columns,
+        mapping=mapping,
+        encoding=table.encoding,
+        non_ascii_line=table.non_ascii_line,
+        sheets=table.sheets,
+        sheet=table.sheet,
+        notes=table.notes,
+        answer_separator=options.answer_separator,
     )
+    return table, layout
 
 
-def _import(
+def _stage_rows(
     workspace: Workspace,
+    staged_id: int,
     table: Table,
     layout: Layout,
-    finish: Callable[[int], Dataset],
-    skip_invalid: bool,
-    progress: Progress,
-) -> ImportReport:
+    skip_invalid: bool = False,
+    progress: Progress = ignore_progress,
+) -> tuple[int, list[BadRow]]:
+    """Write a file's cases to a staged dataset. Returns how many were written, and the rows that were skipped."""
     bad: list[BadRow] = []
     imported = 0
-    with staged_dataset(workspace) as staged_id:
-        for batch in batched(
-            reporting(read_cases(table, layout.mapping, layout.answer_separator), table.expected_rows, progress),
-            STAGE_BATCH,
-        ):
-            bad += [row for row in batch if isinstance(row, BadRow)]
-            good = [row for row in batch if isinstance(row, Content)]
-            if good and (skip_invalid or not bad):
-                with workspace.database.writing() as connection:
-                    imported += len(case_store.append(connection, staged_id, good))
-        if bad and not (skip_invalid and imported):
-            raise BadRows(bad)
-        if not imported:
-            raise InvalidInput(tr("The file holds no cases."))
-        progress(1.0)
-        return ImportReport(finish(staged_id), imported, bad, layout)
+    rows = reporting(read_cases(table, layout.mapping, layout.answer_separator), table.expected_rows, progress)
+    for batch in batched(rows, STAGE_BATCH):
+        bad += [row for row in batch if isinstance(row, BadRow)]
+        good = [row for row in batch if isinstance(row, Content)]
+        # Once the import is bound to fail, reading goes on only to list every bad row.
+        if good and (skip_invalid or not bad):
+            with workspace.database.writing() as connection:
+                imported += len(case_store.append(connection, staged_id, good))
+    if bad and (not skip_invalid or not imported):
+        raise BadRows(bad)
+    if not imported:
+        raise InvalidInput(tr("The file holds no cases."))
+    progress(1.0)
+    return imported, bad

@@ -22,7 +22,8 @@ from evaldesk.store import purge as purge_store
 from evaldesk.store.database import Connection
 
 type Markers = Mapping[str, str]
-"""By text: what takes its place."""
+"""Maps each text that is to be purged to the marker that takes its place."""
+
 # A shorter question may occur anywhere by chance.
 _SHORTEST_SEARCHED_QUESTION = 15
 
@@ -91,41 +92,38 @@ class PurgeReport:
 
 
 def markers_for(contents: Iterable[Content]) -> dict[str, str]:
-    """For what the dataset check detects."""
+    """Map each sensitive text that the dataset check detects in these contents to its mask."""
     texts = (text for content in contents for text in texts_in(tuple(content), keys_too=True))
     return {text[start:end]: MASKS[kind] for text in texts for kind, start, end in sensitive_spans(text)}
+
+
+def markers_for_removed(earlier: Iterable[Content], kept: Iterable[Content]) -> dict[str, str]:
+    """Like `markers_for`, but only for the texts that `earlier` holds and `kept` does not."""
+    return dict(markers_for(earlier).items() - markers_for(kept).items())
 
 
 def purge_texts(
     workspace: Workspace, connection: Connection, dataset_id: int, markers: Markers, progress: Progress
 ) -> None:
-    """From history, runs and the trash. A case that is in use, or another user's, is left as it is."""
+    """Replace texts in history, runs and the trash. A case that is in use, or another user's, is left as it is."""
     # A runner could write the text back.
     for run in live_runs(workspace, connection):
         if not workspace.is_shared or run.creator == workspace.user:
             require_no_active_run(workspace, connection, run.dataset_id)
-    replacer, touched = MultiReplacer(markers), {dataset_id}
-    datasets = {dataset.id: dataset for dataset in dataset_store.published(connection)}
-    rewritten: list[tuple[int, Content]] = []
-    total = sum(dataset.total_cases for dataset in datasets.values())
-    for revision_id, owner_id, is_current, content in reporting(
-        purge_store.all_revisions(connection) if markers else (), total, progress
-    ):
-        dataset = datasets.get(owner_id)
-        if not dataset or dataset.creator != workspace.user or (is_current and not dataset.deleted_at):
-            continue
-        if (erased := Content(*replacer.within(tuple(content)))) != content:
-            rewritten.append((revision_id, erased))
-            touched.add(owner_id)
-    for revision_id, content in rewritten:
-        purge_store.overwrite_revision(connection, revision_id, content)
-    purge_store.drop_derived_text(connection, workspace.user, touched)
+    replacer = MultiReplacer(markers)
+    touched_ids = {dataset_id}
+    if markers:
+        touched_ids |= _rewrite_revisions(connection, workspace.user, replacer, progress)
+    purge_store.drop_derived_text(connection, workspace.user, touched_ids)
     if markers:
         purge_store.rewrite_other_text(connection, replacer)
 
 
-def prove(workspace: Workspace, markers: Markers, questions: Collection[str] = ()) -> PurgeReport:
-    """After the purge is committed: drop what storage keeps of old rows, and search for the texts and questions."""
+def verify_purge(workspace: Workspace, markers: Markers, questions: Collection[str] = ()) -> PurgeReport:
+    """Finish a purge that is committed: drop what storage keeps of old rows, then search for the texts again.
+
+    `questions` are those of erased revisions. They are searched for, but not replaced in the database.
+    """
     discard_abandoned(workspace)
     log_emptied = workspace.database.scrub()
     searched = {question: PURGED for question in questions if len(question) >= _SHORTEST_SEARCHED_QUESTION}
@@ -134,26 +132,52 @@ def prove(workspace: Workspace, markers: Markers, questions: Collection[str] = (
         holders = purge_store.holders_of(connection, replacer)
         asking = dataset_store.names_of_those_asking(connection, questions)
     copies = known_copies(workspace)
-    files = workspace.database.backups() + [Path(copy) for copy in copies if not is_url(copy) and Path(copy).is_file()]
-    _purge_beside(replacer, {data_folder(), *(path.parent for path in files)})
-    in_files = MultiReplacer(dict.fromkeys([*questions, *markers], PURGED))
+    copied_files = [Path(copy) for copy in copies if not is_url(copy) and Path(copy).is_file()]
+    files = workspace.database.backups() + copied_files
+    _purge_scratch_and_logs(replacer, {data_folder(), *(path.parent for path in files)})
+    file_search = MultiReplacer(dict.fromkeys([*questions, *markers], PURGED))
     return PurgeReport(
         datasets=list(dict.fromkeys(holders.datasets + asking)),
         runs=holders.runs,
         items=holders.items,
         is_elsewhere=holders.has_others,
-        backups=[path for path in dict.fromkeys(files) if purge_store.file_holds(path, in_files)],
+        backups=[path for path in dict.fromkeys(files) if purge_store.file_holds(path, file_search)],
         servers=list(filter(is_url, copies)),
         log_emptied=log_emptied,
         is_on_server=workspace.is_shared,
     )
 
 
-def _purge_beside(replacer: MultiReplacer, folders: Iterable[Path]) -> None:
-    """What a killed export left, and tracebacks that quote the text."""
+def _rewrite_revisions(connection: Connection, user: str, replacer: MultiReplacer, progress: Progress) -> set[int]:
+    """Replace the texts in the user's revisions that are not in use. Returns the ids of the datasets that changed."""
+    datasets = {dataset.id: dataset for dataset in dataset_store.published(connection)}
+    total = sum(dataset.total_cases for dataset in datasets.values())
+    rewritten: dict[int, Content] = {}
+    changed_ids = set()
+    revisions = reporting(purge_store.all_revisions(connection), total, progress)
+    for revision_id, dataset_id, is_current, content in revisions:
+        dataset = datasets.get(dataset_id)
+        if dataset is None or dataset.creator != user:
+            continue
+        is_in_use = is_current and not dataset.deleted_at
+        if is_in_use:
+            continue
+        purged = Content(*replacer.within(tuple(content)))
+        if purged != content:
+            rewritten[revision_id] = purged
+            changed_ids.add(dataset_id)
+    # Not while the revisions are still being streamed.
+    for revision_id, content in rewritten.items():
+        purge_store.overwrite_revision(connection, revision_id, content)
+    return changed_ids
+
+
+def _purge_scratch_and_logs(replacer: MultiReplacer, folders: Iterable[Path]) -> None:
+    """Remove what a killed export left in these folders, and replace the texts in tracebacks that were logged."""
     for folder in folders:
         remove_abandoned_scratch(folder)
     for log in log_path().parent.glob(f"{log_path().name}*"):
         with suppress(OSError):
-            if replacer.finds(text := log.read_text("utf-8", "replace")):
+            text = log.read_text("utf-8", "replace")
+            if replacer.finds(text):
                 log.write_text(replacer(text), "utf-8")

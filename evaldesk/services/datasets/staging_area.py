@@ -12,14 +12,17 @@ from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
 
 STAGE_BATCH = 5000
+"""Cases per transaction: few enough that other writers never wait long."""
+_WAIT_FOREVER = -1
 
 
 @contextmanager
 def staged_dataset(workspace: Workspace) -> Iterator[int]:
-    """Whatever is still staged when the block ends is discarded."""
+    """Create a hidden dataset and yield its id. It is discarded if the block ends without publishing it."""
     uuid = uuid4().hex
     try:
-        with workspace.database.locks.trying(uuid, seconds=-1):
+        # The lock tells `discard_abandoned` that this one is being filled.
+        with workspace.database.locks.trying(uuid, seconds=_WAIT_FOREVER):
             with workspace.database.writing() as connection:
                 dataset_id = dataset_store.add_staged(connection, uuid, workspace.user)
             yield dataset_id

@@ -5,35 +5,36 @@ from dataclasses import replace
 
 from evaldesk.analysis.masked_texts import masked_texts
 from evaldesk.domain.cases import Content
-from evaldesk.domain.datasets import Scope
+from evaldesk.domain.datasets import Dataset, Scope
 from evaldesk.domain.errors import Conflict, InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.text.privacy import PURGED
 from evaldesk.services.datasets.catalog import DatasetDetails, numbered_name, publish
-from evaldesk.services.datasets.purge import markers_for, purge_texts
+from evaldesk.services.datasets.purge import markers_for_removed, purge_texts
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.access import readable_dataset, require_creator, require_no_active_run
 from evaldesk.services.workspace.backups import note_copies
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import purge as purge_store
+from evaldesk.store.database import Connection
 from evaldesk.store.transfer import Transfer
 
 
 def copy_dataset(workspace: Workspace, dataset_id: int, address: str, progress: Progress = ignore_progress) -> str:
-    """All or nothing. A copy that is already there gets the new cases, edits and runs. Returns what was done."""
-    with closing(Workspace(address, user=None if workspace.is_shared else workspace.user)) as other:
+    """Copy a dataset with its runs and labels to the workspace at `address`, wholly or not at all.
+
+    A copy that is already there gets the new cases, edits and runs.
+    """
+    # A server's login means nothing in another workspace.
+    user = None if workspace.is_shared else workspace.user
+    with closing(Workspace(address, user=user)) as other:
         if other.database.location == workspace.database.location:
             raise InvalidInput(tr("That is this workspace. Use Duplicate instead."))
         with workspace.database.reading() as source, other.database.writing() as target:
             dataset = readable_dataset(source, dataset_id)
-            copy = next((each for each in dataset_store.published(target) if each.uuid == dataset.uuid), None)
-            if copy is None:
-                details = replace(
-                    DatasetDetails.of(dataset), name=numbered_name(other, target, dataset.name), scope=Scope.PERSONAL
-                )
-                copy = publish(other, target, dataset_store.add_staged(target, dataset.uuid, other.user), details)
-            transfer = Transfer(source, dataset_id, target, readable_dataset(target, copy.id).id)
+            copy = _find_or_create_copy(other, target, dataset)
+            transfer = Transfer(source, dataset_id, target, copy.id)
             if transfer.conflicts:
                 raise Conflict(
                     tr(
@@ -64,16 +65,34 @@ def copy_dataset(workspace: Workspace, dataset_id: int, address: str, progress: 
     )
 
 
+def _find_or_create_copy(target: Workspace, connection: Connection, dataset: Dataset) -> Dataset:
+    """A copy is known by its UUID. One that is in the trash is refused."""
+    for existing in dataset_store.published(connection):
+        if existing.uuid == dataset.uuid:
+            return readable_dataset(connection, existing.id)
+    name = numbered_name(target, connection, dataset.name)
+    details = replace(DatasetDetails.of(dataset), name=name, scope=Scope.PERSONAL)
+    copy_id = dataset_store.add_staged(connection, dataset.uuid, target.user)
+    return publish(target, connection, copy_id, details)
+
+
 def _purge_again(target: Workspace, transfer: Transfer) -> bool:
-    """What the target has purged must not come back. It keeps no list of that, but the source shows what is missing."""
-    twins, erased_cases = transfer.purged_twins(), transfer.erased_cases()
+    """Purge from the newly copied rows what the target had purged before. Returns whether there was any such text.
+
+    The target keeps no list of what it purged, but the source's revisions show what the target's lack.
+    """
+    purged_revisions = transfer.purged_twins()
+    erased_cases = transfer.erased_cases()
     markers: dict[str, str] = {}
-    for as_it_was, as_purged in twins:
-        markers |= dict.fromkeys(masked_texts(as_it_was, as_purged) if as_purged != Content(PURGED) else (), PURGED)
-        markers |= markers_for([as_it_was]).items() - markers_for([as_purged]).items()
+    for as_it_was, as_purged in purged_revisions:
+        is_blanked = as_purged == Content(PURGED)
+        if not is_blanked:
+            markers |= dict.fromkeys(masked_texts(as_it_was, as_purged), PURGED)
+        markers |= markers_for_removed([as_it_was], [as_purged])
     for case in erased_cases:
-        markers |= markers_for(case.erased).items() - markers_for(case.kept).items()
+        markers |= markers_for_removed(case.erased, case.kept)
         purge_store.blank_revisions(transfer.target, transfer.target_id, [case.case_id], case.before)
-    if markers or erased_cases:
-        purge_texts(target, transfer.target, transfer.target_id, markers, ignore_progress)
-    return bool(markers or erased_cases)
+    if not markers and not erased_cases:
+        return False
+    purge_texts(target, transfer.target, transfer.target_id, markers, ignore_progress)
+    return True
