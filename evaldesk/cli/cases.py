@@ -9,6 +9,7 @@ from evaldesk.cli.output import note, print_json, print_table
 from evaldesk.domain.cases import Case
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
+from evaldesk.presentation.dataset_wording import purge_summary
 
 app = typer.Typer(help=tr("List, add, edit and delete a dataset's cases."), no_args_is_help=True)
 
@@ -101,7 +102,7 @@ def delete(
     report = delete_cases(workspace, dataset_id, [case.id], purge)
     note(tr("Deleted the case."))
     if report:
-        note(report.summary)
+        note(purge_summary(report))
     elif runs := runs_keeping(workspace, dataset_id, [case.id]):
         note(tr("These runs keep a copy: {runs}.", runs=", ".join(runs)))
     if as_json:

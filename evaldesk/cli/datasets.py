@@ -11,6 +11,7 @@ from evaldesk.cli.output import note, print_json, print_table, say
 from evaldesk.domain.datasets import Dataset, Scope
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
+from evaldesk.presentation.dataset_wording import import_summary, transfer_summary
 
 if TYPE_CHECKING:
     from evaldesk.services.datasets.dataset_check import FindingDetail
@@ -164,7 +165,8 @@ def copy(
     from evaldesk.services.datasets.transfer import copy_dataset
 
     workspace = open_workspace(context, location)
-    note(copy_dataset(workspace, find_dataset(workspace, name).id, target))
+    report = copy_dataset(workspace, find_dataset(workspace, name).id, target)
+    note(transfer_summary(report))
 
 
 @app.command("take-ownership", help=tr("Become the creator of a dataset that another account made."))
@@ -187,7 +189,7 @@ def describe_import(report: ImportReport) -> None:
     note(", ".join(f"{field} = “{column}”" for field, column in layout.mapping.items()))
     for row in report.skipped:
         note(str(row))
-    note(report.summary)
+    note(import_summary(report.dataset.name, report.imported, len(report.skipped)))
 
 
 def _parse_mapping(entries: list[str]) -> dict[str, str]:

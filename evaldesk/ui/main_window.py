@@ -16,6 +16,7 @@ from evaldesk import __version__
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import language_code, tr
 from evaldesk.environment import LANGUAGES, choose_language, chosen_language, log_path
+from evaldesk.presentation.dataset_wording import import_summary
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
@@ -210,7 +211,8 @@ class MainWindow(QMainWindow):
             async with self._leaving:
                 if await self.page.settle() and (report := await import_with_dialog(self, self.backend, path)):
                     self._show(Destination("dataset", report.dataset.id))
-                    self.page.notice.say(report.summary, "warning" if report.skipped else "good")
+                    summary = import_summary(report.dataset.name, report.imported, len(report.skipped))
+                    self.page.notice.say(summary, "warning" if report.skipped else "good")
 
     @task
     async def _import_run(self) -> None:

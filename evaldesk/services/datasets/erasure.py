@@ -9,6 +9,7 @@ from evaldesk.analysis.case_checks import digest_of
 from evaldesk.analysis.masked_texts import masked_texts
 from evaldesk.domain.cases import Case, Content
 from evaldesk.domain.cells import map_text, texts_in
+from evaldesk.domain.dataset_reports import PurgeReport
 from evaldesk.domain.errors import Conflict, InvalidInput
 from evaldesk.domain.findings import SENSITIVE_KINDS, Finding
 from evaldesk.domain.i18n import tr
@@ -18,7 +19,7 @@ from evaldesk.domain.text.tokens import words
 from evaldesk.services.datasets.cases import existing_case, no_such_case
 from evaldesk.services.datasets.dataset_check import refresh_findings
 from evaldesk.services.datasets.edits import Edit, write
-from evaldesk.services.datasets.purge import PurgeReport, markers_for, markers_for_removed, purge_texts, verify_purge
+from evaldesk.services.datasets.purge import markers_for, markers_for_removed, purge_texts, verify_purge
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.access import changing_cases, readable_dataset, require_creator, require_no_active_run
 from evaldesk.store import cases as case_store

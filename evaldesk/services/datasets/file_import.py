@@ -96,18 +96,6 @@ class ImportReport:
     edit: Edit | None = None
     """What undoes the import, if it went into an existing dataset."""
 
-    @property
-    def summary(self) -> str:
-        done = trn(
-            "Imported {n} case into “{name}”.",
-            "Imported {n} cases into “{name}”.",
-            self.imported,
-            name=self.dataset.name,
-        )
-        if not self.skipped:
-            return done
-        return done + " " + trn("Skipped {n} bad row.", "Skipped {n} bad rows.", len(self.skipped))
-
 
 def preview_file(
     workspace: Workspace, path: Path, options: ReadOptions, progress: Progress = ignore_progress

@@ -2,12 +2,11 @@
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import texts_in
-from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.dataset_reports import PurgeReport
 from evaldesk.domain.progress import Progress, reporting
 from evaldesk.domain.text.multi_replacer import MultiReplacer
 from evaldesk.domain.text.privacy import MASKS, PURGED, sensitive_spans
@@ -26,69 +25,6 @@ type Markers = Mapping[str, str]
 
 # A shorter question may occur anywhere by chance.
 _SHORTEST_SEARCHED_QUESTION = 15
-
-
-@dataclass(frozen=True)
-class PurgeReport:
-    """Where the text still is. It is gone from everywhere else in the workspace."""
-
-    datasets: list[str] = field(default_factory=list)
-    runs: list[str] = field(default_factory=list)
-    items: list[str] = field(default_factory=list)
-    is_elsewhere: bool = False
-    backups: list[Path] = field(default_factory=list)
-    servers: list[str] = field(default_factory=list)
-    """Team workspaces that datasets were copied to or from. They are not searched."""
-    log_emptied: bool = True
-    is_on_server: bool = False
-    other_edits: int = 0
-    """Cases whose history keeps other wording, which was not asked for."""
-
-    @property
-    def is_gone(self) -> bool:
-        return not self._remainders
-
-    @property
-    def summary(self) -> str:
-        sentences = self._remainders
-        if self.is_on_server:
-            sentences.append(tr("The server's logs and backups keep old rows until its administrator expires them."))
-        lead = (
-            tr("The text has been purged from history and runs.")
-            if sentences
-            else tr("The text is gone from the workspace.")
-        )
-        if self.other_edits:
-            sentences.append(
-                trn(
-                    "The history of {n} case keeps other wording that was edited out.",
-                    "The histories of {n} cases keep other wording that was edited out.",
-                    self.other_edits,
-                )
-            )
-        return " ".join([lead, *sentences, tr("Files that you imported or exported are not changed.")])
-
-    @property
-    def _remainders(self) -> list[str]:
-        places = (
-            (
-                self.datasets,
-                tr("These datasets still hold it, and were not changed: {names}.", names=", ".join(self.datasets)),
-            ),
-            (self.runs, tr("These runs still hold it: {names}.", names=", ".join(self.runs))),
-            (
-                self.items,
-                tr("These saved items still hold it, and were not changed: {names}.", names=", ".join(self.items)),
-            ),
-            (self.is_elsewhere, tr("Another user's saved choices still hold it.")),
-            (self.backups, tr("These backups still hold it: {paths}.", paths=", ".join(map(str, self.backups)))),
-            (self.servers, tr("Copies in these workspaces may still hold it: {names}.", names=", ".join(self.servers))),
-            (
-                not self.log_emptied and not self.is_on_server,
-                tr("Another program is reading the workspace. Old copies leave the file when it closes."),
-            ),
-        )
-        return [sentence for holds, sentence in places if holds]
 
 
 def markers_for(contents: Iterable[Content]) -> dict[str, str]:
@@ -140,7 +76,7 @@ def verify_purge(workspace: Workspace, markers: Markers, questions: Collection[s
         datasets=list(dict.fromkeys(holders.datasets + asking)),
         runs=holders.runs,
         items=holders.items,
-        is_elsewhere=holders.has_others,
+        is_in_others_settings=holders.has_others,
         backups=[path for path in dict.fromkeys(files) if purge_store.file_holds(path, file_search)],
         servers=list(filter(is_url, copies)),
         log_emptied=log_emptied,

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from evaldesk.analysis.masked_texts import masked_texts
 from evaldesk.domain.cases import Content
+from evaldesk.domain.dataset_reports import TransferReport
 from evaldesk.domain.datasets import Dataset, Scope
 from evaldesk.domain.errors import Conflict, InvalidInput
 from evaldesk.domain.i18n import tr
@@ -21,7 +22,9 @@ from evaldesk.store.database import Connection
 from evaldesk.store.transfer import Transfer
 
 
-def copy_dataset(workspace: Workspace, dataset_id: int, address: str, progress: Progress = ignore_progress) -> str:
+def copy_dataset(
+    workspace: Workspace, dataset_id: int, address: str, progress: Progress = ignore_progress
+) -> TransferReport:
     """Copy a dataset with its runs and labels to the workspace at `address`, wholly or not at all.
 
     A copy that is already there gets the new cases, edits and runs.
@@ -56,12 +59,12 @@ def copy_dataset(workspace: Workspace, dataset_id: int, address: str, progress: 
             other.database.scrub()
         note_copies(other, workspace.database.location)
     note_copies(workspace, other.database.location)
-    counts = {"added": len(transfer.added), "updated": len(transfer.updated), "runs": len(transfer.new_runs)}
-    return tr(
-        "Copied to “{name}” in {workspace}. New cases: {added:,}. Edited cases: {updated:,}. New runs: {runs:,}.",
+    return TransferReport(
         name=copy.name,
-        workspace=other.database.location,
-        **counts,
+        location=other.database.location,
+        new_cases=len(transfer.added),
+        edited_cases=len(transfer.updated),
+        new_runs=len(transfer.new_runs),
     )
 
 

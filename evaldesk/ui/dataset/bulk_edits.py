@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication
 
+from evaldesk.domain.dataset_reports import PurgeReport
 from evaldesk.domain.errors import EvaldeskError, InvalidInput, StaleEdit
 from evaldesk.domain.findings import Finding
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.formats.clipboard import text_to_range
+from evaldesk.presentation.dataset_wording import purge_summary
 from evaldesk.services.datasets import cases, edits, erasure
 from evaldesk.services.datasets.edits import Edit
-from evaldesk.services.datasets.purge import PurgeReport
 from evaldesk.ui.backend import MANY_BYTES, MANY_CASES
 from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog, PurgeDialog, ReplaceDialog, TagDialog
 from evaldesk.ui.library.copy_dialog import copy_with_dialog
@@ -235,7 +236,7 @@ class BulkEdits(QObject):
             self._page.offers_changed.emit()
         is_left_somewhere = report and not report.is_gone
         self._page.notice.say(
-            f"{text} {report.summary}".strip() if report else text, "warning" if is_left_somewhere else "good"
+            f"{text} {purge_summary(report)}".strip() if report else text, "warning" if is_left_somewhere else "good"
         )
         await self._backend.refresh()
 

@@ -11,6 +11,7 @@ from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import StorageError
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.text.normalization import one_line
+from evaldesk.presentation.dataset_wording import import_summary
 from evaldesk.presentation.wording import case_count
 from evaldesk.services.datasets.cases import case_ids, tag_counts
 from evaldesk.services.datasets.dataset_check import finding_counts
@@ -310,7 +311,8 @@ class DatasetPage(Page):
     @task
     async def _import_more(self) -> None:
         if await self.settle() and (report := await import_with_dialog(self, self.backend, into=self.dataset_id)):
-            self.notice.say(report.summary, "warning" if report.skipped else "good")
+            summary = import_summary(report.dataset.name, report.imported, len(report.skipped))
+            self.notice.say(summary, "warning" if report.skipped else "good")
             self.offers_changed.emit()
             if report.dataset.id != self.dataset_id:
                 self.navigate.emit(Destination("dataset", report.dataset.id))

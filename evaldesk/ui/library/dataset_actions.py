@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject
 
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.i18n import tr, trn
+from evaldesk.presentation.dataset_wording import transfer_summary
 from evaldesk.services.datasets import catalog
 from evaldesk.services.datasets.cases import export_cases
 from evaldesk.services.workspace.access import not_creator
@@ -140,13 +141,7 @@ class DatasetActions(QObject):
             other.close()
             note_workspace(other.database.location)
             note_workspace(here.database.location)
-            self._page.notice.say(
-                await self._page.work(
-                    tr("Working…"),
-                    copy_dataset,
-                    dataset.id,
-                    other.database.address,
-                    cases=dataset.total_cases,
-                ),
-                "good",
+            report = await self._page.work(
+                tr("Working…"), copy_dataset, dataset.id, other.database.address, cases=dataset.total_cases
             )
+            self._page.notice.say(transfer_summary(report), "good")

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from evaldesk.domain.errors import InvalidInput
+from evaldesk.presentation.dataset_wording import purge_summary
 from evaldesk.services.datasets import edits
 from evaldesk.services.datasets.cases import case_history
 from evaldesk.services.datasets.catalog import duplicate_dataset, get_dataset, trash_dataset
@@ -102,7 +103,7 @@ def test_a_purge_removes_masked_text_from_every_byte_of_the_workspace(workspace,
     assert workspace_holds(workspace, EMAIL)
     report = purge_history(workspace, dataset_id)
     assert not workspace_holds(workspace, EMAIL)
-    assert report.summary.startswith("The text has been purged" if workspace.is_shared else "The text is gone")
+    assert purge_summary(report).startswith("The text has been purged" if workspace.is_shared else "The text is gone")
     (result,) = results_of(workspace, run.id)
     assert (result.content.input, result.generation.output, result.verdict) == (
         "Is [EMAIL] mine?",

@@ -14,6 +14,7 @@ from sqlalchemy import JSON, String
 from evaldesk.domain.datasets import Scope
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.text.multi_replacer import MultiReplacer
+from evaldesk.presentation.dataset_wording import purge_summary
 from evaldesk.services.datasets import edits
 from evaldesk.services.datasets.catalog import find_dataset
 from evaldesk.services.datasets.dataset_check import check_dataset
@@ -122,14 +123,14 @@ def test_what_was_masked_by_hand_is_purged_too(workspace, mask):
     assert masked_by_hand(workspace, dataset_id) == ["홍길동"]
     report = mask_and_purge(workspace, dataset_id)
     assert report.is_gone and not workspace_holds(workspace, "홍길동")
-    assert workspace_holds(workspace, "typo hre") and "1 case keeps other wording" in report.summary
+    assert workspace_holds(workspace, "typo hre") and "1 case keeps other wording" in purge_summary(report)
 
 
 def test_the_search_names_what_a_purge_may_not_change(workspace):
     dataset_id = dataset_with(workspace, [(EMAIL,)])
     save_item(workspace, ItemKind.COLLECTION, "Checks", {"metrics": [{"kind": "regex", "pattern": EMAIL.lower()}]})
     report = mask_and_purge(workspace, dataset_id)
-    assert (report.is_gone, report.items) == (False, ["Checks"]) and "is gone" not in report.summary
+    assert (report.is_gone, report.items) == (False, ["Checks"]) and "is gone" not in purge_summary(report)
 
 
 @pytest.mark.parametrize("how", ["mask", "delete", "erase"])

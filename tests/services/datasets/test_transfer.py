@@ -48,16 +48,14 @@ def test_offline_work_goes_out_and_comes_back(workspace, laptop, server):
     evaluate(laptop, copy_id, name="offline")
     edits.edit_case(workspace, dataset_id, q, {"expected_output": "online"})
     delete_cases(workspace, dataset_id, [r])
-    assert copy_dataset(laptop, copy_id, workspace.database.address).endswith(
-        "New cases: 1. Edited cases: 1. New runs: 1."
-    )
+    report = copy_dataset(laptop, copy_id, workspace.database.address)
+    assert (report.new_cases, report.edited_cases, report.new_runs) == (1, 1, 1)
     assert pairs_of(workspace, dataset_id) == [("q", "online"), ("s", "offline"), ("new", "")]
     assert list_datasets(workspace)[0].total_cases == 3
     result = compare_runs(workspace, first.id, list_runs(workspace)[0].id).result
     assert (result.matched, len(result.changes)) == (2, 5)
-    assert copy_dataset(laptop, copy_id, workspace.database.address).endswith(
-        "New cases: 0. Edited cases: 0. New runs: 0."
-    )
+    again = copy_dataset(laptop, copy_id, workspace.database.address)
+    assert (again.new_cases, again.edited_cases, again.new_runs) == (0, 0, 0)
 
 
 def test_a_case_edited_on_both_sides_refuses_the_copy(workspace, laptop):
