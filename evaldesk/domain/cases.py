@@ -14,6 +14,8 @@ CUSTOM_PREFIX = "custom."
 """Starts the field key of a column that the user named, as in `custom.Level`."""
 
 _LENGTH_LIMITS = {key: field.limit for key, field in CASE_FIELDS.items()}
+# With an option, `json.dumps` would build a new encoder for each field.
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Content(NamedTuple):
@@ -103,7 +105,7 @@ def checked_field(key: str, value: Any) -> Any:
             raise InvalidInput(tr("The question is empty."))
     if key in STRUCTURED_FIELDS:
         value = _checked_structure(key, value)
-        text = json.dumps(value, ensure_ascii=False)
+        text = _to_json(value)
     else:
         text = value
     limit = _LENGTH_LIMITS.get(key, MAX_FIELD_LENGTH)
