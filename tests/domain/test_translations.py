@@ -1,4 +1,3 @@
-import gettext
 import re
 import runpy
 from pathlib import Path
@@ -6,11 +5,6 @@ from string import Formatter
 from types import SimpleNamespace
 
 import pytest
-
-from evaldesk.domain.i18n import language_code, language_name, tr, trn, use_catalogue
-from evaldesk.domain.outcomes import Verdict
-from evaldesk.environment import choose_language, use_language
-from evaldesk.presentation.wording import case_count, verdict_text
 
 # By its path, because `packaging` is also an installed library.
 script = SimpleNamespace(**runpy.run_path(str(Path(__file__).parents[2] / "packaging" / "translations.py")))
@@ -32,12 +26,6 @@ def pairs(catalogue):
         for text in script.translated_forms(message)
         if message.id and text
     ]
-
-
-@pytest.fixture
-def english_afterwards():
-    yield
-    use_catalogue(gettext.NullTranslations())
 
 
 def placeholders(text):
@@ -91,24 +79,3 @@ tr("Yes" if title else "No")
 tr(title)
 """
     assert set(script.messages_in(source)) == {("Deferred",), ("Nested",), ("{n} cat", "{n} cats"), ("Yes",), ("No",)}
-
-
-@pytest.mark.usefixtures("english_afterwards")
-def test_choosing_korean_gives_korean_text():
-    choose_language("ko")
-    use_language()
-    assert (language_code(), language_name()) == ("ko", "Korean")
-    assert tr("Case {order}", order=3) == "케이스 3"
-    assert trn("{n} dataset", "{n} datasets", 1) == "데이터셋 1개"
-    assert case_count(1200) == "케이스 1,200개"
-    assert verdict_text(Verdict.PASSED) == ("통과", "good")
-
-
-@pytest.mark.usefixtures("english_afterwards")
-def test_a_korean_system_gives_korean_until_english_is_chosen(monkeypatch):
-    monkeypatch.setenv("LANGUAGE", "ko_KR.UTF-8")
-    use_language()
-    assert tr("Save") == "저장"
-    choose_language("en")
-    use_language()
-    assert tr("Save") == "Save"

@@ -53,5 +53,18 @@ def test_ordinary_text_raises_no_alarm(text):
 
 @given(st.lists(st.sampled_from(["a@corp.kr", "010-2345-6789", KEY, " ", "\n", "은", ":", "1", "-"])).map("".join))
 def test_spans_are_ordered_and_never_overlap(text):
-    edges = [edge for span in sensitive_spans(text) for edge in span[1:]]
+    edges = [edge for span in sensitive_spans(text) for edge in (span.start, span.end)]
     assert edges == sorted(edges)
+
+
+def test_only_the_chosen_texts_are_masked():
+    assert mask("a@corp.kr b@corp.kr", lambda found: found.startswith("b")) == "a@corp.kr [EMAIL]"
+
+
+def test_overlapping_spans_are_joined_under_the_more_serious_kind():
+    assert mask(f"2026-03-01 12:00:01 ERROR bad key {KEY} given") == "[SECRET]"
+
+
+@pytest.mark.parametrize("text", ["postgres://app:password@db/main", "+999 1234 5678", "(000) 000-0000", "Hello"])
+def test_placeholders_and_impossible_numbers_raise_no_alarm(text):
+    assert sensitive_spans(text) == []
