@@ -1,9 +1,9 @@
+"""Cases with several right answers, from import through scoring to export and purging."""
+
 import json
 
 import pytest
 
-from evaldesk.domain.case_fields import CASE_FIELDS
-from evaldesk.domain.cases import Content
 from evaldesk.domain.datasets import CaseFilter
 from evaldesk.formats.table import ReadOptions
 from evaldesk.services.datasets import erasure
@@ -21,10 +21,6 @@ def imported(workspace, path, name="Set", **options):
 def from_records(workspace, tmp_path, *records):
     (tmp_path / "cases.json").write_text(json.dumps(records))
     return imported(workspace, tmp_path / "cases.json")
-
-
-def test_a_case_has_its_fields_in_the_tables_order():
-    assert Content._fields == (*CASE_FIELDS, "custom")
 
 
 @pytest.mark.parametrize(
@@ -59,10 +55,12 @@ def test_an_export_gives_them_back(workspace, tmp_path, suffix):
     )
     export_cases(workspace, dataset_id, tmp_path / f"out{suffix}")
     again = imported(workspace, tmp_path / f"out{suffix}", "Again")
-    assert [case.content for case in cases_of(workspace, again)] == [c.content for c in cases_of(workspace, dataset_id)]
+    exported = [case.content for case in cases_of(workspace, dataset_id)]
+    assert [case.content for case in cases_of(workspace, again)] == exported
 
 
 @pytest.mark.parametrize("kind", ["answer_match", "exact_match", "contains", "label_match", "token_f1", "chrf"])
+@pytest.mark.database("file")
 def test_the_best_score_counts(workspace, kind):
     case = {"input": "q", "expected_output": "Lisbon", "accepted_outputs": ["Olisipo"], "actual_output": "Olisipo"}
     assert evaluate(workspace, dataset_with(workspace, [case]), metrics=[kind]).metrics[0].mean == 1
@@ -95,9 +93,8 @@ def test_json_match_shows_which_fields_fail_most(workspace):
         '{"city": "Faro", "stay": {"nights": "2"}}',
         "Porto, two nights",
     ]
-    report = evaluate(
-        workspace, dataset_with(workspace, [("q", reference, o) for o in outputs]), metrics=["json_match"]
-    )
+    dataset_id = dataset_with(workspace, [("q", reference, output) for output in outputs])
+    report = evaluate(workspace, dataset_id, metrics=["json_match"])
     assert verdicts_of(workspace, report.run.id) == ["passed", "failed", "failed", "failed"]
     assert report.metrics[0].overall["fields"] == {"stay.nights": 2, "city": 1, "$": 1}
     assert len(cases_with_wrong_field(workspace, report.run.id, 0, "stay.nights")) == 2

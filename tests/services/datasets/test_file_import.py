@@ -99,7 +99,7 @@ def test_public_tables_keep_every_cell(workspace, name, encoding, mapping, count
         assert cells == {column: cell for column, cell in row.items() if cell}
 
 
-def test_public_file_with_no_header_and_literal_quotes(workspace):
+def test_a_public_file_with_no_header_keeps_its_literal_quotes(workspace):
     name = "flores_en_de_moonshine_first500.tsv"
     cases = imported(workspace, name, has_header=False, mapping={"input": "1", "expected_output": "2"})
     rows = [line.split("\t") for line in public_file(name).read_text("utf-8").rstrip("\n").split("\n")]
@@ -108,31 +108,51 @@ def test_public_file_with_no_header_and_literal_quotes(workspace):
     ]
 
 
-def test_public_json_files(workspace):
-    records = [json.loads(line) for line in public_file("gsm8k_test.jsonl").open()]
-    assert [case[:2] for case in imported(workspace, "gsm8k_test.jsonl")] == [
-        (r["question"].strip(), r["answer"]) for r in records
+def test_a_public_jsonl_file_keeps_its_questions_and_answers(workspace):
+    lines = public_file("gsm8k_test.jsonl").read_text("utf-8").rstrip("\n").split("\n")
+    assert [(case.input, case.expected_output) for case in imported(workspace, "gsm8k_test.jsonl")] == [
+        (record["question"].strip(), record["answer"]) for record in map(json.loads, lines)
     ]
+
+
+@pytest.mark.database("file")
+def test_nested_keys_of_a_public_file_become_custom_columns(workspace):
     solutions = imported(workspace, "gsm8k_example_model_solutions.jsonl")
     assert Counter(case.custom["175b_verification.is_correct"] for case in solutions) == {"true": 742, "false": 577}
-    halu = imported(workspace, "halueval_qa_one-turn_data.json")
-    assert (len(halu), sum(case.expected_output in case.context[0] for case in halu)) == (500, 480)
 
 
-def test_public_workbooks(workspace):
-    insurance = imported(workspace, "insurance_qa_korean.xlsx")
-    assert [case.expected_output in case.actual_output != case.expected_output for case in insurance] == [True] * 5
-    assert all(case.retrieval_context and not case.retrieval_context[0].startswith("[") for case in insurance)
-    faq = imported(workspace, "QnA Maker Sample FAQ.xlsx")
-    assert len(faq) == 9 and any("<a href" in case.expected_output for case in faq)
+@pytest.mark.database("file")
+def test_the_knowledge_of_a_public_file_becomes_context(workspace):
+    cases = imported(workspace, "halueval_qa_one-turn_data.json")
+    assert len(cases) == 500
+    assert sum(case.expected_output in case.context[0] for case in cases) == 480
 
 
-def test_deepevals_files_import_whole(workspace):
+def test_a_korean_workbook_gives_references_outputs_and_passages(workspace):
+    cases = imported(workspace, "insurance_qa_korean.xlsx")
+    assert len(cases) == 5
+    for case in cases:
+        assert case.expected_output in case.actual_output
+        assert case.expected_output != case.actual_output
+        assert not case.retrieval_context[0].startswith("[")
+
+
+@pytest.mark.database("file")
+def test_a_public_workbook_keeps_the_markup_in_its_answers(workspace):
+    cases = imported(workspace, "QnA Maker Sample FAQ.xlsx")
+    assert len(cases) == 9
+    assert any("<a href" in case.expected_output for case in cases)
+
+
+def test_deepevals_json_file_imports_whole(workspace):
     goldens = json.loads(public_file("deepeval_goldens.json").read_text("utf-8"))
     for case, golden in zip(imported(workspace, "deepeval_goldens.json"), goldens, strict=True):
-        assert json.loads(json.dumps({key: case.field(key) for key in case.filled_keys()})) == {
-            k: v for k, v in golden.items() if v
-        }
+        filled = {key: value for key, value in golden.items() if value}
+        assert json.loads(json.dumps(case.filled_fields())) == filled
+
+
+@pytest.mark.database("file")
+def test_deepevals_csv_file_keeps_its_passages_and_tools(workspace):
     with public_file("deepeval_goldens.csv").open(encoding="utf-8", newline="") as file:
         for case, row in zip(imported(workspace, "deepeval_goldens.csv"), csv.DictReader(file), strict=True):
             assert list(case.context) == row["context"].split("|")
@@ -140,7 +160,7 @@ def test_deepevals_files_import_whole(workspace):
 
 
 @pytest.mark.database("file")
-def test_the_csv_spectrum(workspace):
+def test_every_file_of_the_csv_spectrum_keeps_its_cells(workspace):
     paths = sorted(public_file("csv-spectrum").rglob("*.csv"))
     assert len(paths) == 11
     for path in paths:

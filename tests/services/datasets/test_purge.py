@@ -1,19 +1,12 @@
-"""A purge proves itself."""
+"""A purge reaches every place that can hold a text, and reports the places that it may not change."""
 
-import html
-import json
-import unicodedata
 from contextlib import closing
-from urllib.parse import quote, quote_plus
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from sqlalchemy import JSON, String
 
 from evaldesk.domain.datasets import Scope
 from evaldesk.domain.items import ItemKind
-from evaldesk.domain.text.multi_replacer import MultiReplacer
 from evaldesk.presentation.dataset_wording import purge_summary
 from evaldesk.services.datasets import edits
 from evaldesk.services.datasets.catalog import find_dataset
@@ -33,24 +26,12 @@ from evaldesk.services.workspace.settings import count_cached_verdicts
 from evaldesk.store import purge as purge_store
 from evaldesk.store.revisions import CONTENT_COLUMNS
 from evaldesk.store.tables import metadata
+from tests.domain.text.spellings import SPELLINGS
 from tests.support.building import as_user, cases_of, dataset_with, evaluate, results_of, workspace_holds
 from tests.support.judge import approving, model_at
 
-EMAIL, PHONE = "Minji.Kim@corp.co.kr", "010-2345-6789"
-SPELLINGS = [
-    str,
-    str.lower,
-    str.upper,
-    quote,
-    quote_plus,
-    lambda text: quote(quote(text)),
-    lambda text: text.replace("-", " ").replace("@", " @ "),
-    lambda text: text.replace("-", "").replace(" ", ""),
-    lambda text: json.dumps(f"\n{text}"),
-    lambda text: json.dumps(json.dumps(f"\t{text}")),
-    lambda text: html.escape(text).replace("@", "&#64;"),
-    lambda text: unicodedata.normalize("NFD", text),
-]
+EMAIL = "Minji.Kim@corp.co.kr"
+PHONE = "010-2345-6789"
 
 
 def mask_and_purge(workspace, dataset_id):
@@ -68,24 +49,6 @@ def test_every_text_column_is_purged_or_reported_or_holds_no_users_text():
     columns = [column for table in metadata.tables.values() for column in table.c]
     texts = [column for column in columns if isinstance(column.type, String | JSON)]
     assert {str(column) for column in texts if column.name not in made_by_evaldesk.split()} == covered
-
-
-@given(
-    st.sampled_from([EMAIL, PHONE, "김민지", "서울시 마포구 월드컵로 12"]),
-    st.sampled_from(SPELLINGS),
-    st.text(st.characters(codec="utf-8"), max_size=20),
-    st.text(st.characters(codec="utf-8"), max_size=20),
-)
-def test_every_spelling_is_erased_and_nothing_else(text, spell, before, after):
-    replacer = MultiReplacer({text: "[PURGED]"})
-    erased = replacer(f"{before} {spell(text)} {after}")
-    assert erased.startswith(f"{before} ") and erased.endswith(f" {after}")
-    assert erased.count("[PURGED]") == 1 and len(erased) <= len(before + after) + 20 and not replacer.finds(erased)
-
-
-@pytest.mark.parametrize("text", [f"joo{EMAIL}", f"{PHONE}0", "김민 수", "이 준비", "이김 민지"])
-def test_what_only_resembles_the_text_stays(text):
-    assert MultiReplacer(dict.fromkeys([EMAIL, PHONE, "김민지", "이준"], "x"))(text) == text
 
 
 def test_no_spelling_that_an_app_gave_it_survives(workspace, server):
@@ -122,22 +85,26 @@ def test_what_was_masked_by_hand_is_purged_too(workspace, mask):
     edits.replace_text(workspace, dataset_id, ids, ["input"], "hre", "here", True)
     assert masked_by_hand(workspace, dataset_id) == ["홍길동"]
     report = mask_and_purge(workspace, dataset_id)
-    assert report.is_gone and not workspace_holds(workspace, "홍길동")
-    assert workspace_holds(workspace, "typo hre") and "1 case keeps other wording" in purge_summary(report)
+    assert report.is_gone
+    assert not workspace_holds(workspace, "홍길동")
+    assert workspace_holds(workspace, "typo hre")
+    assert "1 case keeps other wording" in purge_summary(report)
 
 
 def test_the_search_names_what_a_purge_may_not_change(workspace):
     dataset_id = dataset_with(workspace, [(EMAIL,)])
     save_item(workspace, ItemKind.COLLECTION, "Checks", {"metrics": [{"kind": "regex", "pattern": EMAIL.lower()}]})
     report = mask_and_purge(workspace, dataset_id)
-    assert (report.is_gone, report.items) == (False, ["Checks"]) and "is gone" not in purge_summary(report)
+    assert (report.is_gone, report.items) == (False, ["Checks"])
+    assert "is gone" not in purge_summary(report)
 
 
 @pytest.mark.parametrize("how", ["mask", "delete", "erase"])
 def test_copying_back_from_another_workspace_restores_nothing(workspace, server, tmp_path, how):
     dataset_id = dataset_with(workspace, [(f"An awkward question by {EMAIL}", "a"), ("q", "a")])
     case_id = cases_of(workspace, dataset_id)[0].id
-    copy_dataset(workspace, dataset_id, str(laptop_file := tmp_path / "laptop" / "w.evaldesk"))
+    laptop_file = tmp_path / "laptop" / "w.evaldesk"
+    copy_dataset(workspace, dataset_id, str(laptop_file))
     if how == "mask":
         report = mask_and_purge(workspace, dataset_id)
     elif how == "delete":
@@ -151,8 +118,10 @@ def test_copying_back_from_another_workspace_restores_nothing(workspace, server,
         copy_id = find_dataset(laptop, "Set").id
         evaluate(laptop, copy_id, connection={"url": server.url})
         copy_dataset(laptop, copy_id, workspace.database.address)
-    assert len(list_runs(workspace)) == 1 and not workspace_holds(workspace, EMAIL)
-    assert how == "mask" or not workspace_holds(workspace, "awkward")
+    assert len(list_runs(workspace)) == 1
+    assert not workspace_holds(workspace, EMAIL)
+    if how != "mask":
+        assert not workspace_holds(workspace, "awkward")
 
 
 @pytest.mark.database("server")
@@ -165,4 +134,5 @@ def test_a_purge_reaches_a_teammates_run_on_the_dataset_and_spares_their_other_c
         evaluate(other, dataset_with(other, [("q", "a", "b")], "Own"), **scoring)
         assert count_cached_verdicts(other) == 2
         assert mask_and_purge(workspace, dataset_id).is_gone
-        assert count_cached_verdicts(other) == 1 and not workspace_holds(workspace, "inji")
+        assert count_cached_verdicts(other) == 1
+        assert not workspace_holds(workspace, "inji")

@@ -35,8 +35,8 @@ def test_offline_work_goes_out_and_comes_back(workspace, laptop, server):
     server.answer = approving
     dataset_id = dataset_with(workspace, [(question, "a", "a") for question in "pqrs"])
     first = evaluate(workspace, dataset_id, metrics=["bias"], judge=model_at(server)).run
-    p, q, r, _ = (case.id for case in cases_of(workspace, dataset_id))
-    delete_cases(workspace, dataset_id, [p])
+    id_of = {case.content.input: case.id for case in cases_of(workspace, dataset_id)}
+    delete_cases(workspace, dataset_id, [id_of["p"]])
     copy_id = taken_offline(workspace, dataset_id, laptop)
     (copied,) = list_runs(laptop)
     assert copied.uuid == first.uuid
@@ -46,8 +46,8 @@ def test_offline_work_goes_out_and_comes_back(workspace, laptop, server):
     edits.edit_case(laptop, copy_id, cases_of(laptop, copy_id)[2].id, {"expected_output": "offline"})
     edits.add_case(laptop, copy_id, {"input": "new", "actual_output": "a"})
     evaluate(laptop, copy_id, name="offline")
-    edits.edit_case(workspace, dataset_id, q, {"expected_output": "online"})
-    delete_cases(workspace, dataset_id, [r])
+    edits.edit_case(workspace, dataset_id, id_of["q"], {"expected_output": "online"})
+    delete_cases(workspace, dataset_id, [id_of["r"]])
     report = copy_dataset(laptop, copy_id, workspace.database.address)
     assert (report.new_cases, report.edited_cases, report.new_runs) == (1, 1, 1)
     assert pairs_of(workspace, dataset_id) == [("q", "online"), ("s", "offline"), ("new", "")]
@@ -126,7 +126,8 @@ def test_a_case_that_a_later_copy_brought_stays_deleted(workspace, laptop):
 
 @pytest.mark.parametrize("address", ["postgresql:/omar:pw@127.0.0.1:1/evals", "omar@127.0.0.1:1/evals", "postgres:/x"])
 def test_a_mistyped_url_makes_no_file(address, tmp_path, monkeypatch):
-    (folder := tmp_path / "here").mkdir()
+    folder = tmp_path / "here"
+    folder.mkdir()
     monkeypatch.chdir(folder)
     with pytest.raises(InvalidInput, match="looks like postgresql://"):
         Workspace(address)
