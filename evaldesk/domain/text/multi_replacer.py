@@ -15,15 +15,20 @@ from urllib.parse import unquote
 
 # The percent sign of a URL escape, which is itself escaped in a URL that was encoded twice.
 _PERCENT = "%(?:25)?"
+# Any byte of a UTF-8 character but its first.
+_LATER_BYTE = f"{_PERCENT}[89ab][0-9a-f]"
 # One character as JSON, HTML or a URL escapes it.
 _ESCAPE = re.compile(
     rf"\\++(?:u[0-9a-f]{{4}}|[nrt])|&#?\w{{2,8}};"
-    rf"|{_PERCENT}(?:[0-7][0-9a-f]|[c-f][0-9a-f](?:{_PERCENT}[89ab][0-9a-f]){{1,3}})",
+    rf"|{_PERCENT}(?:[0-7][0-9a-f]|[c-f][0-9a-f](?:{_LATER_BYTE}){{1,3}})",
     re.I,
 )
+# A character's first UTF-8 byte, with fewer bytes after it than it calls for.
+_UNFINISHED_CHARACTER = rf"{_PERCENT}(?:[cd][0-9a-f]|e[0-9a-f](?:{_LATER_BYTE})?|f[0-9a-f](?:{_LATER_BYTE}){{0,2}})"
+_UNFINISHED_BYTE = f"{_PERCENT}[0-9a-f]?"
 # The start of an escape at the very end of a text.
 _BROKEN_ESCAPE = re.compile(
-    r"(?:(?:%(?:25)?[89a-f][0-9a-f]){0,3}%(?:25)?[0-9a-f]?|\\++u[0-9a-f]{0,3}|&#?\w{0,8})\Z", re.I
+    rf"(?:{_UNFINISHED_CHARACTER}(?:{_UNFINISHED_BYTE})?|{_UNFINISHED_BYTE}|\\++u[0-9a-f]{{0,3}}|&#?\w{{0,8}})\Z", re.I
 )
 # One character, with the accents and the Hangul letters that combine with it.
 _CHARACTER = re.compile("(?s:.)[\u0300-\u036f\u1160-\u11ff]*")

@@ -50,12 +50,16 @@ def test_the_punctuation_around_a_text_goes_with_it_where_it_stands():
     assert MultiReplacer({"(Minji)": "[NAME]"})("(Minji), Minji!") == "[NAME], [NAME]!"
 
 
-@pytest.mark.parametrize(
-    ("quoted", "replaced"),
-    [("To Minji.Kim@co… and", "To [X]… and"), ("To " + quote("서울시 마포구 월") + "%EB%9…", "To [X]…")],
-)
-def test_a_text_that_was_cut_short_is_replaced(quoted, replaced):
-    assert MultiReplacer({EMAIL: "[X]", ADDRESS: "[X]"})(quoted) == replaced
+def test_a_text_that_was_cut_short_is_replaced():
+    assert MultiReplacer({EMAIL: "[X]"})("To Minji.Kim@co… and") == "To [X]… and"
+
+
+@pytest.mark.parametrize("encode", [quote, lambda text: quote(quote(text))], ids=["once", "twice"])
+def test_a_url_encoded_text_is_replaced_wherever_it_was_cut(encode):
+    replacer = MultiReplacer({ADDRESS: "[X]"})
+    encoded = encode(ADDRESS)
+    cuts = range(len(encode("서울시 마포구")), len(encoded))
+    assert [cut for cut in cuts if not replacer(f"To {encoded[:cut]}…").startswith("To [X]")] == []
 
 
 @pytest.mark.parametrize("quoted", ["To Minji…", "To Minji.Kang…", "To Minji.Kim@co", "100%…"])
