@@ -11,7 +11,7 @@ from evaldesk.cli.output import note, print_json, print_table, say
 from evaldesk.domain.datasets import Dataset, Scope
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.presentation.dataset_wording import import_summary, transfer_summary
+from evaldesk.presentation.dataset_wording import check_summary, import_summary, transfer_summary
 
 if TYPE_CHECKING:
     from evaldesk.services.datasets.dataset_check import FindingDetail
@@ -113,7 +113,7 @@ def check(context: typer.Context, name: str, as_json: AsJson = False, location: 
         return
     if details:
         print_table([tr("Finding"), "#", tr("Id"), tr("Field"), tr("Same as #")], map(_finding_row, details))
-    say(trn("{n} finding.", "{n} findings.", len(details)) + " " + report.summary)
+    say(trn("{n} finding.", "{n} findings.", len(details)) + " " + check_summary(report))
 
 
 @app.command(help=tr("Move a dataset to the trash."))

@@ -74,6 +74,7 @@ def _keys_shaped(*shapes: Shape) -> tuple[str, ...]:
 FIELD_LABELS = {key: field.label for key, field in CASE_FIELDS.items() if field.is_shown}
 """The fields that a user sees and chooses from."""
 CONTEXT_FIELDS = _keys_shaped(Shape.PASSAGES)
+LINE_FIELDS = _keys_shaped(Shape.ANSWERS)
 TOOL_FIELDS = _keys_shaped(Shape.TOOL_CALLS)
 TAG_FIELDS = _keys_shaped(Shape.TAGS)
 STRUCTURED_FIELDS = frozenset(CASE_FIELDS) - frozenset(_keys_shaped(Shape.TEXT))

@@ -1,7 +1,9 @@
-"""What a purge, and a copy to another workspace, report when they are done."""
+"""What a check, a purge and a copy to another workspace report when they are done."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from evaldesk.domain.findings import FindingKind
 
 
 @dataclass(frozen=True)
@@ -43,3 +45,18 @@ class TransferReport:
     new_cases: int
     edited_cases: int
     new_runs: int
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    """The figures of a full check, and the number of open findings of each kind."""
+
+    total: int
+    """The cases that the check counted."""
+    total_cases: int
+    """The count that the dataset itself keeps, which should be the same."""
+    empty_references: int
+    longest_question: int
+    longest_reference: int
+    active_run: str | None
+    counts: dict[FindingKind, int]

@@ -1,6 +1,6 @@
-"""Sentences that tell what an import, a copy to another workspace or a purge has done."""
+"""Sentences that tell what an import, a check, a copy to another workspace or a purge has done."""
 
-from evaldesk.domain.dataset_reports import PurgeReport, TransferReport
+from evaldesk.domain.dataset_reports import CheckReport, PurgeReport, TransferReport
 from evaldesk.domain.i18n import tr, trn
 
 
@@ -62,3 +62,24 @@ def _where_text_remains(report: PurgeReport) -> list[str]:
     if report.is_on_server:
         sentences.append(tr("The server's logs and backups keep old rows until its administrator expires them."))
     return sentences
+
+
+def check_summary(report: CheckReport) -> str:
+    sentences = [
+        trn(
+            "{n} case, {empty:,} with no reference answer.",
+            "{n} cases, {empty:,} with no reference answer.",
+            report.total,
+            empty=report.empty_references,
+        ),
+        tr(
+            "The longest question has {question:,} characters and the longest reference {reference:,}.",
+            question=report.longest_question,
+            reference=report.longest_reference,
+        ),
+    ]
+    if report.total != report.total_cases:
+        sentences.append(tr("The dataset's own count, {count:,}, is wrong.", count=report.total_cases))
+    if report.active_run:
+        sentences.append(tr("The run “{run}” is using the dataset.", run=report.active_run))
+    return " ".join(sentences)

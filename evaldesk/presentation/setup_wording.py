@@ -1,7 +1,7 @@
 """How the testing and the editing of a run's set-up read."""
 
 from evaldesk.domain.greeting import Greeting
-from evaldesk.domain.i18n import tr
+from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.text.normalization import one_line
 
 _LONGEST_REPLY = 120
@@ -12,3 +12,19 @@ def greeting_text(greeting: Greeting) -> str:
         return tr("It is an embeddings model with {count:,} dimensions.", count=greeting.dimensions)
     reply = one_line(greeting.reply, _LONGEST_REPLY)
     return " ".join([tr("It answered in {ms:,.0f} ms: {reply}", ms=greeting.latency_ms, reply=reply), *greeting.notes])
+
+
+def corrections_text(references: int, reworded: int) -> str:
+    """What a re-score makes of the cases that were edited since the run. Empty if there are none."""
+    sentences = []
+    if references:
+        sentences.append(trn("{n} corrected reference is used.", "{n} corrected references are used.", references))
+    if reworded:
+        sentences.append(
+            trn(
+                "{n} case now asks something else, so it is scored as it was.",
+                "{n} cases now ask something else, so they are scored as they were.",
+                reworded,
+            )
+        )
+    return " ".join(sentences)

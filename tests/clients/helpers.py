@@ -8,7 +8,7 @@ from evaldesk.domain.cases import Content
 from evaldesk.domain.spec.model_spec import ModelSpec
 from evaldesk.domain.tool_calls import arguments_of
 from evaldesk.secrets.vault import Vault
-from evaldesk.services.evaluation.dry_run import ping
+from evaldesk.services.evaluation.probes import ping
 from tests.support.app_server import Raw
 from tests.support.building import (
     dataset_with,

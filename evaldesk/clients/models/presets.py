@@ -30,3 +30,5 @@ PRESETS = (
     Preset("LM Studio", {"provider": "openai", "base_url": "http://127.0.0.1:1234/v1", **_LOCAL}),
     Preset("vLLM", {"provider": "openai", "base_url": "http://127.0.0.1:8000/v1"}),
 )
+PROVIDER_FIELDS = {"api_version": ("azure",), "context_length": ("ollama",)}
+"""The fields of the form that only some providers have, with those providers."""

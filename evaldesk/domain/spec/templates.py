@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from evaldesk.domain.case_fields import CONTEXT_FIELDS, FIELD_LABELS
+from evaldesk.domain.case_fields import CONTEXT_FIELDS, FIELD_LABELS, LINE_FIELDS
 from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import as_text, to_cell
 
@@ -25,9 +25,10 @@ def render_prompt(template: str, variables: Mapping[str, str], content: Content,
 
 
 def field_text(content: Content, key: str) -> str:
+    """A field as it reads in a prompt."""
     value = content.field(key)
     if key in CONTEXT_FIELDS:
         return "\n\n".join(value)
-    if key == "accepted_outputs":
+    if key in LINE_FIELDS:
         return "\n".join(value)
     return to_cell(key, value) if key in FIELD_LABELS else as_text(value)

@@ -1,16 +1,16 @@
 """Checking a dataset, and keeping what was found true as cases change."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import batched
 from typing import NamedTuple
 
 from evaldesk.analysis.case_checks import case_findings, digest_of
 from evaldesk.domain.cases import Case, field_label
 from evaldesk.domain.cells import texts_in, to_cell
+from evaldesk.domain.dataset_reports import CheckReport
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.findings import PAIR_KINDS, SENSITIVE_KINDS, Finding, FindingKind
-from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.i18n import tr
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.domain.text.privacy import sensitive_spans
@@ -30,42 +30,6 @@ _WHOLE_LINE = 120
 _HALF_LINE = 60
 _COMPARED_VALUE = 40
 _QUESTION_BEFORE_VALUES = 30
-
-
-@dataclass(frozen=True)
-class CheckReport:
-    """The figures of a full check, and the number of open findings of each kind."""
-
-    total: int
-    """The cases that the check counted."""
-    total_cases: int
-    """The count that the dataset itself keeps, which should be the same."""
-    empty_references: int
-    longest_question: int
-    longest_reference: int
-    active_run: str | None
-    counts: dict[FindingKind, int]
-
-    @property
-    def summary(self) -> str:
-        sentences = [
-            trn(
-                "{n} case, {empty:,} with no reference answer.",
-                "{n} cases, {empty:,} with no reference answer.",
-                self.total,
-                empty=self.empty_references,
-            ),
-            tr(
-                "The longest question has {question:,} characters and the longest reference {reference:,}.",
-                question=self.longest_question,
-                reference=self.longest_reference,
-            ),
-        ]
-        if self.total != self.total_cases:
-            sentences.append(tr("The dataset's own count, {count:,}, is wrong.", count=self.total_cases))
-        if self.active_run:
-            sentences.append(tr("The run “{run}” is using the dataset.", run=self.active_run))
-        return " ".join(sentences)
 
 
 class FindingDetail(NamedTuple):

@@ -6,7 +6,6 @@ from itertools import batched
 
 from evaldesk.analysis.pairing import GRADING_FIELDS
 from evaldesk.domain.cases import Content
-from evaldesk.domain.i18n import trn
 from evaldesk.services.results.runs import existing_run
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import revisions as revision_store
@@ -28,23 +27,6 @@ class Corrections:
     """How many of those are now graded against something else."""
     reworded: int = 0
     """Cases that now ask the app something else, and so are scored as they were."""
-
-    @property
-    def summary(self) -> str:
-        sentences = []
-        if self.references:
-            sentences.append(
-                trn("{n} corrected reference is used.", "{n} corrected references are used.", self.references)
-            )
-        if self.reworded:
-            sentences.append(
-                trn(
-                    "{n} case now asks something else, so it is scored as it was.",
-                    "{n} cases now ask something else, so they are scored as they were.",
-                    self.reworded,
-                )
-            )
-        return " ".join(sentences)
 
 
 def corrections_since(workspace: Workspace, run_id: int) -> Corrections:

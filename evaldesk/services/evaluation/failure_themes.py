@@ -15,7 +15,7 @@ from evaldesk.metrics.judging.judge import Judge
 from evaldesk.metrics.judging.themes import SAMPLE_SIZE, ask_for_themes
 from evaldesk.runner.judge_cache import JudgeCache
 from evaldesk.runner.write_buffer import WriteBuffer
-from evaldesk.services.evaluation.dry_run import until_done
+from evaldesk.services.evaluation.foreground_calls import until_done
 from evaldesk.services.results.runs import existing_run
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.access import require_creator

@@ -17,6 +17,7 @@ from evaldesk.formats.reading import SUFFIXES
 from evaldesk.metrics.auto import explanation
 from evaldesk.metrics.comparability import MIXED_VERSION, is_imported, outdated_metrics, role_used_by, scoring_key
 from evaldesk.metrics.registry import scorer_for
+from evaldesk.presentation.setup_wording import corrections_text
 from evaldesk.secrets.references import protect_spec
 from evaldesk.services.datasets.catalog import find_dataset
 from evaldesk.services.datasets.file_import import dataset_for_file
@@ -87,8 +88,8 @@ def rescore_run(workspace: Workspace, source_id: int, scoring: EvalSpec, observe
     def take_cases(connection: Connection, run_id: int, dataset: Dataset) -> None:
         corrections = find_corrections(connection, source_id)
         run_store.take_finished_cases_of(connection, run_id, source_id, corrections.revisions)
-        if corrections.summary:
-            observer.told(corrections.summary)
+        if text := corrections_text(corrections.references, corrections.reworded):
+            observer.told(text)
         recording.copy_outputs(connection, source_id, run_id)
         run_store.change(connection, run_id, source=source.source)
 

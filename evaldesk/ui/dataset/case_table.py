@@ -8,7 +8,7 @@ from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QInputMethodEvent, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QAbstractItemDelegate, QStyleOptionViewItem, QWidget
 
-from evaldesk.domain.case_fields import FIELD_LABELS
+from evaldesk.domain.case_fields import FIELD_LABELS, LINE_FIELDS
 from evaldesk.domain.cases import CUSTOM_PREFIX, Case, field_label
 from evaldesk.domain.cells import to_cell
 from evaldesk.domain.datasets import Dataset
@@ -296,4 +296,4 @@ def _row(case: Case, kinds: list[FindingKind], columns: Sequence[Column]) -> Tab
 
 
 def _cell_text(case: Case, key: str) -> str:
-    return " · ".join(case.content.accepted_outputs) if key == "accepted_outputs" else field_text(case.content, key)
+    return " · ".join(case.content.field(key)) if key in LINE_FIELDS else field_text(case.content, key)

@@ -12,6 +12,7 @@ from evaldesk.domain.cases import field_label
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.findings import PAIR_KINDS, SENSITIVE_KINDS, Finding, FindingKind
 from evaldesk.domain.i18n import tr, trn
+from evaldesk.presentation.dataset_wording import check_summary
 from evaldesk.services.datasets import dataset_check
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.dataset.finding_badge import finding_badge
@@ -123,7 +124,7 @@ class CheckPanel(QWidget):
         finally:
             self._is_checking = False
         if dataset.id == self._dataset.id:
-            self._facts = report.summary
+            self._facts = check_summary(report)
             self.show()
             await self._backend.refresh()
             self._list_findings(takes_focus=takes_focus)

@@ -221,7 +221,7 @@ class ConnectionEditor(ItemEditor):
     @latest_task
     async def _read_again(self) -> None:
         """Read the last reply with the present key paths, without calling the app again."""
-        from evaldesk.services.evaluation.dry_run import ping
+        from evaldesk.services.evaluation.probes import ping
 
         if earlier := self.ping.shown:
             self.ping.present(await self.backend.call(ping, self.body(), Content(""), earlier))
@@ -237,7 +237,7 @@ class ConnectionEditor(ItemEditor):
 
     @task
     async def _ping(self) -> None:
-        from evaldesk.services.evaluation.dry_run import ping
+        from evaldesk.services.evaluation.probes import ping
 
         finish_typing(self)
         self.notice.hide()

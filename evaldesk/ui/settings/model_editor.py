@@ -6,10 +6,11 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QCompleter, QLayout, QTabWidget
 
-from evaldesk.clients.models.presets import PRESETS
+from evaldesk.clients.models.presets import PRESETS, PROVIDER_FIELDS
 from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.spec.model_spec import ModelSpec
+from evaldesk.presentation.setup_wording import greeting_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.items.picker import ItemPicker
@@ -148,12 +149,12 @@ class ModelEditor(ItemEditor):
         self._show_provider_fields()
 
     def _show_provider_fields(self) -> None:
-        self.form.parts["api_version"].setVisible(self._provider == "azure")
-        self.form.parts["context_length"].setVisible(self._provider == "ollama")
+        for key, providers in PROVIDER_FIELDS.items():
+            self.form.parts[key].setVisible(self._provider in providers)
 
     @task
     async def _list_models(self) -> None:
-        from evaldesk.services.evaluation.dry_run import model_names
+        from evaldesk.services.evaluation.probes import model_names
 
         body = await self.sendable_body()
         names = await run_with_progress(self, self.backend, tr("Asking the server…"), model_names, body)
@@ -168,11 +169,11 @@ class ModelEditor(ItemEditor):
 
     @task
     async def _test(self) -> None:
-        from evaldesk.services.evaluation.dry_run import greet_model
+        from evaldesk.services.evaluation.probes import greet_model
 
         body = await self.sendable_body()
-        outcome = await run_with_progress(self, self.backend, tr("Waiting for the answer…"), greet_model, body)
-        self.notice.say(outcome, "good")
+        greeting = await run_with_progress(self, self.backend, tr("Waiting for the answer…"), greet_model, body)
+        self.notice.say(greeting_text(greeting), "good")
 
 
 def model_picker(backend: Backend, title: str) -> ItemPicker:

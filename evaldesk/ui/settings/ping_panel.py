@@ -20,7 +20,7 @@ from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 
 if TYPE_CHECKING:
-    from evaldesk.services.evaluation.dry_run import Ping
+    from evaldesk.services.evaluation.probes import Ping
 
 _MOST_VALUES = 1000
 _DEEPEST_LEVEL = 20

@@ -7,6 +7,7 @@ from evaldesk.domain.errors import Cancelled
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import Run
 from evaldesk.domain.spec.eval_spec import ScoringSpec
+from evaldesk.presentation.setup_wording import corrections_text
 from evaldesk.presentation.wording import case_count
 from evaldesk.services.evaluation.auto_collection import AutoChoices, auto_choices
 from evaldesk.services.evaluation.corrections import corrections_since
@@ -62,9 +63,9 @@ async def rescore_with_dialog(parent: QWidget, backend: Backend, run: Run) -> in
     """Ask for the metrics, and start re-scoring. Returns the new run's id."""
     spec = await backend.call(stored_spec, run.id)
     auto = await backend.call(auto_choices, run.dataset_id)
-    corrections = await backend.call(corrections_since, run.id)
+    corrections = await _corrections_text(backend, run)
     dialog = RescoreDialog(parent, backend, run, spec, auto)
-    dialog.intro.setText(f"{dialog.intro.text()} {corrections.summary}".strip())
+    dialog.intro.setText(f"{dialog.intro.text()} {corrections}".strip())
     return dialog.run_id if await accepted(dialog) else None
 
 
@@ -74,7 +75,7 @@ async def rescore_like(parent: QWidget, backend: Backend, run: Run, like: Run) -
     Returns the new run's id, or raises `Cancelled`.
     """
     spec = await backend.call(scoring_of_run, like.id, rescored_name(run))
-    text = (await backend.call(corrections_since, run.id)).summary
+    text = await _corrections_text(backend, run)
     if hosts := [origin(model.base_url) for model in spec.models.values()]:
         text += " " + tr(
             "Up to {cases} will be sent to {hosts}. Verdicts that are cached will cost nothing.",
@@ -86,3 +87,8 @@ async def rescore_like(parent: QWidget, backend: Backend, run: Run, like: Run) -
         raise Cancelled
     await obtain_consent(parent, backend, spec.calling_sections())
     return await backend.call(launch_rescore, run.id, spec)
+
+
+async def _corrections_text(backend: Backend, run: Run) -> str:
+    corrections = await backend.call(corrections_since, run.id)
+    return corrections_text(corrections.references, corrections.reworded)

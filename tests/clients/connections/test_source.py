@@ -2,7 +2,7 @@ import pytest
 
 from evaldesk.domain.cases import Content
 from evaldesk.formats.curl import read_curl
-from evaldesk.services.evaluation.dry_run import ping
+from evaldesk.services.evaluation.probes import ping
 from tests.support.building import (
     dataset_with,
     evaluate,

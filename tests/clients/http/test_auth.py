@@ -3,7 +3,7 @@ import json
 from urllib.parse import parse_qs
 
 from evaldesk.domain.cases import Content
-from evaldesk.services.evaluation.dry_run import ping
+from evaldesk.services.evaluation.probes import ping
 from tests.support.app_server import Raw
 from tests.support.building import (
     echo_set,

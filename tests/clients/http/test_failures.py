@@ -5,8 +5,8 @@ import pytest
 
 from evaldesk.clients.http.failures import FailureScope, failure_from_payload, failure_from_status
 from evaldesk.secrets.redactor import Redactor
+from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import resume_run
-from evaldesk.services.evaluation.run_session import Observer
 from evaldesk.services.results.reports import run_report
 from tests.clients.helpers import (
     run_prompt,

@@ -3,7 +3,8 @@ import json
 import pytest
 
 from evaldesk.domain.errors import InvalidInput
-from evaldesk.services.evaluation.dry_run import greet_model, model_names
+from evaldesk.presentation.setup_wording import greeting_text
+from evaldesk.services.evaluation.probes import greet_model, model_names
 from tests.clients.helpers import (
     run_judge,
     run_prompt,
@@ -88,7 +89,7 @@ def test_a_servers_models_are_listed_in_order_by_their_plain_names(workspace, se
 def test_testing_a_model_shows_its_reply(workspace, server):
     replies = {"/chat/completions": chat_reply("Hi")}
     server.answer = lambda request: replies[request.path]
-    assert greet_model(workspace, {"base_url": server.url, "model": "a"}).endswith("ms: Hi")
+    assert greeting_text(greet_model(workspace, {"base_url": server.url, "model": "a"})).endswith("ms: Hi")
 
 
 def test_a_key_that_is_refused_and_echoed_is_not_shown(workspace, server):

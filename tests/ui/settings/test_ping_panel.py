@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from evaldesk.domain.outcomes import Generation
-from evaldesk.services.evaluation.dry_run import Ping
+from evaldesk.services.evaluation.probes import Ping
 from evaldesk.ui.settings.ping_panel import PingPanel
 
 REPLY = {"docs": [{"body": "one"}, {"body": "two"}], "choices": [{"passages": ["three"]}]}

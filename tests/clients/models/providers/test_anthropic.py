@@ -1,5 +1,5 @@
 from evaldesk.clients.models.providers.base import ChatRequest
-from evaldesk.services.evaluation.dry_run import model_names
+from evaldesk.services.evaluation.probes import model_names
 from tests.clients.helpers import (
     provider_with,
     run_prompt,
