@@ -1,4 +1,4 @@
-"""JUnit XML, which CI systems show as test results."""
+"""Writes JUnit XML, which CI systems show as test results."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -7,33 +7,45 @@ from xml.sax.saxutils import escape, quoteattr
 
 from evaldesk.domain.text.normalization import one_line
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_COUNTERS = {"failure": "failures", "error": "errors", "skipped": "skipped"}
+# XML 1.0 cannot hold these, even when they are escaped.
+_FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_COUNT_ATTRIBUTE_OF_PROBLEM = {"failure": "failures", "error": "errors", "skipped": "skipped"}
 
 
 class Test(NamedTuple):
+    """One case, as a JUnit `testcase`."""
+
     name: str
     seconds: float
     problem: str | None
-    """`failure`, `error` or `skipped`."""
+    """`failure`, `error` or `skipped`, or None for a case that passed."""
     detail: str
+    """Shown with the problem."""
 
 
 def write_junit(file: TextIO, suite: str, total: int, problems: Mapping[str, int], tests: Iterable[Test]) -> None:
-    counts = " ".join(f'{counter}="{problems.get(problem, 0)}"' for problem, counter in _COUNTERS.items())
-    file.write(f'<?xml version="1.0" encoding="utf-8"?>\n<testsuites tests="{total}" {counts}>\n')
-    file.write(f'<testsuite name={_attribute(suite)} tests="{total}" {counts}>\n')
-    for name, seconds, problem, detail in tests:
-        inner = (
-            f"<{problem} message={_attribute(detail)}>{escape(_NOT_XML.sub(chr(0xFFFD), detail))}</{problem}>"
-            if problem
-            else ""
-        )
-        file.write(
-            f'<testcase classname={_attribute(suite)} name={_attribute(name)} time="{seconds:.3f}">{inner}</testcase>\n'
-        )
+    """Writes one test suite. The counts, `total` and `problems`, are given so that `tests` can be streamed."""
+    problem_counts = (f'{name}="{problems.get(problem, 0)}"' for problem, name in _COUNT_ATTRIBUTE_OF_PROBLEM.items())
+    counts = f'tests="{total}" {" ".join(problem_counts)}'
+    suite_name = _attribute(suite)
+    file.write('<?xml version="1.0" encoding="utf-8"?>\n')
+    file.write(f"<testsuites {counts}>\n<testsuite name={suite_name} {counts}>\n")
+    for test in tests:
+        attributes = f'classname={suite_name} name={_attribute(test.name)} time="{test.seconds:.3f}"'
+        file.write(f"<testcase {attributes}>{_problem_element(test)}</testcase>\n")
     file.write("</testsuite>\n</testsuites>\n")
 
 
+def _problem_element(test: Test) -> str:
+    if not test.problem:
+        return ""
+    return f"<{test.problem} message={_attribute(test.detail)}>{escape(_legal_xml(test.detail))}</{test.problem}>"
+
+
 def _attribute(text: str) -> str:
-    return quoteattr(_NOT_XML.sub("\ufffd", one_line(text)))
+    """The text as a one-line attribute value, in its quotes."""
+    return quoteattr(_legal_xml(one_line(text)))
+
+
+def _legal_xml(text: str) -> str:
+    return _FORBIDDEN_IN_XML.sub("\N{REPLACEMENT CHARACTER}", text)

@@ -1,16 +1,18 @@
-"""Which column of a file holds which field of a case."""
+"""Works out which column of a file holds which field of a case."""
 
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from evaldesk.domain.case_fields import CASE_FIELDS, FIELD_LABELS
 from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 
-# Best first, spelled as `header_key` gives them.
-_HEADERS = {
+# The headers that each field is known by: best first, and spelled as `header_key` gives them.
+_HEADER_WORDS = {
     "input": "input question userinput query q questions inputs userquery userquestion questiontext prompt "
     "instruction problem 질문 문의 질의 입력 문제 질문내용 문의내용 사용자질문 고객질문 고객문의 프롬프트",
     "expected_output": "expectedoutput referenceanswer reference groundtruth groundtruths expected expectedanswer "
@@ -31,82 +33,121 @@ _HEADERS = {
     "metadata": "additionalmetadata metadata 메타데이터",
     "reference_form": "referenceform",
 }
-_KNOWN = {field: headers.split() for field, headers in _HEADERS.items()}
-# The reference answer, unless another column is; then the app's output, as in Ragas.
+_HEADERS_OF_FIELD = {field: words.split() for field, words in _HEADER_WORDS.items()}
+_FIELD_OF_HEADER = {header: field for field, headers in _HEADERS_OF_FIELD.items() for header in headers}
+# These hold the reference answer. If another column does, they hold the app's output, as in Ragas.
 _ANSWER_HEADERS = ("answer", "answers", "a", "답변", "답", "답안", "답변내용", "대답", "상담사답변", "상담원답변")
-# Beside an instruction or a prompt, as in fine-tuning files, these hold the wanted answer.
-_TRAINING_PAIRS = {"instruction": "output", "prompt": "completion"}
-_FIELD_OF_HEADER = {header: field for field, headers in _KNOWN.items() for header in headers}
+# In fine-tuning files, the wanted answer is in "output" beside "instruction", and in "completion" beside "prompt".
+_FINE_TUNING_ANSWER_OF_QUESTION = {"instruction": "output", "prompt": "completion"}
+
+_NOT_LETTER_OR_DIGIT = re.compile(r"[\W_]+")
+_START_OF_REMARK = re.compile(r"[(\[/]")
+# A cell this long is a sentence, and not a header with a remark.
+_SENTENCE_LENGTH = 60
+_MAX_LISTED_NAMES = 30
+_LISTED_NAME_LIMIT = 40
+
+
+class _HeaderKeys(NamedTuple):
+    """The keys that a header can be recognised by. An empty one matches nothing."""
+
+    whole: str = ""
+    before_remark: str = ""
+    """Of what stands before a remark or a translation, as in `질문 (필수)` and `Question / 질문`."""
 
 
 def header_key(header: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).casefold())
-
-
-def _keys(header: str) -> list[str]:
-    """A header's own key, then the keys of its parts: `질문 (필수)`, `Question / 질문`."""
-    if header.startswith(CUSTOM_PREFIX):
-        return []
-    header = unicodedata.normalize("NFKC", header)
-    parts = re.split(r"[(\[/]", header) if len(header) < 60 else []
-    return [header_key(header), *map(header_key, parts[:1])]
+    """A header in the form in which it is compared: in lower case, without spaces or punctuation."""
+    return _NOT_LETTER_OR_DIGIT.sub("", unicodedata.normalize("NFKC", header).casefold())
 
 
 def is_question_header(header: str) -> bool:
-    return any(_FIELD_OF_HEADER.get(key) == "input" for key in _keys(header))
+    return any(_FIELD_OF_HEADER.get(key) == "input" for key in _keys_of(header))
 
 
 def is_known_header(header: str) -> bool:
-    return any(key in _FIELD_OF_HEADER or key in _ANSWER_HEADERS for key in _keys(header))
+    return any(key in _FIELD_OF_HEADER or key in _ANSWER_HEADERS for key in _keys_of(header))
 
 
 def resolve_mapping(columns: Sequence[str], chosen: Mapping[str, str], *, has_header: bool = True) -> dict[str, str]:
-    """Field → column: the user's choices, with suggestions for the rest. `input` may be missing."""
+    """The column for each field: the user's choices, with suggestions for the rest. `input` may be missing.
+
+    A field for which an empty column is chosen stays unmapped.
+    """
     for field in chosen:
         if field not in CASE_FIELDS:
             known = ", ".join(FIELD_LABELS)
             raise InvalidInput(tr("A case has no field “{field}”. Fields: {known}.", field=field, known=known))
-    mapping = {field: find_column(columns, column) for field, column in chosen.items() if column}
-    free = [column for column in columns if column not in mapping.values()]
+    mapping = {field: _find_column(columns, column) for field, column in chosen.items() if column}
+    if has_header:
+        return _with_suggestions(mapping, columns, chosen)
+    return mapping if chosen else _mapping_by_position(columns)
 
-    def claim(field: str, headers: Sequence[str]) -> None:
-        if field in chosen or field in mapping:
+
+def quoted_list(names: Sequence[str]) -> str:
+    """Names of columns or sheets for a message, cut short where they are long or many."""
+    shown = ", ".join(f"“{name[:_LISTED_NAME_LIMIT]}”" for name in names[:_MAX_LISTED_NAMES])
+    return f"{shown}, …" if len(names) > _MAX_LISTED_NAMES else shown
+
+
+def _with_suggestions(mapping: Mapping[str, str], columns: Sequence[str], chosen: Mapping[str, str]) -> dict[str, str]:
+    """The mapping, with a column suggested by its header for each field that the user left open."""
+    suggested = dict(mapping)
+    free_columns = [column for column in columns if column not in mapping.values()]
+    keys_of_column = {column: _keys_of(column) for column in free_columns}
+
+    def suggest(field: str, headers: Sequence[str]) -> None:
+        if field in chosen or field in suggested:
             return
-        for exactness in (1, 2):
-            for header in headers:
-                if matches := [column for column in free if header in _keys(column)[:exactness]]:
-                    mapping[field] = matches[0]
-                    free.remove(matches[0])
-                    return
+        pairs = [(header, column) for header in headers for column in free_columns]
+        exact = (column for header, column in pairs if keys_of_column[column].whole == header)
+        with_remark = (column for header, column in pairs if keys_of_column[column].before_remark == header)
+        if best := next(chain(exact, with_remark), None):
+            suggested[field] = best
+            free_columns.remove(best)
 
-    if not has_header:
-        if not chosen:
-            mapping = dict(zip(("input", "expected_output"), columns[: 2 if len(columns) == 2 else 1], strict=False))
-        return mapping
-    if {"instruction", "input"} <= set(map(header_key, free)):
-        claim("input", ["instruction"])
-        claim("context", ["input"])
-    claim("input", _KNOWN["input"])
-    claim("expected_output", _KNOWN["expected_output"])
-    claim("expected_output", _ANSWER_HEADERS)
-    if paired := _TRAINING_PAIRS.get(header_key(mapping.get("input", ""))):
-        claim("expected_output", [paired])
-    for field, headers in _KNOWN.items():
-        claim(field, headers)
-    claim("actual_output", _ANSWER_HEADERS)
-    return mapping
+    # In Alpaca's layout, "input" is the material that the instruction is about.
+    if {"instruction", "input"} <= set(map(header_key, free_columns)):
+        suggest("input", ["instruction"])
+        suggest("context", ["input"])
+    suggest("input", _HEADERS_OF_FIELD["input"])
+    suggest("expected_output", _HEADERS_OF_FIELD["expected_output"])
+    suggest("expected_output", _ANSWER_HEADERS)
+    if answer_header := _FINE_TUNING_ANSWER_OF_QUESTION.get(header_key(suggested.get("input", ""))):
+        suggest("expected_output", [answer_header])
+    for field, headers in _HEADERS_OF_FIELD.items():
+        suggest(field, headers)
+    suggest("actual_output", _ANSWER_HEADERS)
+    return suggested
 
 
-def find_column(columns: Sequence[str], wanted: str) -> str:
+def _mapping_by_position(columns: Sequence[str]) -> dict[str, str]:
+    """The guess for a file without a header. Among three columns or more, any could be the answer."""
+    match columns:
+        case [question, answer]:
+            return {"input": question, "expected_output": answer}
+        case [question, *_]:
+            return {"input": question}
+    return {}
+
+
+def _find_column(columns: Sequence[str], wanted: str) -> str:
+    """The column with this name, or else the only one that differs from it just in case and punctuation."""
     if wanted in columns:
         return wanted
     alike = [column for column in columns if header_key(column) == header_key(wanted)]
     if len(alike) == 1:
         return alike[0]
     raise InvalidInput(
-        tr("The file has no column “{column}”. Its columns: {columns}.", column=wanted, columns=listed(columns))
+        tr("The file has no column “{column}”. Its columns: {columns}.", column=wanted, columns=quoted_list(columns))
     )
 
 
-def listed(columns: Sequence[str]) -> str:
-    return ", ".join(f"“{column[:40]}”" for column in columns[:30]) + (", …" if len(columns) > 30 else "")
+def _keys_of(header: str) -> _HeaderKeys:
+    if header.startswith(CUSTOM_PREFIX):
+        return _HeaderKeys()
+    header = unicodedata.normalize("NFKC", header)
+    remark = _START_OF_REMARK.search(header)
+    if remark and len(header) < _SENTENCE_LENGTH:
+        return _HeaderKeys(header_key(header), header_key(header[: remark.start()]))
+    return _HeaderKeys(header_key(header))

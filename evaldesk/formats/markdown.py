@@ -1,42 +1,65 @@
-"""A report as Markdown."""
+"""Renders a report as Markdown."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 from evaldesk.domain.text.normalization import one_line
-from evaldesk.formats.document import Block, CaseCard, Figures, Grid, Heading, Paragraph, Text
+from evaldesk.formats.document import Block, CaseCard, Figures, Grid, Heading, Paragraph, Text, text_and_tone
 
-_MARKDOWN_SIGN = re.compile(r"[\\`*_\[\]<>|#&~!$]|(?<=\w):(?=//)|@|(?<=www)\.")
-_MARKDOWN_CASES = 20
+_MAX_CASES = 20
+_TEXT_LIMIT = 500
+_SPECIAL_CHARACTER = re.compile(
+    r"[\\`*_\[\]<>|#&~!$]"  # Markup
+    r"|(?<=\w):(?=//)|(?<=www)\."  # What makes an address a link
+)
+# At the start of a paragraph, these would make it a list or a heading's underline.
+_BLOCK_MARKER = re.compile(r"^(?P<number>\d*)(?P<marker>[-+.)=])")
 
 
 def as_markdown(title: str, blocks: Iterable[Block]) -> str:
-    """Short enough for a pull request's comment: no charts, and only the first cases."""
-    parts, cases = [f"# {_inert(title)}"], 0
+    """The report, short enough for a pull request's comment: it has no charts, and only the first cases."""
+    parts = [f"# {_escaped(title)}"]
+    case_count = 0
     for block in blocks:
-        if isinstance(block, Heading):
-            parts.append(f"## {_inert(block.text)}")
-        elif isinstance(block, Paragraph):
-            parts.append(
-                f"**{_inert(block.text)}**"
-                if block.is_lead
-                else re.sub(r"^(\d*)([-+.)=])", r"\1\\\2", _inert(block.text))
-            )
-        elif isinstance(block, Figures):
-            parts.append(_markdown_grid([caption for caption, _ in block.tiles], [[value for _, value in block.tiles]]))
-        elif isinstance(block, Grid):
-            parts.append(_markdown_grid(*block))
-        elif isinstance(block, CaseCard) and (cases := cases + 1) <= _MARKDOWN_CASES + 1:
-            parts.append(f"- **{_inert(block.status)}** {_inert(block.title)}" if cases <= _MARKDOWN_CASES else "- …")
+        match block:
+            case Heading():
+                parts.append(f"## {_escaped(block.text)}")
+            case Paragraph():
+                parts.append(_paragraph(block))
+            case Figures():
+                captions = [caption for caption, _ in block.tiles]
+                figures = [figure for _, figure in block.tiles]
+                parts.append(_table(captions, [figures]))
+            case Grid():
+                parts.append(_table(block.headers, block.rows))
+            case CaseCard():
+                case_count += 1
+                if case_count <= _MAX_CASES:
+                    parts.append(f"- **{_escaped(block.status)}** {_escaped(block.title)}")
+                elif case_count == _MAX_CASES + 1:
+                    parts.append("- …")
     return "\n\n".join(parts) + "\n"
 
 
-def _inert(text: Text) -> str:
+def _paragraph(paragraph: Paragraph) -> str:
+    text = _escaped(paragraph.text)
+    if paragraph.is_lead:
+        return f"**{text}**"
+    return _BLOCK_MARKER.sub(r"\g<number>\\\g<marker>", text)
+
+
+def _table(headers: Sequence[str], rows: Sequence[Sequence[Text]]) -> str:
+    rule = "|---" * len(headers) + "|"
+    return "\n".join([_table_row(headers), rule, *map(_table_row, rows)])
+
+
+def _table_row(cells: Sequence[Text]) -> str:
+    return "| " + " | ".join(map(_escaped, cells)) + " |"
+
+
+def _escaped(text: Text) -> str:
+    """The text on one line, where it makes no markup, link or mention."""
+    words, _ = text_and_tone(text)
+    escaped = _SPECIAL_CHARACTER.sub(r"\\\g<0>", one_line(words, _TEXT_LIMIT))
     # A zero-width space keeps an @ from notifying anyone.
-    line = one_line(text if isinstance(text, str) else text[0], 500)
-    return _MARKDOWN_SIGN.sub(lambda sign: "@\u200b" if sign[0] == "@" else "\\" + sign[0], line)
-
-
-def _markdown_grid(headers: Sequence[str], rows: Sequence[Sequence[Text]]) -> str:
-    lines = ["| " + " | ".join(map(_inert, row)) + " |" for row in (headers, *rows)]
-    return "\n".join([lines[0], "|---" * len(headers) + "|", *lines[1:]])
+    return escaped.replace("@", "@\N{ZERO WIDTH SPACE}")
