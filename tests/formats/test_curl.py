@@ -25,7 +25,7 @@ EXPECTED = {
         'curl ^"https://app.test/ask?v=2^" ^\r\n -H ^"X-Key: $APP_KEY^" ^\r\n --data-raw ^"^{^\\^"query^\\^":^\\^"hi^\\^",^\\^"말투^\\^":^\\^"it\'s^\\^"^}^"',
     ],
 )
-def test_commands_as_people_copy_them(command):
+def test_a_command_is_read_from_any_shell(command):
     assert read_curl(command) == EXPECTED
 
 
@@ -35,6 +35,28 @@ def test_the_question_goes_in_the_users_last_message():
     assert [message["content"] for message in messages] == ["Be kind", "{{golden.input}}"]
 
 
+def test_a_body_with_a_placeholder_is_left_as_it_is():
+    body = {"question": "hi", "text": "{{golden.input}}"}
+    assert read_curl(f"curl localhost:1 -d {shlex.quote(json.dumps(body))}")["payload"] == body
+
+
+def test_an_address_without_a_scheme_is_http():
+    assert read_curl("curl localhost:1/ask -d {}")["url"] == "http://localhost:1/ask"
+
+
+@pytest.mark.parametrize(
+    ("options", "headers"),
+    [
+        ("-u me:pass", {"Authorization": "Basic bWU6cGFzcw=="}),
+        ("--oauth2-bearer abc", {"Authorization": "Bearer abc"}),
+        ("-sSb a=1", {"Cookie": "a=1"}),
+        ("--user-agent=Bot --compressed", {"User-Agent": "Bot"}),
+    ],
+)
+def test_options_that_stand_for_headers_become_headers(options, headers):
+    assert read_curl(f"curl {options} localhost:1 -d {{}}")["headers"] == headers
+
+
 @pytest.mark.parametrize(
     ("command", "message"),
     [
@@ -42,6 +64,8 @@ def test_the_question_goes_in_the_users_last_message():
         ("curl 'x", "not closed"),
         ("curl x -d @body.json", "from a file"),
         ("curl x", "by POST"),
+        ("curl x -X PUT -d {}", "by POST"),
+        ("curl -d {}", "has no URL"),
     ],
 )
 def test_what_cannot_be_used_is_named(command, message):
