@@ -42,11 +42,12 @@ def top_level_values(text: str) -> Iterator[tuple[int, Any]]:
     line_end = "\n" if "\n" in text else "\r"
     line_number = 1
     previous_start = 0
-    start = _end_of_match(_SPACE, text, 0)
+    first_start = _end_of_match(_SPACE, text, 0)
+    start = first_start
     while start < len(text):
         line_number += text.count(line_end, previous_start, start)
         try:
-            value, end = _parse_value(text, start, is_first=start == 0)
+            value, end = _parse_value(text, start, is_first=start == first_start)
         except RecursionError:
             raise too_deep() from None
         yield line_number, value

@@ -10,8 +10,9 @@ def test_each_value_comes_with_its_line(between):
     assert list(top_level_values('{"q": 1}' + between + '{"q": 2}')) == [(1, {"q": 1}), (3, {"q": 2})]
 
 
-def test_the_first_value_may_go_on_past_its_line():
-    assert list(top_level_values('{"q": 1,\n "a": 2}')) == [(1, {"q": 1, "a": 2})]
+@pytest.mark.parametrize(("leading_space", "line"), [("", 1), (" ", 1), ("\n", 2)])
+def test_the_first_value_may_go_on_past_its_line(leading_space, line):
+    assert list(top_level_values(leading_space + '{"q": 1,\n "a": 2}')) == [(line, {"q": 1, "a": 2})]
 
 
 def test_numbers_keep_their_spelling_and_nan_is_empty():
