@@ -16,12 +16,16 @@ from evaldesk.ui.preferences import note_workspace
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import Question, accepted, choose_file
 from evaldesk.ui.widgets.page import Destination, Offer, Page
-from evaldesk.ui.widgets.table import table_filters
 from evaldesk.ui.workspace_dialog import WorkspaceDialog
 
 
 def export_filters() -> list[str]:
-    return [*table_filters(), "JSON (*.json)", "JSON Lines (*.jsonl)"]
+    """Excel comes first, since most exports are for a spreadsheet."""
+    # Only now, since the first window should not wait for the readers.
+    from evaldesk.formats.dataset_formats import DATASET_FORMATS
+
+    formats = sorted(DATASET_FORMATS, key=lambda file_format: file_format.suffix != ".xlsx")
+    return [f"{tr(file_format.name)} (*{file_format.suffix})" for file_format in formats]
 
 
 class DatasetActions(QObject):

@@ -33,14 +33,14 @@ STEPS = [
 
 
 def as_command(step):
-    return f"xdotool type --delay 90 {KEYS[step]}; sleep 0.3" if step in KEYS else f"xdotool key {step}; sleep 1"
+    return f"xdotool type --delay 90 {KEYS[step]}; sleep 0.3" if step in KEYS else f"xdotool key {step}; sleep 1.2"
 
 
 @pytest.mark.skipif(not (KOREAN_DESKTOP.exists() and shutil.which("ibus")), reason="No Hangul input method")
 def test_hangul_is_saved_as_it_was_typed(workspace):
     dataset_id = dataset_with(workspace, [("old", "old")] * 3, "고객센터")
     window = shlex.join([sys.executable, "-P", "-m", "evaldesk", "--workspace", workspace.database.address])
-    until_shown = "xdotool search --sync --onlyvisible --name Evaldesk; sleep 3"
+    until_shown = "xdotool search --sync --onlyvisible --name Evaldesk; sleep 4"
     script = "\n".join([f"timeout 60 {window} &", until_shown, *map(as_command, STEPS), "wait $!"])
     subprocess.run([KOREAN_DESKTOP, "bash", "-c", script], timeout=90, check=False)
     contents = [case.content for case in cases_of(workspace, dataset_id)]
