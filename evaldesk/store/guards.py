@@ -1,6 +1,7 @@
 """Triggers on PostgreSQL, for the limits that a row policy cannot state."""
 
 import re
+from typing import NamedTuple
 
 from sqlalchemy import Connection, text
 
@@ -54,21 +55,33 @@ END $$;
 
 DROP FUNCTION IF EXISTS guard_runs CASCADE;
 """
-# By table: the arguments of `guard_teammates`.
-_ERASABLE = {
-    "jobs": ("name message", ""),
-    "runs": ("name source spec eval_path", "summary themes"),
-    "results": ("output error reasoning fields", "fields"),
-    "scores": ("reason tally", "tally"),
-    "evidence": ("body", ""),
-    "labels": ("note", "note"),
+
+
+class _PurgeableColumns(NamedTuple):
+    """What a dataset's creator may change in a teammate's row: the arguments of `guard_teammates`."""
+
+    erasable: tuple[str, ...]
+    """Markers may take the place of text in these."""
+    emptiable: tuple[str, ...] = ()
+
+
+_PURGEABLE = {
+    "jobs": _PurgeableColumns(erasable=("name", "message")),
+    "runs": _PurgeableColumns(erasable=("name", "source", "spec", "eval_path"), emptiable=("summary", "themes")),
+    "results": _PurgeableColumns(erasable=("output", "error", "reasoning", "fields"), emptiable=("fields",)),
+    "scores": _PurgeableColumns(erasable=("reason", "tally"), emptiable=("tally",)),
+    "evidence": _PurgeableColumns(erasable=("body",)),
+    "labels": _PurgeableColumns(erasable=("note",), emptiable=("note",)),
 }
 
 
 def install(connection: Connection) -> None:
+    """Create the functions and their triggers, or bring them up to date."""
     # Without parameters, so that the driver leaves the percent signs alone.
     connection.exec_driver_sql(_FUNCTIONS, execution_options={"no_parameters": True})
-    for table, (erasable, emptiable) in _ERASABLE.items():
+    for table, columns in _PURGEABLE.items():
+        erasable = " ".join(columns.erasable)
+        emptiable = " ".join(columns.emptiable)
         trigger = f"BEFORE UPDATE ON {table} FOR EACH ROW EXECUTE FUNCTION guard_teammates('{erasable}', '{emptiable}')"
         connection.execute(text(f"CREATE OR REPLACE TRIGGER guard_teammates {trigger}"))
     for table in ("revisions", "findings"):

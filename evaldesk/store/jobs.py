@@ -17,11 +17,11 @@ class Orders(NamedTuple):
 
     requested_status: JobStatus | None
     cost: float
-    """An agent's posts add to it."""
+    """The job's cost so far, which an agent's posts add to."""
 
 
 def every(connection: Connection) -> list[Job]:
-    """Newest first."""
+    """The jobs that the user can see, newest first."""
     return _select(connection)
 
 
@@ -30,6 +30,7 @@ def get(connection: Connection, job_id: int) -> Job | None:
 
 
 def active(connection: Connection) -> list[Job]:
+    """The jobs that are stored as pending or running, whether or not their process lives."""
     return _select(connection, jobs.c.status.in_(ACTIVE_STATUSES))
 
 
@@ -76,6 +77,7 @@ def advance(connection: Connection, job_id: int, fence: int, increments: Mapping
 
 
 def orders(connection: Connection, job_id: int) -> Orders:
+    """Read what other processes may have changed."""
     row = connection.execute(select(jobs.c.requested_status, jobs.c.cost).where(jobs.c.id == job_id)).one()
     return Orders(JobStatus(row.requested_status) if row.requested_status else None, row.cost)
 
@@ -85,6 +87,7 @@ def remove(connection: Connection, job_id: int) -> None:
 
 
 def _sums(increments: Mapping[str, float]) -> dict[str, ColumnElement[Any]]:
+    """The values of an UPDATE that adds these amounts to their columns."""
     return {column: jobs.c[column] + amount for column, amount in increments.items()}
 
 

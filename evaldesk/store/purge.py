@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Select,
     Table,
     Text,
     cast,
@@ -56,8 +57,10 @@ from evaldesk.store.tables import (
 )
 from evaldesk.store.tables import judge_cache as judge_cache_table
 
-# A column that can hold users' text is in one of these three tables. A test sees to that.
-# Besides the revisions: a purge rewrites these.
+# Besides the revisions' content, each column that can hold users' text is in one of these three lists.
+# A test sees to that.
+
+# A purge replaces the text in these.
 REWRITTEN: dict[Table, tuple[str, ...]] = {
     results: ("output", "error", "reasoning", "fields"),
     scores: ("reason", "tally"),
@@ -80,8 +83,10 @@ REPORTED: dict[Table, tuple[str, ...]] = {
     prompt_versions: ("body",),
 }
 _CONTENT_NAMES = [column.name for column in revision_store.CONTENT_COLUMNS]
-# By table: the column that says whose row it is, and the table which that names.
-_HOLDERS = {"run_id": runs, "item_id": items, "dataset_id": datasets}
+# A search reads whole tables, and holds this many rows in memory.
+_ROWS_AT_ONCE = 500
+# A statement of `blank_revisions` holds its list of ids up to three times.
+_CASES_AT_ONCE = ID_BATCH // 4
 
 
 class Holders(NamedTuple):
@@ -91,16 +96,31 @@ class Holders(NamedTuple):
     runs: list[str]
     items: list[str]
     has_others: bool
+    """It is also in a row that belongs to none of these, such as a setting."""
 
 
-def all_revisions(connection: Connection) -> Iterator[tuple[int, int, bool, Content]]:
-    """Each revision's id, its dataset, whether it is a case's current one, and its content."""
+class StoredRevision(NamedTuple):
+    id: int
+    dataset_id: int
+    is_current: bool
+    content: Content
+
+
+class _Parent(NamedTuple):
+    """The dataset, run or saved item that the rows of a table belong to."""
+
+    table: Table | None
+    id_column: ColumnElement[int]
+    """The column of those rows that holds its id."""
+
+
+def all_revisions(connection: Connection) -> Iterator[StoredRevision]:
+    """Every revision that the user can see, in any dataset."""
     query = select(revisions.c.id, revisions.c.dataset_id, cases.c.revision_id, *revision_store.CONTENT_COLUMNS)
-    for rows in connection.execute(
-        query.select_from(revisions.outerjoin(cases, cases.c.id == revisions.c.case_id))
-    ).partitions(500):
-        for row in rows:
-            yield row[0], row[1], row[0] == row[2], revision_store.from_row(row[3:])
+    query = query.select_from(revisions.outerjoin(cases, cases.c.id == revisions.c.case_id))
+    for rows in connection.execute(query).partitions(_ROWS_AT_ONCE):
+        for revision_id, dataset_id, current_id, *content in rows:
+            yield StoredRevision(revision_id, dataset_id, revision_id == current_id, revision_store.from_row(content))
 
 
 def past_revisions(connection: Connection, dataset_id: int) -> dict[int, list[Content]]:
@@ -111,77 +131,95 @@ def past_revisions(connection: Connection, dataset_id: int) -> dict[int, list[Co
         select(run_cases.c.case_id).join(runs).where(runs.c.dataset_id == dataset_id),
     )
     query = select(revisions.c.case_id, *revision_store.CONTENT_COLUMNS)
+    query = query.where(revisions.c.case_id.in_(case_ids), revisions.c.id.not_in(current))
     past: dict[int, list[Content]] = {}
-    for row in connection.execute(query.where(revisions.c.case_id.in_(case_ids), revisions.c.id.not_in(current))):
-        past.setdefault(row[0], []).append(revision_store.from_row(row[1:]))
+    for case_id, *content in connection.execute(query):
+        past.setdefault(case_id, []).append(revision_store.from_row(content))
     return past
 
 
 def overwrite_revision(connection: Connection, revision_id: int, content: Content) -> None:
-    values = dict(zip(_CONTENT_NAMES, revision_store.to_row(content), strict=True))
-    connection.execute(update(revisions).where(revisions.c.id == revision_id).values(values))
+    connection.execute(update(revisions).where(revisions.c.id == revision_id).values(_content_values(content)))
+
+
+def _content_values(content: Content) -> dict[str, Any]:
+    """A revision's content, by column."""
+    return dict(zip(_CONTENT_NAMES, revision_store.to_row(content), strict=True))
 
 
 def rewrite_other_text(connection: Connection, replacer: MultiReplacer) -> None:
+    """Replace the texts in the `REWRITTEN` columns, and drop the cached judge entries that hold one."""
     for table, names in REWRITTEN.items():
-        key = list(table.primary_key)
         for name in names:
-            rows = connection.execute(
-                select(table.c[name], *key).where(table.c[name].is_not(None), _may_purge(connection, table))
-            )
-            for value, *key_values in [
-                (new, *row[1:]) for row in rows if (new := _erased(replacer, name, row[0])) != row[0]
-            ]:
-                is_row = (column == part for column, part in zip(key, key_values, strict=True))
-                connection.execute(update(table).where(*is_row).values({name: value}))
-    # Those that a clearing of the cache keeps: the steps that a judge derived from criteria.
-    kept = connection.execute(select(judge_cache_table.c.key, judge_cache_table.c.entry)).all()
-    for cache_key in [cache_key for cache_key, entry in kept if replacer.finds(entry)]:
-        connection.execute(delete(judge_cache_table).where(judge_cache_table.c.key == cache_key))
+            _rewrite_column(connection, table, name, replacer)
+    # Clearing the cache keeps the steps that a judge derived from criteria, so those are searched.
+    for key, entry in connection.execute(select(judge_cache_table.c.key, judge_cache_table.c.entry)).all():
+        if replacer.finds(entry):
+            connection.execute(delete(judge_cache_table).where(judge_cache_table.c.key == key))
 
 
-def _erased(replacer: MultiReplacer, name: str, value: Any) -> Any:
-    """What is stored as JSON keeps its shape, and the keys that the code reads it by."""
-    if name == "fields":
+def _rewrite_column(connection: Connection, table: Table, name: str, replacer: MultiReplacer) -> None:
+    key_columns = list(table.primary_key)
+    query = select(table.c[name], *key_columns).where(table.c[name].is_not(None), _may_purge(connection, table))
+    # Collected first, so that the table does not change while it is read.
+    changes = []
+    for value, *key in connection.execute(query):
+        erased = _erased(replacer, name, value)
+        if erased != value:
+            changes.append((key, erased))
+    for key, erased in changes:
+        has_key = (column == part for column, part in zip(key_columns, key, strict=True))
+        connection.execute(update(table).where(*has_key).values({name: erased}))
+
+
+def _erased(replacer: MultiReplacer, column: str, value: Any) -> Any:
+    """A stored value without the texts. JSON keeps its shape, and the keys that the code reads it by."""
+    if column == "fields":
         return to_json({key: replacer.within(field) for key, field in json.loads(value).items()})
-    if name == "body" or (name == "tally" and value.startswith("[")):
+    is_json_text = column == "body" or (column == "tally" and value.startswith("["))
+    if is_json_text:
         return to_json(map_text(json.loads(value), replacer)) if replacer.finds(value) else value
     return map_text(value, replacer)
 
 
 def drop_derived_text(connection: Connection, user: str, dataset_ids: Iterable[int]) -> None:
+    """Clear the `EMPTIED` columns: the judge's cache, and runs' summaries and themes."""
     judge_cache.clear_for_purge(connection, user, dataset_ids)
     connection.execute(update(runs).where(_may_purge(connection, runs)).values(summary=None, themes=None))
 
 
 def holders_of(connection: Connection, replacer: MultiReplacer) -> Holders:
-    """Searches every column that can hold text, as it is stored."""
-    ids: dict[Table | None, set[int]] = defaultdict(set)
+    """Find what still holds one of the texts, by searching every column that can hold text as it is stored."""
+    holder_ids: dict[Table | None, set[int]] = defaultdict(set)
     searched = [(revisions, tuple(_CONTENT_NAMES)), *REWRITTEN.items(), *EMPTIED.items(), *REPORTED.items()]
     for table, names in searched:
-        link, holder = _holder_of(table)
-        query = select(table.c[link] if link else literal(0), *(cast(table.c[name], Text) for name in names))
-        for rows in connection.execute(query).partitions(500):
-            ids[holder].update(row[0] for row in rows if any(text and replacer.finds(text) for text in row[1:]))
+        parent = _parent_of(table)
+        query = select(parent.id_column, *(cast(table.c[name], Text) for name in names))
+        for rows in connection.execute(query).partitions(_ROWS_AT_ONCE):
+            for parent_id, *texts in rows:
+                if any(text and replacer.finds(text) for text in texts):
+                    holder_ids[parent.table].add(parent_id)
 
     def names_in(table: Table) -> list[str]:
         named = connection.execute(select(table.c.id, table.c.name).order_by(table.c.id))
-        return [name for row_id, name in named if row_id in ids[table]]
+        return [name for row_id, name in named if row_id in holder_ids[table]]
 
-    return Holders(names_in(datasets), names_in(runs), names_in(items), bool(ids[None]))
+    return Holders(names_in(datasets), names_in(runs), names_in(items), has_others=bool(holder_ids[None]))
 
 
-def _holder_of(table: Table) -> tuple[str | None, Table | None]:
-    """The column that says which dataset, run or item a row belongs to, and the table that it points to."""
+def _parent_of(table: Table) -> _Parent:
     if table is jobs:
-        return "id", runs
-    if table in _HOLDERS.values():
-        return "id", table
-    return next(((column, holder) for column, holder in _HOLDERS.items() if column in table.c), (None, None))
+        return _Parent(runs, jobs.c.id)
+    if table in (datasets, runs, items):
+        return _Parent(table, table.c.id)
+    for column, parent in (("run_id", runs), ("item_id", items), ("dataset_id", datasets)):
+        if column in table.c:
+            return _Parent(parent, table.c[column])
+    return _Parent(None, literal(0))
 
 
 def note_purged(connection: Connection, dataset_id: int, case_ids: Iterable[int], before: float) -> None:
-    """Call it while the cases exist. Their revisions up to that moment count as erased."""
+    """Record that these cases' revisions up to a moment were erased. Call it while the cases exist."""
     for batch in batched(case_ids, ID_BATCH):
         uuids = connection.execute(select(cases.c.uuid).where(cases.c.id.in_(batch))).scalars().all()
         connection.execute(
@@ -200,26 +238,23 @@ def moment_of_last_earlier_revision(connection: Connection, case_id: int) -> flo
 
 
 def purged_before(connection: Connection, dataset_id: int) -> dict[str, float]:
-    """By case UUID."""
+    """By case UUID: the moment up to which its revisions were erased."""
     query = select(purged_cases.c.uuid, purged_cases.c.before).where(purged_cases.c.dataset_id == dataset_id)
     return dict(connection.execute(query).all())
 
 
 def marked_revisions(connection: Connection, dataset_id: int) -> list[int]:
-    """Those that may hold a marker, and so may have been purged."""
+    """The ids of the revisions that may hold a marker such as [PHONE], and so may have been purged."""
     has_bracket = (column.contains("[", autoescape=True) for column in revision_store.CONTENT_COLUMNS)
-    return list(
-        connection.execute(
-            select(revisions.c.id).where(revisions.c.dataset_id == dataset_id, or_(*has_bracket))
-        ).scalars()
-    )
+    query = select(revisions.c.id).where(revisions.c.dataset_id == dataset_id, or_(*has_bracket))
+    return list(connection.execute(query).scalars())
 
 
 def blank_revisions(connection: Connection, dataset_id: int, case_ids: Iterable[int], before: float = inf) -> None:
     """Erase these cases' revisions but the current one, and what runs wrote about them. Scores stay."""
-    blank = dict(zip(_CONTENT_NAMES, revision_store.to_row(Content(PURGED)), strict=True))
+    blank = _content_values(Content(PURGED))
     run_ids = select(runs.c.id).where(runs.c.dataset_id == dataset_id)
-    for batch in batched(case_ids, ID_BATCH // 4):
+    for batch in batched(case_ids, _CASES_AT_ONCE):
         current = select(cases.c.revision_id).where(cases.c.id.in_(batch))
         is_erased = revisions.c.case_id.in_(batch), revisions.c.id.not_in(current), revisions.c.created_at <= before
         connection.execute(update(revisions).where(*is_erased).values(blank))
@@ -228,39 +263,49 @@ def blank_revisions(connection: Connection, dataset_id: int, case_ids: Iterable[
             run_cases.c.case_id.in_(batch),
             run_cases.c.revision_id.in_(select(revisions.c.id).where(*is_erased)),
         )
-
-        def is_of_them(table: Table) -> ColumnElement[bool]:
-            return tuple_(table.c.run_id, table.c.case_id).in_(uses)  # noqa: B023
-
-        for table, name in ((results, "output"), (results, "error"), (results, "reasoning"), (scores, "reason")):
-            connection.execute(update(table).where(is_of_them(table), table.c[name] != "").values({name: PURGED}))
-        connection.execute(update(results).where(is_of_them(results)).values(fields=None))
-        connection.execute(update(scores).where(is_of_them(scores)).values(tally=None))
-        connection.execute(delete(evidence).where(is_of_them(evidence)))
+        _blank_results(connection, uses)
         connection.execute(
             update(labels).where(labels.c.dataset_id == dataset_id, labels.c.case_id.in_(batch)).values(note="")
         )
 
 
+def _blank_results(connection: Connection, uses: Select[*tuple[Any, ...]]) -> None:
+    """Erase what runs wrote about cases. `uses` selects pairs of a run's id and a case's."""
+
+    def is_chosen(table: Table) -> ColumnElement[bool]:
+        return tuple_(table.c.run_id, table.c.case_id).in_(uses)
+
+    for table, name in ((results, "output"), (results, "error"), (results, "reasoning"), (scores, "reason")):
+        connection.execute(update(table).where(is_chosen(table), table.c[name] != "").values({name: PURGED}))
+    connection.execute(update(results).where(is_chosen(results)).values(fields=None))
+    connection.execute(update(scores).where(is_chosen(scores)).values(tally=None))
+    connection.execute(delete(evidence).where(is_chosen(evidence)))
+
+
 def file_holds(path: Path, replacer: MultiReplacer) -> bool:
-    """A backup may have an older schema, so it is searched without the tables' definitions."""
+    """Whether a backup holds one of the texts. One that cannot be read is taken to."""
     try:
         with closing(open_read_only(path)) as connection:
-            names = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
-            rows = (
-                row for name in set(names) & set(metadata.tables) for row in connection.execute(f"SELECT * FROM {name}")
-            )
-            return any(isinstance(cell, str) and replacer.finds(cell) for row in rows for cell in row)
+            # A backup may have an older schema, so it is searched without the tables' definitions.
+            names = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+            for name in names.intersection(metadata.tables):
+                rows = connection.execute(f"SELECT * FROM {name}")
+                if any(isinstance(cell, str) and replacer.finds(cell) for row in rows for cell in row):
+                    return True
+            return False
     except sqlite3.Error:
         return True
 
 
 def _may_purge(connection: Connection, table: Table) -> ColumnElement[bool]:
-    """In a team, a purge reaches the user's own runs and datasets, and teammates' runs on those datasets."""
-    if not (login := login_of(connection)):
+    """The rows of a table that a purge reaches. In a team: the user's own, and teammates' on the user's datasets."""
+    login = login_of(connection)
+    if not login:
         return true()
-    own = select(datasets.c.id).where(datasets.c.creator == login).correlate(None)
     if "run_id" in table.c:
         return table.c.run_id.in_(select(runs.c.id).where(_may_purge(connection, runs)))
     is_mine = table.c.creator == login
-    return is_mine | table.c.dataset_id.in_(own) if "dataset_id" in table.c else is_mine
+    if "dataset_id" not in table.c:
+        return is_mine
+    my_datasets = select(datasets.c.id).where(datasets.c.creator == login).correlate(None)
+    return is_mine | table.c.dataset_id.in_(my_datasets)

@@ -4,49 +4,51 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import batched
 
-from sqlalchemy import Connection, delete, insert, literal, select, update
+from sqlalchemy import ColumnElement, Connection, Table, delete, insert, literal, select, update
 
 from evaldesk.domain.outcomes import CaseResult, Generation, Score, ScoreState, Verdict
 from evaldesk.store.sql import ID_BATCH, insert_rows, to_json
 from evaldesk.store.tables import evidence, results, run_cases, runs, scores, tickets
 
-OutputRow = tuple[int, int, Generation]
+# These are plain tuples because a run makes several for each case.
+type OutputRow = tuple[int, int, Generation]
 """A case's id, the repeat and what the app gave."""
-ScoreRow = tuple[int, int, int, Score]
+type ScoreRow = tuple[int, int, int, Score]
 """A case's id, the `repeat` of the scores table, the metric's position and the score."""
-VerdictRow = tuple[int, CaseResult]
+type VerdictRow = tuple[int, CaseResult]
 """A case's id, and how it ended."""
 
 
 def save_outputs(connection: Connection, run_id: int, rows: Sequence[OutputRow]) -> None:
-    insert_rows(
-        connection,
-        results,
-        [
-            (run_id, case_id, repeat, *given[:-1], to_json(given.fields) if given.fields else None)
-            for case_id, repeat, given in rows
-        ],
-    )
+    # A `Generation` has its values in the order of the table's columns.
+    stored = [
+        (run_id, case_id, repeat, *values, to_json(fields) if fields else None)
+        for case_id, repeat, (*values, fields) in rows
+    ]
+    insert_rows(connection, results, stored)
 
 
 def save_scores(connection: Connection, run_id: int, rows: Sequence[ScoreRow]) -> None:
-    figures, explained = [], []
+    """Store scores, with the evidence of those that have some."""
+    score_rows = []
+    evidence_rows = []
     for case_id, repeat, metric, score in rows:
-        grader = score.grader and score.grader.value
-        figures.append(
+        grader = score.grader.value if score.grader else None
+        score_rows.append(
             (run_id, case_id, repeat, metric, score.state.value, score.value, score.reason, score.tally, grader)
         )
         if score.evidence:
-            explained.append((run_id, case_id, repeat, metric, to_json(score.evidence)))
-    insert_rows(connection, scores, figures)
-    insert_rows(connection, evidence, explained)
+            evidence_rows.append((run_id, case_id, repeat, metric, to_json(score.evidence)))
+    insert_rows(connection, scores, score_rows)
+    insert_rows(connection, evidence, evidence_rows)
 
 
 def save_verdicts(connection: Connection, run_id: int, rows: Sequence[VerdictRow]) -> None:
-    alike: defaultdict[CaseResult, list[int]] = defaultdict(list)
+    """Store how cases ended, with one statement for all the cases that ended alike."""
+    cases_by_result: defaultdict[CaseResult, list[int]] = defaultdict(list)
     for case_id, result in rows:
-        alike[result].append(case_id)
-    for result, case_ids in alike.items():
+        cases_by_result[result].append(case_id)
+    for result, case_ids in cases_by_result.items():
         is_unstable = result.passed_repeats > 0 and result.failed_repeats > 0
         for batch in batched(case_ids, ID_BATCH):
             chosen = update(run_cases).where(run_cases.c.run_id == run_id, run_cases.c.case_id.in_(batch))
@@ -65,38 +67,42 @@ def counters_for(results: Counter[CaseResult]) -> Counter[str]:
 
 
 def copy_outputs(connection: Connection, source_id: int, run_id: int) -> None:
-    """Of the cases that the run `run_id` has."""
-    own = select(run_cases.c.case_id).where(run_cases.c.run_id == run_id)
-    copied = select(literal(run_id), *list(results.c)[1:]).where(
-        results.c.run_id == source_id, results.c.case_id.in_(own)
-    )
-    connection.execute(insert(results).from_select(list(results.c), copied))
+    """Give a run the outputs that another has for its cases."""
+    own_cases = select(run_cases.c.case_id).where(run_cases.c.run_id == run_id)
+    columns = [literal(run_id) if column is results.c.run_id else column for column in results.c]
+    copies = select(*columns).where(results.c.run_id == source_id, results.c.case_id.in_(own_cases))
+    connection.execute(insert(results).from_select(list(results.c), copies))
 
 
 def forget_errors(connection: Connection, run_id: int, repeats: int) -> None:
     """Make the cases that have an error wait again. They keep the outputs and scores that were good."""
-    has_error = run_cases.c.run_id == run_id, run_cases.c.has_error
-    errored = select(run_cases.c.case_id).where(*has_error)
-    is_mean = (scores.c.repeat == 0) & literal(repeats > 1)
-    connection.execute(
-        delete(scores).where(
-            scores.c.run_id == run_id, scores.c.case_id.in_(errored), (scores.c.state == ScoreState.ERROR) | is_mean
-        )
-    )
-    connection.execute(
-        delete(results).where(results.c.run_id == run_id, results.c.case_id.in_(errored), results.c.error.is_not(None))
-    )
-    for table, kept, keys in ((evidence, scores, ("repeat", "metric")), (tickets, results, ("repeat",))):
-        still_there = select(kept.c.case_id).where(
-            *(kept.c[key] == table.c[key] for key in ("run_id", "case_id", *keys))
-        )
-        connection.execute(
-            delete(table).where(table.c.run_id == run_id, table.c.case_id.in_(errored), ~still_there.exists())
-        )
+    has_error = (run_cases.c.run_id == run_id) & run_cases.c.has_error
+    errored_cases = select(run_cases.c.case_id).where(has_error)
+
+    def delete_of_errored_cases(table: Table, condition: ColumnElement[bool]) -> None:
+        connection.execute(delete(table).where(table.c.run_id == run_id, table.c.case_id.in_(errored_cases), condition))
+
+    is_mean_of_repeats = (scores.c.repeat == 0) & literal(repeats > 1)
+    delete_of_errored_cases(scores, (scores.c.state == ScoreState.ERROR) | is_mean_of_repeats)
+    delete_of_errored_cases(results, results.c.error.is_not(None))
+    delete_of_errored_cases(evidence, _has_no_row_in(scores, evidence))
+    delete_of_errored_cases(tickets, _has_no_row_in(results, tickets))
+    _take_back_verdicts(connection, run_id, has_error)
+
+
+def _has_no_row_in(parent: Table, child: Table) -> ColumnElement[bool]:
+    """Whether a row of `child` belongs to no row of `parent`, whose key it repeats."""
+    has_same_key = (column == child.c[column.name] for column in parent.primary_key)
+    return ~select(parent.c.case_id).where(*has_same_key).exists()
+
+
+def _take_back_verdicts(connection: Connection, run_id: int, is_chosen: ColumnElement[bool]) -> None:
+    """Clear the verdicts of the chosen `run_cases`, and take them off the run's counters."""
     columns = [run_cases.c[name] for name in CaseResult._fields]
-    rows = connection.execute(select(*columns).where(*has_error))
+    rows = connection.execute(select(*columns).where(is_chosen))
     taken_back = counters_for(Counter(CaseResult(Verdict(verdict), *counts) for verdict, *counts in rows))
     if taken_back:
         lowered = {name: runs.c[name] - count for name, count in taken_back.items()}
         connection.execute(update(runs).where(runs.c.id == run_id).values(lowered))
-    connection.execute(update(run_cases).where(*has_error).values(dict.fromkeys([*CaseResult._fields, "is_unstable"])))
+    cleared = dict.fromkeys([*CaseResult._fields, "is_unstable"])
+    connection.execute(update(run_cases).where(is_chosen).values(cleared))

@@ -17,6 +17,7 @@ from evaldesk.store.tickets import HAS_ARRIVED, IS_AWAITED
 if TYPE_CHECKING:
     from evaldesk.domain.spec.eval_spec import EvalSpec
 
+# The fields of a `Run` that are no column of its table.
 _DERIVED = {
     "dataset_name": datasets.c.name,
     "has_themes": runs.c.themes.is_not(None),
@@ -48,22 +49,26 @@ _COUNTERS = (
 
 
 class EditedCase(NamedTuple):
+    """A case that has been edited since a run took it."""
+
     case_id: int
     revision_in_run: int
     current_revision: int
 
 
 def every(connection: Connection) -> list[Run]:
-    """Newest first."""
-    return _with_runs(connection, job_store.every(connection))
+    """The runs that the user can see, newest first."""
+    return _runs_of(connection, job_store.every(connection))
 
 
 def get(connection: Connection, run_id: int) -> Run | None:
     job = job_store.get(connection, run_id)
-    return next(iter(_with_runs(connection, [job], runs.c.id == run_id)), None) if job else None
+    if job is None:
+        return None
+    return next(iter(_runs_of(connection, [job], runs.c.id == run_id)), None)
 
 
-def _with_runs(connection: Connection, jobs: Sequence[Job], *conditions: ColumnElement[bool]) -> list[Run]:
+def _runs_of(connection: Connection, jobs: Sequence[Job], *conditions: ColumnElement[bool]) -> list[Run]:
     """The runs that these jobs make, in their order."""
     query = select(*_COLUMNS).join_from(runs, datasets).where(*conditions)
     rows = {row["id"]: row for row in connection.execute(query).mappings()}
@@ -124,16 +129,17 @@ def rename(connection: Connection, run_id: int, name: str) -> None:
 
 
 def take_cases(connection: Connection, run_id: int, dataset_id: int, case_ids: Sequence[int] | None = None) -> None:
-    """The current revisions of these cases, or of all."""
+    """Give a run the current revisions of these cases, or with None of all the dataset's."""
     current = select(literal(run_id), cases.c.id, cases.c.case_order, cases.c.revision_id)
     if case_ids is None:
         _take(connection, run_id, current.where(cases.c.dataset_id == dataset_id))
-    for batch in batched(case_ids or (), ID_BATCH):
+        return
+    for batch in batched(case_ids, ID_BATCH):
         _take(connection, run_id, current.where(cases.c.id.in_(batch)))
 
 
 def take_finished_cases_of(connection: Connection, run_id: int, source_id: int, newer: Mapping[int, int]) -> None:
-    """As the other run saw them, but for the `newer` revisions, by case id."""
+    """Give a run another's finished cases, as that one saw them. `newer` has revisions to use instead, by case id."""
     theirs = select(literal(run_id), run_cases.c.case_id, run_cases.c.case_order, run_cases.c.revision_id)
     _take(connection, run_id, theirs.where(run_cases.c.run_id == source_id, run_cases.c.verdict.is_not(None)))
     if newer:
@@ -156,14 +162,18 @@ def edited_cases(connection: Connection, run_id: int) -> list[EditedCase]:
 
 
 def _take(connection: Connection, run_id: int, snapshot: Select[*tuple[Any, ...]]) -> None:
+    """Add the selected cases to a run and to its total."""
     statement = insert(run_cases).from_select(["run_id", "case_id", "case_order", "revision_id"], snapshot)
     taken = connection.execute(statement.execution_options(preserve_rowcount=True)).rowcount
     add_to_counters(connection, run_id, {"total": taken})
 
 
 def lacks_outputs(connection: Connection, run: Run, *, errors_too: bool) -> bool:
-    counted = results.c.run_id == run.id, *([results.c.error.is_(None)] if errors_too else [])
-    saved = connection.execute(select(func.count()).where(*counted)).scalar_one()
+    """Whether a case or a repeat has no output yet. With `errors_too`, an error does not count as an output."""
+    query = select(func.count()).where(results.c.run_id == run.id)
+    if errors_too:
+        query = query.where(results.c.error.is_(None))
+    saved = connection.execute(query).scalar_one()
     return saved < run.total * run.repeats
 
 
@@ -187,7 +197,7 @@ def show_progress_on_job(connection: Connection, run_id: int) -> None:
 
 
 def remove(connection: Connection, run: Run) -> None:
-    """Also removes the revisions of deleted cases that only this run kept."""
+    """Delete a run and its job, and the revisions of deleted cases that only this run kept."""
     own = select(run_cases.c.revision_id).where(run_cases.c.run_id == run.id)
     others = select(runs.c.id).where(runs.c.dataset_id == run.dataset_id, runs.c.id != run.id)
     used_elsewhere = select(run_cases.c.case_id).where(

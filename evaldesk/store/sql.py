@@ -23,16 +23,16 @@ def login_of(connection: Connection) -> str | None:
 
 
 def is_in_reach(connection: Connection) -> ColumnElement[bool]:
-    """Of a dataset. Row security says the same, but does not bind the administrator."""
+    """Whether the user may see a dataset. Row security says the same, but does not bind the administrator."""
     login = login_of(connection)
-    return (
-        (datasets.c.creator == login) | ((datasets.c.scope == Scope.WORKSPACE) & ~datasets.c.staged)
-        if login
-        else true()
-    )
+    if not login:
+        return true()
+    is_shared = (datasets.c.scope == Scope.WORKSPACE) & ~datasets.c.staged
+    return (datasets.c.creator == login) | is_shared
 
 
 def take_ids(connection: Connection, count: int = 1) -> range:
+    """Reserve new ids. All tables share one counter."""
     if login_of(connection):
         # Members cannot write the counter itself.
         end = connection.execute(select(func.take_ids(count))).scalar_one()
@@ -47,12 +47,15 @@ def insert_rows(
     connection: Connection, table: Table, rows: Sequence[tuple[Any, ...]], *, or_ignore: bool = False
 ) -> None:
     """Insert tuples in the table's column order, without SQLAlchemy's cost per row."""
-    if rows:
-        names = ", ".join(f'"{column.name}"' for column in table.c)
-        marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * len(table.c))
-        connection.exec_driver_sql(
-            f"INSERT INTO {table.name} ({names}) VALUES ({marks})" + " ON CONFLICT DO NOTHING" * or_ignore, list(rows)
-        )
+    if not rows:
+        return
+    names = ", ".join(f'"{column.name}"' for column in table.c)
+    placeholder = "?" if connection.dialect.paramstyle == "qmark" else "%s"
+    placeholders = ", ".join([placeholder] * len(table.c))
+    statement = f"INSERT INTO {table.name} ({names}) VALUES ({placeholders})"
+    if or_ignore:
+        statement += " ON CONFLICT DO NOTHING"
+    connection.exec_driver_sql(statement, list(rows))
 
 
 def holds_text(
@@ -70,4 +73,5 @@ def holds_text(
 
 
 def inside_json(text: str) -> str:
+    """The text as a JSON string spells it, without the quotes."""
     return json.dumps(text, ensure_ascii=False)[1:-1]

@@ -38,10 +38,10 @@ class Moment(TypeDecorator[datetime]):
     cache_ok = True
 
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.astimezone(UTC).replace(tzinfo=None)
+        return value.astimezone(UTC).replace(tzinfo=None) if value else None
 
     def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.replace(tzinfo=UTC)
+        return value.replace(tzinfo=UTC) if value else None
 
 
 def now() -> datetime:
@@ -72,7 +72,7 @@ datasets = Table(
     Column("deleted_at", Moment),
     # Being filled, and visible to nobody.
     Column("staged", Boolean, nullable=False),
-    # Of the file that an eval file named, for as long as the cases equal it.
+    # The digest of the file that an eval file named, for as long as the cases equal that file.
     Column("source_digest", String(64)),
     Index("datasets_live_name", "creator", "name", unique=True, sqlite_where=_IS_LIVE, postgresql_where=_IS_LIVE),
 )
@@ -88,7 +88,7 @@ cases = Table(
     Index("cases_in_order", "dataset_id", "case_order"),
 )
 
-# So that copying the dataset from another workspace does not bring them back.
+# The cases that were deleted, so that copying the dataset from another workspace does not bring them back.
 deleted_cases = Table(
     "deleted_cases",
     metadata,
@@ -121,6 +121,7 @@ revisions = Table(
     Index("revisions_of_dataset", "dataset_id"),
 )
 
+# What a dataset's check found in its cases, such as a duplicate or a phone number.
 findings = Table(
     "findings",
     metadata,
@@ -135,6 +136,7 @@ findings = Table(
     sqlite_with_rowid=False,
 )
 
+# Long work that can be paused and resumed, with its status, progress, spend and spending cap.
 jobs = Table(
     "jobs",
     metadata,
@@ -186,7 +188,7 @@ runs = Table(
     Column("scoring_key", String(32), nullable=False),
     Column("scored_by", JSON, nullable=False),
     Column("repeats", Integer, nullable=False),
-    # Of the outputs; the judge and embeddings count under scoring.
+    # The cost of the outputs. The judge and embeddings count under `scoring_cost`.
     Column("cost", Float, nullable=False),
     Column("scoring_cost", Float, nullable=False),
     Column("scoring_calls", Integer, nullable=False),
@@ -202,6 +204,7 @@ runs = Table(
 )
 
 _HAS_ARRIVED = text("arrived IS NOT NULL")
+# The revision of each case that a run took, and how the case ended.
 run_cases = Table(
     "run_cases",
     metadata,
@@ -223,6 +226,7 @@ run_cases = Table(
     sqlite_with_rowid=False,
 )
 
+# What the app gave for each repeat of a case. From `output` on, the columns are those of a `Generation`.
 results = Table(
     "results",
     metadata,
@@ -256,7 +260,7 @@ scores = Table(
     sqlite_with_rowid=False,
 )
 
-# Apart from the scores, which stay small enough to scan.
+# What a score was based on, as JSON. It is kept apart so that the scores stay small enough to scan.
 evidence = Table(
     "evidence",
     metadata,
@@ -286,6 +290,7 @@ tickets = Table(
     Index("tickets_open", "run_id", "expires_at", sqlite_where=_IS_OPEN, postgresql_where=_IS_OPEN),
 )
 
+# The judge's replies. Clearing the cache leaves those that are marked `is_kept`.
 judge_cache = Table(
     "judge_cache",
     metadata,
@@ -309,6 +314,7 @@ labels = Table(
     Column("note", Text, nullable=False),
 )
 
+# Saved models, connections, prompts, collections and comparisons.
 items = Table(
     "items",
     metadata,
