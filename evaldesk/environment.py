@@ -16,14 +16,19 @@ from evaldesk.assets import asset_path
 from evaldesk.domain.i18n import use_catalogue
 
 _APP = "Evaldesk"
-# macOS refuses more.
+# The limit on open files to ask for. macOS refuses more.
 _ENOUGH_OPEN_FILES = 10_240
+# At Python's default, the collector walks every imported module again and again during start-up.
+_ALLOCATIONS_PER_COLLECTION = 50_000
+_LARGEST_LOG_BYTES = 2**20
+_GETTEXT_VARIABLES = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
 LANGUAGES = ("system", "en", "ko")
 
 
 def prepare_process() -> None:
-    # At the default of 700, the collector walks every imported module again and again during start-up.
-    gc.set_threshold(50_000)
+    """Tune the interpreter for a quick start and exit, and load the translations."""
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+    # Frozen objects are spared the last collection, which would only delay the exit.
     atexit.register(gc.freeze)
     # httpx loads its own command line, with Rich and Pygments, wherever it can.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
@@ -31,27 +36,28 @@ def prepare_process() -> None:
 
 
 def most_open_files() -> int:
-    """As many as the system will allow this process, once it has asked."""
+    """Raise this process's limit on open files as far as is useful and allowed, and return that number."""
     if sys.platform == "win32":
         return _ENOUGH_OPEN_FILES
     import resource
 
-    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _ENOUGH_OPEN_FILES if most == resource.RLIM_INFINITY else min(most, _ENOUGH_OPEN_FILES)
-    if 0 <= allowed < wanted:
+    soft_limit, hard_limit = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _ENOUGH_OPEN_FILES if hard_limit == resource.RLIM_INFINITY else min(hard_limit, _ENOUGH_OPEN_FILES)
+    if 0 <= soft_limit < wanted:
         try:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard_limit))
         except OSError, ValueError:
-            return allowed
+            return soft_limit
     return wanted
 
 
 def data_folder() -> Path:
+    """Where the default workspace, the log and the user's choices are kept. It may not exist yet."""
     return Path(os.environ.get("EVALDESK_HOME") or platformdirs.user_data_path(_APP, appauthor=False))
 
 
 def private_data_folder() -> Path:
-    """Made if need be. The system's own is closed to other accounts, also if an earlier version made it."""
+    """The data folder, made if need be. The default one is closed to other accounts, even if it was there before."""
     folder = data_folder()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     if not os.environ.get("EVALDESK_HOME"):
@@ -64,10 +70,12 @@ def log_path() -> Path:
 
 
 def chosen_language() -> str:
-    with suppress(OSError, ValueError):
-        if (code := (data_folder() / "language").read_text("ascii")) in LANGUAGES:
-            return code
-    return "system"
+    """The user's choice among `LANGUAGES`."""
+    try:
+        code = (data_folder() / "language").read_text("ascii")
+    except OSError, ValueError:
+        return "system"
+    return code if code in LANGUAGES else "system"
 
 
 def choose_language(code: str) -> None:
@@ -76,19 +84,19 @@ def choose_language(code: str) -> None:
 
 
 def use_language() -> None:
-    """The one that the user chose, or else the system's."""
+    """Load the translations for the language that the user chose, or else for the system's."""
     code = chosen_language()
-    # Windows and macOS set none of the variables that gettext reads, so the locale is asked there.
-    system = (
-        None
-        if any(map(os.environ.get, ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")))
-        else [(locale.getlocale()[0] or "en")[:2].lower()]
-    )
-    use_catalogue(
-        gettext.translation(
-            "evaldesk", asset_path("translations"), system if code == "system" else [code], fallback=True
-        )
-    )
+    languages = _system_languages() if code == "system" else [code]
+    use_catalogue(gettext.translation("evaldesk", asset_path("translations"), languages, fallback=True))
+
+
+def _system_languages() -> list[str] | None:
+    """The locale's language, or None where gettext can find it in the environment."""
+    if any(os.environ.get(name) for name in _GETTEXT_VARIABLES):
+        return None
+    # Windows and macOS set none of those variables.
+    locale_name, _ = locale.getlocale()
+    return [(locale_name or "en")[:2].lower()]
 
 
 def log_crash(error: BaseException) -> Path | None:
@@ -97,7 +105,9 @@ def log_crash(error: BaseException) -> Path | None:
 
     try:
         (private_data_folder() / log_path().name).touch(0o600)
-        handler = RotatingFileHandler(log_path(), maxBytes=2**20, backupCount=1, encoding="utf-8", errors="replace")
+        handler = RotatingFileHandler(
+            log_path(), maxBytes=_LARGEST_LOG_BYTES, backupCount=1, encoding="utf-8", errors="replace"
+        )
     except OSError:
         return None
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))

@@ -11,10 +11,19 @@ from evaldesk.environment import data_folder, private_data_folder
 from evaldesk.secrets.vault import Vault
 from evaldesk.store.database import Database
 
-_URL = re.compile(r"://|^\s*postgres\w*:|^[^/\\]+@[\w.-]+(?::\d+)?/\w+$", re.I)
+_URL = re.compile(
+    r"""
+    ://
+    | ^\s*postgres\w*:                    # with too few slashes
+    | ^[^/\\]+@[\w.-]+(?::\d+)?/\w+$      # login@host:port/database, without the scheme
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 class Workspace:
+    """An open database with its user and their vault of secrets. Every service takes one."""
+
     def __init__(
         self,
         address: str | Path | None,
@@ -32,6 +41,7 @@ class Workspace:
 
     @property
     def is_shared(self) -> bool:
+        """Whether it is a team's workspace on a server."""
         return self.database.login is not None
 
     def close(self) -> None:
@@ -43,31 +53,44 @@ def default_workspace() -> Path:
 
 
 def is_url(address: str) -> bool:
-    """Also of a mistyped one, which as a path would quietly make a new file."""
+    """Whether an address is a URL, even a mistyped one, which as a path would quietly make a new file."""
     return bool(_URL.search(address))
 
 
 def _open(address: str, vault: Vault, password: str | None) -> Database:
-    if not is_url(address):
-        from evaldesk.store.file_database import FileDatabase
+    if is_url(address):
+        return _open_server(address, vault, password)
+    return _open_file(Path(address))
 
-        if Path(address) == default_workspace():
-            with suppress(OSError):
-                private_data_folder()
-        return FileDatabase(Path(address))
+
+def _open_file(path: Path) -> Database:
+    from evaldesk.store.file_database import FileDatabase
+
+    if path == default_workspace():
+        with suppress(OSError):
+            private_data_folder()
+    return FileDatabase(path)
+
+
+def _open_server(address: str, vault: Vault, password: str | None) -> Database:
+    """Log in with the given password, and keep it. If none is given and the server wants one, use the kept one."""
     from evaldesk.store.server_database import ServerDatabase, server_url, without_password
 
-    key, password = f"workspace {without_password(address)}", password or server_url(address).password
+    vault_key = f"workspace {without_password(address)}"
+    password = password or server_url(address).password
     try:
         database = ServerDatabase(address, password)
     except LoginRefused:
-        if password or not (kept := vault.get(key)):
+        if password:
             raise
-        return ServerDatabase(address, kept)
+        kept_password = vault.get(vault_key)
+        if not kept_password:
+            raise
+        return ServerDatabase(address, kept_password)
     if password:
         # With a locked keyring, the password is asked for again next time.
         with suppress(StorageError):
-            vault.put(key, password, keep=True)
+            vault.put(vault_key, password, keep=True)
     return database
 
 

@@ -15,7 +15,10 @@ from evaldesk.store.database import Connection
 
 
 def readable_dataset(connection: Connection, dataset_id: int, *, or_trashed: bool = False) -> Dataset:
-    """On a server, another's personal dataset does not exist. Whoever holds a file can read all of it."""
+    """Load a dataset, or raise `NotFound`.
+
+    On a server, another's personal dataset does not exist. Whoever holds a file can read all of it.
+    """
     dataset = dataset_store.get(connection, dataset_id)
     if dataset is None or (dataset.deleted_at and not or_trashed):
         raise NotFound(tr("The dataset does not exist, or is in the trash."))
@@ -23,7 +26,7 @@ def readable_dataset(connection: Connection, dataset_id: int, *, or_trashed: boo
 
 
 def not_creator(workspace: Workspace, name: str, creator: str) -> str:
-    """Why the user may not change it. Empty if they may."""
+    """Why the user may not change what `creator` made. Empty if they may."""
     if creator == workspace.user:
         return ""
     return tr("Only {creator}, who created “{name}”, can change it.", creator=creator, name=name)
@@ -35,6 +38,7 @@ def require_creator(workspace: Workspace, name: str, creator: str) -> None:
 
 
 def require_no_active_run(workspace: Workspace, connection: Connection, dataset_id: int) -> None:
+    """Raise `Conflict` if a job is using the dataset. It needs a write transaction."""
     for job in live_runs(workspace, connection):
         if job.dataset_id == dataset_id:
             raise Conflict(
@@ -74,6 +78,7 @@ def is_abandoned(workspace: Workspace, job: Job) -> bool:
 
 
 def require_not_workspace(workspace: Workspace, path: Path) -> None:
+    """Refuse a path to write to if it is the workspace's own file."""
     # By identity, since Windows and macOS ignore the case of a name.
     if not workspace.is_shared and path.exists() and path.samefile(workspace.database.location):
         raise InvalidInput(tr("That file is the workspace itself."))

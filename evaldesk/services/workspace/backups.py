@@ -13,22 +13,27 @@ from evaldesk.services.workspace.access import live_runs
 from evaldesk.services.workspace.settings import load_setting, remember
 from evaldesk.store.file_database import FileDatabase, copy_file, is_unopened
 
-_COPIES = "backups"
+_COPIES_SETTING = "backups"
 
 
 def known_copies(workspace: Workspace) -> list[str]:
     """The backups that the user has made, and the workspaces that they have copied datasets to or from."""
-    return list(load_setting(workspace, _COPIES) or ())
+    return list(load_setting(workspace, _COPIES_SETTING) or ())
 
 
 def note_copies(workspace: Workspace, *locations: str) -> None:
-    """So that a purge can name them."""
-    remember(workspace, _COPIES, sorted({*known_copies(workspace), *locations} - {workspace.database.location}))
+    """Add to the known copies, so that a purge can name them."""
+    copies = {*known_copies(workspace), *locations} - {workspace.database.location}
+    remember(workspace, _COPIES_SETTING, sorted(copies))
 
 
 def back_up(workspace: Workspace, path: Path, progress: Progress = ignore_progress) -> None:
-    """The backup is itself a workspace. It replaces only an earlier backup of this one that nobody has worked in."""
-    if not isinstance(database := workspace.database, FileDatabase):
+    """Write a backup, which is itself a workspace.
+
+    It replaces only an earlier backup of this workspace that nobody has worked in.
+    """
+    database = workspace.database
+    if not isinstance(database, FileDatabase):
         raise _not_a_file()
     if path.resolve() == database.path or path.with_name(f"{path.name}-wal").exists():
         raise InvalidInput(tr("That file is a workspace in use. Choose another name."))
@@ -55,7 +60,8 @@ def restore(address: str | None, backup: Path) -> Path | None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with scratch_folder(path.parent) as scratch:
-            copy_file(backup, draft := scratch / "draft")
+            draft = scratch / "draft"
+            copy_file(backup, draft)
             # Opening it checks it, and brings it up to date.
             with closing(Workspace(draft)) as restored:
                 note_copies(restored, str(backup.resolve()))
@@ -68,12 +74,15 @@ def restore(address: str | None, backup: Path) -> Path | None:
 
 
 def restored_text(kept: Path | None) -> str:
+    """What to tell the user after `restore` has returned `kept`."""
     text = tr("The backup has been restored.")
-    return f"{text} " + tr("What the workspace held before is in {path}.", path=kept) if kept else text
+    if kept:
+        text += " " + tr("What the workspace held before is in {path}.", path=kept)
+    return text
 
 
 def _restore_in_place(path: Path, draft: Path, kept: Path) -> bool:
-    """False if the workspace is too damaged for that."""
+    """Copy the workspace to `kept`, and give it the draft's content. False if it is too damaged for that."""
     try:
         with closing(Workspace(path)) as workspace:
             database = workspace.database
@@ -93,7 +102,8 @@ def _restore_in_place(path: Path, draft: Path, kept: Path) -> bool:
 
 def _move_with_log(path: Path, target: Path) -> None:
     for ending in ("-wal", "-shm", ""):
-        if (part := path.with_name(path.name + ending)).exists():
+        part = path.with_name(path.name + ending)
+        if part.exists():
             part.replace(target.with_name(target.name + ending))
 
 

@@ -6,6 +6,7 @@ A thread would share the interpreter lock with the window, and every painted cel
 import multiprocessing
 import traceback
 from collections.abc import Callable
+from contextlib import closing
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -16,49 +17,53 @@ from evaldesk.services.workspace import Workspace
 
 
 def call_in_process[T](workspace: Workspace, function: Callable[..., T], *arguments: Any, progress: Progress) -> T:
-    """Like `function(workspace, *arguments, progress=progress)`."""
+    """Call `function(workspace, *arguments, progress=progress)` in a new process, and return or raise as it does."""
     workspace.database.require_in_place()
     context = multiprocessing.get_context("spawn")
-    ours, theirs = context.Pipe()
+    pipe, workers_pipe = context.Pipe()
     process = context.Process(
-        target=_serve, args=(theirs, workspace.database.address, workspace.user, function, arguments)
+        target=_serve, args=(workers_pipe, workspace.database.address, workspace.user, function, arguments)
     )
     process.start()
-    theirs.close()
+    workers_pipe.close()
     try:
         while True:
-            kind, value = ours.recv()
-            if kind == "result":
-                return value  # type: ignore[no-any-return]
-            if kind == "error":
-                raise value
-            try:
-                progress(value)
-            except Cancelled:
-                ours.send(False)
-            else:
-                ours.send(True)
+            match pipe.recv():
+                case "result", result:
+                    return result  # type: ignore[no-any-return]
+                case "error", error:
+                    raise error
+                case "progress", fraction:
+                    pipe.send(_should_go_on(progress, fraction))
     except EOFError, ConnectionError:
         raise RuntimeError(f"The process for {function.__name__} ended without a result") from None
     finally:
-        ours.close()
+        pipe.close()
         process.join()
 
 
+def _should_go_on(progress: Progress, fraction: float) -> bool:
+    """Report the worker's progress. False if the user has cancelled."""
+    try:
+        progress(fraction)
+    except Cancelled:
+        return False
+    return True
+
+
 def _serve(pipe: Connection, address: str, user: str, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+    """The worker's side: make the call, and send its progress and then its result or its error."""
     prepare_process()
 
     def progress(fraction: float) -> None:
         pipe.send(("progress", fraction))
-        if not pipe.recv():
+        should_go_on = pipe.recv()
+        if not should_go_on:
             raise Cancelled
 
     try:
-        workspace = Workspace(address, user=user)
-        try:
+        with closing(Workspace(address, user=user)) as workspace:
             pipe.send(("result", function(workspace, *arguments, progress=progress)))
-        finally:
-            workspace.close()
     except EvaldeskError as error:
         pipe.send(("error", error))
     except EOFError, ConnectionError:
