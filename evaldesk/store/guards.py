@@ -14,7 +14,7 @@ CREATE OR REPLACE FUNCTION is_erasure(new_text text, old_text text) RETURNS bool
     SELECT old_text LIKE regexp_replace(regexp_replace(new_text, '([\\%_])', '\\\1', 'g'), '{_MARKER}', '%', 'g')
 $$;
 
--- A dataset's creator may stop teammates' runs on it, and purge text from their runs and labels, but no more.
+-- A dataset's creator may stop teammates' jobs on it, and purge text from their work and labels, but no more.
 -- The arguments are the columns in which text may be erased, and those that may be emptied.
 CREATE OR REPLACE FUNCTION guard_teammates() RETURNS trigger LANGUAGE plpgsql SET search_path = public, pg_temp AS $$
 DECLARE
@@ -31,7 +31,13 @@ BEGIN
     FOR change IN
         SELECT key, value, value #>> '{{}}' AS written FROM jsonb_each(to_jsonb(NEW)) WHERE value <> was -> key
     LOOP
-        CONTINUE WHEN change.key = 'requested_status' OR (change.key, change.written) = ('status', 'interrupted');
+        -- A job that is going may be asked to stop, or be marked as interrupted, which drops such a request.
+        CONTINUE WHEN was ->> 'status' IN ('pending', 'running') AND CASE
+            WHEN change.key = 'status' THEN change.written = 'interrupted'
+            WHEN change.key <> 'requested_status' THEN false
+            WHEN change.written IS NULL THEN to_jsonb(NEW) ->> 'status' = 'interrupted'
+            ELSE change.written IN ('paused', 'cancelled')
+        END;
         CONTINUE WHEN change.key = ANY(string_to_array(TG_ARGV[1], ' ')) AND coalesce(change.written, '') = '';
         CONTINUE WHEN change.key = ANY(string_to_array(TG_ARGV[0], ' '))
             AND is_erasure(change.written, was ->> change.key)

@@ -32,6 +32,11 @@ _IN_PURGEABLE_RUN = f"run_id IN (SELECT id FROM runs WHERE {_MINE} OR {_IN_MY_DA
 _ID_IS_ISSUED = "id < (SELECT next_id FROM id_counter)"
 _CASE_ID_IS_ISSUED = "case_id < (SELECT next_id FROM id_counter)"
 
+# A run is found through its job. Without one it would be invisible, and would keep its dataset from being erased.
+_HAS_MY_JOB = f"(id, dataset_id) IN (SELECT id, dataset_id FROM jobs WHERE {_MINE})"
+# Only in a dataset that the member can see does the subquery find every run.
+_HAS_NO_RUN = f"{_IN_VISIBLE_DATASET} AND id NOT IN (SELECT id FROM runs)"
+
 POLICIES = {
     "datasets": Policy(
         select=f"{_IS_MEMBER} AND ({_MINE} OR (scope = 'workspace' AND NOT staged))",
@@ -58,11 +63,11 @@ POLICIES = {
         select=_IN_VISIBLE_DATASET,
         insert=f"{_MINE} AND {_IN_VISIBLE_DATASET} AND {_ID_IS_ISSUED}",
         update=f"{_MINE} OR {_IN_MY_DATASET}",
-        delete=f"{_MINE} OR {_IN_MY_TRASHED_DATASET}",
+        delete=f"({_MINE} OR {_IN_MY_TRASHED_DATASET}) AND {_HAS_NO_RUN}",
     ),
     "runs": Policy(
         select=_IN_VISIBLE_DATASET,
-        insert=f"{_MINE} AND id IN (SELECT id FROM jobs WHERE {_MINE}) AND {_IN_VISIBLE_DATASET}",
+        insert=f"{_MINE} AND {_HAS_MY_JOB} AND {_IN_VISIBLE_DATASET}",
         update=f"{_MINE} OR {_IN_MY_DATASET}",
         delete=f"{_MINE} OR {_IN_MY_TRASHED_DATASET}",
     ),

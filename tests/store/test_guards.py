@@ -85,3 +85,27 @@ def test_a_teammates_run_and_job_are_deleted_only_once_the_dataset_is_in_the_tra
     assert sql("DELETE FROM runs") == 0
     assert sql("DELETE FROM jobs") == 0
     assert sql("UPDATE datasets SET deleted_at = now()", "DELETE FROM runs", "DELETE FROM jobs") == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "change"),
+    [
+        ("going", "requested_status = 'completed'"),
+        ("going", "requested_status = 'nonsense'"),
+        ("pausing", "requested_status = NULL"),
+        ("ended", "status = 'interrupted'"),
+        ("ended", "requested_status = 'cancelled'"),
+    ],
+)
+def test_stopping_a_teammates_job_is_the_only_change_of_its_status(sql, name, change):
+    assert sql(change_job(name, change)) == "refused"
+
+
+def test_a_job_cannot_be_deleted_while_its_run_remains(sql):
+    assert sql("UPDATE datasets SET deleted_at = now()", "DELETE FROM jobs") == 0
+    assert sql("DELETE FROM jobs", login="analyst") == 0
+
+
+def test_a_job_cannot_be_deleted_once_its_dataset_is_out_of_sight(sql):
+    make_personal = "UPDATE datasets SET scope = 'personal'"
+    assert sql(make_personal, "SET LOCAL SESSION AUTHORIZATION analyst", "DELETE FROM jobs", login="root") == 0

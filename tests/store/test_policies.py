@@ -154,3 +154,10 @@ def test_no_job_can_be_added_in_a_teammates_name(sql, ids):
 def test_ones_own_job_cannot_be_moved_or_given_away(sql, ids, change):
     statement = f"UPDATE jobs SET {change.format(**ids)} WHERE name = 'new'"
     assert sql(TAKE_ID, new_job(ids["shared"]), statement) == "refused"
+
+
+def test_a_run_can_be_added_only_to_the_dataset_of_its_job(sql, ids):
+    row = f"jsonb_build_object('id', {TAKEN_ID}, 'uuid', 'u', 'creator', 'someone-else')"
+    new_run = f"INSERT INTO runs SELECT (jsonb_populate_record(runs, {row})).* FROM runs"
+    assert sql(TAKE_ID, new_job(ids["shared"]), new_run) == 1
+    assert sql(TAKE_ID, new_job(ids["own"]), new_run) == "refused"
