@@ -99,13 +99,6 @@ class Holders(NamedTuple):
     """It is also in a row that belongs to none of these, such as a setting."""
 
 
-class StoredRevision(NamedTuple):
-    id: int
-    dataset_id: int
-    is_current: bool
-    content: Content
-
-
 class _Parent(NamedTuple):
     """The dataset, run or saved item that the rows of a table belong to."""
 
@@ -114,13 +107,14 @@ class _Parent(NamedTuple):
     """The column of those rows that holds its id."""
 
 
-def all_revisions(connection: Connection) -> Iterator[StoredRevision]:
-    """Every revision that the user can see, in any dataset."""
+def all_revisions(connection: Connection) -> Iterator[tuple[int, int, bool, Content]]:
+    """Every revision that the user can see: its id, its dataset's, whether it is current, and its content."""
     query = select(revisions.c.id, revisions.c.dataset_id, cases.c.revision_id, *revision_store.CONTENT_COLUMNS)
     query = query.select_from(revisions.outerjoin(cases, cases.c.id == revisions.c.case_id))
     for rows in connection.execute(query).partitions(_ROWS_AT_ONCE):
         for revision_id, dataset_id, current_id, *content in rows:
-            yield StoredRevision(revision_id, dataset_id, revision_id == current_id, revision_store.from_row(content))
+            is_current = revision_id == current_id
+            yield revision_id, dataset_id, is_current, revision_store.from_row(content)
 
 
 def past_revisions(connection: Connection, dataset_id: int) -> dict[int, list[Content]]:

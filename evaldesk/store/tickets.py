@@ -55,7 +55,8 @@ def get(connection: Connection, token: str) -> Ticket | None:
 
 def issue(connection: Connection, run_id: int, wanted: Sequence[tuple[int, int]]) -> list[Ticket]:
     """Make a ticket for each case id and repeat, and return the unsent ones. An earlier one keeps its token."""
-    rows = [Ticket(secrets.token_hex(_TOKEN_BYTES), run_id, case_id, repeat) for case_id, repeat in wanted]
+    unsent = tuple(Ticket._field_defaults.values())
+    rows = [(secrets.token_hex(_TOKEN_BYTES), run_id, case_id, repeat, *unsent) for case_id, repeat in wanted]
     insert_rows(connection, tickets, rows, or_ignore=True)
     chosen = tickets.c.run_id == run_id, tickets.c.case_id.in_({case_id for case_id, _ in wanted})
     return [ticket for ticket in _select(connection, *chosen) if ticket.sent_at is None and not ticket.is_answered]
