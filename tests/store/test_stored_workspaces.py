@@ -1,7 +1,7 @@
 """`workspaces/` holds workspaces as released versions wrote them. These files never change."""
 
 import shutil
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pytest
@@ -36,7 +36,7 @@ RUNS = {
 
 
 def rows_of(table, connection):
-    """Without SQLite's spellings of truth, time and JSON."""
+    """A table's rows as Python values, so that SQLite's spellings of truth, time and JSON do not matter."""
     return sorted(map(repr, connection.execute(select(table))))
 
 
@@ -46,7 +46,7 @@ def with_its_job(runs):
     return select(*columns).join_from(runs, jobs, runs.c.id == jobs.c.id).subquery()
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def released_tables():
     """The tables of the 0.1.0 workspace, with a connection to it."""
     engine = create_engine(f"sqlite:///file:{STORED / '0.1.0.sqlite'}?immutable=1&uri=true")
@@ -57,15 +57,29 @@ def released_tables():
     engine.dispose()
 
 
-@pytest.fixture(params=["file", "server"])
-def released(request, tmp_path, released_tables):
-    """The full workspace of 0.1.0, opened by this version."""
+@contextmanager
+def opened_copy(request, folder, released_tables):
+    """The full workspace of 0.1.0, opened by this version as a file or on a server."""
     if request.param == "file":
-        address = shutil.copy(STORED / "0.1.0.sqlite", tmp_path / "old.evaldesk")
+        address = shutil.copy(STORED / "0.1.0.sqlite", folder / "old.evaldesk")
     else:
         address = request.getfixturevalue("postgres").workspace_from(*released_tables)
     with closing(Workspace(address, user="analyst")) as workspace:
         workspace.consents_in_advance = True
+        yield workspace
+
+
+@pytest.fixture(params=["file", "server"])
+def released(request, tmp_path, released_tables):
+    """A copy that the test may change."""
+    with opened_copy(request, tmp_path, released_tables) as workspace:
+        yield workspace
+
+
+@pytest.fixture(scope="module", params=["file", "server"])
+def shared_copy(request, tmp_path_factory, released_tables):
+    """A copy for the tests that change no run, since migrating one is slow."""
+    with opened_copy(request, tmp_path_factory.mktemp("released"), released_tables) as workspace:
         yield workspace
 
 
@@ -78,19 +92,35 @@ def test_every_stored_value_of_the_released_workspace_is_kept(released, released
             assert rows_of(with_its_job(table) if table.name == "runs" else table, connection) == rows, table.name
 
 
-def test_its_runs_keep_their_verdicts_and_pass_rates(released):
-    runs = {run.name: run for run in list_runs(released)}
-    assert {name: (run.status, verdicts_of(released, run.id)) for name, run in runs.items()} == RUNS
+def test_its_runs_keep_their_verdicts_and_pass_rates(shared_copy):
+    runs = {run.name: run for run in list_runs(shared_copy)}
+    assert {name: (run.status, verdicts_of(shared_copy, run.id)) for name, run in runs.items()} == RUNS
     assert [runs[name].pass_rate for name in ("stored", "judged", "repeated")] == [2 / 6, 2 / 5, 4 / 5]
-    assert run_report(released, runs["judged"].id).themes["themes"]
-    assert [entry.note for entry in review_of(released, runs["judged"].id).labelled] == ["맞는 답", "Too short", ""]
-    assert find_version(released, "답변@운영")[1].number == 2
+
+
+def test_its_runs_become_jobs_with_their_progress(shared_copy):
+    runs = list_runs(shared_copy)
+    jobs_progress = [(run.job.name, run.job.done, run.job.total) for run in runs]
+    assert jobs_progress == [(run.name, run.done, run.total) for run in runs]
+
+
+def test_its_failure_themes_are_kept(shared_copy):
+    assert run_report(shared_copy, find_run(shared_copy, "judged").id).themes["themes"]
+
+
+def test_its_review_notes_are_kept(shared_copy):
+    review = review_of(shared_copy, find_run(shared_copy, "judged").id)
+    assert [entry.note for entry in review.labelled] == ["맞는 답", "Too short", ""]
+
+
+def test_its_prompt_labels_are_kept(shared_copy):
+    assert find_version(shared_copy, "답변@운영")[1].number == 2
 
 
 @pytest.mark.parametrize("suffix", [".html", ".json", ".csv", ".xml"])
-def test_its_runs_export(released, tmp_path, suffix):
-    for run in list_runs(released):
-        export_run(released, run.id, tmp_path / f"run{suffix}")
+def test_its_runs_export(shared_copy, tmp_path, suffix):
+    for run in list_runs(shared_copy):
+        export_run(shared_copy, run.id, tmp_path / f"run{suffix}")
         assert "환불은 언제까지 되나요?" in (tmp_path / f"run{suffix}").read_text("utf-8-sig")
 
 
@@ -148,8 +178,3 @@ def test_the_small_workspace_of_format_0001_opens_whole(tmp_path):
         assert [entry.note for entry in review_of(workspace, judged.id).labelled] == ["Too short"]
         assert sorted(item.name for item in list_items(workspace)) == ["App", "Checks", "Judge", "Reply"]
         assert find_version(workspace, "Reply@1")[1].body["template"] == "{{question}}"
-
-
-def test_its_runs_become_jobs_with_their_progress(released):
-    runs = list_runs(released)
-    assert [(run.job.name, run.job.done, run.job.total) for run in runs] == [(r.name, r.done, r.total) for r in runs]

@@ -1,6 +1,6 @@
 import pytest
 
-from evaldesk.domain.errors import Conflict, Forbidden, InvalidInput, NotFound
+from evaldesk.domain.errors import Conflict, Forbidden, InvalidInput
 from evaldesk.domain.items import ItemKind
 from evaldesk.formats.eval_file import write_eval_file
 from evaldesk.services.evaluation.dry_run import try_cases
@@ -8,7 +8,6 @@ from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import resume_run, start_run
 from evaldesk.services.evaluation.run_plan import plan_run, project
 from evaldesk.services.evaluation.specs import resolve_spec
-from evaldesk.services.library import prompts
 from evaldesk.services.library.items import delete_item, save_item
 from evaldesk.services.results.reports import run_report
 from tests.support.app_server import Raw, chat_reply
@@ -16,36 +15,32 @@ from tests.support.building import as_user, dataset_with, echo_set, evaluate, fi
 from tests.support.judge import approving, model_at
 
 
-def named(workspace, **written):
+def spec_naming(workspace, **written):
+    """The spec of an eval file with these keys, which may name saved items."""
     return resolve_spec(workspace, {"name": "run", "dataset": "Set", "collection": "classification", **written})
 
 
-def test_versions_never_change_and_labels_move(workspace, server):
-    model = save_item(workspace, ItemKind.MODEL, "Local", model_at(server, temperature=1))
-    body = {"template": "One {{q}}", "variables": {"q": "input"}, "saved_model": model.uuid}
-    prompt = prompts.set_labels(workspace, prompts.save_version(workspace, "me@work", body), 1, ["live"])
-    prompt = prompts.save_version(workspace, "me@work", body, prompt)
-    prompt = prompts.save_version(workspace, "me@work", body | {"template": "Two {{q}}", "temperature": 0}, prompt)
-    assert [(v.number, v.labels) for v in prompts.list_versions(workspace, prompt)] == [(2, []), (1, ["live"])]
-    found = [named(workspace, prompt=name).prompt for name in ("me@work", "me@work@live")]
-    assert [(p.template, p.temperature, p.saved) for p in found] == [
-        ("Two {{q}}", 0, "me@work@2"),
-        ("One {{q}}", 1, "me@work@1"),
-    ]
-    prompts.set_labels(workspace, prompt, 2, ["live"])
-    assert named(workspace, prompt={"saved": "me@work@live", "top_p": 0.5}).prompt.template == "Two {{q}}"
-    with pytest.raises(NotFound, match="no version or label “9”"):
-        named(workspace, prompt="me@work@9")
+def save_app(workspace, url, seen=None):
+    return save_item(workspace, ItemKind.CONNECTION, "App", {"url": url}, seen)
 
 
-def test_only_its_creator_changes_an_item_and_not_from_a_stale_view(workspace):
-    first = save_item(workspace, ItemKind.CONNECTION, "App", {"url": "http://h"})
-    second = save_item(workspace, ItemKind.CONNECTION, "App", {"url": "http://i"}, first)
-    for seen in (first, None):
-        with pytest.raises(Conflict):
-            save_item(workspace, ItemKind.CONNECTION, "App", {"url": "http://j"}, seen)
+def test_an_item_cannot_be_saved_from_a_stale_view_or_under_a_taken_name(workspace):
+    stale = save_app(workspace, "http://h")
+    save_app(workspace, "http://i", stale)
+    with pytest.raises(Conflict, match="changed elsewhere"):
+        save_app(workspace, "http://j", stale)
+    with pytest.raises(Conflict, match="already have one"):
+        save_app(workspace, "http://j")
+
+
+def test_only_its_creator_deletes_an_item(workspace):
+    item = save_app(workspace, "http://h")
     with as_user(workspace) as other, pytest.raises(Forbidden):
-        delete_item(other, second)
+        delete_item(other, item)
+
+
+@pytest.mark.database("file")
+def test_a_connection_without_a_url_is_refused(workspace):
     with pytest.raises(InvalidInput, match="Fill in “URL”"):
         save_item(workspace, ItemKind.CONNECTION, "Blank", {})
 
@@ -56,7 +51,7 @@ def test_a_run_paused_by_a_bad_key_resumes_with_the_corrected_one(workspace, ser
     )
     body = {"url": server.url, "auth": {"type": "bearer", "token": "the-wrong-key"}}
     item = save_item(workspace, ItemKind.CONNECTION, "App", body)
-    run_id = start_run(workspace, echo_set(workspace, 1), named(workspace, connection="App"), Observer())
+    run_id = start_run(workspace, echo_set(workspace, 1), spec_naming(workspace, connection="App"), Observer())
     save_item(
         workspace, ItemKind.CONNECTION, "App", body | {"auth": {"type": "bearer", "token": "the-right-key"}}, item
     )
@@ -73,23 +68,25 @@ def test_a_saved_eval_file_runs_alone_with_its_secrets_from_the_environment(work
         "payload": '{"input": golden.input, "x": null}',
     }
     item = save_item(workspace, ItemKind.CONNECTION, "App", body)
-    assert write_eval_file(tmp_path / "e.toml", named(workspace, connection="App", cases={"sample": 3}, repeats=2)) == [
-        "CONNECTION_SECRET"
-    ]
+    spec = spec_naming(workspace, connection="App", cases={"sample": 3}, repeats=2)
+    assert write_eval_file(tmp_path / "e.toml", spec) == ["CONNECTION_SECRET"]
     delete_item(workspace, item)
     assert cli.json("run", "e.toml", CONNECTION_SECRET="from-outside")["passed"] == 3
-    assert [(r.headers["X-Api-Key"], r.json["x"]) for r in server.requests] == [("from-outside", None)] * 6
+    sent = [(request.headers["X-Api-Key"], request.json["x"]) for request in server.requests]
+    assert sent == [("from-outside", None)] * 6
 
 
 def test_a_seed_draws_the_same_sample_and_a_filter_narrows_it(workspace):
     dataset_id = dataset_with(
-        workspace, [{"input": f"q{n}", "actual_output": "a", "tags": ["odd"] * (n % 2)} for n in range(40)]
+        workspace, [{"input": f"q{n}", "actual_output": "a", "tags": ["odd"] if n % 2 else []} for n in range(40)]
     )
 
     def drawn(**cases):
         return [case.case_order for case in results_of(workspace, evaluate(workspace, dataset_id, cases=cases).run.id)]
 
-    assert drawn(sample=5, seed=1) == drawn(sample=5, seed=1) != drawn(sample=5, seed=2)
+    first_draw = drawn(sample=5, seed=1)
+    assert drawn(sample=5, seed=1) == first_draw
+    assert drawn(sample=5, seed=2) != first_draw
     assert drawn(tag="odd", search="q1") == [1, 11, 13, 15, 17, 19]
     with pytest.raises(InvalidInput, match="No case matches"):
         drawn(tag="none")

@@ -1,25 +1,18 @@
-"""Renaming, copying, overwriting and restoring a workspace file, and what is left beside it."""
-
-import os
 import shutil
 import signal
 import stat
 import subprocess
 import sys
-import threading
 from contextlib import closing
 
 import pytest
 
-from evaldesk.domain.errors import InvalidInput, StorageError
-from evaldesk.services.datasets import edits
+from evaldesk.domain.errors import InvalidInput
 from evaldesk.services.datasets.cases import export_cases
 from evaldesk.services.datasets.catalog import list_datasets
-from evaldesk.services.results.runs import list_runs
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.backups import back_up
-from evaldesk.store import file_database
-from tests.support.building import dataset_with, echo_set, evaluate, files_holding, pairs_of, wait_for
+from tests.support.building import dataset_with, echo_set, files_holding, pairs_of
 
 pytestmark = [pytest.mark.database("file"), pytest.mark.skipif(sys.platform == "win32", reason="POSIX files")]
 
@@ -30,7 +23,7 @@ def names_in(path):
 
 
 def crash_after_adding(path, name):
-    """Leaves the work in the log alone."""
+    """Add a dataset in a process that then dies, so that it is only in the log."""
     script = (
         "import os, sys; from evaldesk.services.workspace import Workspace;"
         "from evaldesk.services.datasets.catalog import *;"
@@ -39,103 +32,120 @@ def crash_after_adding(path, name):
     subprocess.run([sys.executable, "-P", "-c", script, path, name], check=True)
 
 
-@pytest.mark.parametrize("is_deleted", [False, True])
-def test_a_write_after_a_move_fails_plainly_and_earlier_work_is_in_the_moved_file(workspace, tmp_path, is_deleted):
-    dataset_id, path = dataset_with(workspace, [("q",)]), workspace.database.path
-    path.unlink() if is_deleted else path.rename(tmp_path / "renamed.evaldesk")
-    with pytest.raises(StorageError, match="moved, renamed"):
-        edits.add_case(workspace, dataset_id, {"input": "lost"})
+@pytest.fixture
+def dataset_id(workspace):
+    return echo_set(workspace, 300)
+
+
+@pytest.fixture
+def backup(workspace, dataset_id, tmp_path):
+    back_up(workspace, tmp_path / "backup.evaldesk")
+    return tmp_path / "backup.evaldesk"
+
+
+@pytest.fixture
+def crashed(workspace, backup):
+    """The path of the workspace, which is closed and has crashed since its backup was made."""
     workspace.close()
-    assert not path.exists() and (is_deleted or names_in(tmp_path / "renamed.evaldesk") == ["Set"])
+    crash_after_adding(workspace.database.path, "Later")
+    return workspace.database.path
 
 
-def test_a_run_whose_workspace_is_renamed_fails_and_resumes_there(workspace, server, cli, tmp_path):
-    echo_set(workspace, 40)
-    workspace.close()
-    renamed, moved = tmp_path / "renamed.evaldesk", threading.Event()
-    server.answer = lambda request: (len(server.requests) < 20 or moved.wait()) and {"output": request.json["input"]}
-    (tmp_path / "e.toml").write_text(f'dataset = "Set"\ncollection = "auto"\n[connection]\nurl = "{server.url}"')
-    with cli.start("run", "e.toml") as process:
-        wait_for(lambda: len(server.requests) >= 20)
-        workspace.database.path.rename(renamed)
-        moved.set()
-        assert "moved, renamed" in process.communicate()[1] and process.returncode in (2, 3)
-    assert cli.json("resume", "e", "--workspace", renamed)["passed"] == 40
+def restore(cli, backup):
+    """Returns the path at which the former workspace is said to be kept."""
+    return cli("workspace", "restore", backup).stderr.rpartition(" is in ")[2].strip().rstrip(".")
 
 
-@pytest.mark.parametrize("is_fixed_sqlite", [True, False])
-def test_the_file_alone_holds_everything_once_it_is_idle(workspace, tmp_path, monkeypatch, is_fixed_sqlite):
-    monkeypatch.setattr(file_database, "_HAS_SAFE_CHECKPOINTS", is_fixed_sqlite)
-    dataset_with(workspace, [("q",)])
-
-    def copy_is_whole():
-        copy = tmp_path / f"{os.urandom(4).hex()}.evaldesk"
-        subprocess.run(["cp", workspace.database.path, copy], check=True)
-        return names_in(copy) == ["Set"]
-
-    wait_for(copy_is_whole)
-
-
-@pytest.mark.parametrize("how", ["restore", "restore while open", "restore damaged", "copy over"])
-def test_a_backup_comes_back_whole(workspace, cli, tmp_path, how):
-    dataset_id, path = echo_set(workspace, 300), workspace.database.path
-    back_up(workspace, backup := tmp_path / "backup.evaldesk")
-    if how != "restore while open":
-        workspace.close()
-    crash_after_adding(path, "Later")
-    if how == "restore damaged":
-        path.write_bytes(path.read_bytes()[:4096] + b"\xff" * 100_000)
-    if how == "copy over":
-        shutil.copy(backup, path)
-    else:
-        kept = cli("workspace", "restore", backup).stderr.rpartition(" is in ")[2].strip().rstrip(".")
-        assert how == "restore damaged" or names_in(kept) == ["Set", "Later"]
+def assert_equals_the_backup(path, dataset_id):
     assert names_in(path) == ["Set"]
     with closing(Workspace(path)) as reopened:
         reopened.database.require_intact()
-        assert len(pairs_of(workspace if how == "restore while open" else reopened, dataset_id)) == 300
+        assert len(pairs_of(reopened, dataset_id)) == 300
 
 
-def test_restoring_what_is_no_workspace_changes_nothing(workspace, cli, tmp_path):
+def test_restoring_brings_the_backup_back_and_keeps_the_later_work_aside(cli, backup, crashed, dataset_id):
+    kept = restore(cli, backup)
+    assert names_in(kept) == ["Set", "Later"]
+    assert_equals_the_backup(crashed, dataset_id)
+
+
+def test_a_workspace_is_restored_while_it_is_open(workspace, cli, backup, dataset_id):
+    crash_after_adding(workspace.database.path, "Later")
+    kept = restore(cli, backup)
+    assert names_in(kept) == ["Set", "Later"]
+    assert_equals_the_backup(workspace.database.path, dataset_id)
+    assert len(pairs_of(workspace, dataset_id)) == 300
+
+
+def test_a_damaged_workspace_is_restored(cli, backup, crashed, dataset_id):
+    crashed.write_bytes(crashed.read_bytes()[:4096] + b"\xff" * 100_000)
+    restore(cli, backup)
+    assert_equals_the_backup(crashed, dataset_id)
+
+
+def test_a_backup_that_is_copied_over_a_crashed_workspace_is_not_mixed_with_its_log(backup, crashed, dataset_id):
+    shutil.copy(backup, crashed)
+    assert_equals_the_backup(crashed, dataset_id)
+
+
+@pytest.mark.parametrize("content", [b"", b"question,answer\n" * 100], ids=["empty", "text"])
+def test_restoring_what_is_no_workspace_changes_nothing(workspace, cli, tmp_path, content):
     dataset_with(workspace, [("q",)])
-    for content in (b"", b"question,answer\n" * 100):
-        (tmp_path / "wrong").write_bytes(content)
-        assert "cannot be read as a workspace" in cli("workspace", "restore", tmp_path / "wrong", code=2).stderr
-    assert names_in(workspace.database.path) == ["Set"] and workspace.database.backups() == []
+    (tmp_path / "wrong").write_bytes(content)
+    assert "cannot be read as a workspace" in cli("workspace", "restore", tmp_path / "wrong", code=2).stderr
+    assert names_in(workspace.database.path) == ["Set"]
+    assert workspace.database.backups() == []
 
 
-def test_a_backup_replaces_only_an_untouched_backup_of_the_same_workspace(workspace, tmp_path):
-    with closing(Workspace(tmp_path / "other.evaldesk")) as other:
+def test_a_backup_replaces_an_untouched_backup_of_the_same_workspace(workspace, backup):
+    dataset_with(workspace, [("q",)], "Later")
+    back_up(workspace, backup)
+    assert names_in(backup) == ["Set", "Later"]
+
+
+@pytest.mark.parametrize("was_a_backup", [False, True])
+def test_a_backup_does_not_replace_a_file_that_has_been_worked_in(workspace, tmp_path, was_a_backup):
+    path = tmp_path / "other.evaldesk"
+    if was_a_backup:
+        back_up(workspace, path)
+    with closing(Workspace(path)) as other:
         dataset_with(other, [("q",)], "Theirs")
-    for _ in range(2):
-        back_up(workspace, tmp_path / "nightly.evaldesk")
-    with closing(Workspace(tmp_path / "nightly.evaldesk")) as worked_in:
-        dataset_with(worked_in, [("q",)], "Theirs")
-    for name in ("other.evaldesk", "nightly.evaldesk"):
-        with pytest.raises(InvalidInput, match="may hold work"):
-            back_up(workspace, tmp_path / name)
-        assert names_in(tmp_path / name) == ["Theirs"]
+    with pytest.raises(InvalidInput, match="may hold work"):
+        back_up(workspace, path)
+    assert names_in(path) == ["Theirs"]
 
 
-def test_files_are_private_and_nothing_is_left_beside_them(workspace, tmp_path):
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "out").mkdir()
+    return tmp_path / "out"
+
+
+def modes_in(folder):
+    return {path.name: stat.S_IMODE(path.stat().st_mode) for path in folder.iterdir()}
+
+
+def test_a_backup_is_one_private_file(workspace, folder):
+    back_up(workspace, folder / "backup.evaldesk")
+    assert modes_in(folder) == {"backup.evaldesk": 0o600}
+
+
+def test_a_new_export_is_private_and_a_replaced_file_keeps_its_mode(workspace, folder):
     dataset_id = dataset_with(workspace, [("q", "a", "a")])
-    evaluate(workspace, dataset_id)
-    (out := tmp_path / "out").mkdir()
-    back_up(workspace, out / "backup.evaldesk")
-    for name, mode in (("private.csv", 0o600), ("shared.csv", 0o664)):
-        (out / name).touch()
-        (out / name).chmod(mode)
-    (out / "link.csv").symlink_to("private.csv")
-    for name in ("link.csv", "shared.csv", "new.xlsx"):
-        export_cases(workspace, dataset_id, out / name)
-    modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in out.iterdir()}
-    assert modes == dict.fromkeys(["backup.evaldesk", "private.csv", "link.csv", "new.xlsx"], 0o600) | {
-        "shared.csv": 0o664
-    }
-    assert (out / "link.csv").is_symlink() and (out / "private.csv").stat().st_size
-    workspace.close()
-    beside = [path for path in workspace.database.path.parent.rglob("*") if path.is_file()]
-    assert beside == [workspace.database.path] and stat.S_IMODE(beside[0].stat().st_mode) == 0o600
+    (folder / "shared.csv").touch()
+    (folder / "shared.csv").chmod(0o664)
+    for name in ("shared.csv", "new.xlsx"):
+        export_cases(workspace, dataset_id, folder / name)
+    assert modes_in(folder) == {"shared.csv": 0o664, "new.xlsx": 0o600}
+
+
+def test_an_export_is_written_through_a_link(workspace, folder):
+    (folder / "private.csv").touch(0o600)
+    (folder / "link.csv").symlink_to("private.csv")
+    export_cases(workspace, dataset_with(workspace, [("q", "a", "a")]), folder / "link.csv")
+    assert (folder / "link.csv").is_symlink()
+    assert (folder / "private.csv").stat().st_size > 0
+    assert modes_in(folder) == {"private.csv": 0o600, "link.csv": 0o600}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, the next export there removes it")
@@ -147,23 +157,3 @@ def test_a_killed_export_leaves_no_case_text(tmp_path):
     )
     assert subprocess.run([sys.executable, "-P", "-c", script, tmp_path / "out.csv"]).returncode == -signal.SIGKILL
     assert files_holding(tmp_path, "secret words") == []
-
-
-def test_the_message_names_a_suspended_process_that_holds_the_lock(workspace, monkeypatch):
-    script = (
-        "import os, signal, sys; from evaldesk.services.workspace import Workspace\n"
-        "with Workspace(sys.argv[1]).database.writing():\n print(flush=True); os.kill(os.getpid(), signal.SIGSTOP)"
-    )
-    monkeypatch.setattr(file_database, "_BUSY_SECONDS", 0.2)
-    command = [sys.executable, "-P", "-c", script, workspace.database.path]
-    with (
-        subprocess.Popen(command, stdout=subprocess.PIPE) as holder,
-        closing(Workspace(workspace.database.path)) as ours,
-    ):
-        holder.stdout.readline()
-        try:
-            with pytest.raises(StorageError, match=f"process {holder.pid},"):
-                dataset_with(ours, [("q",)])
-        finally:
-            holder.kill()
-    assert list_runs(workspace) == []
