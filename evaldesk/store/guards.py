@@ -1,6 +1,7 @@
 """Triggers on PostgreSQL, for the limits that a row policy cannot state."""
 
 import re
+from typing import NamedTuple
 
 from sqlalchemy import Connection, text
 
@@ -13,7 +14,7 @@ CREATE OR REPLACE FUNCTION is_erasure(new_text text, old_text text) RETURNS bool
     SELECT old_text LIKE regexp_replace(regexp_replace(new_text, '([\\%_])', '\\\1', 'g'), '{_MARKER}', '%', 'g')
 $$;
 
--- A dataset's creator may stop teammates' runs on it, and purge text from their runs and labels, but no more.
+-- A dataset's creator may stop teammates' jobs on it, and purge text from their work and labels, but no more.
 -- The arguments are the columns in which text may be erased, and those that may be emptied.
 CREATE OR REPLACE FUNCTION guard_teammates() RETURNS trigger LANGUAGE plpgsql SET search_path = public, pg_temp AS $$
 DECLARE
@@ -30,7 +31,13 @@ BEGIN
     FOR change IN
         SELECT key, value, value #>> '{{}}' AS written FROM jsonb_each(to_jsonb(NEW)) WHERE value <> was -> key
     LOOP
-        CONTINUE WHEN change.key = 'requested_status' OR (change.key, change.written) = ('status', 'interrupted');
+        -- A job that is going may be asked to stop, or be marked as interrupted, which drops such a request.
+        CONTINUE WHEN was ->> 'status' IN ('pending', 'running') AND CASE
+            WHEN change.key = 'status' THEN change.written = 'interrupted'
+            WHEN change.key <> 'requested_status' THEN false
+            WHEN change.written IS NULL THEN to_jsonb(NEW) ->> 'status' = 'interrupted'
+            ELSE change.written IN ('paused', 'cancelled')
+        END;
         CONTINUE WHEN change.key = ANY(string_to_array(TG_ARGV[1], ' ')) AND coalesce(change.written, '') = '';
         CONTINUE WHEN change.key = ANY(string_to_array(TG_ARGV[0], ' '))
             AND is_erasure(change.written, was ->> change.key)
@@ -54,21 +61,33 @@ END $$;
 
 DROP FUNCTION IF EXISTS guard_runs CASCADE;
 """
-# By table: the arguments of `guard_teammates`.
-_ERASABLE = {
-    "jobs": ("name message", ""),
-    "runs": ("name source spec eval_path", "summary themes"),
-    "results": ("output error reasoning fields", "fields"),
-    "scores": ("reason tally", "tally"),
-    "evidence": ("body", ""),
-    "labels": ("note", "note"),
+
+
+class _PurgeableColumns(NamedTuple):
+    """What a dataset's creator may change in a teammate's row: the arguments of `guard_teammates`."""
+
+    erasable: tuple[str, ...]
+    """Markers may take the place of text in these."""
+    emptiable: tuple[str, ...] = ()
+
+
+_PURGEABLE = {
+    "jobs": _PurgeableColumns(erasable=("name", "message")),
+    "runs": _PurgeableColumns(erasable=("name", "source", "spec", "eval_path"), emptiable=("summary", "themes")),
+    "results": _PurgeableColumns(erasable=("output", "error", "reasoning", "fields"), emptiable=("fields",)),
+    "scores": _PurgeableColumns(erasable=("reason", "tally"), emptiable=("tally",)),
+    "evidence": _PurgeableColumns(erasable=("body",)),
+    "labels": _PurgeableColumns(erasable=("note",), emptiable=("note",)),
 }
 
 
 def install(connection: Connection) -> None:
+    """Create the functions and their triggers, or bring them up to date."""
     # Without parameters, so that the driver leaves the percent signs alone.
     connection.exec_driver_sql(_FUNCTIONS, execution_options={"no_parameters": True})
-    for table, (erasable, emptiable) in _ERASABLE.items():
+    for table, columns in _PURGEABLE.items():
+        erasable = " ".join(columns.erasable)
+        emptiable = " ".join(columns.emptiable)
         trigger = f"BEFORE UPDATE ON {table} FOR EACH ROW EXECUTE FUNCTION guard_teammates('{erasable}', '{emptiable}')"
         connection.execute(text(f"CREATE OR REPLACE TRIGGER guard_teammates {trigger}"))
     for table in ("revisions", "findings"):
