@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
@@ -26,6 +27,7 @@ _FORMAT_OFFSET = 18
 _FORMAT_WITHOUT_LOG = b"\x01"
 # How long to wait for another process's write.
 _BUSY_SECONDS = 60
+_RETRY_SECONDS = 0.05
 _OWNER_ONLY = 0o600
 _READ_ONLY = later("it or its folder is read-only. Copy it to a folder that you can write to")
 _DAMAGED = later("the file is damaged. Restore a backup of it")
@@ -92,7 +94,7 @@ class FileDatabase(Database):
         """Rebuild the file without its deleted text. False if a reader keeps the log from being emptied."""
         with self._connection() as connection:
             connection.exec_driver_sql("VACUUM")
-            return _empty_log(connection)
+            return _empty_log_after_others(connection)
 
     def backups(self) -> list[Path]:
         """The backups that were made before a migration or a restore."""
@@ -280,6 +282,16 @@ def open_read_only(path: Path) -> sqlite3.Connection:
     has_log = path.with_name(f"{path.name}-wal").exists()
     mode = "mode=ro" if has_log else "immutable=1"
     return sqlite3.connect(f"{path.resolve().as_uri()}?{mode}", uri=True)
+
+
+def _empty_log_after_others(connection: Connection) -> bool:
+    """Empty the log, also if another checkpoint is under way. SQLite waits only for readers and writers."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while not _empty_log(connection):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_RETRY_SECONDS)
+    return True
 
 
 def _empty_log(connection: Connection) -> bool:

@@ -4,6 +4,7 @@ import stat
 import subprocess
 import sys
 import threading
+import time
 from contextlib import closing
 
 import pytest
@@ -177,3 +178,26 @@ def test_a_closed_workspace_is_one_private_file(workspace, tmp_path):
     path = workspace.database.path
     assert [file for file in path.parent.rglob("*") if file.is_file()] == [path]
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+@pytest.mark.database("file")
+def test_scrubbing_waits_for_another_connections_checkpoint(workspace):
+    """Such as the one that follows each write by a second. SQLite itself does not wait for one."""
+    path = workspace.database.path
+    dataset_with(workspace, [("q",)], "First")
+    with closing(sqlite3.connect(path, check_same_thread=False)) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM datasets").fetchall()
+
+        def checkpoint_behind_the_reader():
+            with closing(sqlite3.connect(path, timeout=30)) as other:
+                other.execute("PRAGMA wal_checkpoint(RESTART)")
+
+        checkpoint = threading.Thread(target=checkpoint_behind_the_reader)
+        checkpoint.start()
+        threading.Timer(0.6, reader.rollback).start()
+        time.sleep(0.2)
+        with workspace.database._connection() as connection:
+            assert file_database._empty_log_after_others(connection)
+        checkpoint.join()
+    assert path.with_name(f"{path.name}-wal").stat().st_size == 0

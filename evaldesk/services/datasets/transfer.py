@@ -16,6 +16,7 @@ from evaldesk.services.datasets.purge import markers_for_removed, purge_texts
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.access import readable_dataset, require_creator, require_no_active_run
 from evaldesk.services.workspace.backups import note_copies
+from evaldesk.services.workspace.jobs import list_jobs
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import purge as purge_store
 from evaldesk.store.database import Connection
@@ -29,6 +30,8 @@ def copy_dataset(
 
     A copy that is already there gets the new cases, edits and runs.
     """
+    # A run whose process has died is copied too, once that has been noticed.
+    list_jobs(workspace)
     # A server's login means nothing in another workspace.
     user = None if workspace.is_shared else workspace.user
     with closing(Workspace(address, user=user)) as other:
