@@ -25,6 +25,7 @@ from evaldesk.services.workspace import Workspace, default_workspace, is_url
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.crash import install_crash_handler
+from evaldesk.ui.input_method import keep_input_method_attached
 from evaldesk.ui.main_window import MainWindow
 from evaldesk.ui.preferences import note_workspace, preferences, recent_workspaces
 from evaldesk.ui.system_libraries import no_display
@@ -72,6 +73,7 @@ def start_qt() -> QApplication:
         use_language()
     application.setWindowIcon(QIcon(str(asset_path("icon.svg"))))
     application.setQuitOnLastWindowClosed(False)
+    keep_input_method_attached(application)
     translate_qt()
     theme.apply(str(preferences().value("theme", "system")))
     # A collection that starts on a worker thread could destroy a widget there.

@@ -27,10 +27,13 @@ async def restore_with_dialog(parent: QWidget, location: str) -> bool:
     from evaldesk.services.workspace.backups import restore, restored_text
 
     title = tr("Restore a Backup…")
-    if not (backup := await choose_file(parent, title, [*workspace_filters(), tr("All files") + " (*)"])):
+    # The second pattern finds the copies that a migration or an earlier restore has kept.
+    filters = [tr("Workspace") + " (*.evaldesk *.evaldesk-backup-*)", tr("All files") + " (*)"]
+    if not (backup := await choose_file(parent, title, filters)):
         return False
     text = tr(
-        "The workspace will hold what “{backup}” holds. What it holds now is kept in a file beside it.",
+        "The workspace will hold what “{backup}” holds, including any text that has been purged since. What it "
+        "holds now is kept in a file beside it.",
         backup=backup.name,
     )
     question = Question(parent, tr("Restore this backup?"), text, tr("Restore"), "danger")

@@ -121,7 +121,10 @@ def failure_from_payload(error: Any, redact: Redact) -> CallFailed:
     If the error names an HTTP status, it counts as a reply with that status would.
     """
     body = redact(as_text(error))
-    message = tr("The reply reports an error: {reply}", reply=quoted(body))
+    # The rest of an error is often ids, which would keep equal errors from being counted together.
+    own_message = follow(error, ["message"])
+    said = redact(own_message) if isinstance(own_message, str) and own_message.strip() else body
+    message = tr("The reply reports an error: {reply}", reply=quoted(said))
     status = _status_named_in(error)
     if status is None:
         return CallFailed(message)

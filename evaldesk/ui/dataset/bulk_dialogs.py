@@ -101,7 +101,9 @@ class PurgeDialog(Dialog):
         )
         self.also = Lines(tr("Also purge these texts, one on each line"), 4)
         self.also.set_value([one_line(text, len(text)) for text in masked_by_hand])
-        hint = tr("Check cannot detect names or addresses. Those that you masked by hand are filled in.")
+        hint = tr(
+            "Check cannot detect names or addresses. Those that you replaced with a mask, such as ***, are filled in."
+        )
         self.arrange(label(text, wrap=True), captioned(tr("Also purge these texts, one on each line"), self.also, hint))
         self.cancel.setFocus()
 

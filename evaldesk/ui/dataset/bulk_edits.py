@@ -65,9 +65,14 @@ class BulkEdits(QObject):
                 text = tr("A deletion cannot be undone. Undo again to take back the edit before it.")
                 self._page.notice.say(text, "warning")
                 return
+            only_added = self.history.done[-1].added == len(self.history.done[-1].case_ids)
             inverse = await self._revert_last(self.history.done)
             self.history.undone.append(inverse)
-            text = trn("Undid the edit of {n} case.", "Undid the edit of {n} cases.", len(inverse.case_ids))
+            count = len(inverse.case_ids)
+            if only_added:
+                text = trn("Took back {n} added case.", "Took back {n} added cases.", count)
+            else:
+                text = trn("Undid the edit of {n} case.", "Undid the edit of {n} cases.", count)
             self._page.notice.say(text, action=(tr("Redo"), self._page.commands.actions["redo"].trigger))
             await self._show_reverted(inverse)
 

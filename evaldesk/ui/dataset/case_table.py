@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from math import ceil
+from typing import Any, NamedTuple
 
-from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, Qt, Signal
+from PySide6.QtCore import QAbstractItemModel, QEvent, QObject, QRect, Qt, Signal
 from PySide6.QtGui import QFocusEvent, QInputMethodEvent, QKeyEvent, QTextCursor
 from PySide6.QtWidgets import QAbstractItemDelegate, QStyleOptionViewItem, QWidget
 
@@ -35,6 +36,7 @@ _TYPING_EVENTS = (QEvent.Type.KeyPress, QEvent.Type.ShortcutOverride, QEvent.Typ
 _COMMAND_MODIFIERS = (
     Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier | Qt.KeyboardModifier.MetaModifier
 )
+_MOST_LINES_IN_VIEW = 4
 _FINDING_KEY = "problem"
 
 
@@ -55,12 +57,17 @@ class _CellEditing(CellPainter):
         self.is_replacing_cell = False
         """The open editor was begun by typing, and takes its keys from the table."""
         self._cell = _EditedCell(0, "", "")
+        self._cell_area = QRect()
 
     def createEditor(self, parent: QWidget, option: QStyleOptionViewItem, index: Index) -> QWidget:
         column = self._rows.columns[index.column()]
         row = self._rows.row_at(index.row())
         self.box = TextBox(column.title)
         self.box.setParent(parent)
+        self.box.setProperty("kind", "cell")
+        self.box.setMinimumHeight(1)
+        self.box.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.box.document().documentLayout().documentSizeChanged.connect(self._fit_box)
         text = to_cell(column.key, row.item.content.field(column.key)) if row else ""
         self.box.set_text(text)
         # Typing replaces the cell, as in a spreadsheet; F2 and a double click go on from its end.
@@ -90,10 +97,19 @@ class _CellEditing(CellPainter):
             self._table.cell_typed.emit(self._cell.case_id, self._cell.key, self._cell.text)
 
     def updateEditorGeometry(self, editor: QWidget, option: QStyleOptionViewItem, index: Index) -> None:
-        # Three rows high, and kept inside the table.
-        area = option.rect.adjusted(0, 0, 0, option.rect.height() * 2)
+        self._cell_area = QRect(option.rect)
+        self._fit_box()
+
+    def _fit_box(self) -> None:
+        """Cover the cell, and the rows below it only as far as the text needs. A click on those must reach them."""
+        if not self.box:
+            return
+        lines = min(ceil(self.box.document().size().height()), _MOST_LINES_IN_VIEW)
+        area = QRect(self._cell_area)
+        if lines > 1:
+            area.setHeight(area.height() * lines)
         area.moveBottom(min(area.bottom(), self._table.viewport().height() - 1))
-        editor.setGeometry(area)
+        self.box.setGeometry(area)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         key = event.key() if isinstance(event, QKeyEvent) and event.type() is QEvent.Type.KeyPress else None
@@ -221,6 +237,10 @@ class CaseTable(Table):
         if self.typed_over_box() and event.reason() is not Qt.FocusReason.PopupFocusReason:
             self.finish_typing()
         super().focusOutEvent(event)
+
+    def inputMethodQuery(self, query: Qt.InputMethodQuery) -> Any:
+        # Qt goes by the current cell. An input method that is told "no" as the focus arrives does not ask again.
+        return True if query is Qt.InputMethodQuery.ImEnabled else super().inputMethodQuery(query)
 
     def inputMethodEvent(self, event: QInputMethodEvent) -> None:
         if event.preeditString() or event.commitString():

@@ -9,6 +9,8 @@ from evaldesk.domain.cases import Case
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import language_name, later, tr
 from evaldesk.domain.items import ItemKind
+from evaldesk.domain.spec.eval_spec import Collection
+from evaldesk.domain.spec.sections import parse
 from evaldesk.metrics.registry import scorer_for
 from evaldesk.metrics.starters import STARTERS
 from evaldesk.presentation.wording import verdict_text
@@ -67,7 +69,15 @@ class CollectionEditor(ItemEditor):
         return self.metrics.body()
 
     def show_body(self, body: Mapping[str, Any]) -> None:
-        self.metrics.show_body(body)
+        # After saving, new cards would close the field that is being typed in.
+        if not self._shows(body):
+            self.metrics.show_body(body)
+
+    def _shows(self, body: Mapping[str, Any]) -> bool:
+        try:
+            return parse(Collection, self.body()).model_dump(exclude_none=True) == body
+        except InvalidInput:
+            return False
 
     @latest_task
     async def _follow_case(self) -> None:

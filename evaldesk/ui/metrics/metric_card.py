@@ -90,6 +90,11 @@ class MetricCard(QFrame):
     def may_appeal(self) -> bool:
         return isinstance(self.definition, PlainMetric) and self.definition.appeal is not None
 
+    def focus_first_option(self) -> None:
+        """Lead to what must be filled in, if the card opened with its options for that."""
+        if self.options.isChecked() and self.settings.controls:
+            next(iter(self.settings.controls.values())).setFocus()
+
     def entry(self) -> dict[str, Any]:
         # The box shows only so many decimals.
         is_edited = self.threshold.value() != self._shown_threshold

@@ -74,6 +74,8 @@ class MetricSet(QWidget):
 
     def _show_last(self) -> None:
         self._scroll.verticalScrollBar().setValue(self.cards[-1].y() if self.cards else 0)
+        if self.cards:
+            self.cards[-1].focus_first_option()
 
     def _append(self, entry: Mapping[str, Any]) -> None:
         if metric := metric_of(entry["kind"]):

@@ -57,8 +57,10 @@ class LineEdit(QLineEdit):
         self._choose_echo()
 
     def set_text(self, text: str) -> None:
-        self.setText(text)
-        self.setCursorPosition(0)
+        """Show a text from its start. The same text again, as after saving, leaves the cursor where it is."""
+        if text != self.text():
+            self.setText(text)
+            self.setCursorPosition(0)
 
     def _holds_stored_secret(self) -> bool:
         return self.text().startswith(_STORED_SECRET_PREFIX)

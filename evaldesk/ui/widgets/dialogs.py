@@ -184,6 +184,9 @@ def _file_dialog(parent: QWidget, title: str, filters: Sequence[str]) -> QFileDi
     for name, icon in _FILE_DIALOG_ICONS.items():
         if tool := dialog.findChild(QToolButton, name):
             theme.set_icon(tool, icon)
+    # Its list of completions takes the focus as it opens and closes, which breaks up a syllable being composed.
+    if name_field := dialog.findChild(QLineEdit, "fileNameEdit"):
+        name_field.setCompleter(None)  # type: ignore[arg-type]
     return dialog
 
 

@@ -60,3 +60,11 @@ def test_the_cursor_keeps_its_column_when_the_finding_column_appears(analyst, pa
     analyst.press("Check")
     analyst.wait(lambda: analyst.column(page.table, "Finding"))
     assert page.table.selected_fields() == ["expected_output"]
+
+
+def test_a_short_entry_leaves_the_next_row_free_to_click(analyst, workspace):
+    page = analyst.open_dataset(dataset_with(workspace, [("q0", "a"), ("q1", "b")], "Two"))
+    analyst.cell(page.table, 0, 2)
+    analyst.qtbot.keyClicks(page.table, "short")
+    below = page.table.visualRect(page.table.rows.index(1, 2))
+    assert not page.table.editing.box.geometry().intersects(below)

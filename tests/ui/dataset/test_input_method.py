@@ -26,7 +26,8 @@ STEPS = [
     # "Go to Anything" finds the dataset by a name that is not yet committed.
     *("ctrl+k", "고객센터", "Return"),
     *("불가능합니다", "Tab", "가능합니다", "Tab", "네", "Down", "값", "ctrl+s"),
-    *("ctrl+t", "긴급", "Return"),
+    # The table gets the focus back from a dialog while its rows reload.
+    *("ctrl+t", "긴급", "Return", "Right", "배송", "ctrl+s"),
     *("ctrl+shift+n", "배송", "Return"),
     *("ctrl+n", "네", "Tab", "값", "ctrl+q"),
 ]
@@ -45,7 +46,7 @@ def test_hangul_is_saved_as_it_was_typed(workspace):
     subprocess.run([KOREAN_DESKTOP, "bash", "-c", script], timeout=90, check=False)
     contents = [case.content for case in cases_of(workspace, dataset_id)]
     typed = [(content.input, content.expected_output, *content.tags) for content in contents]
-    assert typed == [("불가능합니다", "가능합니다"), ("네", "old"), ("값", "old", "긴급")]
+    assert typed == [("불가능합니다", "가능합니다"), ("네", "old"), ("값", "배송", "긴급")]
     added = list_datasets(workspace)[-1]
     assert added.name == "배송"
     assert pairs_of(workspace, added.id)[0] == ("네", "값")
