@@ -1,8 +1,7 @@
-"""A|B: what changed between two runs, and whether the change is more than chance."""
+"""What changed between run A and run B, and whether the change is more than chance."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from math import nan
 from typing import NamedTuple
 
@@ -10,62 +9,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evaldesk.analysis.pairing import Pairing
-from evaldesk.analysis.pass_gap import EQUIVALENCE_MARGIN, Conclusion, PassGap, pass_gap
-from evaldesk.analysis.score_gaps import ScoreGap, Values, score_gaps
-from evaldesk.analysis.statistics import Interval
-from evaldesk.domain.i18n import later, tr
+from evaldesk.analysis.pass_gap import EQUIVALENCE_MARGIN, pass_gap
+from evaldesk.analysis.score_gaps import SHIFT_DECIMALS, PairedScores, ScoreGap, Values, score_gaps
+from evaldesk.domain.comparisons import Change, ComparisonTotals, Conclusion, PassGap
+from evaldesk.domain.intervals import Interval
 from evaldesk.domain.outcomes import Verdict
 
+type Numbers = NDArray[np.int64]
+type Flags = NDArray[np.bool_]
+
 SCORE_TOLERANCE = 0.05
+"""A score must move by more than this for its case to count as changed."""
 NO_CASE = 0
+"""The id of a case in the run that does not have it."""
+
+# Arrays hold a change as its rank in `Change`, and a verdict as a code.
+_CHANGES = tuple(Change)
+_RANK = {change: rank for rank, change in enumerate(_CHANGES)}
+_DECIDED_RANKS = [_RANK[change] for change in (Change.REGRESSED, Change.IMPROVED, Change.MIXED, Change.UNCHANGED)]
+_VERDICT_CODES: dict[str | None, int] = {None: 0} | {verdict.value: code for code, verdict in enumerate(Verdict, 1)}
+_NO_OUTPUT_HASH = 0
 
 
-class Change(StrEnum):
-    """In the order in which a reviewer wants to see them."""
-
-    REGRESSED = "regressed"
-    IMPROVED = "improved"
-    MIXED = "mixed"
-    UNSURE = "unsure"
-    ERRORED = "errored"
-    UNSCORED = "unscored"
-    EDITED = "edited"
-    ONLY_A = "only_a"
-    ONLY_B = "only_b"
-    UNCHANGED = "unchanged"
-
-    @property
-    def label(self) -> str:
-        return tr(_CHANGE_LABELS[self])
-
-    @property
-    def toned(self) -> tuple[str, str]:
-        """The label with its sign, and its tone."""
-        sign, tone = _CHANGE_LOOKS.get(self, ("", "muted"))
-        return sign + self.label, tone
-
-
-_CHANGE_LOOKS = {
-    Change.REGRESSED: ("▼ ", "bad"),
-    Change.IMPROVED: ("▲ ", "good"),
-    Change.UNSURE: ("", "accent"),
-    Change.ERRORED: ("", "warning"),
-}
-_CHANGE_LABELS = {
-    Change.REGRESSED: later("Regressed"),
-    Change.IMPROVED: later("Improved"),
-    Change.MIXED: later("Mixed"),
-    Change.UNSURE: later("Unsure"),
-    Change.ERRORED: later("Errored"),
-    Change.UNSCORED: later("Unscored"),
-    Change.EDITED: later("Edited"),
-    Change.ONLY_A: later("Only in A"),
-    Change.ONLY_B: later("Only in B"),
-    Change.UNCHANGED: later("Unchanged"),
-}
-
-
-class Standing(NamedTuple):
+class CaseOutcome(NamedTuple):
     """How one case ended in one run."""
 
     verdict: str | None
@@ -75,173 +41,178 @@ class Standing(NamedTuple):
     """The share that did not fail."""
 
 
+_NOT_IN_RUN = CaseOutcome(None, 0.0, 1.0)
+
+
 class MetricScores(NamedTuple):
+    """One metric's scores in one run."""
+
     by_case: Mapping[int, float]
     decides: bool = True
     not_applicable: Collection[int] = ()
+    """The cases to which it did not apply."""
 
 
 class Side(NamedTuple):
-    standings: Mapping[int, Standing]
+    """All that a comparison needs to know of one run."""
+
+    outcomes: Mapping[int, CaseOutcome]
     metrics: Sequence[MetricScores]
-    """Those that both runs have."""
+    """Those that both runs have, in the same order."""
     unsure_outputs: Mapping[int, int] = {}
     """By unsure case: a hash of its output. The same output is right in both runs, or wrong in both."""
 
 
-Numbers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
-_RANK = {change: rank for rank, change in enumerate(Change)}
-_DECIDED_RANKS = [_RANK[change] for change in (Change.REGRESSED, Change.IMPROVED, Change.MIXED, Change.UNCHANGED)]
-_NO_VERDICT, PASSED, FAILED, _ERRORED, _UNSURE = range(5)
-_CODES: dict[str | None, int] = {
-    Verdict.PASSED.value: PASSED,
-    Verdict.FAILED.value: FAILED,
-    Verdict.ERRORED.value: _ERRORED,
-    Verdict.UNSURE.value: _UNSURE,
-}
-_ABSENT = Standing(None, 0.0, 1.0)
+class PairIds(NamedTuple):
+    """One row of a comparison."""
+
+    change: Change
+    in_a: int
+    in_b: int
 
 
 @dataclass(frozen=True)
-class Comparison:
-    """The arrays have a row per pair of cases, in the order of `Change`, and within it the largest move first."""
+class Comparison(ComparisonTotals):
+    """The totals, with the pairs of cases behind them.
 
-    case_ids: tuple[Numbers, Numbers]
-    verdicts: tuple[Numbers, Numbers]
-    changes: Numbers
-    scores: list[tuple[Values, Values]]
-    """By shared metric. NaN where there is no score, or the pair is not matched."""
+    Each array has a row for each pair, in the order of `Change`. Within a change, flipped verdicts come first, and
+    then the largest shifts.
+    """
+
+    change_ranks: Numbers
+    case_ids_in_a: Numbers
+    case_ids_in_b: Numbers
+    passed_in_a: Flags
+    passed_in_b: Flags
+    scores: list[PairedScores]
+    """By shared metric. A pair that is not matched has no scores."""
     score_gaps: list[ScoreGap | None]
-    matched: int
-    decided: int
-    """Matched, and passed or failed in both runs."""
-    pass_rates: tuple[float, float]
-    """Of A and B, on the decided pairs."""
-    pass_to_fail: int
-    fail_to_pass: int
-    lost_passes: int
-    """Passed in A and, for whatever reason, not in B."""
-    measured: PassGap
-    """On the decided pairs alone."""
-    possible_gaps: Interval
-    """If the cases that are unsure, erred or have no result all turned out against B, or all for it."""
-    conclusion: Conclusion
-    may_be_worse: bool
-    """If the cases that are not decided count against B, or it erred where A passed."""
-    scored_unevenly: list[int]
-    """The deciding metrics that applied in one run and not in the other, to more cases than the margin."""
+    uneven_metrics: list[int]
+    """The positions of the deciding metrics that applied in only one run to more cases than the margin allows."""
+
+    @property
+    def row_count(self) -> int:
+        return len(self.change_ranks)
 
     def rows(self, change: Change) -> Numbers:
-        return np.flatnonzero(self.changes == _RANK[change])
+        return np.flatnonzero(self.change_ranks == _RANK[change])
 
-    def count(self, change: Change) -> int:
-        return len(self.rows(change))
+    def pair(self, row: int) -> PairIds:
+        return PairIds(_CHANGES[self.change_ranks[row]], int(self.case_ids_in_a[row]), int(self.case_ids_in_b[row]))
 
-    def pair(self, row: int) -> tuple[Change, int, int]:
-        return list(Change)[self.changes[row]], int(self.case_ids[0][row]), int(self.case_ids[1][row])
+    def decided_passes(self) -> dict[int, tuple[bool, bool]]:
+        """By each decided case's id in B: whether it passed in A, and whether in B."""
+        is_decided = np.isin(self.change_ranks, _DECIDED_RANKS)
+        passes = zip(self.passed_in_a[is_decided].tolist(), self.passed_in_b[is_decided].tolist(), strict=True)
+        return dict(zip(self.case_ids_in_b[is_decided].tolist(), passes, strict=True))
 
-    def is_decided(self) -> Flags:
-        return np.isin(self.changes, _DECIDED_RANKS)
 
-
-class _Column:
-    """One run's half of each pair, as arrays."""
+class _SideArrays:
+    """One run's half of each pair, as arrays with a row for each pair."""
 
     def __init__(self, side: Side, case_ids: Sequence[int], is_matched: Flags) -> None:
-        self.ids = np.array(case_ids, np.int64)
-        standings = [side.standings.get(case_id, _ABSENT) for case_id in case_ids]
-        self.verdicts = np.array([_CODES.get(each.verdict, _NO_VERDICT) for each in standings], np.int64)
-        self.lowest = np.array([each.lowest for each in standings], np.float64)
-        self.highest = np.array([each.highest for each in standings], np.float64)
-        self.passed, self.failed = self.verdicts == PASSED, self.verdicts == FAILED
-        self.erred, self.is_unsure = self.verdicts == _ERRORED, self.verdicts == _UNSURE
+        self.case_ids = np.array(case_ids, np.int64)
+        outcomes = [side.outcomes.get(case_id, _NOT_IN_RUN) for case_id in case_ids]
+        self.lowest = np.array([outcome.lowest for outcome in outcomes], np.float64)
+        self.highest = np.array([outcome.highest for outcome in outcomes], np.float64)
+
+        self.verdict_codes = np.array([_VERDICT_CODES[outcome.verdict] for outcome in outcomes], np.int64)
+        self.passed: Flags = self.verdict_codes == _VERDICT_CODES[Verdict.PASSED]
+        self.failed: Flags = self.verdict_codes == _VERDICT_CODES[Verdict.FAILED]
+        self.errored: Flags = self.verdict_codes == _VERDICT_CODES[Verdict.ERRORED]
+        self.is_unsure: Flags = self.verdict_codes == _VERDICT_CODES[Verdict.UNSURE]
         self.is_decided = self.passed | self.failed
-        self.outputs = np.array([side.unsure_outputs.get(case_id, 0) for case_id in case_ids], np.int64)
-        self.scores = [
-            np.where(is_matched, np.array([metric.by_case.get(case_id, nan) for case_id in case_ids], np.float64), nan)
-            for metric in side.metrics
-        ]
-        self.not_applicable = [np.isin(self.ids, list(metric.not_applicable)) for metric in side.metrics]
+
+        hashes = side.unsure_outputs
+        self.output_hashes = np.array([hashes.get(case_id, _NO_OUTPUT_HASH) for case_id in case_ids], np.int64)
+        self.scores: list[Values] = []
+        self.not_applicable: list[Flags] = []
+        for metric in side.metrics:
+            scores = np.array([metric.by_case.get(case_id, nan) for case_id in case_ids], np.float64)
+            self.scores.append(np.where(is_matched, scores, nan))
+            self.not_applicable.append(np.isin(self.case_ids, list(metric.not_applicable)))
+
+
+class _PassGaps(NamedTuple):
+    """The gap on the decided pairs, and the gap if all that is undecided went against B, or for it."""
+
+    measured: PassGap
+    at_worst: PassGap
+    at_best: PassGap
 
 
 def compare(pairing: Pairing, side_a: Side, side_b: Side, *, are_scored_alike: bool = True) -> Comparison:
-    apart = {
+    """Classifies each pair of cases, and concludes whether B is better or worse than A."""
+    unmatched = {
         Change.EDITED: pairing.edited,
         Change.ONLY_A: [(case_id, NO_CASE) for case_id in pairing.only_a],
         Change.ONLY_B: [(NO_CASE, case_id) for case_id in pairing.only_b],
     }
-    pairs = [*pairing.matched, *(pair for found in apart.values() for pair in found)]
+    pairs = list(pairing.matched)
+    for of_change in unmatched.values():
+        pairs += of_change
     is_matched = np.arange(len(pairs)) < len(pairing.matched)
-    a = _Column(side_a, [in_a for in_a, _ in pairs], is_matched)
-    b = _Column(side_b, [in_b for _, in_b in pairs], is_matched)
+    a = _SideArrays(side_a, [in_a for in_a, _ in pairs], is_matched)
+    b = _SideArrays(side_b, [in_b for _, in_b in pairs], is_matched)
     is_decided = is_matched & a.is_decided & b.is_decided
-    deciding = [position for position, metric in enumerate(side_b.metrics) if metric.decides]
+    deciding_metrics = [position for position, metric in enumerate(side_b.metrics) if metric.decides]
 
-    def count(chosen: Flags) -> int:
-        return int((chosen & is_matched).sum())
+    shifts = _shifts(a, b, deciding_metrics)
+    change_ranks = _classify(a, b, shifts)
+    change_ranks[~is_matched] = [_RANK[change] for change, of_change in unmatched.items() for _ in of_change]
+    kept_verdict = is_decided & (a.verdict_codes == b.verdict_codes)
+    order = _reading_order(change_ranks, kept_verdict, shifts)
 
-    # Rounding keeps 0.75 - 0.70 from counting as more than 0.05.
-    moves = np.nan_to_num(np.round([b.lowest - a.lowest, *(b.scores[n] - a.scores[n] for n in deciding)], 9))
-    changes = _classify(a, b, moves)
-    changes[~is_matched] = [_RANK[change] for change, found in apart.items() for _ in found]
-    largest_move = np.where(changes == _RANK[Change.UNCHANGED], 0, np.abs(moves).max(axis=0))
-    order = np.lexsort((-largest_move, (a.verdicts == b.verdicts) & is_decided, changes))
+    def count_matched(is_chosen: Flags) -> int:
+        return int((is_chosen & is_matched).sum())
 
-    decided = count(is_decided)
-    measured = pass_gap(moves[0][is_decided])
-    at_worst, at_best = _extremes(a, b, is_matched)
-    unevenly = [
-        position
-        for position in deciding
-        if count(is_decided & (a.not_applicable[position] != b.not_applicable[position])) > decided * EQUIVALENCE_MARGIN
-    ]
-    b_broke, a_broke = count(a.passed & b.erred), count(b.passed & a.erred)
-    winner_broke = {Conclusion.BETTER: b_broke, Conclusion.WORSE: a_broke}.get(measured.conclusion)
-    # A conclusion stands only if it survives counting the undecided cases against it, either way.
-    survives = measured.conclusion is at_worst.conclusion is at_best.conclusion
-    stands = survives and are_scored_alike and not winner_broke and not unevenly
-    scores = list(zip(a.scores, b.scores, strict=True))
+    gaps = _pass_gaps(a, b, is_matched, is_decided)
+    uneven_metrics = _uneven_metrics(a, b, deciding_metrics, is_decided)
+    has_b_new_errors = count_matched(a.passed & b.errored) > 0
+    has_a_new_errors = count_matched(b.passed & a.errored) > 0
+    if are_scored_alike and not uneven_metrics:
+        conclusion = _conclusion(gaps, has_a_new_errors=has_a_new_errors, has_b_new_errors=has_b_new_errors)
+    else:
+        conclusion = Conclusion.INCONCLUSIVE
+
+    scores = [PairedScores(in_a, in_b) for in_a, in_b in zip(a.scores, b.scores, strict=True)]
     return Comparison(
-        case_ids=(a.ids[order], b.ids[order]),
-        verdicts=(a.verdicts[order], b.verdicts[order]),
-        changes=changes[order],
-        scores=[(in_a[order], in_b[order]) for in_a, in_b in scores],
-        score_gaps=score_gaps(scores),
+        change_counts={change: int((change_ranks == rank).sum()) for change, rank in _RANK.items()},
         matched=len(pairing.matched),
-        decided=decided,
-        pass_rates=(_mean(a.lowest[is_decided]), _mean(b.lowest[is_decided])),
-        pass_to_fail=count(a.passed & b.failed),
-        fail_to_pass=count(a.failed & b.passed),
-        lost_passes=count(a.passed & ~b.passed),
-        measured=measured,
-        possible_gaps=(at_worst.gap, at_best.gap),
-        conclusion=measured.conclusion if stands else Conclusion.INCONCLUSIVE,
-        may_be_worse=Conclusion.WORSE in (measured.conclusion, at_worst.conclusion) or b_broke > 0,
-        scored_unevenly=unevenly,
+        decided=count_matched(is_decided),
+        pass_rate_a=_mean(a.lowest[is_decided]),
+        pass_rate_b=_mean(b.lowest[is_decided]),
+        pass_to_fail=count_matched(a.passed & b.failed),
+        fail_to_pass=count_matched(a.failed & b.passed),
+        lost_passes=count_matched(a.passed & ~b.passed),
+        measured=gaps.measured,
+        possible_gaps=Interval(gaps.at_worst.gap, gaps.at_best.gap),
+        conclusion=conclusion,
+        may_be_worse=has_b_new_errors or Conclusion.WORSE in (gaps.measured.conclusion, gaps.at_worst.conclusion),
+        change_ranks=change_ranks[order],
+        case_ids_in_a=a.case_ids[order],
+        case_ids_in_b=b.case_ids[order],
+        passed_in_a=a.passed[order],
+        passed_in_b=b.passed[order],
+        scores=[PairedScores(in_a[order], in_b[order]) for in_a, in_b in scores],
+        score_gaps=score_gaps(scores),
+        uneven_metrics=uneven_metrics,
     )
 
 
-def _extremes(a: _Column, b: _Column, is_matched: Flags) -> tuple[PassGap, PassGap]:
-    """The gap if all that is undecided went against B, and if it went for B."""
-    # A case that neither run could score tells nothing about either.
-    counts = is_matched & (a.is_decided | b.is_decided | a.is_unsure | b.is_unsure)
-    is_same_output = (a.outputs != 0) & (a.outputs == b.outputs)
-    at_worst, at_best = (
-        pass_gap(np.where(is_same_output, 0.0, np.round(shifts, 9))[counts])
-        for shifts in (b.lowest - a.highest, b.highest - a.lowest)
-    )
-    return at_worst, at_best
+def _shifts(a: _SideArrays, b: _SideArrays, deciding_metrics: Sequence[int]) -> Values:
+    """How far each pair moved: a line for its share of passing repeats, and one for each deciding metric."""
+    lines = [b.lowest - a.lowest]
+    lines += [b.scores[position] - a.scores[position] for position in deciding_metrics]
+    return np.nan_to_num(np.round(lines, SHIFT_DECIMALS))
 
 
-def _mean(values: Values) -> float:
-    return float(values.mean()) if len(values) else 0.0
-
-
-def _classify(a: _Column, b: _Column, moves: Values) -> Numbers:
-    fell, rose = moves.min(axis=0) < -SCORE_TOLERANCE, moves.max(axis=0) > SCORE_TOLERANCE
+def _classify(a: _SideArrays, b: _SideArrays, shifts: Values) -> Numbers:
+    """The rank of each pair's change, by the first rule that holds for it."""
+    fell = shifts.min(axis=0) < -SCORE_TOLERANCE
+    rose = shifts.max(axis=0) > SCORE_TOLERANCE
     rules = (
-        (a.erred | b.erred, Change.ERRORED),
+        (a.errored | b.errored, Change.ERRORED),
         (a.is_unsure | b.is_unsure, Change.UNSURE),
         (~(a.is_decided & b.is_decided), Change.UNSCORED),
         (a.passed & b.failed, Change.REGRESSED),
@@ -251,3 +222,53 @@ def _classify(a: _Column, b: _Column, moves: Values) -> Numbers:
         (rose, Change.IMPROVED),
     )
     return np.select([holds for holds, _ in rules], [_RANK[change] for _, change in rules], _RANK[Change.UNCHANGED])
+
+
+def _reading_order(change_ranks: Numbers, kept_verdict: Flags, shifts: Values) -> NDArray[np.intp]:
+    largest_shift = np.where(change_ranks == _RANK[Change.UNCHANGED], 0, np.abs(shifts).max(axis=0))
+    # The last key sorts first.
+    return np.lexsort((-largest_shift, kept_verdict, change_ranks))
+
+
+def _pass_gaps(a: _SideArrays, b: _SideArrays, is_matched: Flags, is_decided: Flags) -> _PassGaps:
+    # A case that neither run could score tells nothing about either.
+    is_counted = is_matched & (a.is_decided | b.is_decided | a.is_unsure | b.is_unsure)
+    is_same_output = (a.output_hashes != _NO_OUTPUT_HASH) & (a.output_hashes == b.output_hashes)
+
+    def gap_if(shifts: Values) -> PassGap:
+        return pass_gap(np.where(is_same_output, 0.0, np.round(shifts, SHIFT_DECIMALS))[is_counted])
+
+    return _PassGaps(
+        measured=pass_gap(np.round(b.lowest - a.lowest, SHIFT_DECIMALS)[is_decided]),
+        at_worst=gap_if(b.lowest - a.highest),
+        at_best=gap_if(b.highest - a.lowest),
+    )
+
+
+def _uneven_metrics(a: _SideArrays, b: _SideArrays, deciding_metrics: Sequence[int], is_decided: Flags) -> list[int]:
+    most_allowed = int(is_decided.sum()) * EQUIVALENCE_MARGIN
+    uneven = []
+    for position in deciding_metrics:
+        applied_in_one_run = a.not_applicable[position] != b.not_applicable[position]
+        if (applied_in_one_run & is_decided).sum() > most_allowed:
+            uneven.append(position)
+    return uneven
+
+
+def _conclusion(gaps: _PassGaps, *, has_a_new_errors: bool, has_b_new_errors: bool) -> Conclusion:
+    """What the decided pairs show, if that holds however the others turn out.
+
+    A run has new errors if it erred on a case that the other one passed. Such a run never wins.
+    """
+    measured = gaps.measured.conclusion
+    if gaps.at_worst.conclusion is not measured or gaps.at_best.conclusion is not measured:
+        return Conclusion.INCONCLUSIVE
+    if measured is Conclusion.BETTER and has_b_new_errors:
+        return Conclusion.INCONCLUSIVE
+    if measured is Conclusion.WORSE and has_a_new_errors:
+        return Conclusion.INCONCLUSIVE
+    return measured
+
+
+def _mean(values: Values) -> float:
+    return float(values.mean()) if len(values) else 0.0

@@ -1,59 +1,29 @@
-"""What differed between two runs' frozen specs."""
+"""What differs between two runs' frozen specs, or between two versions of a prompt."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from evaldesk.domain.cells import as_text
-from evaldesk.domain.i18n import later, tr
-from evaldesk.domain.spec.eval_spec import CALLING_SECTIONS, EvalSpec
+from evaldesk.domain.spec.differences import Difference, PromptMessage, SettingValue
+from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.domain.spec.model_roles import MODEL_ROLES
-from evaldesk.domain.spec.model_spec import ROLE_TITLES
-from evaldesk.presentation.wording import version_name
 
-_BESIDE_THE_POINT = ("name", "columns", "summary", "cache", "collection", "auto", "version", "spending_cap")
-_TITLES = {
-    "dataset": later("Dataset"),
-    "concurrency": later("Cases at once"),
-    "repeats": later("Repeats per case"),
-    "cases": later("Cases"),
-    "search": later("Search"),
-    "tag": later("Tag"),
-    "sample": later("Size"),
-    "seed": later("Seed"),
-    "connection": later("AI connection"),
-    "prompt": later("Prompt"),
-    **{role.key: role.title for role in MODEL_ROLES.values()},
-    "addresses": later("Fingerprint of the address"),
-    "metrics": later("Metrics"),
-    "language": later("Language"),
-    "saved": later("Name"),
-    "saved_model": later("Saved model"),
-    "provider": later("Provider"),
-    "auth": later("Authentication"),
-    "template": later("Text"),
-    "messages": later("Text"),
-    "variables": later("Variables"),
-}
+# These do not explain why two runs' results differ.
+_IGNORED_KEYS = ("name", "columns", "summary", "cache", "collection", "auto", "version", "spending_cap")
 
-
-class Difference(NamedTuple):
-    key: str
-    a: str
-    b: str
-
-    @property
-    def title(self) -> str:
-        return setting_title(self.key)
+type _Settings = dict[str, SettingValue]
+"""By dotted key, such as `judge.model`."""
 
 
 def setup_differences(a: EvalSpec, b: EvalSpec) -> list[Difference]:
-    left, right = (_flattened(spec.model_dump(exclude_unset=True, exclude_none=True)) for spec in (a, b))
-    for use in MODEL_ROLES:
-        # The fingerprint adds something only where the model reads the same in both.
-        if any(left.get(f"{use}.{key}") != right.get(f"{use}.{key}") for key in ("base_url", "model")):
-            for side in (left, right):
-                side.pop(f"addresses.{use}", None)
-    return _differences(left, right)
+    in_a = _flattened(a.model_dump(exclude_unset=True, exclude_none=True))
+    in_b = _flattened(b.model_dump(exclude_unset=True, exclude_none=True))
+    for role in MODEL_ROLES:
+        # The fingerprint of the address adds something only where the model reads the same in both.
+        if any(in_a.get(key) != in_b.get(key) for key in (f"{role}.base_url", f"{role}.model")):
+            in_a.pop(f"addresses.{role}", None)
+            in_b.pop(f"addresses.{role}", None)
+    return _differences(in_a, in_b)
 
 
 def prompt_differences(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[Difference]:
@@ -61,47 +31,37 @@ def prompt_differences(a: Mapping[str, Any], b: Mapping[str, Any]) -> list[Diffe
     return _differences(_flattened(a), _flattened(b))
 
 
-def _differences(left: Mapping[str, str], right: Mapping[str, str]) -> list[Difference]:
-    return [
-        Difference(key, left.get(key, ""), right.get(key, ""))
-        for key in {**left, **right}
-        if left.get(key) != right.get(key)
-    ]
+def _differences(in_a: _Settings, in_b: _Settings) -> list[Difference]:
+    differing = [key for key in in_a | in_b if in_a.get(key) != in_b.get(key)]
+    return [Difference(key, in_a.get(key, ""), in_b.get(key, "")) for key in differing]
 
 
-def setting_title(key: str) -> str:
-    """A key of the spec, such as `judge.base_url`, in the words of the forms."""
-    section, _, inner = key.partition(".")
-    model = CALLING_SECTIONS.get(section)
-    field = model.model_fields.get(inner) if model else None
-    names = (_TITLES.get(section), (field and field.title) or _TITLES.get(inner))
-    return ": ".join(
-        dict.fromkeys(tr(title) if title else raw for title, raw in zip(names, (section, inner), strict=True) if raw)
-    )
-
-
-def _flattened(spec: Mapping[str, Any]) -> dict[str, str]:
-    flat: dict[str, str] = {}
+def _flattened(spec: Mapping[str, Any]) -> _Settings:
+    settings: _Settings = {}
     for key, value in spec.items():
-        if key in _BESIDE_THE_POINT:
+        if key in _IGNORED_KEYS:
             continue
         if key == "metrics":
-            flat |= {
-                f"metrics.{m['name']}": ", ".join(f"{k} = {as_text(v)}" for k, v in m.items() if k != "name")
-                for m in value
-            }
+            for metric in value:
+                settings[f"metrics.{metric['name']}"] = _metric_options(metric)
         elif isinstance(value, Mapping):
-            flat |= {
-                f"{key}.{inner}": _text(inner, item)
-                for inner, item in value.items()
-                if item not in ({}, []) and inner != "saved_id"
-            }
+            settings |= _section_settings(key, value)
         else:
-            flat[key] = as_text(value)
-    return flat
+            settings[key] = as_text(value)
+    return settings
 
 
-def _text(key: str, value: Any) -> str:
-    if key == "messages":
-        return "\n\n".join(f"[{tr(ROLE_TITLES[turn['role']])}]\n{turn['content']}" for turn in value)
-    return version_name(value) if key == "saved" else as_text(value)
+def _metric_options(metric: Mapping[str, Any]) -> str:
+    return ", ".join(f"{key} = {as_text(value)}" for key, value in metric.items() if key != "name")
+
+
+def _section_settings(name: str, section: Mapping[str, Any]) -> _Settings:
+    settings: _Settings = {}
+    for key, value in section.items():
+        if value in ({}, []) or key == "saved_id":
+            continue
+        if key == "messages":
+            settings[f"{name}.{key}"] = tuple(PromptMessage(each["role"], each["content"]) for each in value)
+        else:
+            settings[f"{name}.{key}"] = as_text(value)
+    return settings

@@ -1,7 +1,7 @@
 """`evaldesk runs`, `export`, `compare` and `import-run`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,9 @@ from evaldesk.cli.options import AsJson, Location, RunName, open_workspace
 from evaldesk.cli.output import note, print_json, print_table, say
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
+
+if TYPE_CHECKING:
+    from evaldesk.services.results.run_comparison import RunComparison
 
 app = typer.Typer()
 
@@ -23,22 +26,13 @@ def runs(context: typer.Context, as_json: AsJson = False, location: Location = N
     found = list_runs(workspace)
     if as_json:
         print_json([report_record(run_report(workspace, run.id)) for run in found])
-    else:
-        print_table(
-            [tr("Id"), tr("Name"), tr("Dataset"), tr("Status"), tr("Passed"), tr("Unsure"), tr("Creator")],
-            [
-                (
-                    r.uuid[:SHORT_ID_LENGTH],
-                    r.name,
-                    r.dataset_name,
-                    r.status,
-                    f"{r.passed:,} / {r.total:,}",
-                    r.unsure,
-                    r.creator,
-                )
-                for r in found
-            ],
-        )
+        return
+    rows = []
+    for run in found:
+        short_id = run.uuid[:SHORT_ID_LENGTH]
+        passed = f"{run.passed:,} / {run.total:,}"
+        rows.append((short_id, run.name, run.dataset_name, run.status, passed, run.unsure, run.creator))
+    print_table([tr("Id"), tr("Name"), tr("Dataset"), tr("Status"), tr("Passed"), tr("Unsure"), tr("Creator")], rows)
 
 
 @app.command(help=tr("Write a run's results to .json, .csv or .xlsx, a report to .html or .md, or JUnit to .xml."))
@@ -74,11 +68,10 @@ def compare(
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    from evaldesk.analysis.comparison import Change
+    from evaldesk.presentation.comparison_wording import gate_failure_text, warning_texts
     from evaldesk.services.results.comparisons import compare_runs
     from evaldesk.services.results.exports import export_comparison
-    from evaldesk.services.results.figure_tables import gap_table
-    from evaldesk.services.results.run_comparison import comparison_record
+    from evaldesk.services.results.result_rows import comparison_record
     from evaldesk.services.results.runs import SHORT_ID_LENGTH, find_run
 
     workspace = open_workspace(context, location)
@@ -88,14 +81,8 @@ def compare(
     if as_json:
         print_json(comparison_record(comparison))
     else:
-        say(f"{comparison.headline}\n{comparison.flips} {comparison.evidence}\n")
-        print_table(
-            [tr("Change"), tr("Cases")],
-            [(c.label, f"{count:,}") for c in Change if (count := comparison.result.count(c))],
-        )
-        say("")
-        print_table(*gap_table(comparison))
-    for warning in comparison.warnings:
+        _print_comparison(comparison)
+    for warning in warning_texts(comparison):
         note(warning)
     if comparison.scored_differently:
         note(
@@ -106,8 +93,21 @@ def compare(
             )
         )
     if failure := comparison.gate_failure(on_regression=on_regression, on_worse=on_worse):
-        note(failure)
+        note(gate_failure_text(comparison, failure))
         raise typer.Exit(GATE_FAILED)
+
+
+def _print_comparison(comparison: RunComparison) -> None:
+    from evaldesk.presentation.comparison_wording import change_title, conclusion_text, evidence_text
+    from evaldesk.services.results.figure_tables import gap_table
+
+    say(f"{conclusion_text(comparison)}\n{evidence_text(comparison.result)}\n")
+    counts = comparison.result.change_counts
+    rows = [(change_title(change), f"{count:,}") for change, count in counts.items() if count]
+    print_table([tr("Change"), tr("Cases")], rows)
+    say("")
+    gaps = gap_table(comparison)
+    print_table(gaps.headers, gaps.rows)
 
 
 @app.command("import-run", help=tr("Import a test run that DeepEval saved."))
@@ -125,6 +125,7 @@ def import_(
     location: Location = None,
 ) -> None:
     from evaldesk.formats.deepeval_run import DirectionUnknown
+    from evaldesk.presentation.run_wording import headline_text
     from evaldesk.services.results.deepeval_import import import_run
     from evaldesk.services.results.reports import report_record, run_report
 
@@ -133,6 +134,6 @@ def import_(
         report = run_report(workspace, import_run(workspace, file, lower_was_better))
     except DirectionUnknown as error:
         raise InvalidInput(f"{error} " + tr("Add --lower-was-better or --higher-was-better.")) from None
-    note(f"{report.run.name}: {report.headline} {report.run.message}".strip())
+    note(f"{report.run.name}: {headline_text(report.headline)} {report.run.message}".strip())
     if as_json:
         print_json(report_record(report))

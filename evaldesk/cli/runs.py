@@ -16,13 +16,14 @@ from evaldesk.cli.options import AsJson, Location, RunName, Trust, open_workspac
 from evaldesk.cli.output import note, plain, print_json, print_table, say
 from evaldesk.domain.errors import Disconnected, InvalidInput
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.jobs import Job, SpendingCap
-from evaldesk.domain.runs import MissingResults, RunStatus
+from evaldesk.domain.jobs import Job, JobStatus, SpendingCap
+from evaldesk.domain.runs import MissingResults, Run
 from evaldesk.presentation.job_wording import spend_text
-from evaldesk.presentation.wording import pass_rate_text
+from evaldesk.presentation.wording import mean_text, pass_rate_text
 
 if TYPE_CHECKING:
     from evaldesk.services.evaluation.job_session import Observer
+    from evaldesk.services.results.reports import RunReport
     from evaldesk.services.workspace import Workspace
 
 app = typer.Typer()
@@ -158,65 +159,87 @@ def _watching() -> Iterator[Observer]:
 
 
 def _conclude(workspace: Workspace, run_id: int, min_pass_rate: float | None, as_json: bool) -> None:
-    from evaldesk.services.results.observations import question_about_rate
+    """Prints how a run ended, and exits with the code for that."""
     from evaldesk.services.results.reports import report_record, run_report
-    from evaldesk.services.results.runs import SHORT_ID_LENGTH
 
     try:
         report = run_report(workspace, run_id)
     except Disconnected as error:
         note(str(error))
         if as_json:
-            print_json({"status": RunStatus.INTERRUPTED, "message": str(error)})
+            print_json({"status": JobStatus.INTERRUPTED, "message": str(error)})
         raise typer.Exit(INCOMPLETE) from None
-    ended = report.run
     if as_json:
         print_json(report_record(report))
     else:
-        counts = {
-            key: getattr(ended, key) for key in ("name", "passed", "total", "failed", "unsure", "errored", "unscored")
-        }
-        say(
-            tr(
-                "{name}: {passed:,} of {total:,} passed ({rate}); "
-                "{failed:,} failed, {unsure:,} unsure, {errored:,} errored, {unscored:,} unscored.",
-                rate=pass_rate_text(ended) if ended.has_pass_rate else tr("no pass rate"),
-                **counts,
-            )
-        )
-        if ended.repeats > 1:
-            say(tr("A case passes if every repeat does. The rate counts each repeat."))
-        print_table(
-            [tr("Metric"), tr("Mean"), tr("Scored"), tr("Unsure"), tr("Errors"), tr("Not applicable")],
-            [
-                (m.name, "–" if m.mean is None else f"{m.mean:.3f}", m.scored, m.unsure, m.errors, m.not_applicable)
-                for m in report.metrics
-            ],
-        )
-    for message, count in report.errors:
-        note(trn("{n} case erred with: {error}", "{n} cases erred with: {error}", count, error=message))
-    for remark in filter(None, (report.unmeasured, question_about_rate(report), report.outdated, ended.message)):
-        note(remark)
-    if ended.status is not RunStatus.COMPLETED:
-        note(
-            tr(
-                "The run did not complete: {done:,} of {total:,} cases are saved. Continue with: evaldesk resume {id}",
-                done=ended.done,
-                total=ended.total,
-                id=ended.uuid[:SHORT_ID_LENGTH],
-            )
-        )
-        if ended.job.is_held_by_cap:
-            note(spend_text(ended.job) + " " + tr("Add --cap-calls, --cap-cost or --no-cap to that command."))
+        _print_figures(report)
+    _note_problems(report)
+    if report.run.status is not JobStatus.COMPLETED:
+        _note_how_to_resume(report.run)
         raise typer.Exit(INCOMPLETE)
-    if min_pass_rate is not None and ended.pass_rate < min_pass_rate:
-        note(tr("The pass rate {rate:.1%} is below {gate:.1%}.", rate=ended.pass_rate, gate=min_pass_rate))
-        if ended.unsure:
-            note(
-                trn(
-                    "{n} unsure case does not count as passed.",
-                    "{n} unsure cases do not count as passed.",
-                    ended.unsure,
-                )
-            )
+    if min_pass_rate is not None and report.run.pass_rate < min_pass_rate:
+        _note_low_pass_rate(report.run, min_pass_rate)
         raise typer.Exit(GATE_FAILED)
+
+
+def _print_figures(report: RunReport) -> None:
+    ended = report.run
+    say(
+        tr(
+            "{name}: {passed:,} of {total:,} passed ({rate}); "
+            "{failed:,} failed, {unsure:,} unsure, {errored:,} errored, {unscored:,} unscored.",
+            name=ended.name,
+            passed=ended.passed,
+            total=ended.total,
+            rate=pass_rate_text(ended) if ended.has_pass_rate else tr("no pass rate"),
+            failed=ended.failed,
+            unsure=ended.unsure,
+            errored=ended.errored,
+            unscored=ended.unscored,
+        )
+    )
+    if ended.repeats > 1:
+        say(tr("A case passes if every repeat does. The rate counts each repeat."))
+    rows = [
+        (metric.name, mean_text(metric.mean), metric.scored, metric.unsure, metric.errors, metric.not_applicable)
+        for metric in report.metrics
+    ]
+    print_table([tr("Metric"), tr("Mean"), tr("Scored"), tr("Unsure"), tr("Errors"), tr("Not applicable")], rows)
+
+
+def _note_problems(report: RunReport) -> None:
+    from evaldesk.presentation.observation_wording import common_error_text, observation_text
+    from evaldesk.presentation.run_wording import outdated_text, unmeasured_text
+    from evaldesk.services.results.observations import extreme_rate
+
+    for error in report.errors:
+        note(common_error_text(error.message, error.cases))
+    if report.unmeasured_metrics:
+        note(unmeasured_text(report.unmeasured_metrics))
+    if rate := extreme_rate(report):
+        note(observation_text(rate).text)
+    if report.outdated_metrics:
+        note(outdated_text(report.outdated_metrics))
+    if report.run.message:
+        note(report.run.message)
+
+
+def _note_how_to_resume(ended: Run) -> None:
+    from evaldesk.services.results.runs import SHORT_ID_LENGTH
+
+    note(
+        tr(
+            "The run did not complete: {done:,} of {total:,} cases are saved. Continue with: evaldesk resume {id}",
+            done=ended.done,
+            total=ended.total,
+            id=ended.uuid[:SHORT_ID_LENGTH],
+        )
+    )
+    if ended.job.is_held_by_cap:
+        note(spend_text(ended.job) + " " + tr("Add --cap-calls, --cap-cost or --no-cap to that command."))
+
+
+def _note_low_pass_rate(ended: Run, min_pass_rate: float) -> None:
+    note(tr("The pass rate {rate:.1%} is below {gate:.1%}.", rate=ended.pass_rate, gate=min_pass_rate))
+    if ended.unsure:
+        note(trn("{n} unsure case does not count as passed.", "{n} unsure cases do not count as passed.", ended.unsure))

@@ -1,29 +1,33 @@
 """How statuses, times and scores read, on screen and in reports. A colour always comes with a word or a sign."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from math import floor
 
 from evaldesk.domain.i18n import later, tr, trn
+from evaldesk.domain.jobs import JobStatus
 from evaldesk.domain.outcomes import Grader, Score, ScoreState, Verdict
-from evaldesk.domain.runs import Run, RunStatus
+from evaldesk.domain.runs import Run
+from evaldesk.domain.titled_names import TitledName
+from evaldesk.presentation.tones import Tone, TonedText
 
 _STATUSES = {
-    RunStatus.PENDING: (later("Starting"), "accent"),
-    RunStatus.RUNNING: (later("Running"), "accent"),
-    RunStatus.PAUSED: (later("Paused"), "warning"),
-    RunStatus.INTERRUPTED: (later("Interrupted"), "warning"),
-    RunStatus.COMPLETED: (later("Completed"), "muted"),
-    RunStatus.FAILED: (later("Failed"), "bad"),
-    RunStatus.CANCELLED: (later("Stopped"), "warning"),
+    JobStatus.PENDING: (later("Starting"), Tone.ACCENT),
+    JobStatus.RUNNING: (later("Running"), Tone.ACCENT),
+    JobStatus.PAUSED: (later("Paused"), Tone.WARNING),
+    JobStatus.INTERRUPTED: (later("Interrupted"), Tone.WARNING),
+    JobStatus.COMPLETED: (later("Completed"), Tone.MUTED),
+    JobStatus.FAILED: (later("Failed"), Tone.BAD),
+    JobStatus.CANCELLED: (later("Stopped"), Tone.WARNING),
 }
 _VERDICTS = {
-    Verdict.PASSED: (later("Passed"), "good"),
-    Verdict.FAILED: (later("Failed"), "bad"),
-    Verdict.UNSURE: (later("Unsure"), "accent"),
-    Verdict.ERRORED: (later("Errored"), "warning"),
-    Verdict.UNSCORED: (later("Unscored"), "muted"),
-    None: (later("Pending"), "muted"),
+    Verdict.PASSED: (later("Passed"), Tone.GOOD),
+    Verdict.FAILED: (later("Failed"), Tone.BAD),
+    Verdict.UNSURE: (later("Unsure"), Tone.ACCENT),
+    Verdict.ERRORED: (later("Errored"), Tone.WARNING),
+    Verdict.UNSCORED: (later("Unscored"), Tone.MUTED),
+    None: (later("Pending"), Tone.MUTED),
 }
 _GRADERS = {
     Grader.RULES: later("by rules"),
@@ -32,31 +36,59 @@ _GRADERS = {
 }
 # From this width on, decimals add nothing to a range.
 _WIDE_RANGE = 0.1
+# Less than this rounds to under a minute.
+_SECONDS_SHOWN_BELOW = 59.5
+_SMALLEST_COST_SHOWN = 0.0001
 
 
-def status_text(status: RunStatus) -> tuple[str, str]:
-    """With its tone."""
-    return tr(_STATUSES[status][0]), _STATUSES[status][1]
+def status_text(status: JobStatus) -> TonedText:
+    title, tone = _STATUSES[status]
+    return TonedText(tr(title), tone)
 
 
-def verdict_text(verdict: Verdict | None) -> tuple[str, str]:
-    return tr(_VERDICTS[verdict][0]), _VERDICTS[verdict][1]
+def verdict_text(verdict: Verdict | None) -> TonedText:
+    title, tone = _VERDICTS[verdict]
+    return TonedText(tr(title), tone)
 
 
-def score_text(score: Score | None, threshold: float | None) -> tuple[str, str]:
-    """A metric that only informs has no threshold here, and its score no mark."""
+def score_text(score: Score | None, threshold: float | None) -> TonedText:
+    """A score with its mark. `threshold` is None for a metric that only informs, whose scores have no mark."""
     if score is None:
-        return "", "muted"
-    if score.state is ScoreState.UNSURE:
-        return "? " + tr("Unsure"), "accent"
-    if score.value is None:
-        return (tr("Error"), "warning") if score.state is ScoreState.ERROR else (tr("n/a"), "muted")
+        return TonedText("", Tone.MUTED)
+    value = score.value
+    if value is None:
+        return _missing_score_text(score.state)
     if threshold is None:
-        return f"{score.value:.2f}", "muted"
-    if score.value >= threshold:
-        return f"✓ {score.value:.2f}", "good"
-    # 0.499 must not read as a failing 0.50.
-    return f"✕ {floor(score.value * 100) / 100 if round(score.value, 2) >= threshold else score.value:.2f}", "bad"
+        return TonedText(f"{value:.2f}", Tone.MUTED)
+    if value >= threshold:
+        return TonedText(f"✓ {value:.2f}", Tone.GOOD)
+    if round(value, 2) >= threshold:
+        # 0.499 must not read as a failing 0.50.
+        value = floor(value * 100) / 100
+    return TonedText(f"✕ {value:.2f}", Tone.BAD)
+
+
+def _missing_score_text(state: ScoreState) -> TonedText:
+    if state is ScoreState.UNSURE:
+        return TonedText("? " + tr("Unsure"), Tone.ACCENT)
+    if state is ScoreState.ERROR:
+        return TonedText(tr("Error"), Tone.WARNING)
+    return TonedText(tr("n/a"), Tone.MUTED)
+
+
+def mean_text(value: float | None) -> str:
+    """A mean or a median of scores."""
+    return "–" if value is None else f"{value:.3f}"
+
+
+def titles_text(*names: TitledName) -> str:
+    """The titles of metrics or model roles, with commas between them."""
+    return ", ".join(tr(each.title) if each.title else each.name for each in names)
+
+
+def facts_text(facts: Iterable[str]) -> str:
+    """Short facts on one line."""
+    return "  ·  ".join(facts)
 
 
 def rate_text(low: float, high: float) -> str:
@@ -84,12 +116,14 @@ def case_count(count: int) -> str:
 
 
 def duration_text(seconds: float) -> str:
-    if seconds < 59.5:
+    if seconds < _SECONDS_SHOWN_BELOW:
         return tr("{n} s", n=max(1, round(seconds)))
-    minutes = round(seconds / 60)
-    if minutes % 60 == 0:
-        return tr("{hours} h", hours=minutes // 60)
-    return tr("{n} min", n=minutes) if minutes < 60 else tr("{hours} h {n} min", hours=minutes // 60, n=minutes % 60)
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if not hours:
+        return tr("{n} min", n=minutes)
+    if not minutes:
+        return tr("{hours} h", hours=hours)
+    return tr("{hours} h {n} min", hours=hours, n=minutes)
 
 
 def awaited_text(run: Run) -> str:
@@ -104,8 +138,8 @@ def awaited_text(run: Run) -> str:
 
 
 def standing_text(run: Run) -> str:
-    """Of a run that ended early."""
-    status = status_text(run.status)[0]
+    """How far a run that ended early has got, and why it ended."""
+    status = status_text(run.status).text
     parts = [tr("{status}: {done:,} of {total:,} cases are saved.", status=status, done=run.done, total=run.total)]
     if run.arrived:
         parts.append(
@@ -125,31 +159,39 @@ def moment_text(moment: datetime) -> str:
 
 
 def latency_text(milliseconds: float) -> str:
-    return (
-        tr("{ms:,.0f} ms", ms=milliseconds)
-        if milliseconds < 1000
-        else tr("{seconds:,.1f} s", seconds=milliseconds / 1000)
-    )
+    if milliseconds < 1000:
+        return tr("{ms:,.0f} ms", ms=milliseconds)
+    return tr("{seconds:,.1f} s", seconds=milliseconds / 1000)
+
+
+def tokens_text(input_tokens: int, output_tokens: int | None) -> str:
+    return tr("{given:,} tokens in, {written:,} out", given=input_tokens, written=output_tokens or 0)
 
 
 def cost_text(cost: float | None) -> str:
-    """In whatever currency the prices were given."""
+    """A cost, with no currency, since it is in whichever one the prices were given."""
     if cost is None:
         return tr("unknown")
-    return "–" if not cost else f"{cost:,.2f}" if cost >= 1 else f"{cost:.4f}" if cost >= 0.0001 else "< 0.0001"
+    if not cost:
+        return "–"
+    if cost < _SMALLEST_COST_SHOWN:
+        return f"< {_SMALLEST_COST_SHOWN}"
+    return f"{cost:,.2f}" if cost >= 1 else f"{cost:.4f}"
 
 
 def shortened(text: str, limit: int) -> str:
-    """Keeps the start and the end."""
+    """The text, or its start and its end if it has more than `limit` characters."""
     if len(text) <= limit:
         return text
-    return text[: limit // 2] + gap_text(len(text) - limit // 2 * 2) + text[-(limit // 2) :]
+    half = limit // 2
+    return text[:half] + gap_text(len(text) - 2 * half) + text[-half:]
 
 
 def gap_text(count: int) -> str:
+    """The line that stands in for characters that are left out."""
     return "\n" + tr("… {count:,} characters are not shown; an export has them all …", count=count) + "\n"
 
 
 def version_name(reference: str) -> str:
-    """`Support@2` reads “Support v2”."""
+    """The name of a saved item's version: `Support@2` reads “Support v2”."""
     return re.sub(r"@(\d+)$", r" v\1", reference)

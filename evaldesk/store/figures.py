@@ -5,18 +5,23 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from heapq import nlargest
-from itertools import takewhile
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func, or_, select, union_all
+from sqlalchemy import ColumnElement, Connection, and_, func, or_, select, union_all
 
 from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.outcomes import ScoreState, Verdict
-from evaldesk.store.results import OWN_RESULT, WITH_CONTENT
+from evaldesk.store.results import CASE_SCORE, OWN_RESULT, WITH_CONTENT
 from evaldesk.store.tables import results, revisions, run_cases, scores
 
+# Many cases have the same tags and custom values, so their JSON is parsed once.
+_CACHED_GROUPINGS = 4096
+_ROWS_PER_FETCH = 2000
 
-class Outline(NamedTuple):
+
+class CaseVerdict(NamedTuple):
+    """How one revision of a case ended in a run. The last three fields are None while it is pending."""
+
     case_id: int
     revision_id: int
     verdict: str | None
@@ -25,37 +30,54 @@ class Outline(NamedTuple):
 
 
 class GroupedCase(NamedTuple):
+    """An evaluated case, with the tags and custom values that put it in slices."""
+
     case_id: int
     passed_repeats: int
     unsure_repeats: int
     groups: list[tuple[str, str]]
-    """Each a field's key and a value."""
+    """Each is a field's key and a value."""
+
+
+class ErrorCount(NamedTuple):
+    message: str
+    cases: int
+
+
+class TokenTotals(NamedTuple):
+    """The tokens that the app under test used. None if it reported none."""
+
+    input: int | None
+    output: int | None
 
 
 def score_counts(connection: Connection, run_id: int) -> list[tuple[int, ScoreState, float | None, int]]:
-    """How often each metric ended in each state with each value."""
-    groups = (scores.c.metric, scores.c.state, scores.c.value)
-    rows = connection.execute(
-        select(*groups, func.count()).where(scores.c.run_id == run_id, scores.c.repeat == 0).group_by(*groups)
-    )
-    return [(metric, ScoreState(state), value, count) for metric, state, value, count in rows.all()]
-
-
-def tally_counts(connection: Connection, run_id: int, metric: int) -> dict[str, int]:
-    chosen = scores.c.run_id == run_id, scores.c.metric == metric, scores.c.tally.is_not(None)
-    return dict(connection.execute(select(scores.c.tally, func.count()).where(*chosen).group_by(scores.c.tally)).all())
-
-
-def cases_by_tally(connection: Connection, run_id: int, metric: int) -> list[tuple[int, str]]:
-    chosen = scores.c.run_id == run_id, scores.c.metric == metric, scores.c.tally.is_not(None)
+    """Each combination of a metric's position, a state and a value, with the number of cases that have it."""
+    combination = scores.c.metric, scores.c.state, scores.c.value
+    query = select(*combination, func.count()).where(scores.c.run_id == run_id, CASE_SCORE).group_by(*combination)
     return [
-        (case_id, tally)
-        for case_id, tally in connection.execute(select(scores.c.case_id, scores.c.tally).where(*chosen))
+        (metric, ScoreState(state), value, count) for metric, state, value, count in connection.execute(query).all()
     ]
 
 
-def common_errors(connection: Connection, run_id: int, limit: int) -> list[tuple[str, int]]:
-    """Of the app and of the metrics, with the number of cases that each struck.
+def tally_counts(connection: Connection, run_id: int, metric: int) -> dict[str, int]:
+    """How often a metric noted each tally, such as a pair of classes."""
+    query = select(scores.c.tally, func.count()).where(_has_tally(run_id, metric)).group_by(scores.c.tally)
+    return dict(connection.execute(query).all())
+
+
+def cases_by_tally(connection: Connection, run_id: int, metric: int) -> list[tuple[int, str]]:
+    """Each tally of a metric, after the id of its case."""
+    query = select(scores.c.case_id, scores.c.tally).where(_has_tally(run_id, metric))
+    return [(case_id, tally) for case_id, tally in connection.execute(query)]
+
+
+def _has_tally(run_id: int, metric: int) -> ColumnElement[bool]:
+    return and_(scores.c.run_id == run_id, scores.c.metric == metric, scores.c.tally.is_not(None))
+
+
+def common_errors(connection: Connection, run_id: int, limit: int) -> list[ErrorCount]:
+    """The errors, of the app and of the metrics, that struck the most cases.
 
     Errors with the same first sentence count as one, under the beginning that they share.
     """
@@ -67,54 +89,70 @@ def common_errors(connection: Connection, run_id: int, limit: int) -> list[tuple
         scores.c.state == ScoreState.ERROR,
         scores.c.case_id.not_in(of_app.with_only_columns(results.c.case_id)),
     )
-    shared: dict[str, str] = {}
-    struck: defaultdict[str, set[int]] = defaultdict(set)
+    # Both are by first sentence.
+    beginnings: dict[str, str] = {}
+    case_ids: defaultdict[str, set[int]] = defaultdict(set)
     for case_id, message in connection.execute(union_all(of_app, of_metrics)):
-        cause = "".join(message.partition(". ")[:2]).rstrip()
-        struck[cause].add(case_id)
-        if not message.startswith(known := shared.setdefault(cause, message)):
-            shared[cause] = max(_shared_words(known, message), cause, key=len)
-    commonest = nlargest(limit, struck, key=lambda cause: len(struck[cause]))
-    return [(shared[cause], len(struck[cause])) for cause in commonest]
+        sentence = _first_sentence(message)
+        case_ids[sentence].add(case_id)
+        beginning = beginnings.setdefault(sentence, message)
+        if not message.startswith(beginning):
+            beginnings[sentence] = max(_shared_words(beginning, message), sentence, key=len)
+    commonest = nlargest(limit, case_ids, key=lambda sentence: len(case_ids[sentence]))
+    return [ErrorCount(beginnings[sentence], len(case_ids[sentence])) for sentence in commonest]
+
+
+def _first_sentence(text: str) -> str:
+    sentence, full_stop, _ = text.partition(". ")
+    return (sentence + full_stop).rstrip()
 
 
 def _shared_words(one: str, other: str) -> str:
     """The whole words that both texts begin with."""
-    pairs = zip(one.split(" "), other.split(" "), strict=False)
-    return " ".join(word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs))
+    shared = []
+    for word, other_word in zip(one.split(" "), other.split(" "), strict=False):
+        if word != other_word:
+            break
+        shared.append(word)
+    return " ".join(shared)
 
 
 def latencies(connection: Connection, run_id: int) -> Sequence[float]:
-    chosen = results.c.run_id == run_id, results.c.latency_ms.is_not(None)
-    return connection.execute(select(results.c.latency_ms).where(*chosen)).scalars().all()
+    """How long each timed call to the app took, in milliseconds."""
+    query = select(results.c.latency_ms).where(results.c.run_id == run_id, results.c.latency_ms.is_not(None))
+    return connection.execute(query).scalars().all()
 
 
-def token_totals(connection: Connection, run_id: int) -> tuple[int | None, int | None]:
-    sums = func.sum(results.c.input_tokens), func.sum(results.c.output_tokens)
-    given, written = connection.execute(select(*sums).where(results.c.run_id == run_id)).one()
-    return given, written
+def token_totals(connection: Connection, run_id: int) -> TokenTotals:
+    sums = select(func.sum(results.c.input_tokens), func.sum(results.c.output_tokens))
+    return TokenTotals._make(connection.execute(sums.where(results.c.run_id == run_id)).one())
 
 
 def count_unstable(connection: Connection, run_id: int) -> int:
-    return connection.execute(
-        select(func.count()).where(run_cases.c.run_id == run_id, run_cases.c.is_unstable)
-    ).scalar_one()
+    """How many cases passed in some repeats and failed in others."""
+    query = select(func.count()).where(run_cases.c.run_id == run_id, run_cases.c.is_unstable)
+    return connection.execute(query).scalar_one()
 
 
-def outlines(connection: Connection, run_id: int) -> list[Outline]:
-    query = select(*(run_cases.c[name] for name in Outline._fields))
+def case_verdicts(connection: Connection, run_id: int) -> list[CaseVerdict]:
+    """Every case of a run, in order."""
+    query = select(*(run_cases.c[name] for name in CaseVerdict._fields))
     rows = connection.execute(query.where(run_cases.c.run_id == run_id).order_by(run_cases.c.case_order)).all()
-    return list(map(Outline._make, rows))
+    return list(map(CaseVerdict._make, rows))
 
 
 def values_of_metric(connection: Connection, run_id: int, metric: int) -> dict[int, float]:
-    chosen = scores.c.run_id == run_id, scores.c.repeat == 0, scores.c.metric == metric, scores.c.value.is_not(None)
-    return dict(connection.execute(select(scores.c.case_id, scores.c.value).where(*chosen)).all())
+    """By case: its score on one metric, if it has one."""
+    query = select(scores.c.case_id, scores.c.value).where(
+        scores.c.run_id == run_id, CASE_SCORE, scores.c.metric == metric, scores.c.value.is_not(None)
+    )
+    return dict(connection.execute(query).all())
 
 
 def cases_not_applicable(connection: Connection, run_id: int, metric: int) -> set[int]:
-    chosen = scores.c.run_id == run_id, scores.c.repeat == 0, scores.c.metric == metric
-    query = select(scores.c.case_id).where(*chosen, scores.c.state == ScoreState.NOT_APPLICABLE)
+    query = select(scores.c.case_id).where(
+        scores.c.run_id == run_id, CASE_SCORE, scores.c.metric == metric, scores.c.state == ScoreState.NOT_APPLICABLE
+    )
     return set(connection.execute(query).scalars())
 
 
@@ -137,22 +175,22 @@ def supplied_fields(connection: Connection, run_id: int, keys: Iterable[str]) ->
 
 def groups_of_cases(connection: Connection, run_id: int) -> Iterator[GroupedCase]:
     """The evaluated cases that have tags or custom values."""
-    columns = revisions.c.tags, revisions.c.custom_names, revisions.c.custom_values
-    counts = run_cases.c.passed_repeats, run_cases.c.unsure_repeats
-    query = select(run_cases.c.case_id, *counts, *columns).select_from(WITH_CONTENT)
-    query = query.where(run_cases.c.verdict.is_not(None))
-    query = query.where(
-        run_cases.c.run_id == run_id, revisions.c.tags.is_not(None) | revisions.c.custom_names.is_not(None)
+    has_groups = revisions.c.tags.is_not(None) | revisions.c.custom_names.is_not(None)
+    query = (
+        select(run_cases.c.case_id, run_cases.c.passed_repeats, run_cases.c.unsure_repeats)
+        .add_columns(revisions.c.tags, revisions.c.custom_names, revisions.c.custom_values)
+        .select_from(WITH_CONTENT)
+        .where(run_cases.c.verdict.is_not(None), run_cases.c.run_id == run_id, has_groups)
     )
-
-    @lru_cache(maxsize=4096)
-    def groups(tags: str | None, names: str | None, values: str | None) -> list[tuple[str, str]]:
-        custom = zip(json.loads(names or "[]"), json.loads(values or "[]"), strict=True)
-        return [
-            *(("tags", tag) for tag in json.loads(tags or "[]")),
-            *((CUSTOM_PREFIX + name, value) for name, value in custom),
-        ]
-
-    for rows in connection.execute(query).partitions(2000):
+    # The cache goes with this call, so that it keeps no text of a case that is purged later.
+    groups_in = lru_cache(maxsize=_CACHED_GROUPINGS)(_groups_in)
+    for rows in connection.execute(query).partitions(_ROWS_PER_FETCH):
         for case_id, passed, unsure, tags, names, values in rows:
-            yield GroupedCase(case_id, passed, unsure, groups(tags, names, values))
+            yield GroupedCase(case_id, passed, unsure, groups_in(tags, names, values))
+
+
+def _groups_in(tags: str | None, custom_names: str | None, custom_values: str | None) -> list[tuple[str, str]]:
+    """The groups that a revision's JSON columns put it in."""
+    groups = [("tags", tag) for tag in json.loads(tags or "[]")]
+    custom = zip(json.loads(custom_names or "[]"), json.loads(custom_values or "[]"), strict=True)
+    return groups + [(CUSTOM_PREFIX + name, value) for name, value in custom]

@@ -15,36 +15,50 @@ from evaldesk.store import revisions as revision_store
 from evaldesk.store.sql import ID_BATCH, holds_text, inside_json
 from evaldesk.store.tables import cases, evidence, results, revisions, run_cases, scores
 
+# The repeat under which a case's own score is stored. With repeats that is their mean, and theirs count from 1.
+_REPEAT_OF_CASE_SCORE = 0
+# Whole cases are large, so fewer are read at once.
+_CASES_PER_BATCH = ID_BATCH // 4
+# Texts are sorted by this many of their first characters.
+_SORTED_LENGTH = 200
+
 WITH_CONTENT = run_cases.join(revisions, revisions.c.id == run_cases.c.revision_id)
+"""A run's cases, each with the revision that the run saw."""
 OWN_RESULT = and_(results.c.run_id == run_cases.c.run_id, results.c.case_id == run_cases.c.case_id)
+"""Joins a run's case to its outputs."""
+CASE_SCORE = scores.c.repeat == _REPEAT_OF_CASE_SCORE
+"""Picks the score of a case as a whole, and not those of its repeats."""
 _FIRST_RESULT = and_(OWN_RESULT, results.c.repeat == 0)
-_GENERATION = [results.c[name] for name in Generation._fields]
+_GENERATION_COLUMNS = [results.c[name] for name in Generation._fields]
 
-
-def _generation(row: Sequence[Any]) -> Generation:
-    return Generation(*row)._replace(fields=json.loads(row[-1])) if row[-1] else Generation(*row)
+type _Query = Select[*tuple[Any, ...]]
+type _ScoresByRepeat = dict[tuple[int, int], dict[int, Score]]
+"""By a case's id and the repeat that they are stored under, and then by the metric's position."""
 
 
 def pending_cases(connection: Connection, run_id: int, repeats: int, after_order: int, limit: int) -> list[PendingCase]:
-    chosen = run_cases.c.case_order > after_order, run_cases.c.verdict.is_(None)
-    return _jobs(
-        connection, run_id, repeats, _cases_of(run_id).where(*chosen).order_by(run_cases.c.case_order).limit(limit)
-    )
+    """The next cases that have no verdict, with what has been saved for them."""
+    query = _cases_of(run_id).where(run_cases.c.case_order > after_order, run_cases.c.verdict.is_(None))
+    return _with_saved_repeats(connection, run_id, repeats, query.order_by(run_cases.c.case_order).limit(limit))
 
 
 def pending_cases_by_ids(
     connection: Connection, run_id: int, repeats: int, case_ids: Sequence[int]
 ) -> list[PendingCase]:
-    return _jobs(connection, run_id, repeats, _cases_of(run_id).where(run_cases.c.case_id.in_(case_ids)))
+    """The given cases, with what has been saved for them."""
+    return _with_saved_repeats(connection, run_id, repeats, _cases_of(run_id).where(run_cases.c.case_id.in_(case_ids)))
 
 
-def _cases_of(run_id: int) -> Select[*tuple[Any, ...]]:
+def _cases_of(run_id: int) -> _Query:
     columns = run_cases.c.case_id, run_cases.c.case_order, run_cases.c.revision_id, *revision_store.CONTENT_COLUMNS
     return select(*columns).select_from(WITH_CONTENT).where(run_cases.c.run_id == run_id)
 
 
-def _jobs(connection: Connection, run_id: int, repeats: int, query: Select[*tuple[Any, ...]]) -> list[PendingCase]:
-    found = [Case(row[0], row[1], row[2], revision_store.from_row(row[3:])) for row in connection.execute(query).all()]
+def _with_saved_repeats(connection: Connection, run_id: int, repeats: int, query: _Query) -> list[PendingCase]:
+    found = [
+        Case(case_id, case_order, revision_id, revision_store.from_row(content))
+        for case_id, case_order, revision_id, *content in connection.execute(query).all()
+    ]
     saved = saved_repeats(connection, run_id, repeats, [case.id for case in found])
     return [PendingCase(case, saved.get(case.id, {})) for case in found]
 
@@ -52,58 +66,75 @@ def _jobs(connection: Connection, run_id: int, repeats: int, query: Select[*tupl
 def saved_repeats(
     connection: Connection, run_id: int, repeats: int, case_ids: Sequence[int], *, with_evidence: bool = False
 ) -> dict[int, dict[int, Repeat]]:
-    query = select(results.c.case_id, results.c.repeat, *_GENERATION).where(
+    """By case and then by repeat: each saved output with its scores."""
+    query = select(results.c.case_id, results.c.repeat, *_GENERATION_COLUMNS).where(
         results.c.run_id == run_id, results.c.case_id.in_(case_ids)
     )
-    if not (rows := connection.execute(query).all()):
+    rows = connection.execute(query).all()
+    if not rows:
         return {}
-    scored = _scores(connection, run_id, case_ids, with_evidence=with_evidence)
+    scored = _scores(connection, run_id, case_ids)
+    if with_evidence:
+        _add_evidence(connection, run_id, case_ids, scored)
     found: dict[int, dict[int, Repeat]] = {}
     for case_id, repeat, *generation in rows:
-        found.setdefault(case_id, {})[repeat] = Repeat(
-            _generation(generation), scored.get((case_id, repeat + (repeats > 1)), {})
-        )
+        stored_under = repeat + 1 if repeats > 1 else repeat
+        own_scores = scored.get((case_id, stored_under), {})
+        found.setdefault(case_id, {})[repeat] = Repeat(_generation(generation), own_scores)
     return found
+
+
+def _generation(values: Sequence[Any]) -> Generation:
+    generation = Generation(*values)
+    stored_fields: Any = generation.fields
+    return generation._replace(fields=json.loads(stored_fields)) if stored_fields else generation
 
 
 def _scores(
-    connection: Connection,
-    run_id: int,
-    case_ids: Sequence[int],
-    *conditions: ColumnElement[bool],
-    with_evidence: bool = False,
-) -> dict[tuple[int, int], dict[int, Score]]:
-    found: dict[tuple[int, int], dict[int, Score]] = {}
+    connection: Connection, run_id: int, case_ids: Sequence[int], *conditions: ColumnElement[bool]
+) -> _ScoresByRepeat:
+    found: _ScoresByRepeat = {}
     query = select(scores).where(scores.c.run_id == run_id, scores.c.case_id.in_(case_ids), *conditions)
     for _, case_id, repeat, metric, state, value, reason, tally, grader in connection.execute(query).all():
-        found.setdefault((case_id, repeat), {})[metric] = Score(
-            ScoreState(state), value, reason, tally, grader and Grader(grader)
-        )
-    if with_evidence:
-        query = select(evidence).where(evidence.c.run_id == run_id, evidence.c.case_id.in_(case_ids))
-        for _, case_id, repeat, metric, body in connection.execute(query):
-            found[case_id, repeat][metric] = found[case_id, repeat][metric]._replace(evidence=json.loads(body))
+        score = Score(ScoreState(state), value, reason, tally, Grader(grader) if grader else None)
+        found.setdefault((case_id, repeat), {})[metric] = score
     return found
 
 
+def _add_evidence(connection: Connection, run_id: int, case_ids: Sequence[int], scored: _ScoresByRepeat) -> None:
+    query = select(evidence).where(evidence.c.run_id == run_id, evidence.c.case_id.in_(case_ids))
+    for _, case_id, repeat, metric, body in connection.execute(query):
+        by_metric = scored[case_id, repeat]
+        by_metric[metric] = by_metric[metric]._replace(evidence=json.loads(body))
+
+
 def matching_ids(connection: Connection, run_id: int, wanted: ResultFilter) -> Sequence[int]:
-    is_custom = wanted.group is not None and wanted.group[0] != "tags"
+    """The ids of a run's cases that pass a filter, in its order."""
     needs_content = wanted.search or wanted.group or wanted.sort_by == "input"
-    query = select(run_cases.c.case_id).select_from(WITH_CONTENT if needs_content else run_cases)
-    query = query.where(run_cases.c.run_id == run_id, *_conditions(run_id, wanted))
-    if wanted.sort_by is not None:
-        key = _sort_key(wanted.sort_by)
-        query = query.order_by((key.desc() if wanted.descending else key.asc()).nulls_last())
-    is_reversed = wanted.descending and wanted.sort_by is None
-    query = query.order_by(run_cases.c.case_order.desc() if is_reversed else run_cases.c.case_order)
+    query = (
+        select(run_cases.c.case_id)
+        .select_from(WITH_CONTENT if needs_content else run_cases)
+        .where(run_cases.c.run_id == run_id, *_conditions(run_id, wanted))
+        .order_by(*_ordering(wanted))
+    )
     found: Iterable[int]
-    if wanted.group and is_custom:
-        column, value = wanted.group[0].removeprefix(CUSTOM_PREFIX), wanted.group[1]
-        rows = connection.execute(query.add_columns(revisions.c.custom_names, revisions.c.custom_values))
-        found = (row[0] for row in rows if (column, value) in zip(json.loads(row[1]), json.loads(row[2]), strict=True))
-    else:
-        found = connection.execute(query).scalars().all()
-    return array("q", found if wanted.case_ids is None else filter(set(wanted.case_ids).__contains__, found))
+    match wanted.group:
+        case (key, value) if key != "tags":
+            found = _with_custom_value(connection, query, key.removeprefix(CUSTOM_PREFIX), value)
+        case _:
+            found = connection.execute(query).scalars().all()
+    if wanted.case_ids is not None:
+        found = filter(set(wanted.case_ids).__contains__, found)
+    # An array of 64-bit integers takes far less memory than a list.
+    return array("q", found)
+
+
+def _with_custom_value(connection: Connection, query: _Query, column: str, value: str) -> Iterator[int]:
+    """Narrows a query's cases to those with the value in this column. SQL can tell only that some column has it."""
+    rows = connection.execute(query.add_columns(revisions.c.custom_names, revisions.c.custom_values))
+    for case_id, names, values in rows:
+        if (column, value) in zip(json.loads(names), json.loads(values), strict=True):
+            yield case_id
 
 
 def _conditions(run_id: int, wanted: ResultFilter) -> Iterator[ColumnElement[bool]]:
@@ -117,71 +148,84 @@ def _conditions(run_id: int, wanted: ResultFilter) -> Iterator[ColumnElement[boo
         of_app = select(results.c.case_id).where(
             results.c.run_id == run_id, results.c.error.startswith(wanted.error, autoescape=True)
         )
-        of_metric = select(scores.c.case_id).where(
-            scores.c.run_id == run_id, scores.c.reason.startswith(wanted.error, autoescape=True)
-        )
-        yield run_cases.c.case_id.in_(of_app) | run_cases.c.case_id.in_(of_metric)
+        of_metric = _has_score(run_id, scores.c.reason.startswith(wanted.error, autoescape=True))
+        yield run_cases.c.case_id.in_(of_app) | of_metric
     if wanted.search:
         in_result = select(results.c.case_id).where(
             OWN_RESULT, holds_text(wanted.search, [results.c.output, results.c.error])
         )
         yield revision_store.matches(wanted.search) | in_result.exists()
     if wanted.group:
-        column = revisions.c.tags if wanted.group[0] == "tags" else revisions.c.custom_values
-        yield func.replace(column, f'"{inside_json(wanted.group[1])}"', "") != column
+        key, value = wanted.group
+        json_list = revisions.c.tags if key == "tags" else revisions.c.custom_values
+        # A test of containment that heeds case on both databases, which LIKE does not.
+        yield func.replace(json_list, f'"{inside_json(value)}"', "") != json_list
     if wanted.unsure_metric is not None:
-        is_unsure = scores.c.metric == wanted.unsure_metric, scores.c.state == ScoreState.UNSURE
-        unsure = select(scores.c.case_id).where(scores.c.run_id == run_id, scores.c.repeat == 0, *is_unsure)
-        yield run_cases.c.case_id.in_(unsure)
+        yield _has_score(
+            run_id, CASE_SCORE, scores.c.metric == wanted.unsure_metric, scores.c.state == ScoreState.UNSURE
+        )
     if wanted.score_range:
         metric, low, high = wanted.score_range
-        in_range = (
-            scores.c.run_id == run_id,
-            scores.c.repeat == 0,
-            scores.c.metric == metric,
-            scores.c.value >= low,
-            scores.c.value < high,
-        )
-        yield run_cases.c.case_id.in_(select(scores.c.case_id).where(*in_range))
+        yield _has_score(run_id, CASE_SCORE, scores.c.metric == metric, scores.c.value >= low, scores.c.value < high)
+
+
+def _has_score(run_id: int, *conditions: ColumnElement[bool]) -> ColumnElement[bool]:
+    return run_cases.c.case_id.in_(select(scores.c.case_id).where(scores.c.run_id == run_id, *conditions))
+
+
+def _ordering(wanted: ResultFilter) -> list[ColumnElement[Any]]:
+    if wanted.sort_by is None:
+        return [run_cases.c.case_order.desc() if wanted.descending else run_cases.c.case_order]
+    key = _sort_key(wanted.sort_by)
+    directed = key.desc() if wanted.descending else key.asc()
+    return [directed.nulls_last(), run_cases.c.case_order]
 
 
 def _sort_key(sort_by: str | int) -> ColumnElement[Any]:
-    if isinstance(sort_by, int):
-        own = scores.c.run_id == run_cases.c.run_id, scores.c.case_id == run_cases.c.case_id
-        return select(scores.c.value).where(*own, scores.c.repeat == 0, scores.c.metric == sort_by).scalar_subquery()
-    if sort_by == "verdict":
-        return run_cases.c.verdict
-    if sort_by == "input":
-        return func.lower(func.substr(revisions.c.input, 1, 200))
-    key = results.c.latency_ms if sort_by == "latency_ms" else func.lower(func.substr(results.c.output, 1, 200))
-    return select(key).where(_FIRST_RESULT).scalar_subquery()
+    match sort_by:
+        case int(metric):
+            own_score = scores.c.run_id == run_cases.c.run_id, scores.c.case_id == run_cases.c.case_id
+            return select(scores.c.value).where(*own_score, CASE_SCORE, scores.c.metric == metric).scalar_subquery()
+        case "verdict":
+            return run_cases.c.verdict
+        case "input":
+            return _sortable_text(revisions.c.input)
+        case "latency_ms":
+            return select(results.c.latency_ms).where(_FIRST_RESULT).scalar_subquery()
+        case _:
+            return select(_sortable_text(results.c.output)).where(_FIRST_RESULT).scalar_subquery()
+
+
+def _sortable_text(column: ColumnElement[str]) -> ColumnElement[str]:
+    return func.lower(func.substr(column, 1, _SORTED_LENGTH))
 
 
 def by_ids(connection: Connection, run_id: int, case_ids: Iterable[int], *, repeats: int = 0) -> Iterator[RunCase]:
-    """In the order given. With the run's number of `repeats`, each case is loaded in full."""
-    edited = func.coalesce(cases.c.revision_id != run_cases.c.revision_id, False)
+    """A run's cases, in the order given. With the run's number of `repeats`, each is loaded in full."""
+    is_edited = func.coalesce(cases.c.revision_id != run_cases.c.revision_id, False)
     query = (
-        select(run_cases.c.case_id, run_cases.c.case_order, run_cases.c.verdict, edited, run_cases.c.is_unstable)
-        .add_columns(results.c.repeat, *_GENERATION, *revision_store.CONTENT_COLUMNS)
+        select(run_cases.c.case_id, run_cases.c.case_order, run_cases.c.verdict, is_edited, run_cases.c.is_unstable)
+        .add_columns(results.c.repeat, *_GENERATION_COLUMNS, *revision_store.CONTENT_COLUMNS)
         .select_from(WITH_CONTENT.outerjoin(results, _FIRST_RESULT).outerjoin(cases, cases.c.id == run_cases.c.case_id))
         .where(run_cases.c.run_id == run_id)
     )
-    content_start = 6 + len(_GENERATION)
-    for batch in batched(case_ids, ID_BATCH // 4):
-        scored = _scores(connection, run_id, batch, scores.c.repeat == 0)
+    content_start = len(_GENERATION_COLUMNS)
+    for batch in batched(case_ids, _CASES_PER_BATCH):
+        scored = _scores(connection, run_id, batch, CASE_SCORE)
         saved = saved_repeats(connection, run_id, repeats, batch, with_evidence=True) if repeats else {}
-        found = {
-            row[0]: RunCase(
-                case_id=row[0],
-                case_order=row[1],
-                content=revision_store.from_row(row[content_start:]),
-                verdict=row[2] and Verdict(row[2]),
-                generation=None if row[5] is None else _generation(row[6:content_start]),
-                scores=scored.get((row[0], 0), {}),
-                edited_since=bool(row[3]),
-                is_unstable=bool(row[4]),
-                repeats=[repeat for _, repeat in sorted(saved.get(row[0], {}).items())],
+        rows = connection.execute(query.where(run_cases.c.case_id.in_(batch))).all()
+        found = {}
+        for case_id, case_order, verdict, edited_since, is_unstable, first_repeat, *generation_and_content in rows:
+            has_output = first_repeat is not None
+            found[case_id] = RunCase(
+                case_id=case_id,
+                case_order=case_order,
+                content=revision_store.from_row(generation_and_content[content_start:]),
+                verdict=Verdict(verdict) if verdict else None,
+                generation=_generation(generation_and_content[:content_start]) if has_output else None,
+                scores=scored.get((case_id, _REPEAT_OF_CASE_SCORE), {}),
+                edited_since=bool(edited_since),
+                is_unstable=bool(is_unstable),
+                repeats=[repeat for _, repeat in sorted(saved.get(case_id, {}).items())],
             )
-            for row in connection.execute(query.where(run_cases.c.case_id.in_(batch))).all()
-        }
         yield from (found[case_id] for case_id in batch if case_id in found)

@@ -1,4 +1,3 @@
-import statistics
 from collections import Counter
 
 import numpy as np
@@ -6,38 +5,28 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evaldesk.analysis.comparison import Change, MetricScores, Side, Standing, compare
-from evaldesk.analysis.distributions import bin_range, summarize
-from evaldesk.analysis.pairing import Identity, pair_by_id, pair_by_question
-from evaldesk.analysis.pass_gap import Conclusion
-from evaldesk.analysis.statistics import mcnemar_p, paired_interval, wilson_interval
-from evaldesk.domain.spec.eval_spec import MetricSpec
+from evaldesk.analysis.comparison import NO_CASE, CaseOutcome, MetricScores, Side, compare
+from evaldesk.analysis.pairing import pair_by_id
+from evaldesk.domain.comparisons import Change, Conclusion
 
-STANDINGS = {
-    "P": Standing("passed", 1, 1),
-    "F": Standing("failed", 0, 0),
-    "H": Standing("failed", 0.5, 0.5),
-    "?": Standing("unsure", 0, 1),
-    "E": Standing("errored", 0, 1),
-    "U": Standing("unscored", 0, 1),
-    "-": Standing(None, 0, 1),
+OUTCOMES = {
+    "P": CaseOutcome("passed", 1, 1),
+    "F": CaseOutcome("failed", 0, 0),
+    "H": CaseOutcome("failed", 0.5, 0.5),
+    "?": CaseOutcome("unsure", 0, 1),
+    "E": CaseOutcome("errored", 0, 1),
+    "U": CaseOutcome("unscored", 0, 1),
+    "-": CaseOutcome(None, 0, 1),
 }
 
 
 def compared(moves, metrics_a=(), metrics_b=(), unsure_outputs=({}, {})):
-    """Each move is a case's standing in A and in B. H is a case that passed in half of its repeats."""
+    """Each move is a case's outcome in A and in B. H is a case that passed in half of its repeats."""
     ids = range(1, len(moves) + 1)
-    a, b = ({n: STANDINGS[move[side]] for n, move in zip(ids, moves, strict=True)} for side in (0, 1))
+    a, b = ({n: OUTCOMES[move[side]] for n, move in zip(ids, moves, strict=True)} for side in (0, 1))
     return compare(
         pair_by_id(ids, ids, set()), Side(a, metrics_a, unsure_outputs[0]), Side(b, metrics_b, unsure_outputs[1])
     )
-
-
-def test_textbook_values():
-    assert wilson_interval(45, 50) == pytest.approx((0.7864, 0.9565), abs=1e-4)
-    assert wilson_interval(0, 10) == pytest.approx((0, 0.2775), abs=1e-4)
-    assert [mcnemar_p(7, 2), mcnemar_p(6, 0), mcnemar_p(0, 0)] == pytest.approx([0.1797, 0.03125, 1], abs=1e-4)
-    assert paired_interval(7, 2, 50) == pytest.approx((-0.0261, 0.2184), abs=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -55,11 +44,59 @@ def test_textbook_values():
         (["PP"] * 200 + ["?P"] * 30, Conclusion.INCONCLUSIVE),
         (["FH"] * 40, Conclusion.BETTER),
         (["FH"] * 3, Conclusion.INCONCLUSIVE),
+        (["PF"] * 6 + ["PP"] * 44, Conclusion.WORSE),
         ([], Conclusion.INCONCLUSIVE),
     ],
 )
-def test_conclusions(moves, conclusion):
+def test_a_conclusion_stands_only_if_the_undecided_cases_cannot_overturn_it(moves, conclusion):
     assert compared(moves).conclusion is conclusion
+
+
+@pytest.mark.parametrize(
+    ("move", "change"),
+    [
+        ("PF", Change.REGRESSED),
+        ("FP", Change.IMPROVED),
+        ("FH", Change.IMPROVED),
+        ("P?", Change.UNSURE),
+        ("?E", Change.ERRORED),
+        ("PU", Change.UNSCORED),
+        ("-P", Change.UNSCORED),
+        ("FF", Change.UNCHANGED),
+    ],
+)
+def test_a_pairs_verdicts_decide_its_change(move, change):
+    assert compared([move]).pair(0).change is change
+
+
+def test_cases_that_are_not_matched_are_listed_and_not_measured():
+    pairing = pair_by_id([1, 2, 3], [1, 2, 4], edited={2})
+    side_a = Side(dict.fromkeys([1, 2, 3], OUTCOMES["P"]), [])
+    side_b = Side(dict.fromkeys([1, 2, 4], OUTCOMES["F"]), [])
+    result = compare(pairing, side_a, side_b)
+    assert [result.pair(row) for row in range(result.row_count)] == [
+        (Change.REGRESSED, 1, 1),
+        (Change.EDITED, 2, 2),
+        (Change.ONLY_A, 3, NO_CASE),
+        (Change.ONLY_B, NO_CASE, 4),
+    ]
+    assert (result.matched, result.pass_to_fail) == (1, 1)
+
+
+def test_a_flipped_verdict_is_listed_before_a_larger_fall_in_score_alone():
+    result = compared(["PP", "PH"], [MetricScores({1: 1.0})], [MetricScores({1: 0.1})])
+    assert [result.pair(row).in_b for row in result.rows(Change.REGRESSED)] == [2, 1]
+
+
+def test_only_decided_pairs_count_for_slices():
+    assert compared(["PF", "FP", "P?", "EP"]).decided_passes() == {1: (True, False), 2: (False, True)}
+
+
+def test_runs_that_were_not_scored_alike_have_no_winner():
+    ids = range(1, 31)
+    sides = [Side(dict.fromkeys(ids, OUTCOMES[letter]), []) for letter in "FP"]
+    result = compare(pair_by_id(ids, ids, set()), *sides, are_scored_alike=False)
+    assert (result.measured.conclusion, result.conclusion) == (Conclusion.BETTER, Conclusion.INCONCLUSIVE)
 
 
 def test_a_score_must_move_by_more_than_the_tolerance():
@@ -84,23 +121,6 @@ def test_swapping_the_runs_only_flips_the_signs(groups):
     assert forth.lost_passes == sum(move[0] == "P" != move[1] for move in moves)
 
 
-def test_across_datasets_duplicates_pair_with_their_twins():
-    a = {1: Identity("q", ("x",)), 2: Identity("q", ("y",)), 3: Identity("r", ("x",)), 4: Identity("s", ())}
-    b = {5: Identity("q", ("y",)), 6: Identity("r", ("z",)), 7: Identity("q", ("x",)), 8: Identity("q", ("x",))}
-    assert pair_by_question(a, b) == ([(1, 7), (2, 5)], [(3, 6)], [4], [8])
-
-
-@given(st.lists(st.floats(0, 1) | st.sampled_from([0.3, 0.6, 0.7, 1.0]), min_size=1))
-def test_a_summary_agrees_with_the_scores(values):
-    summary = summarize(MetricSpec(name="m", kind="k", threshold=0.7), Counter(values), {})
-    assert (summary.mean, summary.median) == pytest.approx((statistics.fmean(values), statistics.median(values)))
-    assert list(summary.percentiles.values()) == pytest.approx(np.percentile(values, [10, 25, 75, 90]))
-    assert summary.passed == sum(value >= 0.7 for value in values)
-    for index, counts in enumerate(zip(summary.passing_bins, summary.failing_bins, strict=True)):
-        low, high = bin_range(index)
-        assert sum(counts) == sum(low <= value < high for value in values)
-
-
 def test_a_run_that_errs_where_the_other_passed_never_wins():
     moves = ["FP"] * 60 + ["PP"] * 40 + ["PE"]
     better, mirrored = compared(moves), compared([move[::-1] for move in moves])
@@ -112,7 +132,7 @@ def test_a_metric_that_stops_applying_makes_no_winner():
     result = compared(
         ["FP"] * 60, [MetricScores(dict.fromkeys(range(1, 61), 0.0))], [MetricScores({}, True, range(1, 61))]
     )
-    assert (result.conclusion, result.scored_unevenly) == (Conclusion.INCONCLUSIVE, [0])
+    assert (result.conclusion, result.uneven_metrics) == (Conclusion.INCONCLUSIVE, [0])
 
 
 def test_an_output_that_is_unsure_in_both_runs_cannot_overturn_a_winner():
@@ -134,3 +154,23 @@ def test_a_metric_is_compared_on_every_pair_that_it_scored():
     before, after = MetricScores({1: 0.2, 2: 1.0}), MetricScores({1: 0.8, 2: 1.0})
     (gap,) = compared(["EE", "PP"], [before], [after]).score_gaps
     assert (gap.pairs, gap.mean_a, gap.mean_b) == (2, 0.6, 0.9)
+
+
+@pytest.mark.parametrize("cases", [20, 100, 500])
+def test_two_equal_systems_are_rarely_called_different(cases):
+    chance = np.random.default_rng(cases)
+    alarms = Counter()
+    ids = range(1, cases + 1)
+    trials = 600 if cases > 100 else 400
+    for _ in range(trials):
+        difficulty, sides = chance.random(cases), []
+        for _ in "AB":
+            graded = np.clip(difficulty + chance.normal(0, 0.2, cases), 0, 1)
+            verdicts = [CaseOutcome("passed", 1, 1) if value > 0.4 else CaseOutcome("failed", 0, 0) for value in graded]
+            scores = [MetricScores(dict(zip(ids, values, strict=True))) for values in (graded, graded > 0.4, graded**4)]
+            sides.append(Side(dict(zip(ids, verdicts, strict=True)), scores))
+        result = compare(pair_by_id(ids, ids, set()), *sides)
+        alarms["conclusion"] += result.conclusion in (Conclusion.BETTER, Conclusion.WORSE)
+        alarms["metric"] += any(gap.is_real for gap in result.score_gaps)
+    print(f"{cases} cases: {alarms} of {trials}")
+    assert max(alarms.values()) <= trials * 0.05

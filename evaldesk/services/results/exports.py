@@ -1,4 +1,7 @@
-"""Writing a run or a comparison to a file, in the format that its name ends in."""
+"""Writing a run or a comparison to a file, in the format that its name ends in.
+
+Reports and comparisons are imported where they are needed, since they load NumPy.
+"""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from evaldesk.domain.cases import CUSTOM_PREFIX
+from evaldesk.domain.comparisons import CasePair, Change
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.progress import Progress, ignore_progress, reporting
 from evaldesk.domain.runs import ResultFilter, RunCase
@@ -17,18 +21,30 @@ from evaldesk.formats.markdown import as_markdown
 from evaldesk.formats.output_file import replacing, require_suffix
 from evaldesk.formats.table_export import Cell, write_table
 from evaldesk.secrets.references import without_typed_secrets
-from evaldesk.services.results.reports import report_record, run_report
-from evaldesk.services.results.result_rows import case_rows, junit_test, outcome_cells, outcome_headers, result_record
+from evaldesk.services.results.reports import RunReport, report_record, run_report
+from evaldesk.services.results.result_rows import (
+    case_headers,
+    case_rows,
+    comparison_record,
+    junit_test,
+    pair_headers,
+    pair_row,
+    result_record,
+)
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.access import readable_dataset, require_not_workspace
 from evaldesk.store import results as result_store
+from evaldesk.store.database import Connection
 
 if TYPE_CHECKING:
-    from evaldesk.services.results.run_comparison import Pair
+    from evaldesk.services.results.run_comparison import RunComparison
 
 RESULT_SUFFIXES = (".html", ".xlsx", ".csv", ".tsv", ".json", ".md", ".xml")
+_REPORT_SUFFIXES = (".html", ".md")
+_PAIRS_PER_BATCH = 500
 # An unsure case must not pass a gate, as a skipped one would.
 _JUNIT_PROBLEMS = {
+    Verdict.PASSED: None,
     Verdict.FAILED: "failure",
     Verdict.UNSURE: "failure",
     Verdict.ERRORED: "error",
@@ -44,62 +60,54 @@ def export_run(
     case_ids: Sequence[int] | None = None,
     progress: Progress = ignore_progress,
 ) -> None:
-    """`case_ids` limits a table or JSON to those cases. A report is always of the whole run."""
-    suffix, report = _suffix_of(workspace, path), run_report(workspace, run_id)
-    if suffix in (".html", ".md"):
+    """Writes a run to a file. `case_ids` limits a table or JSON to those cases; a report or JUnit has them all."""
+    suffix = _checked_suffix(workspace, path)
+    report = run_report(workspace, run_id)
+    if suffix in _REPORT_SUFFIXES:
         from evaldesk.services.results.documents import run_document
 
         _write_document(path, report.run.name, run_document(workspace, report))
         return
     with workspace.database.reading() as connection:
-        ids = (
-            result_store.matching_ids(connection, run_id, ResultFilter())
-            if case_ids is None or suffix == ".xml"
-            else case_ids
-        )
+        if case_ids is None or suffix == ".xml":
+            case_ids = result_store.matching_ids(connection, run_id, ResultFilter())
 
         def cases(*, in_full: bool) -> Iterator[RunCase]:
-            return reporting(
-                result_store.by_ids(connection, run_id, ids, repeats=report.run.repeats * in_full), len(ids), progress
-            )
+            loaded = result_store.by_ids(connection, run_id, case_ids, repeats=report.run.repeats if in_full else 0)
+            return reporting(loaded, len(case_ids), progress)
 
         if suffix == ".json":
-            spec = without_typed_secrets(report.spec).model_dump(exclude_unset=True, exclude_none=True)
-            head = report_record(report) | {"spec": spec, "ai_summary": report.themes}
-            _write_json(path, head, (result_record(case, report) for case in cases(in_full=True)))
+            _write_run_as_json(path, report, cases(in_full=True))
         elif suffix == ".xml":
-            run = report.run
-            problems = {
-                "failure": run.failed + run.unsure,
-                "error": run.errored + run.total - run.done,
-                "skipped": run.unscored,
-            }
-            _write_junit(
-                path,
-                run.name,
-                run.total,
-                problems,
-                (junit_test(case, report, _JUNIT_PROBLEMS.get(case.verdict)) for case in cases(in_full=False)),
-            )
+            _write_run_as_junit(path, report, cases(in_full=False))
         else:
-            dataset = readable_dataset(connection, report.run.dataset_id, or_trashed=True)
-            further = [key for key in dataset.field_keys if key.startswith(CUSTOM_PREFIX) or key == "accepted_outputs"]
-            headers = [
-                "case_order",
-                "input",
-                "expected_output",
-                "tags",
-                "repeat",
-                *outcome_headers(report, ""),
-                *further,
-            ]
-            write_table(
-                path,
-                headers,
-                lambda: (
-                    row for case in cases(in_full=report.run.repeats > 1) for row in case_rows(case, report, further)
-                ),
-            )
+            further_keys = _further_keys(connection, report.run.dataset_id)
+
+            def rows() -> Iterator[list[Cell]]:
+                for case in cases(in_full=report.run.repeats > 1):
+                    yield from case_rows(case, report, further_keys)
+
+            write_table(path, case_headers(report, further_keys), rows)
+
+
+def _further_keys(connection: Connection, dataset_id: int) -> list[str]:
+    """The fields that a table of results has only if the dataset uses them."""
+    dataset = readable_dataset(connection, dataset_id, or_trashed=True)
+    return [key for key in dataset.field_keys if key.startswith(CUSTOM_PREFIX) or key == "accepted_outputs"]
+
+
+def _write_run_as_json(path: Path, report: RunReport, cases: Iterable[RunCase]) -> None:
+    spec = without_typed_secrets(report.spec).model_dump(exclude_unset=True, exclude_none=True)
+    head = report_record(report) | {"spec": spec, "ai_summary": report.themes}
+    _write_json(path, head, (result_record(case, report) for case in cases))
+
+
+def _write_run_as_junit(path: Path, report: RunReport, cases: Iterable[RunCase]) -> None:
+    run = report.run
+    pending = run.total - run.done
+    problems = {"failure": run.failed + run.unsure, "error": run.errored + pending, "skipped": run.unscored}
+    tests = (junit_test(case, report, _JUNIT_PROBLEMS[case.verdict]) for case in cases)
+    _write_junit(path, run.name, run.total, problems, tests)
 
 
 def export_comparison(
@@ -110,78 +118,82 @@ def export_comparison(
     rows: Sequence[int] | None = None,
     progress: Progress = ignore_progress,
 ) -> None:
-    """`rows` limits a table or JSON to those rows of the comparison."""
-    from evaldesk.analysis.comparison import Change
-    from evaldesk.services.results.comparisons import compare_runs, load_pairs
+    """Writes a comparison to a file. `rows` limits a table or JSON to those rows; a report or JUnit has them all."""
+    from evaldesk.services.results.comparisons import compare_runs
     from evaldesk.services.results.documents import comparison_document
-    from evaldesk.services.results.run_comparison import comparison_record
 
-    suffix, comparison = _suffix_of(workspace, path), compare_runs(workspace, a_id, b_id)
-    result, title = comparison.result, f"{comparison.a.name} | {comparison.b.name}"
-    reports = run_report(workspace, a_id), run_report(workspace, b_id)
-    chosen = range(len(result.changes)) if rows is None or suffix == ".xml" else rows
-
-    def pairs() -> Iterator[tuple[Change, RunCase, Pair]]:
-        for located in batched(reporting(map(result.pair, chosen), len(chosen), progress), 500):
-            for (change, _, _), pair in zip(
-                located, load_pairs(workspace, a_id, b_id, [(a, b) for _, a, b in located]), strict=True
-            ):
-                if either := pair[1] or pair[0]:
-                    yield change, either, pair
+    suffix = _checked_suffix(workspace, path)
+    comparison = compare_runs(workspace, a_id, b_id)
+    report_a = run_report(workspace, a_id)
+    report_b = run_report(workspace, b_id)
+    result = comparison.result
+    title = f"{comparison.a.name} | {comparison.b.name}"
+    headers = pair_headers(report_a, report_b)
+    if rows is None or suffix == ".xml":
+        rows = range(result.row_count)
 
     def table_rows() -> Iterator[list[Cell]]:
-        for change, case, pair in pairs():
-            sides = (cell for side, report in zip(pair, reports, strict=True) for cell in outcome_cells(side, report))
-            yield [change.value, comparison.remark_on(pair), case.case_order, *case.as_scored[:2], *sides]
+        for pair in _pairs(workspace, comparison, rows, progress):
+            yield pair_row(pair, comparison, report_a, report_b)
 
-    def problem(change: Change, pair: Pair) -> str | None:
-        if change in (Change.EDITED, Change.ONLY_A, Change.ONLY_B):
-            return "skipped"
-        return "failure" if pair[0] and pair[1] and pair[0].verdict is Verdict.PASSED is not pair[1].verdict else None
-
-    headers = [
-        "change",
-        "remark",
-        "case_order",
-        "input",
-        "expected_output",
-        *outcome_headers(reports[0], "A "),
-        *outcome_headers(reports[1], "B "),
-    ]
-    if suffix in (".html", ".md"):
-        _write_document(path, title, comparison_document(workspace, comparison, reports))
+    if suffix in _REPORT_SUFFIXES:
+        _write_document(path, title, comparison_document(workspace, comparison, (report_a, report_b)))
     elif suffix == ".json":
-        _write_json(path, comparison_record(comparison), (dict(zip(headers, row, strict=True)) for row in table_rows()))
+        records = (dict(zip(headers, row, strict=True)) for row in table_rows())
+        _write_json(path, comparison_record(comparison), records)
     elif suffix == ".xml":
-        problems = {"failure": result.lost_passes, "skipped": len(chosen) - result.matched}
-        _write_junit(
-            path,
-            title,
-            len(chosen),
-            problems,
-            (junit_test(case, reports[bool(pair[1])], problem(change, pair)) for change, case, pair in pairs()),
-        )
+        problems = {"failure": result.lost_passes, "skipped": result.row_count - result.matched}
+        tests = (_pair_test(pair, report_a, report_b) for pair in _pairs(workspace, comparison, rows, progress))
+        _write_junit(path, title, result.row_count, problems, tests)
     else:
         write_table(path, headers, table_rows)
 
 
-def _suffix_of(workspace: Workspace, path: Path) -> str:
+def _pairs(
+    workspace: Workspace, comparison: RunComparison, rows: Sequence[int], progress: Progress
+) -> Iterator[CasePair]:
+    """The cases in the given rows, leaving out any that has since gone from both runs."""
+    from evaldesk.services.results.comparisons import load_pairs
+
+    for batch in batched(reporting(rows, len(rows), progress), _PAIRS_PER_BATCH):
+        yield from (pair for pair in load_pairs(workspace, comparison, batch) if pair.either)
+
+
+def _pair_test(pair: CasePair, report_a: RunReport, report_b: RunReport) -> Test:
+    """A pair as a JUnit test, which fails if the case passed in A and does not in B."""
+    a, b = pair.sides
+    problem = None
+    if pair.change in (Change.EDITED, Change.ONLY_A, Change.ONLY_B):
+        problem = "skipped"
+    elif a and b and a.verdict is Verdict.PASSED and b.verdict is not Verdict.PASSED:
+        problem = "failure"
+    if b:
+        return junit_test(b, report_b, problem)
+    assert a
+    return junit_test(a, report_a, problem)
+
+
+def _checked_suffix(workspace: Workspace, path: Path) -> str:
     require_not_workspace(workspace, path)
     return require_suffix(path, RESULT_SUFFIXES)
 
 
 def _write_document(path: Path, title: str, blocks: Iterable[Block]) -> None:
-    text = (as_html if path.suffix.lower() == ".html" else as_markdown)(title, blocks)
+    render = as_html if path.suffix.lower() == ".html" else as_markdown
+    text = render(title, blocks)
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
 
 
 def _write_json(path: Path, head: dict[str, Any], cases: Iterable[dict[str, Any]]) -> None:
+    """Writes `head` with a further key, `cases`, whose records are streamed one to a line."""
     encode = json.JSONEncoder(ensure_ascii=False).encode
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        # Streamed: the head's closing brace gives way to the cases.
-        file.write(encode(head)[:-1] + ', "cases": [')
-        file.writelines((",\n" if index else "\n") + encode(case) for index, case in enumerate(cases))
+        file.write(encode(head).removesuffix("}") + ', "cases": [')
+        separator = "\n"
+        for case in cases:
+            file.write(separator + encode(case))
+            separator = ",\n"
         file.write("\n]}\n")
 
 

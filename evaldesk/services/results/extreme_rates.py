@@ -1,38 +1,40 @@
-"""A pass rate near 0 or 100% more often shows a mistake in the set-up than a very bad or a perfect app."""
+"""Looks for the cause of a pass rate near 0 or 100%.
+
+Such a rate more often shows a mistake in the set-up than a very bad or a perfect app.
+"""
 
 from collections import Counter
-from collections.abc import Sequence
-from enum import StrEnum
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+from evaldesk.domain.observations import Suspicion
 from evaldesk.domain.runs import ResultFilter, Run
 from evaldesk.metrics.reading.declines import is_decline
 from evaldesk.metrics.reading.number_words import HANGUL
 from evaldesk.store import results as result_store
 from evaldesk.store.database import Connection
 
+# With fewer cases, an extreme rate is no surprise.
 _FEWEST_CASES = 20
 _NEAR_ZERO = 0.05
 _NEAR_ALL = 0.99
 _SAMPLE_SIZE = 100
-_MOST = 0.8
+# The share of the sample that must show a sign for it to be the likely cause.
+_TELLING_SHARE = 0.8
+# How many times the length of its reference an output must exceed to be much longer.
 _MUCH_LONGER = 3
 
 
-class Suspicion(StrEnum):
-    EMPTY = "empty"
-    DECLINES = "declines"
-    SAME_OUTPUT = "same_output"
-    RAW_JSON = "raw_json"
-    OTHER_LANGUAGE = "other_language"
-    ECHOES_QUESTION = "echoes_question"
-    LONGER = "longer"
-    COPIES_REFERENCE = "copies_reference"
-    UNKNOWN = "unknown"
+class _SampledCase(NamedTuple):
+    question: str
+    reference: str
+    output: str
 
 
 def is_near_zero(run: Run) -> bool:
-    """Errors and unscored cases have their own explanations."""
-    return run.has_pass_rate and run.failed >= max(_FEWEST_CASES, run.total / 2) and run.highest_pass_rate <= _NEAR_ZERO
+    """Whether nearly nothing passed, mostly by failing. Errors and unscored cases have their own explanations."""
+    have_most_failed = run.failed >= max(_FEWEST_CASES, run.total / 2)
+    return run.has_pass_rate and have_most_failed and run.highest_pass_rate <= _NEAR_ZERO
 
 
 def is_near_all(run: Run) -> bool:
@@ -40,35 +42,50 @@ def is_near_all(run: Run) -> bool:
 
 
 def suspicion_about(connection: Connection, run: Run) -> Suspicion | None:
-    """From a sample of the outputs. None for an ordinary pass rate."""
+    """The likely cause of an extreme pass rate, from a sample of the outputs. None for an ordinary rate."""
     if not is_near_zero(run) and not is_near_all(run):
         return None
     case_ids = result_store.matching_ids(connection, run.id, ResultFilter())
-    sample = result_store.by_ids(connection, run.id, case_ids[:: max(1, len(case_ids) // _SAMPLE_SIZE)])
-    texts = [
-        (case.content.input, case.content.expected_output.strip(), (case.generation.output or "").strip())
-        for case in sample
+    step = max(1, len(case_ids) // _SAMPLE_SIZE)
+    sample = [
+        _SampledCase(case.content.input, case.content.expected_output.strip(), (case.generation.output or "").strip())
+        for case in result_store.by_ids(connection, run.id, case_ids[::step])
         if case.generation and case.generation.error is None
     ]
-    return _cause(texts, is_low=is_near_zero(run))
+    return _likely_cause(sample, is_rate_low=is_near_zero(run))
 
 
-def _cause(texts: Sequence[tuple[str, str, str]], *, is_low: bool) -> Suspicion:
-    """Each entry is a question, its reference and the output."""
-    seen: Counter[Suspicion] = Counter()
-    for question, reference, output in texts:
-        signs = {Suspicion.DECLINES: is_decline(output) and not is_decline(reference)}
-        if is_low:
-            signs[Suspicion.EMPTY] = not output
-            signs[Suspicion.ECHOES_QUESTION] = output == question
-            signs[Suspicion.RAW_JSON] = output.startswith("{") and not reference.startswith("{")
-            signs[Suspicion.OTHER_LANGUAGE] = _is_korean(output) != _is_korean(question) == _is_korean(reference)
-            signs[Suspicion.LONGER] = len(output) > _MUCH_LONGER * len(reference) > 0
-        else:
-            signs[Suspicion.COPIES_REFERENCE] = output == reference
-        seen.update(suspicion for suspicion, holds in signs.items() if holds)
-    seen[Suspicion.SAME_OUTPUT] = max(Counter(output for _, _, output in texts).values(), default=0)
-    return next((suspicion for suspicion in Suspicion if seen[suspicion] >= _MOST * len(texts) > 0), Suspicion.UNKNOWN)
+def _likely_cause(sample: Sequence[_SampledCase], *, is_rate_low: bool) -> Suspicion:
+    if not sample:
+        return Suspicion.UNKNOWN
+    signs_in = _signs_of_a_low_rate if is_rate_low else _signs_of_a_high_rate
+    counts = Counter(sign for case in sample for sign in signs_in(case))
+    counts[Suspicion.DECLINES] = sum(is_decline(case.output) and not is_decline(case.reference) for case in sample)
+    counts[Suspicion.SAME_OUTPUT] = max(Counter(case.output for case in sample).values())
+    for suspicion in Suspicion:
+        if counts[suspicion] >= _TELLING_SHARE * len(sample):
+            return suspicion
+    return Suspicion.UNKNOWN
+
+
+def _signs_of_a_low_rate(case: _SampledCase) -> Iterator[Suspicion]:
+    question, reference, output = case
+    if not output:
+        yield Suspicion.EMPTY
+    if output == question:
+        yield Suspicion.ECHOES_QUESTION
+    if output.startswith("{") and not reference.startswith("{"):
+        yield Suspicion.RAW_JSON
+    is_case_in_one_language = _is_korean(question) == _is_korean(reference)
+    if is_case_in_one_language and _is_korean(output) != _is_korean(question):
+        yield Suspicion.OTHER_LANGUAGE
+    if reference and len(output) > _MUCH_LONGER * len(reference):
+        yield Suspicion.LONGER
+
+
+def _signs_of_a_high_rate(case: _SampledCase) -> Iterator[Suspicion]:
+    if case.output == case.reference:
+        yield Suspicion.COPIES_REFERENCE
 
 
 def _is_korean(text: str) -> bool:

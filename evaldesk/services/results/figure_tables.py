@@ -1,16 +1,25 @@
 """Small tables of figures, which the window and the reports both show."""
 
 from evaldesk.analysis.distributions import MetricSummary
+from evaldesk.analysis.score_gaps import ScoreGap
+from evaldesk.analysis.slices import Slice, SliceShift
 from evaldesk.analysis.statistics import SIGNIFICANCE, range_interval
 from evaldesk.domain.i18n import tr
 from evaldesk.formats.document import Grid, Text
 from evaldesk.metrics.registry import metric_title
-from evaldesk.presentation.wording import rate_text
-from evaldesk.services.results.reports import RunReport, slice_name
-from evaldesk.services.results.run_comparison import RunComparison, p_text
+from evaldesk.presentation.comparison_wording import DOWN_SIGN, p_text, signed_text
+from evaldesk.presentation.run_wording import slice_name
+from evaldesk.presentation.tones import Tone, TonedText
+from evaldesk.presentation.wording import mean_text, rate_text
+from evaldesk.services.results.reports import RunReport
+from evaldesk.services.results.run_comparison import RunComparison
+
+# The path that a metric which compares JSON reports when the output as a whole is wrong.
+_WHOLE_OUTPUT = "$"
 
 
 def metric_table(report: RunReport) -> Grid:
+    """A run's figures, with a row for each metric."""
     headers = [
         tr("Metric"),
         tr("Threshold"),
@@ -21,89 +30,87 @@ def metric_table(report: RunReport) -> Grid:
         tr("Errors"),
         tr("Not applicable"),
     ]
-    return Grid(
-        headers,
-        [
-            [
-                metric_title(m.name),
-                (tr("Only informs"), "muted") if m.informs else f"{m.threshold:g}",
-                "–" if m.informs else f"{m.passed:,} / {m.scored:,}",
-                *map(_score, (m.mean, m.median)),
-                f"{m.unsure:,}",
-                f"{m.errors:,}",
-                f"{m.not_applicable:,}",
-            ]
-            for m in report.metrics
-        ],
-    )
+    return Grid(headers, [_metric_row(metric) for metric in report.metrics])
+
+
+def _metric_row(metric: MetricSummary) -> list[Text]:
+    return [
+        metric_title(metric.name),
+        TonedText(tr("Only informs"), Tone.MUTED) if metric.informs else f"{metric.threshold:g}",
+        "–" if metric.informs else f"{metric.passed:,} / {metric.scored:,}",
+        mean_text(metric.mean),
+        mean_text(metric.median),
+        f"{metric.unsure:,}",
+        f"{metric.errors:,}",
+        f"{metric.not_applicable:,}",
+    ]
 
 
 def field_table(summary: MetricSummary, repeats: int) -> Grid:
-    """Of a metric that compares JSON: the fields that are wrong most often."""
+    """The fields that a metric which compares JSON finds wrong most often."""
     outputs = summary.scored * repeats
-    rows: list[list[Text]] = [
-        [tr("(the whole output)") if field == "$" else field, f"{count:,}", f"{count / max(count, outputs):.1%}"]
-        for field, count in summary.overall.get("fields", {}).items()
-    ]
+    rows: list[list[Text]] = []
+    for field, count in summary.overall.get("fields", {}).items():
+        name = tr("(the whole output)") if field == _WHOLE_OUTPUT else field
+        rows.append([name, f"{count:,}", f"{count / max(count, outputs):.1%}"])
     return Grid([tr("Field"), tr("Wrong"), tr("Share of outputs")], rows)
 
 
 def slice_table(report: RunReport) -> Grid:
-    rows: list[list[Text]] = []
-    for entry in report.slices:
-        lowest, highest = entry.passed / entry.cases, (entry.passed + entry.unsure) / entry.cases
-        low, high = range_interval(lowest, highest, entry.cases)
-        rate = rate_text(lowest, highest)
-        rows.append(
-            [
-                slice_name(entry.key, entry.value),
-                f"{entry.cases:,}",
-                (f"▼ {rate}", "bad") if entry in report.weak_slices else rate,
-                (f"{low:.0%} – {high:.0%}", "muted"),
-            ]
-        )
+    """A run's pass rate by slice, with the weak slices marked."""
+    rows = [_slice_row(entry, is_weak=entry in report.weak_slices) for entry in report.slices]
     return Grid([tr("Slice"), tr("Cases"), tr("Pass rate"), tr("95% interval")], rows)
 
 
+def _slice_row(entry: Slice, *, is_weak: bool) -> list[Text]:
+    lowest = entry.passed / entry.cases
+    highest = (entry.passed + entry.unsure) / entry.cases
+    rate = rate_text(lowest, highest)
+    interval = range_interval(lowest, highest, entry.cases)
+    return [
+        slice_name(entry.key, entry.value),
+        f"{entry.cases:,}",
+        TonedText(DOWN_SIGN + rate, Tone.BAD) if is_weak else rate,
+        TonedText(f"{interval.low:.0%} – {interval.high:.0%}", Tone.MUTED),
+    ]
+
+
 def gap_table(comparison: RunComparison) -> Grid:
-    rows: list[list[Text]] = []
-    for metric, gap in zip(comparison.metrics, comparison.result.score_gaps, strict=True):
-        if gap:
-            interval = "{:+.3f} … {:+.3f}".format(*gap.interval) if gap.interval else tr("the same in every case")
-            shift = _signed(f"{gap.gap:+.3f}", gap.gap if gap.is_real else 0)
-            rows.append(
-                [
-                    metric_title(metric.name),
-                    f"{gap.pairs:,}",
-                    _score(gap.mean_a),
-                    _score(gap.mean_b),
-                    shift,
-                    interval,
-                    p_text(gap.p_value),
-                ]
-            )
+    """How far each metric moved between two runs."""
+    rows = [_gap_row(metric.name, gap) for metric, gap in comparison.metric_gaps if gap]
     return Grid([tr("Metric"), tr("Cases"), "A", "B", tr("Gap"), tr("Interval"), tr("Holm-corrected")], rows)
 
 
-def slice_shift_table(comparison: RunComparison) -> Grid:
-    rows: list[list[Text]] = [
-        [
-            slice_name(entry.key, entry.value),
-            f"{entry.cases:,}",
-            *(f"{passed / entry.cases:.1%}" for passed in (entry.passed_in_a, entry.passed_in_b)),
-            _signed(f"{entry.gap * 100:+.1f}", entry.gap),
-            tr("More than chance")
-            if entry.p_value < SIGNIFICANCE
-            else (tr("May be chance") if entry.gap else "", "muted"),
-        ]
-        for entry in comparison.slices
+def _gap_row(name: str, gap: ScoreGap) -> list[Text]:
+    interval = gap.interval
+    return [
+        metric_title(name),
+        f"{gap.pairs:,}",
+        mean_text(gap.mean_a),
+        mean_text(gap.mean_b),
+        signed_text(f"{gap.gap:+.3f}", gap.gap if gap.is_real else 0),
+        f"{interval.low:+.3f} … {interval.high:+.3f}" if interval else tr("the same in every case"),
+        p_text(gap.p_value),
     ]
+
+
+def slice_shift_table(comparison: RunComparison) -> Grid:
+    """How far each slice's pass rate moved between two runs."""
+    rows = [_slice_shift_row(shift) for shift in comparison.slices]
     return Grid([tr("Slice"), tr("Cases"), "A", "B", tr("Points"), tr("Exploratory")], rows)
 
 
-def _score(value: float | None) -> str:
-    return "–" if value is None else f"{value:.3f}"
-
-
-def _signed(text: str, direction: float) -> Text:
-    return (f"▲ {text}", "good") if direction > 0 else (f"▼ {text}", "bad") if direction < 0 else (text, "muted")
+def _slice_shift_row(shift: SliceShift) -> list[Text]:
+    significance: Text
+    if shift.p_value < SIGNIFICANCE:
+        significance = tr("More than chance")
+    else:
+        significance = TonedText(tr("May be chance") if shift.gap else "", Tone.MUTED)
+    return [
+        slice_name(shift.key, shift.value),
+        f"{shift.cases:,}",
+        f"{shift.passed_in_a / shift.cases:.1%}",
+        f"{shift.passed_in_b / shift.cases:.1%}",
+        signed_text(f"{shift.gap * 100:+.1f}", shift.gap),
+        significance,
+    ]

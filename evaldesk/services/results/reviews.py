@@ -1,140 +1,164 @@
 """Labelling a random sample of a run blind, to learn how far its verdicts can be trusted."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from itertools import takewhile
-from typing import NamedTuple
 
-import numpy as np
-
-from evaldesk.analysis.calibration import Agreement, Estimate, corrected_pass_rate
+from evaldesk.analysis.calibration import FEWEST_LABELS, Agreement, corrected_pass_rate
 from evaldesk.analysis.pairing import identity_of
-from evaldesk.domain.i18n import tr
+from evaldesk.domain.intervals import Estimate, Interval
 from evaldesk.domain.outcomes import Verdict
+from evaldesk.domain.reviews import Disagreement, Label, LabelledCase, Trust
 from evaldesk.domain.runs import ResultFilter, Run, RunCase
 from evaldesk.domain.text.normalization import storable
+from evaldesk.metrics.comparability import scoring_differences
 from evaldesk.services.results.runs import existing_run
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import labels as label_store
 from evaldesk.store import results as result_store
+from evaldesk.store import runs as run_store
+from evaldesk.store.database import Connection
 
 _MOST_SAMPLED = 2000
-_CLOSE_KAPPA, _FAIR_KAPPA = 0.8, 0.6
-
-
-class Label(StrEnum):
-    PASS = "pass"
-    FAIL = "fail"
-    UNSURE = "unsure"
-
-
-class Labelled(NamedTuple):
-    case_id: int
-    judge_passed: bool
-    label: Label
-    note: str
+_MOST_REVIEWS_CONSULTED = 10
 
 
 @dataclass(frozen=True)
 class Review:
+    """A run's sample, with the labels that the user has given it so far."""
+
     run: Run
     sample: list[int]
-    """Passed and failed cases, in the random order in which they are offered."""
-    labelled: list[Labelled]
+    """The ids of passed and failed cases, in the random order in which they are offered."""
+    labelled: list[LabelledCase]
     """The sample up to its first gap. A label beyond that was not drawn at random for this run."""
 
-    def cell(self, label: Label, judge_passed: bool) -> list[int]:
-        return [entry.case_id for entry in self.labelled if (entry.label, entry.judge_passed) == (label, judge_passed)]
+    def cases_with(self, label: Label, judge_passed: bool) -> list[int]:
+        """The ids of the cases in one cell of the confusion matrix."""
+        return [case.case_id for case in self.labelled if case.label is label and case.judge_passed == judge_passed]
 
     @property
     def agreement(self) -> Agreement:
         return Agreement(
-            *(len(self.cell(label, passed)) for label in (Label.PASS, Label.FAIL) for passed in (True, False))
+            both_pass=len(self.cases_with(Label.PASS, judge_passed=True)),
+            rejected_good=len(self.cases_with(Label.PASS, judge_passed=False)),
+            let_through=len(self.cases_with(Label.FAIL, judge_passed=True)),
+            both_fail=len(self.cases_with(Label.FAIL, judge_passed=False)),
         )
 
     @property
-    def trust(self) -> tuple[str, str]:
-        """Whether the judge can be trusted, and the tone to say it in."""
+    def has_enough_labels(self) -> bool:
+        """A small run has enough once every decided case is labelled."""
+        agreement = self.agreement
+        return agreement.is_enough or (agreement.labels > 0 and agreement.labels == self.run.decided)
+
+    @property
+    def trust(self) -> Trust | None:
+        """How far the verdicts can be trusted. None while the review cannot tell."""
         kappa = self.agreement.kappa
-        if not self.corrected or not kappa:
-            return "", ""
-        if kappa.value >= _CLOSE_KAPPA:
-            return tr("The judge agrees with you closely."), "good"
-        if kappa.value >= _FAIR_KAPPA:
-            return tr("The judge mostly agrees with you."), ""
-        return tr("The judge often disagrees with you: do not rely on its verdicts."), "bad"
+        return Trust.of_kappa(kappa.value) if kappa and self.has_enough_labels else None
 
     @property
-    def doubt(self) -> str:
-        """For wherever the run's figures are shown."""
-        if self.trust[1] != "bad":
-            return ""
-        return tr(
-            "Do not rely on these verdicts: when “{run}” was reviewed, this way of scoring agreed with a person "
-            "on only {share:.0%} of {count:,} cases.",
-            run=self.run.name,
-            share=self.agreement.accuracy,
-            count=self.agreement.labels,
-        )
+    def disagreement(self) -> Disagreement | None:
+        """The review's figures, if they speak against the verdicts."""
+        if self.trust is not Trust.LOW:
+            return None
+        return Disagreement(self.run.name, self.agreement.agreed, self.agreement.labels)
 
     @property
     def corrected(self) -> Estimate | None:
-        """Of all the run's cases, like the raw pass rate. Its interval allows for every unsure case.
+        """The pass rate by the user's standard, or None while there are too few labels.
 
-        None while there are too few labels.
+        Like the raw pass rate, it is of all the run's cases. Its interval allows for every unsure case.
         """
-        agreement, decided = self.agreement, self.run.decided
-        if not agreement.is_enough and not 0 < agreement.labels == decided:
+        if not self.has_enough_labels:
             return None
-        other_passes = self.run.passed - agreement.both_pass - agreement.let_through
-        value, (low, high) = corrected_pass_rate(agreement, decided - agreement.labels, other_passes)
-        share = decided / self.run.total
-        return Estimate(value * share, (low * share, high * share + self.run.unsure / self.run.total))
+        run, agreement = self.run, self.agreement
+        rate, (low, high) = corrected_pass_rate(
+            agreement, unlabelled=run.decided - agreement.labels, unlabelled_passes=run.passed - agreement.judge_passes
+        )
+        decided_share = run.decided / run.total
+        unsure_share = run.unsure / run.total
+        return Estimate(rate * decided_share, Interval(low * decided_share, high * decided_share + unsure_share))
 
 
 def review_of(workspace: Workspace, run_id: int) -> Review:
+    """The user's review of a run, as far as it has got."""
     with workspace.database.reading() as connection:
         run = existing_run(connection, run_id)
-        decided = [
-            result_store.matching_ids(connection, run_id, ResultFilter(verdict=verdict))
-            for verdict in (Verdict.PASSED, Verdict.FAILED)
-        ]
-    return with_known_labels(workspace, Review(run, _shuffled(np.concatenate(decided).astype(np.uint64)), []))
+        passed = result_store.matching_ids(connection, run_id, ResultFilter(verdict=Verdict.PASSED))
+        failed = result_store.matching_ids(connection, run_id, ResultFilter(verdict=Verdict.FAILED))
+    return with_known_labels(workspace, Review(run, _sample_of(passed, failed), labelled=[]))
 
 
 def with_known_labels(workspace: Workspace, review: Review) -> Review:
-    """With the labels that already exist for the next cases of the sample."""
-    run, labelled = review.run, list(review.labelled)
+    """Extends a review by the labels that already exist for the next cases of its sample."""
+    run = review.run
+    labelled = list(review.labelled)
     with workspace.database.reading() as connection:
         known = label_store.of_dataset(connection, run.dataset_id, workspace.user)
-        has_any = {case_id for case_id, _ in known}
-        upcoming = takewhile(has_any.__contains__, review.sample[len(labelled) :])
+        cases_with_a_label = {case_id for case_id, _ in known}
+        upcoming = takewhile(lambda case_id: case_id in cases_with_a_label, review.sample[len(labelled) :])
         for case in result_store.by_ids(connection, run.id, upcoming, repeats=run.repeats):
-            if not (found := known.get((case.case_id, _digest(case)))):
+            stored = known.get((case.case_id, _digest(case)))
+            if not stored:
                 break
-            labelled.append(Labelled(case.case_id, case.verdict is Verdict.PASSED, Label(found[0]), found[1]))
-    return Review(run, review.sample, labelled)
+            labelled.append(LabelledCase(case.case_id, case.verdict is Verdict.PASSED, stored.label, stored.note))
+    return replace(review, labelled=labelled)
 
 
 def set_label(workspace: Workspace, run: Run, case: RunCase, label: Label, note: str) -> None:
-    """`case` is loaded in full. No score changes."""
+    """Stores the user's label on the output of a case, which must be loaded in full. No score changes."""
     with workspace.database.writing() as connection:
         label_store.put(connection, run.dataset_id, workspace.user, case.case_id, _digest(case), label, storable(note))
 
 
-def _digest(case: RunCase) -> str:
-    outputs: list[tuple[str | None, Mapping[str, object] | None]] = [
-        (r.generation.output, r.generation.fields) for r in case.repeats
+def disagreement_about(workspace: Workspace, run: Run) -> Disagreement | None:
+    """What a review of this run, or else of another that was scored the same way, holds against its verdicts."""
+    # A live dashboard reloads too often for it.
+    if run.is_active:
+        return None
+    with workspace.database.reading() as connection:
+        candidates = _possibly_reviewed(connection, run, workspace.user)
+    own_first = sorted(candidates, key=lambda other: other.id != run.id)
+    for other in own_first[:_MOST_REVIEWS_CONSULTED]:
+        review = review_of(workspace, other.id)
+        if review.trust:
+            return review.disagreement
+    return None
+
+
+def _possibly_reviewed(connection: Connection, run: Run, user: str) -> list[Run]:
+    """The runs of this dataset that were scored like this one, and for which the user's labels could be enough."""
+    labels = label_store.count(connection, run.dataset_id, user)
+    if not labels:
+        return []
+    ended = [
+        other for other in run_store.every(connection) if other.dataset_id == run.dataset_id and not other.is_active
     ]
+    candidates = [other for other in ended if other.decided and labels >= min(FEWEST_LABELS, other.decided)]
+    if not candidates:
+        return []
+    spec = run_store.spec_of(connection, run.id)
+    return [other for other in candidates if not scoring_differences(spec, run_store.spec_of(connection, other.id))]
+
+
+def _digest(case: RunCase) -> str:
+    """A hash of a case and its outputs. A label holds for as long as this stays the same."""
+    outputs = [(repeat.generation.output, repeat.generation.fields) for repeat in case.repeats]
     return blake2b(json.dumps([identity_of(case.content), outputs]).encode(), digest_size=16).hexdigest()
 
 
-def _shuffled(case_ids: np.ndarray[tuple[int], np.dtype[np.uint64]]) -> list[int]:
-    """By a hash of the id (SplitMix64), so that every run of a dataset offers the same cases, and labels carry over."""
-    keys = case_ids + np.uint64(0x9E3779B97F4A7C15)
+def _sample_of(passed: Sequence[int], failed: Sequence[int]) -> list[int]:
+    """Shuffles case ids by their hash, so that every run of a dataset offers the same cases, and labels carry over."""
+    # Every run's report imports this module, and few need NumPy.
+    import numpy as np
+
+    case_ids = np.concatenate([passed, failed]).astype(np.uint64)
+    # The hash is SplitMix64.
+    hashes = case_ids + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        keys = (keys ^ (keys >> np.uint64(shift))) * np.uint64(factor)
-    return list(map(int, case_ids[np.argsort(keys)[:_MOST_SAMPLED]]))
+        hashes = (hashes ^ (hashes >> np.uint64(shift))) * np.uint64(factor)
+    return [int(case_id) for case_id in case_ids[np.argsort(hashes)[:_MOST_SAMPLED]]]

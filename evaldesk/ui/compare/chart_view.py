@@ -14,12 +14,18 @@ from evaldesk.ui.widgets.table import Table
 
 
 class ChartView(QWidget):
+    """Shows every metric's gap, and two charts of the chosen metric's scores."""
+
     rows_wanted = Signal(object)
+    """A title, and the rows of the comparison that lie under a click."""
 
     def __init__(self) -> None:
         super().__init__()
         self._comparison: RunComparison | None = None
-        self.gaps, self.overlay, self.scatter, self.figures = Gaps(), Overlay(), Scatter(), Table(tr("Differences"))
+        self.gaps = Gaps()
+        self.overlay = Overlay()
+        self.scatter = Scatter()
+        self.figures = Table(tr("Differences"))
         self.chooser = combo(tr("Metric"))
         self.chooser.setMinimumContentsLength(20)
         self.chooser.activated.connect(self._show_metric)
@@ -30,15 +36,15 @@ class ChartView(QWidget):
         self._charts = panel(
             column(self.gaps, chooser, shared_row(self.overlay, self.scatter), self.figures, spacing=12)
         )
-        self._none = label(tr("The runs have no scored metric in common."), "muted")
-        self.setLayout(column(scrolling(column(self._charts, self._none, STRETCH))))
+        self._no_metrics = label(tr("The runs have no scored metric in common."), "muted")
+        self.setLayout(column(scrolling(column(self._charts, self._no_metrics, STRETCH))))
 
     def present(self, comparison: RunComparison) -> None:
         self._comparison = comparison
-        gaps = zip(comparison.metrics, comparison.result.score_gaps, strict=True)
+        gaps = comparison.metric_gaps
         scored = {position: (metric_title(metric.name), gap) for position, (metric, gap) in enumerate(gaps) if gap}
         self._charts.setVisible(bool(scored))
-        self._none.setVisible(not scored)
+        self._no_metrics.setVisible(not scored)
         if scored:
             set_choices(self.chooser, [(name, position) for position, (name, _) in scored.items()])
             self.gaps.present(list(scored.values()))
@@ -52,5 +58,6 @@ class ChartView(QWidget):
 
     def _show_metric(self) -> None:
         assert self._comparison
+        scores = self._comparison.result.scores[self.chooser.currentData()]
         for chart in (self.overlay, self.scatter):
-            chart.present(self.chooser.currentText(), *self._comparison.result.scores[self.chooser.currentData()])
+            chart.present(self.chooser.currentText(), scores.a, scores.b)

@@ -8,7 +8,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.runs import Run
 from evaldesk.domain.text.normalization import one_line
-from evaldesk.presentation.wording import moment_text
+from evaldesk.presentation.wording import facts_text, moment_text
 from evaldesk.services.library.items import save_item
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import task
@@ -17,17 +17,26 @@ from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog
 from evaldesk.ui.widgets.layouts import captioned, fit_on_screen
 
+_LONGEST_DEFAULT_NAME = 150
+
 
 def run_choice(other: Run, run: Run) -> str:
-    dataset = [] if other.dataset_id == run.dataset_id else [other.dataset_name]
-    return "  ·  ".join([other.name, *dataset, moment_text(other.created_at)])
+    """How a run reads in a list of those to compare `run` with. Its dataset is named only if it differs."""
+    facts = [other.name]
+    if other.dataset_id != run.dataset_id:
+        facts.append(other.dataset_name)
+    facts.append(moment_text(other.created_at))
+    return facts_text(facts)
 
 
 class RegressionTestDialog(Dialog):
+    """Makes a regression test, which is in `saved` once the dialog is accepted."""
+
     def __init__(self, parent: QWidget, backend: Backend, run: Run, baseline_id: int | None) -> None:
         super().__init__(parent, tr("New regression test"), tr("Compare"))
         self._backend = backend
         self.saved: Item | None = None
+        # Both lists hold these, in this order. Those of the same dataset come first.
         self._runs = sorted(backend.runs.values(), key=lambda other: other.dataset_id != run.dataset_id)
         self.baseline = combo(tr("Baseline (A)"))
         self.candidates = plain_list("checklist")
@@ -48,18 +57,22 @@ class RegressionTestDialog(Dialog):
     @task
     async def submit(self) -> None:
         baseline = self._runs[self.baseline.currentIndex()]
-        checked = [
-            run
-            for n, run in enumerate(self._runs)
-            if self.candidates.item(n).checkState() is Qt.CheckState.Checked and run is not baseline
-        ]
+        checked = [run for run in self._checked_runs() if run is not baseline]
         if not checked:
             raise InvalidInput(tr("Tick at least one run to set against the baseline."))
-        name = self.name.text().strip() or one_line(f"{baseline.name} | {', '.join(run.name for run in checked)}", 150)
+        candidate_names = ", ".join(run.name for run in checked)
+        name = self.name.text().strip() or one_line(f"{baseline.name} | {candidate_names}", _LONGEST_DEFAULT_NAME)
         body = {"baseline": baseline.uuid, "candidates": [run.uuid for run in checked]}
         self.saved = await self._backend.call(save_item, ItemKind.COMPARISON, name, body)
         await self._backend.refresh()
         self.accept()
+
+    def _checked_runs(self) -> list[Run]:
+        return [
+            run
+            for position, run in enumerate(self._runs)
+            if self.candidates.item(position).checkState() is Qt.CheckState.Checked
+        ]
 
     def _hide_baseline(self) -> None:
         for position in range(self.candidates.count()):

@@ -1,12 +1,15 @@
-"""The saved regression tests that a run is part of, each candidate with its verdict."""
+"""The saved regression tests that a run is part of, each candidate with its conclusion."""
 
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QWidget
 
+from evaldesk.domain.comparisons import ComparisonTotals
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.runs import Run
-from evaldesk.presentation.wording import pass_rate_text
+from evaldesk.presentation.comparison_wording import conclusion_badge
+from evaldesk.presentation.tones import Tone, TonedText
+from evaldesk.presentation.wording import facts_text, pass_rate_text
 from evaldesk.services.library.items import delete_item
 from evaldesk.services.results.comparisons import compare_runs, is_large
 from evaldesk.ui.backend import Backend
@@ -18,6 +21,8 @@ from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
 
 class SavedTests(QWidget):
+    """Compares each candidate of the chosen test with its baseline, one after another."""
+
     pair_chosen = Signal(int, int)
     """The baseline's id, and the candidate's."""
 
@@ -25,7 +30,8 @@ class SavedTests(QWidget):
         super().__init__()
         self._backend = backend
         self._baseline_id = 0
-        self.tests, self.table = combo(tr("Regression test")), Table(tr("Regression test"))
+        self.tests = combo(tr("Regression test"))
+        self.table = Table(tr("Regression test"))
         self.table.set_empty_text(tr("A regression test sets several runs against one baseline."))
         self.tests.setMinimumContentsLength(36)
         self.delete = button(tr("Delete"), self._delete, icon="trash", kind="quiet")
@@ -36,6 +42,7 @@ class SavedTests(QWidget):
         self.setLayout(column(row(self.tests, self.delete, STRETCH, self._baseline), self.table))
 
     def of_run(self, run: Run) -> list[Item]:
+        """The saved tests that have the run as their baseline or as a candidate."""
         tests = self._backend.items_of(ItemKind.COMPARISON)
         return [test for test in tests if run.uuid in (test.body["baseline"], *test.body["candidates"])]
 
@@ -48,41 +55,23 @@ class SavedTests(QWidget):
     @latest_task
     async def _fill(self) -> None:
         test = self._backend.items.get(self.tests.currentData())
+        self.delete.setEnabled(test is not None and test.creator == self._backend.workspace.user)
         runs = {run.uuid: run for run in self._backend.runs.values()}
         baseline = runs.get(test.body["baseline"]) if test else None
-        self.delete.setEnabled(test is not None and test.creator == self._backend.workspace.user)
-        self._baseline.setText(
-            f"A: {baseline.name}  ·  {pass_rate_text(baseline)}"
-            if baseline
-            else tr("The run has been deleted.")
-            if test
-            else ""
-        )
-        candidates = [runs[uuid] for uuid in test.body["candidates"] if uuid in runs] if test and baseline else []
-        columns = [
-            Column("B", 16, grows=True),
-            Column(tr("Verdict"), 16, is_badge=True),
-            *(
-                Column(title, 10, alignment=RIGHT)
-                for title in (tr("Pass rate"), tr("Points"), tr("Pass → fail"), tr("Fail → pass"))
-            ),
-        ]
-        rows = {run.id: TableRow([run.name, (tr("Comparing…"), "muted")]) for run in candidates}
-        self.table.rows.show_rows(columns, rows)
+        if not test or not baseline:
+            self._baseline.setText(tr("The run has been deleted.") if test else "")
+            self.table.rows.show_rows(_columns(), {})
+            return
+        self._baseline_id = baseline.id
+        self._baseline.setText(facts_text([f"A: {baseline.name}", pass_rate_text(baseline)]))
+        candidates = [runs[uuid] for uuid in test.body["candidates"] if uuid in runs]
+        rows = {run.id: TableRow([run.name, TonedText(tr("Comparing…"), Tone.MUTED)]) for run in candidates}
+        self.table.rows.show_rows(_columns(), rows)
         for run in candidates:
-            assert baseline
-            self._baseline_id = baseline.id
-            result = (
-                await self._backend.abandonable_work(compare_runs, baseline.id, run.id, large=is_large(baseline, run))
-            ).result
-            figures = (
-                pass_rate_text(run),
-                f"{result.measured.gap * 100:+.1f}",
-                f"{result.pass_to_fail:,}",
-                f"{result.fail_to_pass:,}",
-            )
-            rows[run.id] = TableRow([run.name, result.conclusion.toned, *figures])
-            self.table.rows.show_rows(columns, rows)
+            large = is_large(baseline, run)
+            comparison = await self._backend.abandonable_work(compare_runs, baseline.id, run.id, large=large)
+            rows[run.id] = _row(run, comparison.result)
+            self.table.rows.show_rows(_columns(), rows)
 
     def _open(self, index: QModelIndex) -> None:
         self.pair_chosen.emit(self._baseline_id, self.table.rows.keys[index.row()])
@@ -92,3 +81,25 @@ class SavedTests(QWidget):
         await self._backend.call(delete_item, self._backend.items[self.tests.currentData()])
         await self._backend.refresh()
         self.present(self._run)
+
+
+def _columns() -> list[Column]:
+    figure_titles = tr("Pass rate"), tr("Points"), tr("Pass → fail"), tr("Fail → pass")
+    return [
+        Column("B", 16, grows=True),
+        Column(tr("Verdict"), 16, is_badge=True),
+        *(Column(title, 10, alignment=RIGHT) for title in figure_titles),
+    ]
+
+
+def _row(candidate: Run, result: ComparisonTotals) -> TableRow:
+    return TableRow(
+        [
+            candidate.name,
+            conclusion_badge(result.conclusion),
+            pass_rate_text(candidate),
+            f"{result.measured.gap * 100:+.1f}",
+            f"{result.pass_to_fail:,}",
+            f"{result.fail_to_pass:,}",
+        ]
+    )

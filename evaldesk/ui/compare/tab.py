@@ -1,4 +1,4 @@
-"""The A|B Regression tab: the verdict first, and the cases, charts, slices and set-up behind it."""
+"""The A|B Regression tab: the conclusion first, and the cases, charts, slices and set-up behind it."""
 
 import asyncio
 from functools import cached_property
@@ -14,9 +14,13 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
 from evaldesk.domain.runs import ResultFilter, Run
 from evaldesk.metrics.comparability import is_imported
+from evaldesk.presentation.comparison_wording import conclusion_text, conclusion_tone, evidence_text, warning_texts
+from evaldesk.presentation.run_wording import slice_name
+from evaldesk.presentation.setup_wording import difference_text
+from evaldesk.presentation.tones import Tone
 from evaldesk.services.results.comparisons import compare_runs, is_large
 from evaldesk.services.results.figure_tables import slice_shift_table
-from evaldesk.services.results.reports import RunReport, run_report, slice_name
+from evaldesk.services.results.reports import RunReport, run_report
 from evaldesk.services.results.run_comparison import RunComparison
 from evaldesk.services.results.runs import result_ids
 from evaldesk.ui.backend import Backend
@@ -38,6 +42,8 @@ from evaldesk.ui.wizard.rescore_dialog import rescore_like
 
 
 class CompareTab(QWidget):
+    """Compares the page's run, B, with a baseline, A, that the user chooses."""
+
     pair_chosen = Signal(int, int)
     """A baseline's id, and the id of the run to show against it."""
 
@@ -47,12 +53,17 @@ class CompareTab(QWidget):
         self._run: Run | None = None
         self._baseline_id: int | None = None
         self._compared: tuple[object, ...] = ()
+        """The state of both runs when they were last compared."""
         self._new_test: Item | None = None
+        """A regression test that has been saved and not yet shown."""
         self.comparison: RunComparison | None = None
         self._rescores_b = False
         self._reports: list[RunReport] = []
-        self.pairs, self._chart_holder, self.saved = PairView(backend), panel(column()), SavedTests(backend)
-        self.slices, self.setup = Table(tr("Slices")), ReadingPane(tr("Set-up"))
+        self.pairs = PairView(backend)
+        self._chart_holder = panel(column())
+        self.saved = SavedTests(backend)
+        self.slices = Table(tr("Slices"))
+        self.setup = ReadingPane(tr("Set-up"))
         self.slices.set_empty_text(
             tr("Tag the cases, or add a column of categories, to see which kinds of case moved.")
         )
@@ -67,7 +78,10 @@ class CompareTab(QWidget):
         )
         self._body = panel(
             column(
-                self._verdict_card(commands), row(self.views, STRETCH, self.pairs.filters), self.views.stack, spacing=8
+                self._conclusion_card(commands),
+                row(self.views, STRETCH, self.pairs.filters),
+                self.views.stack,
+                spacing=8,
             )
         )
         self.empty = EmptyState(
@@ -85,8 +99,9 @@ class CompareTab(QWidget):
 
     @cached_property
     def charts(self) -> ChartView:
-        """Made when first shown, since its three plots would stall the opening of a run."""
-        charts, layout = ChartView(), self._chart_holder.layout()
+        """The charts, made when first shown, since three plots would stall the opening of a run."""
+        charts = ChartView()
+        layout = self._chart_holder.layout()
         assert layout
         layout.addWidget(charts)
         charts.rows_wanted.connect(self._show_rows)
@@ -94,29 +109,37 @@ class CompareTab(QWidget):
 
     def set_baseline(self, run_id: int | None) -> None:
         self._baseline_id = run_id
-        self.views.choose(self.saved if self._new_test and len(self._new_test.body["candidates"]) > 1 else self.pairs)
+        has_several_candidates = self._new_test and len(self._new_test.body["candidates"]) > 1
+        self.views.choose(self.saved if has_several_candidates else self.pairs)
 
     def present(self, run: Run) -> None:
         self._run = run
-        others = [other for other in self._backend.runs.values() if other.id != run.id]
-        # The likeliest baseline is a saved test's, or else the latest finished run on the same dataset, scored alike.
-        tested = {test.body["baseline"] for test in self.saved.of_run(run)}
-        others.sort(
-            key=lambda other: (
-                other.uuid not in tested,
-                other.dataset_id != run.dataset_id,
-                not other.has_pass_rate,
-                other.scoring_key != run.scoring_key,
-                other.id > run.id,
-            )
-        )
+        others = self._possible_baselines(run)
         set_choices(self.baseline, [("A: " + run_choice(other, run), other.id) for other in others], self._baseline_id)
         self._states.setCurrentWidget(self._body if others else self.empty)
         if others:
             self._choose_baseline()
 
+    def _possible_baselines(self, run: Run) -> list[Run]:
+        """The other runs, with the likeliest baseline first.
+
+        That is a saved test's, or else the latest earlier run that finished on the same dataset and was scored alike.
+        """
+        saved_baselines = {test.body["baseline"] for test in self.saved.of_run(run)}
+
+        def drawbacks(other: Run) -> tuple[bool, ...]:
+            return (
+                other.uuid not in saved_baselines,
+                other.dataset_id != run.dataset_id,
+                not other.has_pass_rate,
+                other.scoring_key != run.scoring_key,
+                other.id > run.id,
+            )
+
+        return sorted((other for other in self._backend.runs.values() if other.id != run.id), key=drawbacks)
+
     def forget(self) -> None:
-        """The next look compares afresh."""
+        """Makes the next `present` compare the runs afresh."""
         self._compared = ()
 
     def step_to_regression(self, step: int) -> None:
@@ -125,15 +148,17 @@ class CompareTab(QWidget):
 
     @task
     async def new_test(self) -> None:
+        """Asks for a new regression test, and then shows it."""
         assert self._run
         dialog = RegressionTestDialog(self, self._backend, self._run, self._baseline_id)
         if await accepted(dialog) and (test := dialog.saved):
             ids = {run.uuid: run.id for run in self._backend.runs.values()}
             self._new_test = test
-            shown = self._run.uuid if self._run.uuid in test.body["candidates"] else test.body["candidates"][0]
+            candidates = test.body["candidates"]
+            shown = self._run.uuid if self._run.uuid in candidates else candidates[0]
             self.pair_chosen.emit(ids[test.body["baseline"]], ids[shown])
 
-    def _verdict_card(self, commands: Commands) -> QWidget:
+    def _conclusion_card(self, commands: Commands) -> QWidget:
         self.baseline = combo(tr("Baseline (A)"))
         self.baseline.setMinimumContentsLength(33)
         self.baseline.activated.connect(self._choose_baseline)
@@ -141,7 +166,7 @@ class CompareTab(QWidget):
         self.headline = label(kind="heading", wrap=True)
         self.evidence = label(kind="muted", wrap=True)
         self.warnings = label(wrap=True)
-        set_tone(self.warnings, "warning")
+        set_tone(self.warnings, Tone.WARNING)
         self.rescore = button(tr("Re-score A Like B"), self._rescore, kind="link")
         new = commands.button("new_regression_test", tr("New Regression Test"), "plus", "quiet")
         head = filled_row(self.headline, self.baseline, self.swap, new)
@@ -154,22 +179,22 @@ class CompareTab(QWidget):
 
     def _choose_baseline(self) -> None:
         self._baseline_id = self.baseline.currentData()
-        if self._run and (baseline := self._backend.runs.get(self._baseline_id or 0)):
-            state = tuple(
-                (run.id, run.name, run.status, 0 if run.is_active else run.with_errors) for run in (baseline, self._run)
-            )
-            if state != self._compared:
-                self._compared = state
-                self._compare(baseline, self._run)
-            elif self._new_test:
-                self._present_view()
+        baseline = self._backend.runs.get(self._baseline_id or 0)
+        if not self._run or not baseline:
+            return
+        state = _compared_state(baseline), _compared_state(self._run)
+        if state != self._compared:
+            self._compared = state
+            self._compare(baseline, self._run)
+        elif self._new_test:
+            self._present_view()
 
     @latest_task
     async def _compare(self, a: Run, b: Run) -> None:
         self.comparison = None
         self.pairs.present(None)
         self.headline.setText(tr("Comparing…"))
-        set_tone(self.headline, "muted")
+        set_tone(self.headline, Tone.MUTED)
         for part in (self.evidence, self.warnings, self.rescore):
             part.hide()
         try:
@@ -178,20 +203,22 @@ class CompareTab(QWidget):
         except EvaldeskError as error:
             self.forget()
             self.headline.setText(str(error))
-            set_tone(self.headline, "bad")
+            set_tone(self.headline, Tone.BAD)
             return
         self.comparison = comparison
-        self.headline.setText(comparison.headline)
-        set_tone(self.headline, comparison.headline_tone)
-        for part, text in (
-            (self.evidence, f"{comparison.flips} {comparison.evidence}" * bool(comparison.result.decided)),
-            (self.warnings, "\n".join(comparison.warnings)),
-        ):
-            part.setText(text)
-            part.setVisible(bool(text))
+        self._present_conclusion(comparison)
         self._offer_rescoring(comparison)
         self.pairs.present(comparison, self._reports)
         self._present_view()
+
+    def _present_conclusion(self, comparison: RunComparison) -> None:
+        self.headline.setText(conclusion_text(comparison))
+        set_tone(self.headline, conclusion_tone(comparison))
+        evidence = evidence_text(comparison.result) if comparison.result.decided else ""
+        warnings = "\n".join(warning_texts(comparison))
+        for part, text in ((self.evidence, evidence), (self.warnings, warnings)):
+            part.setText(text)
+            part.setVisible(bool(text))
 
     @latest_task
     async def _present_view(self) -> None:
@@ -206,34 +233,39 @@ class CompareTab(QWidget):
         elif view is self.saved:
             self.saved.present(comparison.b, self._new_test)
         elif view is self.setup:
-            sections = await asyncio.to_thread(
-                lambda: [Section(each.title, merged_diff(each.a, each.b)) for each in comparison.setup]
-            )
+            sections = await asyncio.to_thread(_setup_sections, comparison)
             self.setup.present(sections or [Section(tr("The two runs were set up alike."))])
         self._new_test = None
 
     def _show_rows(self, wanted: tuple[str, Numbers]) -> None:
-        self.pairs.narrow(*wanted)
+        title, rows = wanted
+        self.pairs.narrow(title, rows)
         self.views.choose(self.pairs)
 
     @task
     async def _show_slice(self, index: QModelIndex) -> None:
-        if comparison := self.comparison:
-            key, value = comparison.slices[index.row()][:2]
-            case_ids = await self._backend.call(result_ids, comparison.b.id, ResultFilter(group=(key, value)))
-            self._show_rows((slice_name(key, value), np.flatnonzero(np.isin(comparison.result.case_ids[1], case_ids))))
+        comparison = self.comparison
+        if not comparison:
+            return
+        chosen = comparison.slices[index.row()]
+        case_ids = await self._backend.call(result_ids, comparison.b.id, ResultFilter(group=(chosen.key, chosen.value)))
+        rows = np.flatnonzero(np.isin(comparison.result.case_ids_in_b, case_ids))
+        self._show_rows((slice_name(chosen.key, chosen.value), rows))
 
     def _swap(self) -> None:
         if self._run and self._baseline_id:
             self.pair_chosen.emit(self._run.id, self._baseline_id)
 
     def _offer_rescoring(self, comparison: RunComparison) -> None:
-        """The run that is behind gets the other's scoring: one from DeepEval, or by earlier metrics, or else A."""
-        a, b = self._reports
-        can_lead = [not is_imported(report.spec) for report in (a, b)]
-        self._rescores_b = can_lead[0] and (not can_lead[1] or comparison.outdated == [b.run])
+        """Offers to score one run like the other: one that is imported or outdated, or else A."""
+        report_a, report_b = self._reports
+        # The metrics of an imported run cannot be run here.
+        can_copy_a = not is_imported(report_a.spec)
+        can_copy_b = not is_imported(report_b.spec)
+        is_only_b_outdated = [run.id for run in comparison.outdated_runs] == [comparison.b.id]
+        self._rescores_b = can_copy_a and (not can_copy_b or is_only_b_outdated)
         self.rescore.setText(tr("Re-score B Like A") if self._rescores_b else tr("Re-score A Like B"))
-        self.rescore.setVisible(bool(comparison.scored_differently) and any(can_lead))
+        self.rescore.setVisible(bool(comparison.scored_differently) and (can_copy_a or can_copy_b))
 
     @task
     async def _rescore(self) -> None:
@@ -247,3 +279,14 @@ class CompareTab(QWidget):
         finally:
             if isValid(self):
                 self.rescore.setEnabled(True)
+
+
+def _compared_state(run: Run) -> tuple[object, ...]:
+    """What calls for a new comparison when it changes. A live run's progress does not."""
+    errors = 0 if run.is_active else run.with_errors
+    return run.id, run.name, run.status, errors
+
+
+def _setup_sections(comparison: RunComparison) -> list[Section]:
+    differences = map(difference_text, comparison.setup)
+    return [Section(difference.title, merged_diff(difference.a, difference.b)) for difference in differences]

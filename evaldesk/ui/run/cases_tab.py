@@ -8,16 +8,17 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.outcomes import Verdict
+from evaldesk.domain.outcomes import Generation, Verdict
 from evaldesk.domain.runs import ResultFilter, RunCase
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.registry import metric_title
+from evaldesk.presentation.tones import Tone, TonedText
 from evaldesk.presentation.wording import latency_text, score_text, verdict_text
 from evaldesk.services.results.reports import RunReport
 from evaldesk.services.results.runs import load_in_full, load_results, result_ids
 from evaldesk.ui.backend import Backend
-from evaldesk.ui.run.result_pane import ResultPane
-from evaldesk.ui.run.result_sections import objections, other_sections, question_sections
+from evaldesk.ui.results.result_pane import ResultPane
+from evaldesk.ui.results.result_sections import objections, other_sections, question_sections
 from evaldesk.ui.tasks import latest_task
 from evaldesk.ui.widgets.basics import SearchBox
 from evaldesk.ui.widgets.chips import Chips, FilterChip
@@ -26,26 +27,30 @@ from evaldesk.ui.widgets.splitter import Splitter
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
+# The chip for the cases that have no verdict yet.
 _PENDING = "pending"
+_UNSTABLE_MARK = " ±"
+_EDITED_MARK = " ✎"
 
 
 class CasesTab(QWidget):
+    """Lists a run's cases by verdict, search and a filter from the dashboard, and shows the current one."""
+
     def __init__(self, backend: Backend) -> None:
         super().__init__()
         self._backend = backend
         self._report: RunReport | None = None
         self._listed: tuple[int, ResultFilter] | None = None
-        self._narrowed = ResultFilter()
+        """The run and the filter whose cases the table holds."""
+        self._given_filter = ResultFilter()
+        """The filter that another tab set. The chips and the search add to it."""
         self._is_loading = False
-        self.verdicts = Chips(
-            {
-                None: tr("All"),
-                **{verdict: verdict_text(verdict)[0] for verdict in Verdict},
-                _PENDING: verdict_text(None)[0],
-            }
-        )
-        self.narrowing, self.search = FilterChip(), SearchBox(tr("Search cases and outputs"))
-        self.table, self.detail = Table(tr("Cases"), self._load_rows), ResultPane(tr("Case"))
+        verdict_titles = {verdict: verdict_text(verdict).text for verdict in Verdict}
+        self.verdicts = Chips({None: tr("All"), **verdict_titles, _PENDING: verdict_text(None).text})
+        self.narrowing = FilterChip()
+        self.search = SearchBox(tr("Search cases and outputs"))
+        self.table = Table(tr("Cases"), self._load_rows)
+        self.detail = ResultPane(tr("Case"))
         self.table.setSelectionMode(Table.SelectionMode.ExtendedSelection)
         self.table.allow_sorting()
         self.search.lead_to(self.table)
@@ -58,85 +63,93 @@ class CasesTab(QWidget):
         self.setLayout(below_tabs(row(self.verdicts, self.narrowing, STRETCH, self.search), splitter, fill=1))
 
     def present(self, report: RunReport) -> None:
-        if (
-            self._report
-            and self._report.run.errored
-            and not report.run.errored
-            and self.verdicts.value() is Verdict.ERRORED
-        ):
-            # The errors are being retried.
+        run = report.run
+        are_errors_being_retried = self._report and self._report.run.errored and not run.errored
+        if are_errors_being_retried and self.verdicts.value() is Verdict.ERRORED:
             self.set_filter(ResultFilter())
         self._report = report
-        self.verdicts.set_counts(
-            {
-                None: report.run.total,
-                _PENDING: report.run.total - report.run.done,
-                **{verdict: getattr(report.run, verdict) for verdict in Verdict},
-            }
-        )
+        self.verdicts.set_counts({None: run.total, _PENDING: run.total - run.done, **report.verdict_counts})
         # A live run reports faster than a large list loads; cancelling each load would show nothing.
-        if not (self._is_loading and report.run.is_active):
+        if not (self._is_loading and run.is_active):
             self._list()
 
     def set_filter(self, wanted: ResultFilter, title: str = "") -> None:
-        self._narrowed, self.table.sort_by, self.table.descending = wanted, None, False
+        """Sets what the next listing shows. `title` names whatever the filter asks for besides a verdict."""
+        self._given_filter = wanted
+        self.table.sort_by = None
+        self.table.descending = False
         self.verdicts.choose(wanted.verdict)
         self.search.setText(wanted.search)
-        self.narrowing.show_filter(title if replace(wanted, verdict=None) != ResultFilter() else "")
+        is_only_a_verdict = wanted == ResultFilter(verdict=wanted.verdict)
+        self.narrowing.show_filter("" if is_only_a_verdict else title)
 
     def _widen(self) -> None:
-        self._narrowed = ResultFilter()
+        self._given_filter = ResultFilter()
         self.narrowing.show_filter("")
         self._list()
 
-    @latest_task
-    async def _list(self) -> None:
-        if not (report := self._report):
-            return
-        key, chosen = self.table.sort_by, self.verdicts.value()
-        sort_by = int(key) if key and key.isdecimal() else key
-        wanted = replace(
-            self._narrowed,
+    def _current_filter(self) -> ResultFilter:
+        chip = self.verdicts.value()
+        # The key of a metric's column is the metric's position.
+        key = self.table.sort_by
+        return replace(
+            self._given_filter,
             search=self.search.query(),
-            verdict=None if chosen == _PENDING else chosen,
-            pending=chosen == _PENDING,
-            sort_by=sort_by,
+            verdict=None if chip == _PENDING else chip,
+            pending=chip == _PENDING,
+            sort_by=int(key) if key and key.isdecimal() else key,
             descending=self.table.descending,
         )
+
+    @latest_task
+    async def _list(self) -> None:
+        report = self._report
+        if not report:
+            return
+        wanted = self._current_filter()
         is_same_list = self._listed == (report.run.id, wanted)
         self._is_loading = True
         try:
-            unfiltered = is_same_list and wanted == ResultFilter()
-            ids = self.table.rows.keys if unfiltered else await self._backend.call(result_ids, report.run.id, wanted)
+            if is_same_list and wanted == ResultFilter():
+                # The list of all cases never changes while a run goes.
+                case_ids = self.table.rows.keys
+            else:
+                case_ids = await self._backend.call(result_ids, report.run.id, wanted)
         finally:
             self._is_loading = False
         self._listed = report.run.id, wanted
+        self.table.rows.show(self._columns(report), case_ids, same_subject=is_same_list)
+        self.table.show_sort_order()
+        if case_ids and self.table.current_key() is None:
+            self.table.select_position(0)
+        self._show_current()
+
+    def _columns(self, report: RunReport) -> list[Column]:
         columns = [
             Column("#", self._backend.order_digits(report.run) + 1, alignment=RIGHT),
             Column(tr("Result"), 11, is_badge=True, key="verdict"),
             Column(field_label("input"), 24, grows=True, key="input"),
             Column(tr("Output"), 24, grows=True, key="output"),
-            *(
-                Column(metric_title(metric.name), 8, alignment=RIGHT, key=str(n), wraps=len(report.metrics) > 1)
-                for n, metric in enumerate(report.metrics)
-            ),
-            *([Column(tr("Latency"), 7, alignment=RIGHT, key="latency_ms")] if _is_timed(report) else []),
         ]
-        self.table.rows.show(columns, ids, same_subject=is_same_list)
-        self.table.show_sort_order()
-        if ids and self.table.current_key() is None:
-            self.table.select_position(0)
-        self._show_current()
+        wraps = len(report.metrics) > 1
+        for position, metric in enumerate(report.metrics):
+            columns.append(Column(metric_title(metric.name), 8, alignment=RIGHT, key=str(position), wraps=wraps))
+        if _is_timed(report):
+            columns.append(Column(tr("Latency"), 7, alignment=RIGHT, key="latency_ms"))
+        return columns
 
-    async def _load_rows(self, ids: Sequence[int]) -> list[TableRow]:
-        assert self._report
+    async def _load_rows(self, case_ids: Sequence[int]) -> list[TableRow]:
         report = self._report
-        return [_row(case, report) for case in await self._backend.call(load_results, report.run.id, ids)]
+        assert report
+        cases = await self._backend.call(load_results, report.run.id, case_ids)
+        return [_row(case, report) for case in cases]
 
     @latest_task
     async def _show_current(self) -> None:
-        report, case_id = self._report, self.table.current_key()
-        if not (report and case_id and (case := await self._backend.call(load_in_full, report.run.id, case_id))):
+        report = self._report
+        case_id = self.table.current_key()
+        case = await self._backend.call(load_in_full, report.run.id, case_id) if report and case_id else None
+        if not report or not case:
             self.detail.present([])
             return
         points = objections(case.repeats[0].scores.values()) if case.repeats else ()
@@ -154,15 +167,29 @@ def _is_timed(report: RunReport) -> bool:
 
 
 def _row(case: RunCase, report: RunReport) -> TableRow:
-    output, error, latency_ms = case.generation[:3] if case.generation else (None, None, None)
-    verdict, tone = (tr("Received"), "accent") if case.generation and not case.verdict else verdict_text(case.verdict)
-    return TableRow(
-        [
-            (str(case.case_order), "muted"),
-            (verdict + " ±" * case.is_unstable + " ✎" * case.edited_since, tone),
-            one_line(case.content.input),
-            (one_line(error), "warning") if error else one_line(output or ""),
-            *(score_text(case.scores.get(n), metric.deciding_threshold) for n, metric in enumerate(report.metrics)),
-            *([("" if latency_ms is None else latency_text(latency_ms), "muted")] if _is_timed(report) else []),
-        ]
-    )
+    generation = case.generation or Generation(None)
+    cells: list[str | TonedText] = [
+        TonedText(str(case.case_order), Tone.MUTED),
+        _result_badge(case),
+        one_line(case.content.input),
+    ]
+    if generation.error:
+        cells.append(TonedText(one_line(generation.error), Tone.WARNING))
+    else:
+        cells.append(one_line(generation.output or ""))
+    for position, metric in enumerate(report.metrics):
+        cells.append(score_text(case.scores.get(position), metric.deciding_threshold))
+    if _is_timed(report):
+        latency = "" if generation.latency_ms is None else latency_text(generation.latency_ms)
+        cells.append(TonedText(latency, Tone.MUTED))
+    return TableRow(cells)
+
+
+def _result_badge(case: RunCase) -> TonedText:
+    is_waiting_for_scores = case.generation and not case.verdict
+    text, tone = TonedText(tr("Received"), Tone.ACCENT) if is_waiting_for_scores else verdict_text(case.verdict)
+    if case.is_unstable:
+        text += _UNSTABLE_MARK
+    if case.edited_since:
+        text += _EDITED_MARK
+    return TonedText(text, tone)

@@ -1,4 +1,4 @@
-"""A label metric's confusion matrix, with each label's precision, recall and F1."""
+"""The confusion matrix of a metric that classifies, with each class's precision, recall and F1."""
 
 from PySide6.QtCore import QModelIndex, Signal
 from PySide6.QtWidgets import QWidget
@@ -8,6 +8,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import ResultFilter, Run
 from evaldesk.formats.document import Grid, Text
 from evaldesk.metrics.registry import metric_title
+from evaldesk.presentation.tones import Tone, TonedText
 from evaldesk.services.results.runs import cases_with_labels
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import task
@@ -16,16 +17,24 @@ from evaldesk.ui.widgets.layouts import column
 from evaldesk.ui.widgets.table import Table
 
 _FIGURES = ("precision", "recall", "f1")
+# The counts come after the class's name and its figures.
+_FIRST_COUNT_COLUMN = 1 + len(_FIGURES)
 
 
 class ConfusionCard(QWidget):
+    """One metric's confusion matrix. A click on a count asks for its cases."""
+
     cases_wanted = Signal(object, str)
+    """A filter, and its name for the user."""
 
     def __init__(self, backend: Backend, position: int) -> None:
         super().__init__()
-        self._backend, self._position, self._run_id = backend, position, 0
-        self._labels: list[str] = []
-        self._title, self.table = label(kind="heading"), Table(tr("Confusion matrix"))
+        self._backend = backend
+        self._metric_position = position
+        self._run_id = 0
+        self._classes: list[str] = []
+        self._title = label(kind="heading")
+        self.table = Table(tr("Confusion matrix"))
         self.table.setSelectionBehavior(Table.SelectionBehavior.SelectItems)
         self.table.clicked.connect(self._show_cases)
         self.table.activated.connect(self._show_cases)
@@ -35,34 +44,43 @@ class ConfusionCard(QWidget):
         self.setLayout(column(self._title, hint, self.table, spacing=4))
 
     def present(self, run: Run, summary: MetricSummary) -> None:
-        figures = summary.overall.get("labels", {})
-        self._run_id, self._labels = run.id, list(figures)
-        self.setVisible(bool(figures))
+        figures_by_class = summary.overall.get("labels", {})
+        matrix = summary.overall.get("confusion", ())
+        self._run_id = run.id
+        self._classes = list(figures_by_class)
+        self.setVisible(bool(self._classes))
         self._title.setText(f"{metric_title(summary.name)}: " + tr("Confusion matrix"))
-        rows: list[list[Text]] = [
-            [
-                name,
-                *("–" if figures[name][key] is None else f"{figures[name][key]:.2f}" for key in _FIGURES),
-                *(
-                    (f"✓ {count:,}", "good")
-                    if count and n == own
-                    else (f"✕ {count:,}", "bad")
-                    if count
-                    else ("·", "faint")
-                    for n, count in enumerate(counts)
-                ),
-            ]
-            for own, (name, counts) in enumerate(zip(figures, summary.overall.get("confusion", ()), strict=True))
-        ]
-        headers = [tr("Label"), tr("Precision"), tr("Recall"), "F1", *self._labels, tr("(no label)")]
-        self.table.show_grid(Grid(headers, rows), [16, *[7] * (len(headers) - 1)])
+        rows: list[list[Text]] = []
+        for expected, (name, counts) in enumerate(zip(self._classes, matrix, strict=True)):
+            figures = [_figure_text(figures_by_class[name][key]) for key in _FIGURES]
+            count_cells = [_count_text(count, is_right=found == expected) for found, count in enumerate(counts)]
+            rows.append([name, *figures, *count_cells])
+        headers = [tr("Label"), tr("Precision"), tr("Recall"), "F1", *self._classes, tr("(no label)")]
+        widths = [16] + [7] * (len(headers) - 1)
+        self.table.show_grid(Grid(headers, rows), widths)
         self.table.fit_height(12)
 
     @task
     async def _show_cases(self, index: QModelIndex) -> None:
-        if (position := index.column() - 1 - len(_FIGURES)) >= 0:
-            expected, found = self._labels[index.row()], [*self._labels, None][position]
-            case_ids = await self._backend.call(
-                cases_with_labels, self._run_id, self._position, expected, found, self._labels
-            )
-            self.cases_wanted.emit(ResultFilter(case_ids=case_ids), f"{expected} → {found or tr('(no label)')}")
+        position = index.column() - _FIRST_COUNT_COLUMN
+        if position < 0:
+            return
+        expected = self._classes[index.row()]
+        # The last column is for outputs that name no class.
+        found = self._classes[position] if position < len(self._classes) else None
+        case_ids = await self._backend.call(
+            cases_with_labels, self._run_id, self._metric_position, expected, found, self._classes
+        )
+        self.cases_wanted.emit(ResultFilter(case_ids=case_ids), f"{expected} → {found or tr('(no label)')}")
+
+
+def _figure_text(figure: float | None) -> str:
+    return "–" if figure is None else f"{figure:.2f}"
+
+
+def _count_text(count: int, *, is_right: bool) -> TonedText:
+    if not count:
+        return TonedText("·", Tone.FAINT)
+    if is_right:
+        return TonedText(f"✓ {count:,}", Tone.GOOD)
+    return TonedText(f"✕ {count:,}", Tone.BAD)

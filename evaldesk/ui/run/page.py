@@ -8,18 +8,21 @@ from PySide6.QtWidgets import QProgressBar, QTabWidget
 
 from evaldesk.domain.errors import NotFound, StorageError
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.jobs import PauseCause
-from evaldesk.domain.runs import ResultFilter, Run, RunStatus
+from evaldesk.domain.jobs import JobStatus, PauseCause
+from evaldesk.domain.runs import ResultFilter, Run
 from evaldesk.presentation.job_wording import progress_text
+from evaldesk.presentation.tones import Tone
 from evaldesk.presentation.wording import (
     case_count,
     duration_text,
+    facts_text,
     moment_text,
     source_text,
     standing_text,
     status_text,
 )
-from evaldesk.services.results.reports import RunReport, doubt_about, run_report
+from evaldesk.services.results.reports import RunReport, run_report
+from evaldesk.services.results.reviews import disagreement_about
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.tab import CompareTab
@@ -38,6 +41,8 @@ from evaldesk.ui.widgets.page import Destination, Offer, Page
 
 
 class RunPage(Page):
+    """Shows one run's state and commands, and keeps the open tab supplied with its latest report."""
+
     def __init__(self, backend: Backend, commands: Commands) -> None:
         super().__init__(backend, commands)
         self._run_actions = RunActions(self)
@@ -49,9 +54,12 @@ class RunPage(Page):
         self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName(tr("Progress"))
         words = filled_row(self.progress_text, self.waiting, spacing=16, fill=1)
-        self._progress_card, self.state = panel(column(words, self.progress, margin=14), "card"), Notice()
-        self.overview, self.cases = OverviewTab(backend, commands), CasesTab(backend)
-        self.compare, self.review = CompareTab(backend, commands), ReviewTab(backend)
+        self._progress_card = panel(column(words, self.progress, margin=14), "card")
+        self.state = Notice()
+        self.overview = OverviewTab(backend, commands)
+        self.cases = CasesTab(backend)
+        self.compare = CompareTab(backend, commands)
+        self.review = ReviewTab(backend)
         self.tabs = QTabWidget()
         self.loading = EmptyState("hourglass", tr("Loading…"), "")
         self.failed = EmptyState(
@@ -84,17 +92,18 @@ class RunPage(Page):
 
     def arrive(self, destination: Destination) -> None:
         super().arrive(destination)
-        self._run_id, self.report = destination.subject or 0, None
+        self._run_id = destination.subject or 0
+        self.report = None
         self.cases.set_filter(ResultFilter())
-        self.compare.set_baseline(destination.detail)
+        baseline_id = destination.detail
+        self.compare.set_baseline(baseline_id)
         self._views.setCurrentWidget(self.loading)
-        self.tabs.setCurrentIndex(self.tabs.indexOf(self.compare) if destination.detail else destination.tab or 0)
+        self.tabs.setCurrentIndex(self.tabs.indexOf(self.compare) if baseline_id else destination.tab or 0)
         self.overview.scroll_area.verticalScrollBar().setValue(0)
         self._follow_run()
 
     def place(self, arrived_at: Destination) -> Destination:
-        is_comparing = self.tabs.currentWidget() is self.compare
-        baseline_id = self.compare.baseline.currentData() if is_comparing else None
+        baseline_id = self.compare.baseline.currentData() if self._is_comparing else None
         return Destination("run", self._run_id, baseline_id, self.tabs.currentIndex())
 
     def recover(self) -> None:
@@ -108,35 +117,39 @@ class RunPage(Page):
     def offers(self) -> dict[str, Offer]:
         if not (run := self.backend.runs.get(self._run_id)):
             return {}
-        tab = self.tabs.currentWidget()
-        offers = self._run_actions.offers(run) | {
+        offers = self._run_actions.offers(run)
+        has_other_runs = len(self.backend.runs) > 1
+        has_listed_cases = self.tabs.currentWidget() is self.cases and bool(self.cases.table.rows.keys)
+        obstacle_to_summary = self._run_actions.obstacle_to_changing(run)
+        if not obstacle_to_summary and not run.failed:
+            obstacle_to_summary = tr("No case failed.")
+        offers |= {
             "compare": Offer(partial(self.tabs.setCurrentWidget, self.compare)),
             "find": Offer(self._find),
-            "summarize": Offer(
-                partial(self._summarize, run),
-                self._run_actions.obstacle_to_changing(run) or ("" if run.failed else tr("No case failed.")),
-            ),
+            "summarize": Offer(partial(self._summarize, run), obstacle_to_summary),
             "copy_cases": Offer(
-                partial(self._copy_cases, run),
-                "" if tab is self.cases and self.cases.table.rows.keys else tr("Select some cases first."),
+                partial(self._copy_cases, run), "" if has_listed_cases else tr("Select some cases first.")
             ),
-            "new_regression_test": Offer(
-                self._new_test, "" if len(self.backend.runs) > 1 else tr("Nothing to compare with yet")
-            ),
+            "new_regression_test": Offer(self._new_test, "" if has_other_runs else tr("Nothing to compare with yet")),
+            # Both need the dataset.
+            "open_case": Offer(partial(self._open_case, run), offers["evaluate"].obstacle),
         }
-        if tab is self.compare and len(self.backend.runs) > 1:
+        if self._is_comparing and has_other_runs:
             offers["next_regression"] = Offer(partial(self.compare.step_to_regression, 1))
             offers["previous_regression"] = Offer(partial(self.compare.step_to_regression, -1))
             offers["export"] = Offer(self._export_comparison)
-        offers["open_case"] = Offer(partial(self._open_case, run), offers["evaluate"].obstacle)
         return offers
+
+    @property
+    def _is_comparing(self) -> bool:
+        return self.tabs.currentWidget() is self.compare
 
     def _connect(self) -> None:
         actions = self.commands.actions
         for source in (self.overview, self.review.results):
             source.cases_wanted.connect(self._show_cases)
         self.overview.update_wanted.connect(self._bring_up_to_date)
-        self.review.labelled.connect(self._note_label)
+        self.review.labelled.connect(self._update_disagreement)
         self.compare.pair_chosen.connect(self._show_pair)
         self.tabs.currentChanged.connect(self._present_tab)
         for table in (self.cases.table, self.compare.pairs.table):
@@ -145,51 +158,59 @@ class RunPage(Page):
             table.addAction(actions["open_case"])
         self.cases.table.addAction(actions["copy_cases"])
         self.cases.table.exporter = self._export_listed
-        self.compare.pairs.table.exporter = partial(self._export_comparison, True)
+        self.compare.pairs.table.exporter = partial(self._export_comparison, only_listed=True)
         self.backend.runs_changed.connect(self._follow_run)
 
     def _follow_run(self) -> None:
+        """Brings the page up to date with the run, or leaves it if the run has been deleted."""
         if self.isHidden():
             return
         if not (run := self.backend.runs.get(self._run_id)):
             self.navigate.emit(Destination("runs"))
             return
         self.title.setText(run.name)
-        facts = [
-            run.dataset_name,
-            case_count(run.total) + f" × {run.repeats}" * (run.repeats > 1),
-            source_text(run),
-            moment_text(run.created_at),
-        ]
-        facts += [run.creator] if run.creator != self.backend.workspace.user else []
-        is_complete = run.status is RunStatus.COMPLETED
-        self.subtitle.setText(
-            "  ·  ".join(facts + [tr("took {time}", time=duration_text(run.job.active_seconds))] * is_complete)
-        )
-        self._progress_card.setVisible(run.is_active)
-        self.progress_text.setText(progress_text(run.job, run.seconds_left))
-        advice = " " + tr("Once the agent is mended, choose Stop Waiting to send them again.")
-        self.waiting.setText(run.message + advice * bool(run.refused))
-        set_tone(self.waiting, "bad" if run.refused else "muted")
-        self.progress.setMaximum(run.total)
-        self.progress.setValue(run.done)
-        standing = "" if run.is_active else run.message if is_complete else standing_text(run)
-        self.state.say(standing, status_text(run.status)[1], self._remedy_for(run))
-        shown = ["pause", "stop"] if run.is_active else ["evaluate" if is_complete else "resume"]
-        shown += ["retry_errors"] * bool(run.with_errors and not run.is_active) + ["stop_waiting"] * bool(run.awaited)
-        for command_id, made in self.buttons.items():
-            made.setVisible(command_id in shown)
+        self.subtitle.setText(facts_text(self._facts_about(run)))
+        self._present_progress(run)
+        self.state.say(_ending_text(run), status_text(run.status).tone, self._remedy_for(run))
+        shown = _buttons_for(run)
+        for command_id, command_button in self.buttons.items():
+            command_button.setVisible(command_id in shown)
         if not self._is_loading:
             self._is_loading = True
             self._load_report()
+
+    def _facts_about(self, run: Run) -> list[str]:
+        size = case_count(run.total)
+        if run.repeats > 1:
+            size += f" × {run.repeats}"
+        facts = [run.dataset_name, size, source_text(run), moment_text(run.created_at)]
+        if run.creator != self.backend.workspace.user:
+            facts.append(run.creator)
+        if run.status is JobStatus.COMPLETED:
+            facts.append(tr("took {time}", time=duration_text(run.job.active_seconds)))
+        return facts
+
+    def _present_progress(self, run: Run) -> None:
+        self._progress_card.setVisible(run.is_active)
+        self.progress_text.setText(progress_text(run.job, run.seconds_left))
+        message = run.message
+        if run.refused:
+            message += " " + tr("Once the agent is mended, choose Stop Waiting to send them again.")
+        self.waiting.setText(message)
+        set_tone(self.waiting, Tone.BAD if run.refused else Tone.MUTED)
+        self.progress.setMaximum(run.total)
+        self.progress.setValue(run.done)
 
     @task
     async def _load_report(self) -> None:
         """Loads until it has caught up, so that a fast run cannot pile up queries."""
         try:
             loaded_for = None
-            while (run := self.backend.runs.get(self._run_id)) and (run != loaded_for or not self.report):
-                loaded_for, report = run, await self.backend.call(run_report, run.id)
+            while run := self.backend.runs.get(self._run_id):
+                if self.report and run == loaded_for:
+                    break
+                report = await self.backend.call(run_report, run.id)
+                loaded_for = run
                 if run.id == self._run_id:
                     self.report = report
                     self._present_tab()
@@ -204,19 +225,25 @@ class RunPage(Page):
             self._is_loading = False
 
     def _reveal(self) -> None:
+        """Shows the tabs once the first report has loaded."""
         if self._views.currentWidget() is not self.tabs:
             self._views.setCurrentWidget(self.tabs)
-            (self.compare.pairs.table if self.tabs.currentWidget() is self.compare else self.tabs).setFocus()
+            if self._is_comparing:
+                self.compare.pairs.table.setFocus()
+            else:
+                self.tabs.setFocus()
 
     @latest_task
-    async def _note_label(self) -> None:
-        report, review = self.report, self.review.review
-        if not report or not review or review.doubt == report.doubt:
+    async def _update_disagreement(self) -> None:
+        """Lets a new label raise or lift the warning against the run's verdicts."""
+        review = self.review.review
+        if not self.report or not review or review.disagreement == self.report.disagreement:
             return
         # Until this review can tell, that of another run still counts.
-        doubt = await self.backend.call(doubt_about, review.run)
-        if self.report and self.report.run.id == review.run.id and doubt != self.report.doubt:
-            self.report = replace(self.report, doubt=doubt)
+        disagreement = await self.backend.call(disagreement_about, review.run)
+        report = self.report
+        if report and report.run.id == review.run.id and disagreement != report.disagreement:
+            self.report = replace(report, disagreement=disagreement)
             self.compare.forget()
 
     def _present_tab(self) -> None:
@@ -238,7 +265,7 @@ class RunPage(Page):
         self.navigate.emit(Destination("run", run_id, baseline_id))
 
     def _remedy_for(self, run: Run) -> tuple[str, Callable[[], object]] | None:
-        """What lets a run go on that paused by itself."""
+        """The title and the action of a button that lets a run go on after it paused by itself."""
         if run.job.is_held_by_cap:
             return tr("Raise the Cap…"), self.commands.actions["resume"].trigger
         if run.job.pause_cause is PauseCause.CALLS_FAIL:
@@ -259,14 +286,8 @@ class RunPage(Page):
             self.compare.new_test()
 
     def _open_case(self, run: Run) -> None:
-        on_compare = self.tabs.currentWidget() is self.compare
-        self.navigate.emit(
-            Destination(
-                "dataset",
-                run.dataset_id,
-                self.compare.pairs.current_case_id() if on_compare else self.cases.table.current_key(),
-            )
-        )
+        case_id = self.compare.pairs.current_case_id() if self._is_comparing else self.cases.table.current_key()
+        self.navigate.emit(Destination("dataset", run.dataset_id, case_id))
 
     def _export_listed(self) -> None:
         self._run_actions.export(self.backend.runs[self._run_id], self.cases.table.rows.keys)
@@ -282,6 +303,29 @@ class RunPage(Page):
 
     @task
     async def _summarize(self, run: Run) -> None:
-        if await sum_up_with_dialog(self, self.backend, run, self.report.spec.judge if self.report else None):
+        judge = self.report.spec.judge if self.report else None
+        if await sum_up_with_dialog(self, self.backend, run, judge):
             self.report = None
             self._follow_run()
+
+
+def _ending_text(run: Run) -> str:
+    """What there is to say about how a run ended. Empty while it goes."""
+    if run.is_active:
+        return ""
+    return run.message if run.status is JobStatus.COMPLETED else standing_text(run)
+
+
+def _buttons_for(run: Run) -> set[str]:
+    """The ids of the commands that have a button in the run's present state."""
+    if run.is_active:
+        shown = {"pause", "stop"}
+    elif run.status is JobStatus.COMPLETED:
+        shown = {"evaluate"}
+    else:
+        shown = {"resume"}
+    if run.with_errors and not run.is_active:
+        shown.add("retry_errors")
+    if run.awaited:
+        shown.add("stop_waiting")
+    return shown

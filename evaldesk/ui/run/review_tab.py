@@ -3,18 +3,20 @@
 import asyncio
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from evaldesk.domain.i18n import tr
+from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Verdict
+from evaldesk.domain.reviews import Label, LabelledCase
 from evaldesk.domain.runs import Run, RunCase
-from evaldesk.services.results.reviews import Label, Labelled, Review, review_of, set_label, with_known_labels
+from evaldesk.services.results.reviews import Review, review_of, set_label, with_known_labels
 from evaldesk.services.results.runs import load_in_full
 from evaldesk.ui.backend import Backend
-from evaldesk.ui.run.result_sections import field_sections, other_sections
+from evaldesk.ui.results.result_sections import field_sections, other_sections
 from evaldesk.ui.run.review_results import ReviewResults
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import ElidedLabel, button, icon_button
@@ -24,11 +26,28 @@ from evaldesk.ui.widgets.layouts import STRETCH, Views, below_tabs, column, pane
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
 from evaldesk.ui.widgets.splitter import Splitter
 
-# The letters also as they come from a Korean keyboard.
-_KEYS = {Label.PASS: "1Pㅔ", Label.FAIL: "2Fㄹ", Label.UNSURE: "3Uㅕ"}
+
+class _Choice(NamedTuple):
+    """The button that gives one label, and the three keys that press it."""
+
+    title: str
+    icon: str
+    digit: str
+    letter: str
+    korean_letter: str
+    """What the letter's key types on a Korean keyboard."""
+
+
+_CHOICES = {
+    Label.PASS: _Choice(later("Pass"), "check", "1", "P", "ㅔ"),
+    Label.FAIL: _Choice(later("Fail"), "x", "2", "F", "ㄹ"),
+    Label.UNSURE: _Choice(later("Unsure"), "question", "3", "U", "ㅕ"),
+}
 
 
 class ReviewTab(QWidget):
+    """Shows the sample's cases one at a time, without their verdicts, and stores the user's labels."""
+
     labelled = Signal()
 
     def __init__(self, backend: Backend) -> None:
@@ -37,31 +56,31 @@ class ReviewTab(QWidget):
         self.review: Review | None = None
         self.case: RunCase | None = None
         self._position = 0
-        self._turn = asyncio.Lock()
-        self.pane, self.place, self.results = ReadingPane(tr("Case to label")), ElidedLabel("muted"), ReviewResults()
+        """The place in the sample of the case on screen."""
+        self._lock = asyncio.Lock()
+        """Held while a label is stored or a case is loaded, so that the two never cross."""
+        self.pane = ReadingPane(tr("Case to label"))
+        self.place = ElidedLabel("muted")
+        self.results = ReviewResults()
         self.note = LineEdit(tr("A note (N), saved with the label"))
         self.note.setAccessibleName(tr("Note"))
         self.note.returnPressed.connect(self._leave_note)
-        titles = {
-            Label.PASS: (tr("Pass"), "check"),
-            Label.FAIL: (tr("Fail"), "x"),
-            Label.UNSURE: (tr("Unsure"), "question"),
-        }
         self.buttons = {
-            choice: button(f"{title} ({_KEYS[choice][1]})", partial(self._label, choice), icon=icon, kind="choice")
-            for choice, (title, icon) in titles.items()
+            label: button(
+                f"{tr(choice.title)} ({choice.letter})",
+                partial(self._give_label, label),
+                icon=choice.icon,
+                kind="choice",
+            )
+            for label, choice in _CHOICES.items()
         }
+        for label_button in self.buttons.values():
+            label_button.setCheckable(True)
         self.back = icon_button("caret-left", tr("Back"), partial(self._step, -1), "")
         self.forward = icon_button("caret-right", tr("Next"), partial(self._step, 1), "")
-        keys = row(*self.buttons.values(), STRETCH, self.back, self.forward)
-        left = panel(column(self.place, self.pane, self.note, keys))
-        shortcuts = {key: made.click for choice, made in self.buttons.items() for key in _KEYS[choice]}
-        for key, action in (
-            shortcuts | {"N": self.note.setFocus, "Left": self.back.click, "Right": self.forward.click}
-        ).items():
-            QShortcut(QKeySequence(key), self, action).setAutoRepeat(False)
-        for made in self.buttons.values():
-            made.setCheckable(True)
+        self._add_shortcuts()
+        button_row = row(*self.buttons.values(), STRETCH, self.back, self.forward)
+        left = panel(column(self.place, self.pane, self.note, button_row))
         self._body = Splitter("review", Qt.Orientation.Horizontal, (left, 3), (scrolling(column(self.results)), 2))
         self.empty = EmptyState(
             "user-focus",
@@ -71,9 +90,17 @@ class ReviewTab(QWidget):
         self._views = Views(self._body, self.empty)
         self.setLayout(below_tabs(self._views))
 
+    def _add_shortcuts(self) -> None:
+        actions = {"N": self.note.setFocus, "Left": self.back.click, "Right": self.forward.click}
+        for label, choice in _CHOICES.items():
+            for key in (choice.digit, choice.letter, choice.korean_letter):
+                actions[key] = self.buttons[label].click
+        for key, action in actions.items():
+            QShortcut(QKeySequence(key), self, action).setAutoRepeat(False)
+
     @task
     async def present(self, run: Run) -> None:
-        async with self._turn:
+        async with self._lock:
             is_ready = not run.is_active and run.decided > 0
             self._views.setCurrentWidget(self._body if is_ready else self.empty)
             if is_ready and (not self.review or self.review.run != run):
@@ -82,27 +109,33 @@ class ReviewTab(QWidget):
                 await self._go_to(len(self.review.labelled))
 
     async def settle(self) -> None:
-        async with self._turn:
+        """Saves a note that is still being typed."""
+        async with self._lock:
             await self._save_note()
 
     @property
-    def _given(self) -> Labelled | None:
-        return (
-            self.review.labelled[self._position] if self.review and self._position < len(self.review.labelled) else None
-        )
+    def _given(self) -> LabelledCase | None:
+        """The label that the case on screen already has."""
+        if self.review and self._position < len(self.review.labelled):
+            return self.review.labelled[self._position]
+        return None
 
     @task
-    async def _label(self, choice: Label) -> None:
+    async def _give_label(self, label: Label) -> None:
         # A key that is pressed before the next case is on screen would label it unseen.
-        if not self._turn.locked():
-            async with self._turn:
-                was_new = self._given is None
-                await self._store(choice)
-                await self._go_to(len(self.review.labelled) if was_new and self.review else self._position + 1)
+        if self._lock.locked():
+            return
+        async with self._lock:
+            is_first_label = self._given is None
+            await self._store(label)
+            if is_first_label and self.review:
+                await self._go_to(len(self.review.labelled))
+            else:
+                await self._go_to(self._position + 1)
 
     @task
     async def _step(self, step: int) -> None:
-        async with self._turn:
+        async with self._lock:
             await self._save_note()
             await self._go_to(self._position + step)
 
@@ -115,48 +148,59 @@ class ReviewTab(QWidget):
         if (given := self._given) and given.note != self.note.text():
             await self._store(given.label)
 
-    async def _store(self, choice: Label) -> None:
-        if not (review := self.review) or not (case := self.case):
+    async def _store(self, label: Label) -> None:
+        review, case = self.review, self.case
+        if not review or not case:
             return
-        entry = Labelled(case.case_id, case.verdict is Verdict.PASSED, choice, self.note.text())
-        await self._backend.call(set_label, review.run, case, choice, entry.note)
-        self.review = replace(
-            review, labelled=[*review.labelled[: self._position], entry, *review.labelled[self._position + 1 :]]
-        )
+        entry = LabelledCase(case.case_id, case.verdict is Verdict.PASSED, label, self.note.text())
+        await self._backend.call(set_label, review.run, case, label, entry.note)
+        before = review.labelled[: self._position]
+        after = review.labelled[self._position + 1 :]
+        self.review = replace(review, labelled=[*before, entry, *after])
         if self._position == len(review.labelled):
             # The next outputs may have been labelled in another run.
             self.review = await self._backend.call(with_known_labels, self.review)
         self.labelled.emit()
 
     async def _go_to(self, position: int) -> None:
+        """Shows a case of the sample, but none beyond the first that has no label."""
         review = self.review
         assert review
-        self._position = position = max(0, min(position, len(review.labelled)))
+        position = max(0, min(position, len(review.labelled)))
+        self._position = position
         is_over = position >= len(review.sample)
-        case = self.case = (
-            None if is_over else await self._backend.call(load_in_full, review.run.id, review.sample[position])
-        )
-        self.pane.present(_blind_sections(case) if case else [Section(tr("Every case of the sample is labelled."))])
-        self.place.setText(
-            ""
-            if is_over
-            else tr(
-                "Is this a good answer? Number {number} of a random sample; its verdict is hidden.", number=position + 1
+        if is_over:
+            self.case = None
+            self.place.setText("")
+        else:
+            self.case = await self._backend.call(load_in_full, review.run.id, review.sample[position])
+            self.place.setText(
+                tr(
+                    "Is this a good answer? Number {number} of a random sample; its verdict is hidden.",
+                    number=position + 1,
+                )
             )
-        )
-        given = self._given
-        self.note.setText(given.note if given else "")
-        for choice, made in self.buttons.items():
-            made.setChecked(given is not None and given.label is choice)
-            made.setEnabled(not is_over)
-        self.back.setEnabled(position > 0)
-        self.forward.setEnabled(given is not None)
+        if self.case:
+            self.pane.present(_blind_sections(self.case))
+        else:
+            self.pane.present([Section(tr("Every case of the sample is labelled."))])
+        self._present_controls(is_over=is_over)
         self.results.present(review)
         if self.isVisible():
             self.pane.view.setFocus()
 
+    def _present_controls(self, *, is_over: bool) -> None:
+        given = self._given
+        self.note.setText(given.note if given else "")
+        for label, label_button in self.buttons.items():
+            label_button.setChecked(given is not None and given.label is label)
+            label_button.setEnabled(not is_over)
+        self.back.setEnabled(self._position > 0)
+        self.forward.setEnabled(given is not None)
+
 
 def _blind_sections(case: RunCase) -> list[Section]:
+    """A case with its outputs, and with nothing that gives its verdict away."""
     outputs = [
         Section(tr("Output"), repeat.generation.output or tr("(empty)"), "accent_text") for repeat in case.repeats
     ]

@@ -17,26 +17,29 @@ from evaldesk.ui.widgets.progress_dialog import run_with_progress
 
 
 class SummaryDialog(Dialog):
+    """Asks which saved model is to write the summary."""
+
     def __init__(self, parent: QWidget, backend: Backend, judge_id: str | None) -> None:
         super().__init__(parent, tr("Sum up the failures"), tr("Sum Up"))
         self.model = model_picker(backend, tr("Model"))
-        self.model.changed.connect(self._enable)
+        self.model.changed.connect(self._enable_confirm)
         self.model.set_value(judge_id)
         text = tr("Excerpts of up to {count} failed cases are sent to the model, in one call.", count=SAMPLE_SIZE)
         self.arrange(label(text, "muted", wrap=True), captioned(tr("Model"), self.model))
-        self._enable()
+        self._enable_confirm()
 
-    def _enable(self) -> None:
+    def _enable_confirm(self) -> None:
         self.confirm.setEnabled(bool(self.model.value()))
 
 
 async def sum_up_with_dialog(parent: QWidget, backend: Backend, run: Run, judge: ModelSpec | None) -> bool:
+    """Asks for a model and has it sum the failures up. Returns whether it did."""
     from evaldesk.services.evaluation.failure_themes import summarize_failures
 
     dialog = SummaryDialog(parent, backend, judge.saved_id if judge else None)
-    if not await accepted(dialog) or not (item := dialog.model.item):
+    if not await accepted(dialog) or not dialog.model.item:
         return False
-    model = parse(ModelSpec, item.body)
+    model = parse(ModelSpec, dialog.model.item.body)
     await obtain_consent(parent, backend, [model])
     await run_with_progress(parent, backend, tr("Waiting for the answer…"), summarize_failures, run.id, model)
     return True

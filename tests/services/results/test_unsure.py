@@ -1,16 +1,10 @@
-import csv
-import json
-from xml.etree import ElementTree
+"""How unsure cases, appeals to a judge and metrics that only inform come out in a run's verdicts."""
 
 import pytest
 
-from evaldesk.domain.outcomes import Verdict
-from evaldesk.domain.runs import ResultFilter
 from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import rescore_run, resume_run
-from evaldesk.services.results.exports import export_run
 from evaldesk.services.results.reports import run_report
-from evaldesk.services.results.runs import result_ids
 from tests.support.app_server import Raw
 from tests.support.building import (
     dataset_with,
@@ -22,30 +16,6 @@ from tests.support.building import (
     verdicts_of,
 )
 from tests.support.judge import approving, model_at, objecting, prompt_of, verdicts
-
-
-def test_unsure_cases_make_the_pass_rate_a_range(workspace):
-    report = evaluate_as_written(workspace, returns_set(workspace), collection="offline")
-    assert verdicts_of(workspace, report.run.id) == ["passed", "failed", "failed", "unsure"]
-    assert report.headline == "25% to 50% passed: 1 case needs a look."
-    assert results_of(workspace, report.run.id)[1].scores[0].reason == (
-        "The reference says 14 days; the output says 30 days."
-    )
-    for wanted in (ResultFilter(verdict=Verdict.UNSURE), ResultFilter(unsure_metric=0)):
-        assert len(result_ids(workspace, report.run.id, wanted)) == 1
-
-
-def test_every_export_says_unsure_and_junit_does_not_let_it_pass(workspace, tmp_path):
-    run = evaluate(workspace, returns_set(workspace), metrics=["answer_match"]).run
-    for suffix in ("json", "csv", "xml", "html"):
-        export_run(workspace, run.id, tmp_path / f"run.{suffix}")
-    record = json.loads((tmp_path / "run.json").read_text("utf-8"))
-    assert (record["unsure"], record["pass_rate"], record["cases"][3]["status"]) == (1, 0.25, "unsure")
-    with (tmp_path / "run.csv").open(encoding="utf-8-sig", newline="") as file:
-        assert [row["status"] for row in csv.DictReader(file)][3] == "unsure"
-    suite = ElementTree.parse(tmp_path / "run.xml").find("testsuite")
-    assert (suite.get("failures"), "Unsure" in suite[3].find("failure").get("message")) == ("3", True)
-    assert "25% to 50% passed" in (tmp_path / "run.html").read_text("utf-8")
 
 
 def test_an_unsure_case_fails_the_pass_rate_gate(workspace, cli, tmp_path):
@@ -92,14 +62,6 @@ def test_rescoring_with_a_judge_settles_unsure_cases(workspace, server):
     scoring = spec_with(metrics=["answer_match"], judge=model_at(server))
     second = run_report(workspace, rescore_run(workspace, first.id, scoring, Observer())).run
     assert (first.unsure, second.unsure, first.scoring_key != second.scoring_key) == (1, 0, True)
-
-
-def test_the_pass_rate_counts_each_repeat(workspace, server):
-    outputs = ["14 days", "30 days", "14 days", "14 days or 30 days"]
-    server.answer = lambda request: {"output": outputs.pop()}
-    dataset_id = dataset_with(workspace, [("How long?", "14 days")])
-    run = evaluate(workspace, dataset_id, metrics=["answer_match"], connection={"url": server.url}, repeats=4).run
-    assert (run.pass_rate, run.highest_pass_rate, run.failed) == (0.5, 0.75, 1)
 
 
 def test_a_metric_that_informs_fails_no_case_and_its_errors_can_be_retried(workspace, server):

@@ -1,0 +1,1 @@
+"""The views of one case's result, which runs, comparisons and the editors' trials share."""
