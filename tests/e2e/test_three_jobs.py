@@ -4,7 +4,9 @@ import pytest
 from PySide6.QtCore import Qt
 
 from evaldesk.domain.items import ItemKind
+from evaldesk.domain.reviews import Label
 from evaldesk.domain.runs import RunStatus
+from evaldesk.presentation.review_wording import disagreement_text
 from evaldesk.services.datasets import edits
 from evaldesk.services.datasets.catalog import find_dataset
 from evaldesk.services.evaluation import result_receiver
@@ -15,7 +17,7 @@ from evaldesk.services.evaluation.specs import resolve_spec
 from evaldesk.services.library import prompts
 from evaldesk.services.library.items import save_item
 from evaldesk.services.results.exports import export_comparison, export_run
-from evaldesk.services.results.reviews import Label, set_label
+from evaldesk.services.results.reviews import set_label
 from evaldesk.services.results.runs import list_runs
 from evaldesk.services.workspace.jobs import request_end
 from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog
@@ -156,19 +158,19 @@ def test_a_failed_review_follows_the_run_into_comparisons_and_reports(analyst, w
     a, b = (evaluate(workspace, dataset_id, name=name).run for name in "ab")
     for case in results_of(workspace, a.id):
         set_label(workspace, a, case, Label.FAIL if case.verdict == "passed" else Label.PASS, "")
-    doubt = "was reviewed, this way of scoring agreed with a person on only 0% of 4"
+    warning = "was reviewed, this way of scoring agreed with a person on only 0% of 4"
     edits.replace_text(
         workspace, dataset_id, [case.id for case in cases_of(workspace, dataset_id)], ["input"], "q", "Q", True
     )
-    assert doubt in evaluate(workspace, dataset_id).doubt
-    assert evaluate(workspace, dataset_id, metrics=["chrf"]).doubt == ""
+    assert warning in disagreement_text(evaluate(workspace, dataset_id).disagreement)
+    assert evaluate(workspace, dataset_id, metrics=["chrf"]).disagreement is None
     page = analyst.open("run", a.id)
-    analyst.wait(lambda: doubt in page.overview.doubt.text())
+    analyst.wait(lambda: warning in page.overview.disagreement.text())
     analyst.open("run", b.id, a.id)
-    analyst.wait(lambda: doubt in page.compare.warnings.text())
+    analyst.wait(lambda: warning in page.compare.warnings.text())
     export_comparison(workspace, a.id, b.id, tmp_path / "both.html")
     export_run(workspace, a.id, tmp_path / "one.html")
-    assert all(doubt in (tmp_path / name).read_text("utf-8") for name in ("both.html", "one.html"))
+    assert all(warning in (tmp_path / name).read_text("utf-8") for name in ("both.html", "one.html"))
     export_run(workspace, a.id, tmp_path / "one.csv")
     assert (tmp_path / "one.csv").read_text("utf-8").splitlines()[1].endswith('"x"')
 
@@ -221,11 +223,11 @@ def test_a_warning_from_another_runs_review_stays_until_this_runs_review_can_tel
         workspace, dataset_id, [case.id for case in cases_of(workspace, dataset_id)], ["input"], "q", "Q", True
     )
     page = analyst.open("run", evaluate(workspace, dataset_id).run.id)
-    analyst.wait(lambda: page.report and page.report.doubt)
+    analyst.wait(lambda: page.report and page.report.disagreement)
     analyst.tab(page.tabs, "Review")
     analyst.wait(lambda: page.review.review)
     for case_id in page.review.review.sample:
         analyst.wait(lambda: page.review.case and page.review.case.case_id == case_id)  # noqa: B023
-        assert page.report.doubt
+        assert page.report.disagreement
         analyst.click(page.review.buttons[Label.PASS if page.review.case.verdict == "passed" else Label.FAIL])
-    analyst.wait(lambda: not page.report.doubt)
+    analyst.wait(lambda: not page.report.disagreement)

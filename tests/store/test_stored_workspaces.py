@@ -8,6 +8,8 @@ import pytest
 from sqlalchemy import MetaData, create_engine, select
 
 from evaldesk.domain.runs import MissingResults
+from evaldesk.presentation.comparison_wording import conclusion_text
+from evaldesk.presentation.run_wording import outdated_text
 from evaldesk.services.datasets.cases import case_history
 from evaldesk.services.datasets.catalog import list_datasets
 from evaldesk.services.evaluation.job_session import Observer
@@ -101,7 +103,7 @@ def test_its_paused_run_resumes(released, server, monkeypatch):
     resume_run(released, run.id, Observer())
     assert verdicts_of(released, run.id) == ["passed", "passed", "failed", "passed", "failed"]
     assert len(server.requests) == 3
-    assert "earlier version of Contains" in run_report(released, run.id).outdated
+    assert "earlier version of Contains" in outdated_text(run_report(released, run.id).outdated_metrics)
 
 
 def test_its_long_running_run_resumes(released, monkeypatch):
@@ -124,7 +126,9 @@ def test_its_runs_are_rescored_before_they_compare_with_newer_ones(released):
     old = find_run(released, "stored")
     new_id = rescore_run(released, old.id, scoring_of_run(released, old.id, "new"), Observer())
     comparison = compare_runs(released, old.id, new_id)
-    assert comparison.headline.startswith("Cannot tell yet: “stored” was scored by an earlier version of Exact match")
+    assert conclusion_text(comparison).startswith(
+        "Cannot tell yet: “stored” was scored by an earlier version of Exact match"
+    )
     assert comparison.gate_failure(on_regression=True, on_worse=False)
     assert verdicts_of(released, old.id) == RUNS["stored"][1]
     assert results_of(released, new_id)[4].scores[0].value == 1, (

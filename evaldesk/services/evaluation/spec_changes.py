@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from evaldesk.analysis.setups import setting_title
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
@@ -17,6 +16,7 @@ from evaldesk.domain.spec.eval_spec import (
 from evaldesk.domain.spec.model_spec import ModelSpec, Sampling
 from evaldesk.domain.spec.sections import parse
 from evaldesk.metrics.registry import scorer_for
+from evaldesk.presentation.setup_wording import setting_title
 from evaldesk.secrets.references import without_typed_secrets
 from evaldesk.services.evaluation.auto_collection import with_auto_metrics
 from evaldesk.services.evaluation.specs import spec_from_file

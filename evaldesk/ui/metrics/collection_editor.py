@@ -18,7 +18,7 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.metrics.metric_set import MetricSet
-from evaldesk.ui.run.result_pane import ResultPane
+from evaldesk.ui.results.result_pane import ResultPane
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import label, trial_button
 from evaldesk.ui.widgets.case_picker import CasePicker

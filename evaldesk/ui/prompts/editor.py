@@ -20,7 +20,7 @@ from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.prompts.message_list import MessageList
 from evaldesk.ui.prompts.variable_map import VariableMap
 from evaldesk.ui.prompts.versions_panel import VersionsPanel
-from evaldesk.ui.run.result_sections import generation_sections
+from evaldesk.ui.results.result_sections import generation_sections
 from evaldesk.ui.settings.model_editor import model_picker
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import label, trial_button

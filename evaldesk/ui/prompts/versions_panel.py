@@ -5,9 +5,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from evaldesk.analysis.setups import prompt_differences, setting_title
+from evaldesk.analysis.setups import prompt_differences
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind, SavedVersion
+from evaldesk.presentation.setup_wording import difference_text
 from evaldesk.presentation.wording import moment_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.basics import button, combo, set_choices
@@ -69,8 +70,8 @@ class VersionsPanel(QWidget):
             self._comparable(earlier.body) if earlier else {}, self._comparable(version.body)
         )
         sections = [
-            Section(setting_title(key).partition(": ")[2], merged_diff(old, new) if earlier else new)
-            for key, old, new in differences
+            Section(title.partition(": ")[2], merged_diff(old, new) if earlier else new)
+            for title, old, new in map(difference_text, differences)
         ]
         self.diff.present(sections or [Section(tr("Nothing differs."))])
 

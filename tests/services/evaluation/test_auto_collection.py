@@ -1,5 +1,6 @@
 import pytest
 
+from evaldesk.presentation.run_wording import headline_text
 from evaldesk.services.datasets import edits
 from evaldesk.services.evaluation.auto_collection import auto_choices
 from tests.support.building import cases_of, dataset_with, evaluate_as_written
@@ -33,7 +34,7 @@ def test_auto_chooses_by_the_references(workspace, references, metrics):
 
 def test_with_no_reference_and_no_judge_nothing_is_said_to_pass(workspace):
     report = evaluate_as_written(workspace, dataset_with(workspace, [("q", "", "x")]), collection="auto")
-    assert (report.run.passed, report.headline) == (0, "No metric decides, so there is no pass rate.")
+    assert (report.run.passed, headline_text(report.headline)) == (0, "No metric decides, so there is no pass rate.")
 
 
 @pytest.mark.parametrize(("reference", "first"), [("", "answer_relevancy"), ("Lisbon", "answer_match")])

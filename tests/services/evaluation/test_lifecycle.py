@@ -15,7 +15,7 @@ from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import resume_run
 from evaldesk.services.results.comparisons import compare_runs
 from evaldesk.services.results.reports import run_report
-from evaldesk.services.results.run_comparison import comparison_record
+from evaldesk.services.results.result_rows import comparison_record
 from tests.support.app_server import AppServer, Raw, chat_reply, free_port
 from tests.support.building import cases_of, dataset_with, echo_set, evaluate, files_holding, results_of
 
