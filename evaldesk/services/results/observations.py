@@ -50,11 +50,17 @@ def extreme_rate(report: RunReport) -> ExtremeRate | None:
         return NearlyAllPassed(cause)
     if not is_near_zero(report.run):
         return None
-    deciding = [metric for metric in report.metrics if metric.scored and not metric.informs]
-    strictest = min(deciding, key=lambda metric: metric.passed / metric.scored)
+    strictest = _strictest_metric(report)
     if cause is Suspicion.LONGER and not _compares_whole_text(strictest):
         cause = Suspicion.UNKNOWN
     return NearlyNonePassed(cause, titled_metric(strictest.name))
+
+
+def _strictest_metric(report: RunReport) -> MetricSummary:
+    deciding = [metric for metric in report.metrics if not metric.informs]
+    scored = [metric for metric in deciding if metric.scored]
+    # A case that failed in one repeat and erred in another has no mean score, so no metric may have any.
+    return min(scored, key=lambda metric: metric.passed / metric.scored, default=deciding[0])
 
 
 def _compares_whole_text(metric: MetricSummary) -> bool:

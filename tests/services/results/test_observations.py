@@ -1,10 +1,14 @@
+from collections import defaultdict
+from itertools import count
+
 import pytest
 
 from evaldesk.domain.runs import ResultFilter
 from evaldesk.presentation.observation_wording import observation_text
 from evaldesk.services.results.observations import observations
 from evaldesk.services.results.runs import result_ids
-from tests.support.building import dataset_with, evaluate
+from tests.support.app_server import Raw
+from tests.support.building import dataset_with, echo_set, evaluate
 
 
 def test_slices_and_observations_lead_to_their_cases(workspace):
@@ -53,3 +57,17 @@ def test_a_rate_near_0_or_100_is_questioned_with_its_likely_cause(workspace, out
     rows = [(f"Where is stop {n}?", f"town{n}", output.format(n=n)) for n in range(25)]
     report = evaluate(workspace, dataset_with(workspace, rows))
     assert cause in observation_text(observations(report)[0]).text
+
+
+@pytest.mark.database("file")
+def test_a_low_rate_is_questioned_although_an_error_left_every_case_without_a_mean(workspace, server):
+    repeats_seen = defaultdict(count)
+
+    def fail_and_then_err(request):
+        is_first = next(repeats_seen[request.json["input"]]) == 0
+        return {"output": "wrong"} if is_first else Raw(status=400)
+
+    server.answer = fail_and_then_err
+    report = evaluate(workspace, echo_set(workspace, 20), connection={"url": server.url}, repeats=2)
+    assert (report.run.failed, report.metrics[0].scored) == (20, 0)
+    assert observations(report)[0].strictest_metric.name == "exact_match"
