@@ -71,10 +71,12 @@ def change_with_cause_text(change: Change, cause: FlipCause | None) -> TonedText
 
 
 def change_badge(change: Change, cause: FlipCause | None) -> TonedText:
-    """A pair's change in a narrow column, where the cause of a flip takes the place of the title."""
+    """A pair's change in a narrow column, where the cause of a flip takes the place of a title that has a sign."""
     if not cause:
         return change_text(change)
-    return TonedText(change_text(change).text[:2] + flip_cause_text(cause), Tone.WARNING)
+    if change not in _CHANGE_SIGNS:
+        return TonedText(change_with_cause_text(change, cause).text, Tone.WARNING)
+    return TonedText(_CHANGE_SIGNS[change] + flip_cause_text(cause), Tone.WARNING)
 
 
 def conclusion_badge(conclusion: Conclusion) -> TonedText:

@@ -99,3 +99,7 @@ def test_a_failed_gate_says_why(failure, text):
 
 def test_the_cause_of_a_flip_takes_the_place_of_the_changes_title():
     assert change_badge(Change.REGRESSED, FlipCause.JUDGE_NOISE) == ("▼ Judge noise", Tone.WARNING)
+
+
+def test_a_change_with_no_sign_keeps_its_title_beside_the_cause_of_a_flip():
+    assert change_badge(Change.EDITED, FlipCause.OTHER_SCORING) == ("Edited · Same output", Tone.WARNING)
