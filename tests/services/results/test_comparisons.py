@@ -97,7 +97,7 @@ def test_a_run_that_two_judges_scored_compares_with_none(workspace, server, monk
         resume_run(workspace, run.id, Observer(), retry_errors=True)
         fresh = evaluate(workspace, dataset_id, metrics=["bias"], judge=model_at(other)).run
     assert stored_spec(workspace, run.id).addresses == stored_spec(workspace, fresh.id).addresses
-    assert compare_runs(workspace, run.id, fresh.id).scored_differently == [TitledName("bias", "Bias")]
+    assert compare_runs(workspace, run.id, fresh.id).scored_differently == [TitledName("bias", "No bias")]
 
 
 @pytest.mark.parametrize(("field", "edited"), [("custom.tone", 1), ("accepted_outputs", 1), ("custom.owner", 0)])
