@@ -203,26 +203,29 @@ def _sortable_text(column: ColumnElement[str]) -> ColumnElement[str]:
 def by_ids(connection: Connection, run_id: int, case_ids: Iterable[int], *, repeats: int = 0) -> Iterator[RunCase]:
     """A run's cases, in the order given. With the run's number of `repeats`, each is loaded in full."""
     is_edited = func.coalesce(cases.c.revision_id != run_cases.c.revision_id, False)
+    case_columns = run_cases.c.case_id, run_cases.c.case_order, run_cases.c.verdict, is_edited, run_cases.c.is_unstable
+    leading_columns = *case_columns, results.c.repeat
     query = (
-        select(run_cases.c.case_id, run_cases.c.case_order, run_cases.c.verdict, is_edited, run_cases.c.is_unstable)
-        .add_columns(results.c.repeat, *_GENERATION_COLUMNS, *revision_store.CONTENT_COLUMNS)
+        select(*leading_columns, *_GENERATION_COLUMNS, *revision_store.CONTENT_COLUMNS)
         .select_from(WITH_CONTENT.outerjoin(results, _FIRST_RESULT).outerjoin(cases, cases.c.id == run_cases.c.case_id))
         .where(run_cases.c.run_id == run_id)
     )
-    content_start = len(_GENERATION_COLUMNS)
+    generation_start = len(leading_columns)
+    content_start = generation_start + len(_GENERATION_COLUMNS)
     for batch in batched(case_ids, _CASES_PER_BATCH):
         scored = _scores(connection, run_id, batch, CASE_SCORE)
         saved = saved_repeats(connection, run_id, repeats, batch, with_evidence=True) if repeats else {}
         rows = connection.execute(query.where(run_cases.c.case_id.in_(batch))).all()
         found = {}
-        for case_id, case_order, verdict, edited_since, is_unstable, first_repeat, *generation_and_content in rows:
+        for row in rows:
+            case_id, case_order, verdict, edited_since, is_unstable, first_repeat = row[:generation_start]
             has_output = first_repeat is not None
             found[case_id] = RunCase(
                 case_id=case_id,
                 case_order=case_order,
-                content=revision_store.from_row(generation_and_content[content_start:]),
+                content=revision_store.from_row(row[content_start:]),
                 verdict=Verdict(verdict) if verdict else None,
-                generation=_generation(generation_and_content[:content_start]) if has_output else None,
+                generation=_generation(row[generation_start:content_start]) if has_output else None,
                 scores=scored.get((case_id, _REPEAT_OF_CASE_SCORE), {}),
                 edited_since=bool(edited_since),
                 is_unstable=bool(is_unstable),
