@@ -17,7 +17,7 @@ from evaldesk.formats.reading import SUFFIXES
 from evaldesk.metrics.auto import explanation
 from evaldesk.metrics.comparability import MIXED_VERSION, is_imported, outdated_metrics, role_used_by, scoring_key
 from evaldesk.metrics.registry import scorer_for
-from evaldesk.presentation.setup_wording import corrections_text
+from evaldesk.presentation.preparation_wording import corrections_text
 from evaldesk.secrets.references import protect_spec
 from evaldesk.services.datasets.catalog import find_dataset
 from evaldesk.services.datasets.file_import import dataset_for_file

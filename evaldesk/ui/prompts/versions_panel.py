@@ -5,9 +5,10 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from evaldesk.analysis.setups import prompt_differences, setting_title
+from evaldesk.analysis.setups import prompt_differences
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind, SavedVersion
+from evaldesk.presentation.setup_wording import difference_text
 from evaldesk.presentation.wording import moment_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.basics import button, combo, set_choices
@@ -69,10 +70,10 @@ class VersionsPanel(QWidget):
             self._comparable(earlier.body) if earlier else {}, self._comparable(version.body)
         )
         sections = []
-        for key, old, new in differences:
+        for difference in map(difference_text, differences):
             # Every title here begins with the section's name, as in "Prompt: Temperature".
-            _, _, title = setting_title(key).partition(": ")
-            sections.append(Section(title, merged_diff(old, new) if earlier else new))
+            _, _, title = difference.title.partition(": ")
+            sections.append(Section(title, merged_diff(difference.a, difference.b) if earlier else difference.b))
         self.diff.present(sections or [Section(tr("Nothing differs."))])
 
     def _comparable(self, body: Mapping[str, Any]) -> dict[str, Any]:

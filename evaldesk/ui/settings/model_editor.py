@@ -10,7 +10,7 @@ from evaldesk.clients.models.presets import PRESETS, PROVIDER_FIELDS
 from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.spec.model_spec import ModelSpec
-from evaldesk.presentation.setup_wording import greeting_text
+from evaldesk.presentation.preparation_wording import greeting_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.items.picker import ItemPicker

@@ -7,7 +7,7 @@ from evaldesk.domain.errors import Cancelled
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import Run
 from evaldesk.domain.spec.eval_spec import ScoringSpec
-from evaldesk.presentation.setup_wording import corrections_text
+from evaldesk.presentation.preparation_wording import corrections_text
 from evaldesk.presentation.wording import case_count
 from evaldesk.services.evaluation.auto_collection import AutoChoices, auto_choices
 from evaldesk.services.evaluation.corrections import corrections_since

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from evaldesk.domain.errors import InvalidInput
-from evaldesk.presentation.setup_wording import greeting_text
+from evaldesk.presentation.preparation_wording import greeting_text
 from evaldesk.services.evaluation.probes import greet_model, model_names
 from tests.clients.helpers import (
     run_judge,
