@@ -92,7 +92,8 @@ def _agreement(answers: Sequence[Answer], cases: Sequence[RunCase]) -> str:
 def _evouna(workspace: Workspace, answers: Sequence[Answer]) -> None:
     cases = scored(workspace, answers)
     print(f"EVOUNA NQ: {_agreement(answers, cases)}")
-    ours, peoples = {}, {}
+    ours = {}
+    peoples = {}
     for system in labelled.EVOUNA_SYSTEMS:
         own = [(answer, case) for answer, case in zip(answers, cases, strict=True) if answer.system == system]
         ours[system] = sum(case.verdict is Verdict.PASSED for _, case in own) / len(own)
@@ -112,7 +113,9 @@ def _ragchecker(workspace: Workspace, pairs: Sequence[labelled.Preference]) -> N
         ]
 
     cases = scored(workspace, answers(0))
-    gaps, votes, against = [], [], 0
+    gaps = []
+    votes = []
+    against = 0
     for pair, first, second in zip(pairs, cases[::2], cases[1::2], strict=True):
         gaps += [second.scores[1].value - first.scores[1].value] * len(pair.votes)
         votes += pair.votes

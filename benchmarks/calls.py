@@ -39,7 +39,8 @@ async def echo(request):
 
 
 def serve_model():
-    app, listener = web.Application(), socket.create_server(("127.0.0.1", 0), backlog=512)
+    app = web.Application()
+    listener = socket.create_server(("127.0.0.1", 0), backlog=512)
     app.router.add_post("/{latency}/chat/completions", echo)
     options = {"sock": listener, "handle_signals": False, "access_log": None, "print": None}
     threading.Thread(target=web.run_app, args=(app,), kwargs=options, daemon=True).start()

@@ -9,7 +9,8 @@ _SYLLABLES = "가나다라마바사아자차카타파하고노도로모보소오
 
 def write_cases(path: Path, count: int, seed: int, wrong_share: float = 0.3) -> Path:
     """The questions depend only on `count`, and the stored outputs on `seed`."""
-    text, outputs = random.Random(count), random.Random(seed)
+    text = random.Random(count)
+    outputs = random.Random(seed)
     english = ["".join(text.choices("etaoinshrdlucmfw", k=text.randint(2, 9))) for _ in range(5000)]
     korean = ["".join(text.choices(_SYLLABLES, k=text.randint(1, 4))) for _ in range(5000)]
     with path.open("w", encoding="utf-8", newline="") as file:
@@ -26,7 +27,8 @@ def write_cases(path: Path, count: int, seed: int, wrong_share: float = 0.3) -> 
 
 def write_long_outputs(path: Path, seed: int) -> Path:
     """Ten outputs of 100,000 characters. Between two seeds, about one word in fifty differs."""
-    text, changes = random.Random(0), random.Random(seed)
+    text = random.Random(0)
+    changes = random.Random(seed)
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["question", "reference", "output"])

@@ -11,7 +11,7 @@ from evaldesk.domain.spec.eval_spec import parse_spec
 from evaldesk.services.datasets.file_import import dataset_for_file
 from evaldesk.services.evaluation.job_process import launch_run
 from evaldesk.services.results.runs import delete_run
-from evaldesk.ui.widgets.page import Destination
+from evaldesk.ui.page import Destination
 
 _KEPT_RUNS = 3
 
@@ -42,7 +42,9 @@ async def one_round(window, dataset_id, run_ids):
 def measure(folder: Path, minutes: float) -> None:
     async def session(window):
         imported = await window.backend.call(dataset_for_file, write_cases(folder / "cases.csv", 1000, 4), {})
-        started, run_ids, reported = time.monotonic(), [], -1
+        started = time.monotonic()
+        run_ids = []
+        reported = -1
         print("| Minute | Rounds | MiB | Threads | Open files |\n|---|---|---|---|---|")
         for rounds in count(1):
             await one_round(window, imported.dataset.id, run_ids)

@@ -20,7 +20,7 @@ from evaldesk.ui.application import preload, start_qt
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.importing.dialog import ImportDialog
 from evaldesk.ui.main_window import MainWindow
-from evaldesk.ui.widgets.page import Destination
+from evaldesk.ui.page import Destination
 from evaldesk.ui.widgets.progress_dialog import run_with_progress
 
 _TICK_MILLISECONDS = 4
@@ -28,7 +28,8 @@ _TICK_MILLISECONDS = 4
 
 class StallMeter:
     def __init__(self):
-        self._gaps, self._last = [], time.perf_counter()
+        self._gaps = []
+        self._last = time.perf_counter()
         self._timer = QTimer(interval=_TICK_MILLISECONDS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
@@ -41,7 +42,8 @@ class StallMeter:
     @asynccontextmanager
     async def timing(self, name):
         await asyncio.sleep(0.3)
-        self._gaps, started = [], time.perf_counter()
+        self._gaps = []
+        started = time.perf_counter()
         yield
         seconds = time.perf_counter() - started
         await asyncio.sleep(0.1)
@@ -75,7 +77,8 @@ async def curate(meter, window, folder, count):
         await until(dialog.confirm.isEnabled)
         dialog.confirm.click()
         await until(lambda: window.here.page == "dataset" and window.page.editor.case)
-    page, dataset_id = window.page, window.here.subject
+    page = window.page
+    dataset_id = window.here.subject
     window.go(Destination("datasets"))
     async with meter.timing("Open the dataset"):
         page.dataset_id = 0
@@ -111,7 +114,8 @@ async def curate(meter, window, folder, count):
 
 
 async def review(meter, window, dataset_id):
-    backend, run_ids = window.backend, []
+    backend = window.backend
+    run_ids = []
     for name, metrics in (("A", ["exact_match", "numeric_match"]), ("B", ["contains", "numeric_match"])):
         spec = parse_spec({"name": name, "dataset": "cases", "metrics": [{"kind": kind} for kind in metrics]})
         async with meter.timing(f"Watch run {name} at full speed"):
@@ -133,7 +137,8 @@ async def review(meter, window, dataset_id):
 
 
 async def review_long_outputs(meter, window, folder):
-    backend, run_ids = window.backend, []
+    backend = window.backend
+    run_ids = []
     for seed in (1, 2):
         path = await asyncio.to_thread(write_long_outputs, folder / f"long {seed}.csv", seed)
         dataset = (await backend.call(dataset_for_file, path, {})).dataset

@@ -72,7 +72,8 @@ def system_licences() -> list[str]:
 def main() -> None:
     if sqlite3.sqlite_version_info < (3, 51, 3):
         raise SystemExit("Build with a Python whose SQLite is 3.51.3 or later. Earlier ones have a corruption bug.")
-    icon, app = ROOT / "build" / "evaldesk.png", ROOT / "dist" / "Evaldesk"
+    icon = ROOT / "build" / "evaldesk.png"
+    app = ROOT / "dist" / "Evaldesk"
     icon.parent.mkdir(exist_ok=True)
     if not QImage(ROOT / "resources" / "icon.svg").save(str(icon)):
         raise SystemExit("The icon could not be drawn.")

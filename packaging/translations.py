@@ -61,7 +61,8 @@ def merged(path: Path) -> Catalog:
         message = new.add(forms if len(forms) > 1 else forms[0])
         known = old.get(forms[0])
         if known and known.pluralizable == message.pluralizable:
-            message.string, message.user_comments = known.string, known.user_comments
+            message.string = known.string
+            message.user_comments = known.user_comments
         # Babel takes "50% of" for a format.
         message.flags = {"fuzzy"} if known and known.fuzzy else set()
     return new
@@ -83,7 +84,8 @@ def compiled(catalogue: Catalog) -> bytes:
 
 def main() -> None:
     for path in CATALOGUES:
-        catalogue, buffer = merged(path), BytesIO()
+        catalogue = merged(path)
+        buffer = BytesIO()
         write_po(buffer, catalogue, width=0, no_location=True)
         path.write_bytes(buffer.getvalue().rstrip() + b"\n")
         path.with_suffix(".mo").write_bytes(compiled(catalogue))

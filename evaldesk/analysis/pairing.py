@@ -30,19 +30,21 @@ class Pairing(NamedTuple):
 
 GRADING_FIELDS = [key for key, field in CASE_FIELDS.items() if field.defines_case and key != "input"]
 """The keys of the fields that an answer is graded against."""
+_FIRST_GRADING_FIELDS = ("expected_output", "context", "expected_tools")
 
 
 def identity_of(content: Content, further_keys: Sequence[str] = ()) -> Identity:
     """A case's identity. `further_keys` names other fields that the case is asked or graded with."""
-    # Stored labels are keyed on this, so a case with no other right answers has no entry for them.
-    keys = [key for key in GRADING_FIELDS if key != "accepted_outputs" or content.accepted_outputs]
+    # Stored labels are keyed on this, so a field that came after 0.1.0 has no entry while it is empty.
+    keys = [key for key in GRADING_FIELDS if key in _FIRST_GRADING_FIELDS or content.field(key)]
     grading = (to_cell(key, content.field(key)) for key in (*keys, *further_keys))
     return Identity(composed(content.input), tuple(map(composed, grading)))
 
 
 def pair_by_id(a: Sequence[int], b: Sequence[int], edited: set[int]) -> Pairing:
     """Pairs the cases of two runs on one dataset."""
-    in_a, in_b = set(a), set(b)
+    in_a = set(a)
+    in_b = set(b)
     return Pairing(
         matched=[(case_id, case_id) for case_id in a if case_id in in_b and case_id not in edited],
         edited=[(case_id, case_id) for case_id in a if case_id in edited],
@@ -53,7 +55,8 @@ def pair_by_id(a: Sequence[int], b: Sequence[int], edited: set[int]) -> Pairing:
 
 def pair_by_question(a: Mapping[int, Identity], b: Mapping[int, Identity]) -> Pairing:
     """Pairs the cases of runs on different datasets. Copies of one question pair up in order, identical ones first."""
-    unpaired_a, unpaired_b = dict(a), dict(b)
+    unpaired_a = dict(a)
+    unpaired_b = dict(b)
 
     def take_pairs(key: Callable[[Identity], Hashable]) -> list[tuple[int, int]]:
         waiting: dict[Hashable, deque[int]] = {}

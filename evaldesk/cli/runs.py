@@ -77,8 +77,9 @@ def resume(
 ) -> None:
     from evaldesk.domain.spec.eval_spec import CapSpec
     from evaldesk.domain.spec.sections import parse
+    from evaldesk.presentation.setup_wording import spec_changes_text
     from evaldesk.services.evaluation.lifecycle import cap_on_resuming, resume_run
-    from evaldesk.services.evaluation.spec_changes import changes_since_start, spec_changes_text
+    from evaldesk.services.evaluation.spec_changes import changes_since_start
     from evaldesk.services.results.runs import find_run
 
     workspace = open_workspace(context, location, trust)

@@ -36,9 +36,9 @@ def new_key(context: typer.Context, location: Location = None) -> None:
 
 @app.command("clear-cache", help=tr("Forget the judge's cached verdicts."))
 def clear_cache(context: typer.Context, location: Location = None) -> None:
-    from evaldesk.services.workspace.settings import clear_cached_verdicts
+    from evaldesk.services.workspace.settings import clear_judge_cache
 
-    clear_cached_verdicts(open_workspace(context, location))
+    clear_judge_cache(open_workspace(context, location))
     note(tr("The cache is empty."))
 
 
@@ -102,6 +102,7 @@ def backup(context: typer.Context, file: Path, location: Location = None) -> Non
 
 @app.command(help=tr("Put a backup in the workspace's place. What it held is kept beside it."))
 def restore(context: typer.Context, file: Path, location: Location = None) -> None:
-    from evaldesk.services.workspace.backups import restore, restored_text
+    from evaldesk.presentation.workspace_wording import restored_text
+    from evaldesk.services.workspace.backups import restore
 
     note(restored_text(restore(location or context.obj, file)))

@@ -24,11 +24,15 @@ def open_source(spec: EvalSpec, calls: CallSession) -> Source:
 
 
 class StoredSource:
+    """Gives the output that the case holds."""
+
     async def generate(self, content: Content) -> Generation:
         return Generation(content.actual_output or None)
 
 
 class PromptSource:
+    """Runs a prompt on a model."""
+
     def __init__(self, spec: PromptSpec, calls: CallSession) -> None:
         self._spec = spec
         self._model = ChatModel(spec, calls)

@@ -19,7 +19,7 @@ class Shape(Enum):
     """The kind of value that a field holds, which decides how it is checked, stored, read from a cell and edited."""
 
     TEXT = auto()
-    ANSWERS = auto()
+    LINES = auto()
     """A list of short texts. A plain cell holds one on each line."""
     PASSAGES = auto()
     """A list of long texts. A plain cell is one passage."""
@@ -50,7 +50,7 @@ CASE_FIELDS = {
     for field in (
         CaseField("input", later("Question"), limit=MAX_QUESTION_LENGTH, defines_case=True),
         CaseField("expected_output", later("Reference answer"), limit=MAX_REFERENCE_LENGTH, defines_case=True),
-        CaseField("accepted_outputs", later("Other right answers"), Shape.ANSWERS, defines_case=True),
+        CaseField("accepted_outputs", later("Other right answers"), Shape.LINES, defines_case=True),
         CaseField("actual_output", later("Stored output")),
         CaseField("context", later("Context"), Shape.PASSAGES, defines_case=True),
         CaseField("retrieval_context", later("Retrieval context"), Shape.PASSAGES),
@@ -74,7 +74,7 @@ def _keys_shaped(*shapes: Shape) -> tuple[str, ...]:
 FIELD_LABELS = {key: field.label for key, field in CASE_FIELDS.items() if field.is_shown}
 """The fields that a user sees and chooses from."""
 CONTEXT_FIELDS = _keys_shaped(Shape.PASSAGES)
-LINE_FIELDS = _keys_shaped(Shape.ANSWERS)
+LINE_FIELDS = _keys_shaped(Shape.LINES)
 TOOL_FIELDS = _keys_shaped(Shape.TOOL_CALLS)
 TAG_FIELDS = _keys_shaped(Shape.TAGS)
 STRUCTURED_FIELDS = frozenset(CASE_FIELDS) - frozenset(_keys_shaped(Shape.TEXT))

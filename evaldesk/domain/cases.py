@@ -135,7 +135,7 @@ def _checked_structure(key: str, value: Any) -> Any:
             if not all(map(_has_name, value)):
                 raise InvalidInput(tr("Each entry of {field} needs a name.", field=field_label(key)))
             return NO_CALLS if isinstance(value, NoCalls) else tuple(value)
-        case Shape.ANSWERS:
+        case Shape.LINES:
             return tuple(answer for answer in value if answer.strip())
         case Shape.TAGS:
             return tuple(dict.fromkeys(tag.strip() for tag in value if tag.strip()))

@@ -67,7 +67,7 @@ def from_cell(key: str, cell: Any) -> Any:
     match shape:
         case Shape.PASSAGES:
             return tuple(map(passage_text, value)) if isinstance(value, list) else (passage_text(cell),)
-        case Shape.ANSWERS:
+        case Shape.LINES:
             return tuple(map(as_text, value) if isinstance(value, list) else as_text(cell).splitlines())
         case Shape.TAGS:
             return tuple(map(as_text, value) if isinstance(value, list) else as_text(cell).split(","))

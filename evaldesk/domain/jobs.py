@@ -79,7 +79,7 @@ class Spend:
 
     @property
     def whole_cost(self) -> float | None:
-        """None if the cost of any call is unknown."""
+        """The cost, or None if that of any call is unknown."""
         return None if self.unpriced_calls else self.cost
 
 
@@ -109,7 +109,7 @@ class Job:
 
     @property
     def is_held_by_cap(self) -> bool:
-        """It paused for its cap, and goes on only under another."""
+        """Whether it paused for its cap, and goes on only under another."""
         is_paused = self.status is JobStatus.PAUSED
         return is_paused and self.pause_cause in (PauseCause.CAP_REACHED, PauseCause.COST_UNKNOWN)
 

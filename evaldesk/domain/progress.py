@@ -13,7 +13,7 @@ def ignore_progress(fraction: float) -> None:
     pass
 
 
-def reporting[T](items: Iterable[T], total: int, progress: Progress) -> Iterator[T]:
+def with_progress[T](items: Iterable[T], total: int, progress: Progress) -> Iterator[T]:
     """Yield the items, and now and then report how far through `total` they are."""
     for index, item in enumerate(items):
         if index % _ITEMS_PER_REPORT == 0:

@@ -10,8 +10,6 @@ from evaldesk.domain.cases import Content
 from evaldesk.domain.jobs import Job, JobStatus
 from evaldesk.domain.outcomes import Generation, Repeat, Score, Verdict
 
-RunStatus = JobStatus
-
 
 class MissingResults(StrEnum):
     """What resuming does about the results that an async agent still owes."""
@@ -94,22 +92,22 @@ class Run:
 
     @property
     def pass_rate(self) -> float:
-        """Each repeat counts. With unsure cases, it is the low end of a range."""
+        """The share of outputs that passed. With unsure cases, it is the low end of a range."""
         return self.passed_repeats / (self.total * self.repeats) if self.total else 0.0
 
     @property
     def highest_pass_rate(self) -> float:
-        """If every unsure output turned out right."""
+        """The pass rate if every unsure output turned out right."""
         return (self.passed_repeats + self.unsure_repeats) / (self.total * self.repeats) if self.total else 0.0
 
     @property
     def has_pass_rate(self) -> bool:
-        """A run in which nothing was scored did not measure 0%."""
+        """Whether there is a rate to show. A run in which nothing was scored did not measure 0%."""
         return self.done == self.total and self.decided + self.unsure > 0
 
     @property
     def seconds_left(self) -> float | None:
-        """None while an agent owes results, since those may take any time."""
+        """The time that the run may still take. None while an agent owes results, since those may take any time."""
         return None if self.awaited else self.job.seconds_left
 
 
@@ -130,7 +128,7 @@ class RunCase(NamedTuple):
 
     @property
     def as_scored(self) -> Content:
-        """With what the app supplied in place of the dataset's own."""
+        """The case, with what the app supplied in place of the dataset's own."""
         return self.generation.supplied_to(self.content) if self.generation else self.content
 
 

@@ -10,7 +10,7 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.text.normalization import one_line
 
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp949", "cp1252")
+DETECTED_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp949", "cp1252")
 """The encodings that are detected."""
 OTHER_ENCODINGS = ("cp932", "gb18030", "big5", "cp1251", "cp1250")
 """These can only be chosen. Detecting them too would misread a file whose only Korean is a word or two."""
@@ -56,7 +56,7 @@ def _detect_encoding(data: bytes) -> str:
     # ASCII lines say nothing about the encoding, and drown the one Korean row in an English file.
     # A line with NUL bytes may be UTF-16.
     sample = b"".join(line for line in data.splitlines(keepends=True) if not line.isascii() or b"\0" in line)
-    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=ENCODINGS, compat_names=False)
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=DETECTED_ENCODINGS, compat_names=False)
     if found["encoding"] is None:
         raise InvalidInput(tr("This is not a text file, or it holds NUL bytes."))
     return found["encoding"]

@@ -48,7 +48,7 @@ class DirectionUnknown(InvalidInput):
 
 
 @dataclass(frozen=True)
-class SavedCase:
+class DeepEvalCase:
     """A test case of a DeepEval run, with its results."""
 
     content: Content
@@ -59,20 +59,20 @@ class SavedCase:
 
 
 @dataclass(frozen=True)
-class SavedRun:
+class DeepEvalRun:
     """A DeepEval run in Evaldesk's terms, where a higher score is always better."""
 
     name: str | None
     dataset: str | None
     thresholds: dict[str, float]
     """By the name of the metric."""
-    cases: list[SavedCase]
+    cases: list[DeepEvalCase]
     seconds: float
     scoring_cost: float
     skipped_conversations: int
 
 
-def read_saved_run(data: bytes, lower_was_better: bool | None = None) -> SavedRun:
+def read_deepeval_run(data: bytes, lower_was_better: bool | None = None) -> DeepEvalRun:
     """Reads the JSON of a run. `lower_was_better` decides a metric's direction where no result shows it."""
     run = _run_object(data)
     test_cases = _objects(run.get("testCases"))
@@ -98,7 +98,7 @@ def read_saved_run(data: bytes, lower_was_better: bool | None = None) -> SavedRu
         except InvalidInput as error:
             raise InvalidInput(tr("Row {row}: {problem}", row=number, problem=error)) from None
 
-    return SavedRun(
+    return DeepEvalRun(
         name=_name(run.get("identifier")) or None,
         dataset=_name(run.get("datasetAlias")) or None,
         thresholds=thresholds,
@@ -165,7 +165,9 @@ def _is_lower_better(metric: str, results: Iterable[_MetricResult], lower_was_be
     return bool(lower_was_better)
 
 
-def _case(test_case: _TestCase, results: Mapping[str, _MetricResult], lower_is_better: Mapping[str, bool]) -> SavedCase:
+def _case(
+    test_case: _TestCase, results: Mapping[str, _MetricResult], lower_is_better: Mapping[str, bool]
+) -> DeepEvalCase:
     content = make_content(
         {field: app_field(field, test_case[key]) for key, field in _CASE_FIELD_OF_KEY.items() if test_case.get(key)}
     )
@@ -176,7 +178,7 @@ def _case(test_case: _TestCase, results: Mapping[str, _MetricResult], lower_is_b
         cost=_number(test_case.get("tokenCost")),
     )
     scores = [_score(results.get(metric, {}), lower_is_better[metric]) for metric in lower_is_better]
-    return SavedCase(content, generation, scores, _verdict(results.values(), scores))
+    return DeepEvalCase(content, generation, scores, _verdict(results.values(), scores))
 
 
 def _score(result: _MetricResult, lower_is_better: bool) -> Score:

@@ -35,7 +35,7 @@ class Figures(NamedTuple):
     tiles: Sequence[Tile]
 
 
-class Grid(NamedTuple):
+class ReportTable(NamedTuple):
     """A table."""
 
     headers: Sequence[str]
@@ -64,7 +64,7 @@ class CaseCard(NamedTuple):
     columns: Sequence[Sequence[CardSection]]
 
 
-type Block = Heading | Paragraph | Figures | Grid | Charts | CaseCard
+type Block = Heading | Paragraph | Figures | ReportTable | Charts | CaseCard
 
 
 def text_and_tone(text: Text) -> Toned:

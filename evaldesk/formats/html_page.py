@@ -12,9 +12,9 @@ from evaldesk.formats.document import (
     Chart,
     Charts,
     Figures,
-    Grid,
     Heading,
     Paragraph,
+    ReportTable,
     Text,
     text_and_tone,
 )
@@ -58,7 +58,7 @@ def _block(block: Block) -> str:
             return _element("p", (block.text, block.tone), "lead" if block.is_lead else "")
         case Figures():
             return _figures(block)
-        case Grid():
+        case ReportTable():
             return _table(block)
         case Charts():
             return f'<div class="charts">{"".join(map(_chart, block.charts))}</div>'
@@ -80,7 +80,7 @@ def _figures(figures: Figures) -> str:
     return f'<div class="figures">{"".join(tiles)}</div>'
 
 
-def _table(grid: Grid) -> str:
+def _table(grid: ReportTable) -> str:
     body = "".join(_table_row("td", row) for row in grid.rows)
     return f"<table>{_table_row('th', grid.headers)}{body}</table>"
 

@@ -12,7 +12,7 @@ _FORBIDDEN_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\u
 _COUNT_ATTRIBUTE_OF_PROBLEM = {"failure": "failures", "error": "errors", "skipped": "skipped"}
 
 
-class Test(NamedTuple):
+class JUnitCase(NamedTuple):
     """One case, as a JUnit `testcase`."""
 
     name: str
@@ -23,7 +23,7 @@ class Test(NamedTuple):
     """Shown with the problem."""
 
 
-def write_junit(file: TextIO, suite: str, total: int, problems: Mapping[str, int], tests: Iterable[Test]) -> None:
+def write_junit(file: TextIO, suite: str, total: int, problems: Mapping[str, int], tests: Iterable[JUnitCase]) -> None:
     """Writes one test suite. The counts, `total` and `problems`, are given so that `tests` can be streamed."""
     problem_counts = (f'{name}="{problems.get(problem, 0)}"' for problem, name in _COUNT_ATTRIBUTE_OF_PROBLEM.items())
     counts = f'tests="{total}" {" ".join(problem_counts)}'
@@ -36,7 +36,7 @@ def write_junit(file: TextIO, suite: str, total: int, problems: Mapping[str, int
     file.write("</testsuite>\n</testsuites>\n")
 
 
-def _problem_element(test: Test) -> str:
+def _problem_element(test: JUnitCase) -> str:
     if not test.problem:
         return ""
     return f"<{test.problem} message={_attribute(test.detail)}>{escape(_legal_xml(test.detail))}</{test.problem}>"

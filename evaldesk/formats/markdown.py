@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from evaldesk.domain.text.normalization import one_line
-from evaldesk.formats.document import Block, CaseCard, Figures, Grid, Heading, Paragraph, Text, text_and_tone
+from evaldesk.formats.document import Block, CaseCard, Figures, Heading, Paragraph, ReportTable, Text, text_and_tone
 
 _MAX_CASES = 20
 _TEXT_LIMIT = 500
@@ -30,7 +30,7 @@ def as_markdown(title: str, blocks: Iterable[Block]) -> str:
                 captions = [caption for caption, _ in block.tiles]
                 figures = [figure for _, figure in block.tiles]
                 parts.append(_table(captions, [figures]))
-            case Grid():
+            case ReportTable():
                 parts.append(_table(block.headers, block.rows))
             case CaseCard():
                 case_count += 1

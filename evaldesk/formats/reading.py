@@ -15,7 +15,7 @@ from evaldesk.formats.mapping import quoted_list
 from evaldesk.formats.table import GIGABYTE, MAX_FILE_BYTES, ReadOptions, Table
 from evaldesk.formats.table_import import read_any_table
 
-SUFFIXES = tuple(READER_OF_SUFFIX)
+IMPORT_SUFFIXES = tuple(READER_OF_SUFFIX)
 """The suffixes that mark a file as a dataset."""
 
 _MARKDOWN_TABLE_ROW = re.compile(r"^\s*\||\|\s*:?-{3}", re.MULTILINE)

@@ -8,13 +8,13 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec.eval_spec import ScoringSpec
 from evaldesk.domain.spec.model_roles import EMBEDDINGS, JUDGE, MODEL_ROLES
-from evaldesk.metrics.judging.judge import Judge, VerdictCache
+from evaldesk.metrics.judge.judge import Judge, ReplyCache
 
 
 class Models:
     """A client for each role that the spec's metrics use. The others are not opened."""
 
-    def __init__(self, scoring: ScoringSpec, roles: Collection[str], calls: CallSession, cache: VerdictCache) -> None:
+    def __init__(self, scoring: ScoringSpec, roles: Collection[str], calls: CallSession, cache: ReplyCache) -> None:
         for role in MODEL_ROLES.values():
             if role.key in roles and role.key not in scoring.models:
                 raise InvalidInput(tr(role.when_missing))

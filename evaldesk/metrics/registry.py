@@ -24,7 +24,7 @@ def metric_kinds() -> list[str]:
 
 
 def metric_of(kind: str) -> Metric[Any] | None:
-    """None for a kind that this version does not have, such as an imported one."""
+    """The metric of a kind, or None if this version has none, as for an imported one."""
     if kind not in metric_kinds():
         return None
     metric: Metric[Any] = importlib.import_module(f"{evaldesk.metrics.scorers.__name__}.{kind}").METRIC

@@ -1,5 +1,6 @@
 """How the settings of a spec read, in the words of the forms."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from evaldesk.domain.i18n import later, tr
@@ -69,3 +70,11 @@ def _value_text(key: str, value: SettingValue) -> str:
     if isinstance(value, tuple):
         return "\n\n".join(f"[{tr(ROLE_TITLES[message.role])}]\n{message.content}" for message in value)
     return version_name(value) if key.endswith(".saved") else value
+
+
+def spec_changes_text(keys: Sequence[str]) -> str:
+    """Names the settings that were edited since a run began."""
+    return tr(
+        "A run keeps the set-up that it began with, so only a new run would use these changes: {changes}.",
+        changes=", ".join(map(setting_title, keys)),
+    )

@@ -137,7 +137,7 @@ def awaited_text(run: Run) -> str:
     )
 
 
-def standing_text(run: Run) -> str:
+def early_ending_text(run: Run) -> str:
     """How far a run that ended early has got, and why it ended."""
     status = status_text(run.status).text
     parts = [tr("{status}: {done:,} of {total:,} cases are saved.", status=status, done=run.done, total=run.total)]

@@ -51,9 +51,9 @@ class Outcome:
 
     def note_failure(self, failure: CallFailed) -> None:
         """Raises it again if it would strike every case."""
-        if failure.reach is FailureScope.ALL:
+        if failure.scope is FailureScope.ALL:
             raise failure
-        if not self.failure or failure.reach > self.failure.reach:
+        if not self.failure or failure.scope > self.failure.scope:
             self.failure = failure
 
 
@@ -134,7 +134,7 @@ class CaseEvaluator:
             as_it_came = await self._generate(content, outcome)
             scores = {}
             # Before scoring, so that a key which the app echoes reaches neither a file nor the judge.
-            generation = cleaned(as_it_came, self._calls.secrets.sparing(partial(self._open_texts, content)))
+            generation = cleaned(as_it_came, self._calls.secrets.redactor_except(partial(self._open_texts, content)))
             batch = self._buffer.batch if generation.error is None else outcome.ending
             batch.outputs.append((outcome.case_id, number, generation))
         if content.tools_called and not self._inherits_tools:

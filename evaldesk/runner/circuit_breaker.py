@@ -26,7 +26,7 @@ class CircuitBreaker:
 
     def record(self, batch: Batch, failure: CallFailed | None) -> None:
         """Pass on how a case ended, or hold it back if its failure may be the endpoint's."""
-        if failure and failure.reach > FailureScope.THIS_CASE:
+        if failure and failure.scope > FailureScope.THIS_CASE:
             self._held.append(_HeldCase(batch, failure))
         else:
             self._buffer.batch.absorb(batch)
@@ -47,7 +47,7 @@ class CircuitBreaker:
         """Decide about the held cases, once no further call can tell."""
         failures = [held.failure for held in self._held]
         were_all_refused = all(
-            failure.reach is FailureScope.LIKELY_ALL and not failure.has_endpoint_worked for failure in failures
+            failure.scope is FailureScope.LIKELY_ALL and not failure.has_endpoint_worked for failure in failures
         )
         if failures and were_all_refused and not self._lets_a_streak_pass:
             raise failures[0]

@@ -107,12 +107,12 @@ class JobLoop:
             unsaved = self._work.take_unsaved()
             reason = storable(f"{self._work.reason_for_waiting} {self._calls.reason_for_waiting}".strip())
             try:
-                orders = await self.in_thread(self.recorder.commit, unsaved, self._calls.budget.take_unsaved(), reason)
+                changes = await self.in_thread(self.recorder.commit, unsaved, self._calls.budget.take_unsaved(), reason)
             except Exception as failure:
                 self._failed_commit = failure
                 raise
-            self._requested_status = orders.requested_status or self._requested_status
-            self._calls.budget.note_saved_cost(orders.cost)
+            self._requested_status = changes.requested_status or self._requested_status
+            self._calls.budget.note_saved_cost(changes.cost)
             self._on_saved(unsaved.done if unsaved else 0, reason)
 
 

@@ -10,7 +10,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.jobs import Job, JobEnding, Spend
 from evaldesk.store import jobs as job_store
 from evaldesk.store.database import Connection, Database
-from evaldesk.store.jobs import Orders
+from evaldesk.store.jobs import OutsideChanges
 
 # A longer gap between two commits means that the computer slept.
 _LONGEST_STEP_SECONDS = 5.0
@@ -47,14 +47,14 @@ class JobRecorder:
             self._advance(connection, {"active_seconds": 0})
             yield connection
 
-    def commit(self, unsaved: Unsaved | None, spend: Spend, message: str) -> Orders:
+    def commit(self, unsaved: Unsaved | None, spend: Spend, message: str) -> OutsideChanges:
         """Save what is new, and read what the user has asked of the job since."""
         now = time.monotonic()
         self._unsaved_seconds += min(now - self._last_commit, _LONGEST_STEP_SECONDS)
         self._last_commit = now
         if not (unsaved or spend or message != self._message or self._unsaved_seconds > _LONGEST_STEP_SECONDS):
             with self.database.reading() as connection:
-                return job_store.orders(connection, self.job.id)
+                return job_store.outside_changes(connection, self.job.id)
         increments = {"done": unsaved.done if unsaved else 0, "active_seconds": self._unsaved_seconds}
         with self.database.writing() as connection:
             self._advance(connection, increments | job_store.increments_for(spend), message=message)
@@ -62,7 +62,7 @@ class JobRecorder:
             self._message = message
             if unsaved:
                 unsaved.write(connection)
-            return job_store.orders(connection, self.job.id)
+            return job_store.outside_changes(connection, self.job.id)
 
     def end(self, ending: JobEnding) -> None:
         with self.database.writing() as connection:

@@ -15,7 +15,7 @@ _SHORT_KEY = re.compile(r"(?=.*\d)(?=.*[^\W\d])\S{5,}")
 _PLAIN_WORD = re.compile(r"[^\W\d_]{1,12}")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 
-type Sparing = Callable[[Callable[[], Iterable[str]]], Callable[[str], str]]
+type RedactorFactory = Callable[[Callable[[], Iterable[str]]], Callable[[str], str]]
 """The type of `Redactor.sparing`: given a source of texts that are not secret, it makes a `redact` function."""
 
 
@@ -39,7 +39,7 @@ class Redactor:
             text = text.replace(spelling, REDACTED)
         return text
 
-    def sparing(self, open_texts: Callable[[], Iterable[str]]) -> Callable[[str], str]:
+    def redactor_except(self, open_texts: Callable[[], Iterable[str]]) -> Callable[[str], str]:
         """Make a `redact` that leaves a secret if it also occurs in texts that anyone can read, such as the case.
 
         A tenant's name in a header may be the right answer too. `open_texts` is called only once a secret is found.

@@ -79,7 +79,7 @@ class SecretDestination(NamedTuple):
 
     @property
     def vault_key(self) -> str | None:
-        """None for an environment variable."""
+        """Where the vault keeps it. None for an environment variable."""
         match = REFERENCE.fullmatch(self.reference)
         return _vault_key(self.url, match["id"]) if match and match["id"] else None
 

@@ -21,7 +21,7 @@ __all__ = ["Connection", "Database"]
 class Locks(Protocol):
     """Locks that are freed when their process dies."""
 
-    def trying(self, name: str, seconds: float = 0) -> AbstractContextManager[bool]:
+    def try_lock(self, name: str, seconds: float = 0) -> AbstractContextManager[bool]:
         """Try to hold a lock for the block, and yield whether it was taken. A negative time waits without limit."""
 
 

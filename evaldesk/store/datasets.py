@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, insert, select, update
 
 from evaldesk.domain.datasets import Dataset, Scope
-from evaldesk.store.sql import ID_BATCH, is_in_reach, take_ids
+from evaldesk.store.sql import ID_BATCH, is_visible_dataset, take_ids
 from evaldesk.store.tables import cases, datasets, items, jobs, now, revisions, runs
 
 _LAST_ORDER = select(func.coalesce(func.max(cases.c.case_order), 0)).where(cases.c.dataset_id == datasets.c.id)
@@ -20,7 +20,7 @@ _COLUMNS = [
 
 def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Dataset]:
     rows = connection.execute(
-        select(*_COLUMNS).where(is_in_reach(connection), *conditions).order_by(datasets.c.id)
+        select(*_COLUMNS).where(is_visible_dataset(connection), *conditions).order_by(datasets.c.id)
     ).mappings()
     return [_dataset(**row) for row in rows]
 
@@ -115,7 +115,7 @@ def remove_empty(connection: Connection, dataset_id: int) -> None:
     connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
 
 
-def names_of_those_asking(connection: Connection, questions: Iterable[str]) -> list[str]:
+def names_with_questions(connection: Connection, questions: Iterable[str]) -> list[str]:
     """The names of the datasets in which a case has one of these questions."""
     current = cases.join(revisions, revisions.c.id == cases.c.revision_id).join(datasets)
     query = select(datasets.c.name).select_from(current).distinct()

@@ -219,7 +219,7 @@ class FileDatabase(Database):
         self._identity = _identity_of(self.path)
         _open_here.add(self)
         if self._stored_version() != SCHEMA_VERSION:
-            with self.locks.trying("migration", seconds=-1):
+            with self.locks.try_lock("migration", seconds=-1):
                 # Another process may have migrated while this one waited.
                 version = self._stored_version()
                 if version != SCHEMA_VERSION:

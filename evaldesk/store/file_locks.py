@@ -24,7 +24,7 @@ class FileLocks:
         self._writer_note = workspace.with_name(f"{workspace.name}-writer")
 
     @contextmanager
-    def trying(self, name: str, seconds: float = 0) -> Iterator[bool]:
+    def try_lock(self, name: str, seconds: float = 0) -> Iterator[bool]:
         """Try to hold a lock for the block, and yield whether it was taken. A negative time waits without limit."""
         path = self._folder / f"{name}.lock"
         lock = FileLock(path, thread_local=False)

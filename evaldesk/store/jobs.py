@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
 from evaldesk.domain.jobs import ACTIVE_STATUSES, Job, JobKind, JobStatus, PauseCause, Spend, SpendingCap
-from evaldesk.store.sql import is_in_reach, take_ids
+from evaldesk.store.sql import is_visible_dataset, take_ids
 from evaldesk.store.tables import datasets, jobs
 
 _COUNTERS = ("fence", "total", "done", "active_seconds", "calls", "cost", "unpriced_calls")
 
 
-class Orders(NamedTuple):
+class OutsideChanges(NamedTuple):
     """What other processes may change while a job goes."""
 
     requested_status: JobStatus | None
@@ -76,10 +76,10 @@ def advance(connection: Connection, job_id: int, fence: int, increments: Mapping
     return connection.execute(statement.values(**_sums(increments), **values)).rowcount == 1
 
 
-def orders(connection: Connection, job_id: int) -> Orders:
+def outside_changes(connection: Connection, job_id: int) -> OutsideChanges:
     """Read what other processes may have changed."""
     row = connection.execute(select(jobs.c.requested_status, jobs.c.cost).where(jobs.c.id == job_id)).one()
-    return Orders(JobStatus(row.requested_status) if row.requested_status else None, row.cost)
+    return OutsideChanges(JobStatus(row.requested_status) if row.requested_status else None, row.cost)
 
 
 def remove(connection: Connection, job_id: int) -> None:
@@ -92,7 +92,7 @@ def _sums(increments: Mapping[str, float]) -> dict[str, ColumnElement[Any]]:
 
 
 def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Job]:
-    query = select(jobs).join(datasets).where(is_in_reach(connection), *conditions).order_by(jobs.c.id.desc())
+    query = select(jobs).join(datasets).where(is_visible_dataset(connection), *conditions).order_by(jobs.c.id.desc())
     return [
         Job(
             id=row.id,

@@ -178,7 +178,7 @@ class _AdvisoryLocks:
         self._connect = connect
 
     @contextmanager
-    def trying(self, name: str, seconds: float = 0) -> Iterator[bool]:
+    def try_lock(self, name: str, seconds: float = 0) -> Iterator[bool]:
         # The server names a lock by a signed 64-bit number.
         key = int.from_bytes(blake2b(name.encode(), digest_size=8).digest(), signed=True)
         deadline = time.monotonic() + seconds

@@ -22,7 +22,7 @@ def login_of(connection: Connection) -> str | None:
     return login
 
 
-def is_in_reach(connection: Connection) -> ColumnElement[bool]:
+def is_visible_dataset(connection: Connection) -> ColumnElement[bool]:
     """Whether the user may see a dataset. Row security says the same, but does not bind the administrator."""
     login = login_of(connection)
     if not login:

@@ -157,7 +157,7 @@ class Transfer:
         ]
         insert_rows(self.target, labels, copies, or_ignore=True)
 
-    def purged_twins(self) -> list[PurgedRevision]:
+    def purged_revisions(self) -> list[PurgedRevision]:
         """The revisions that both sides have, and that a purge has changed in the target."""
         marked = set(purge_store.marked_revisions(self.target, self.target_id))
         ids = {source_id: target_id for source_id, target_id in self._revision_ids.items() if target_id in marked}
@@ -187,7 +187,8 @@ class Transfer:
 
     def _classify_cases(self) -> None:
         """Fill `added`, `updated` and `conflicts`."""
-        source, target = self._in_source, self._in_target
+        source = self._in_source
+        target = self._in_target
         for uuid, case_id in source.case_ids.items():
             if uuid not in target.case_ids:
                 if uuid not in target.deleted_uuids:
@@ -206,7 +207,8 @@ class Transfer:
 
     def _pair_cases(self) -> dict[int, int]:
         """The target's id of each case that both sides have, by the source's."""
-        source, target = self._in_source, self._in_target
+        source = self._in_source
+        target = self._in_target
         pairs = {case_id: target.case_ids[uuid] for uuid, case_id in source.case_ids.items() if uuid in target.case_ids}
         # A deleted case has no UUID, but a run that both sides have holds it at the same place.
         for uuid in source.run_ids.keys() & target.run_ids.keys():

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.jobs import JobStatus
 from evaldesk.presentation.wording import awaited_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.dialogs import Question, accepted
@@ -25,9 +25,9 @@ async def settle_runs(parent: QWidget, backend: Backend, *, is_demo: bool) -> bo
             return False
         if not question.took_alternative:
             return True
-    if owed := next((run for run in own if run.status is RunStatus.PAUSED and run.awaited), None):
+    if owed := next((run for run in own if run.status is JobStatus.PAUSED and run.awaited), None):
         title = tr("“{run}” is waiting for results", run=owed.name)
         if not await accepted(Question(parent, title, awaited_text(owed), tr("Close Anyway"))):
             return False
-    await backend.end_jobs([job.id for job in running], RunStatus.PAUSED)
+    await backend.end_jobs([job.id for job in running], JobStatus.PAUSED)
     return True

@@ -23,6 +23,7 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.closing import settle_runs
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
+from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.pages import SECTIONS, SHORTCUTS, build_page
 from evaldesk.ui.palette import Palette, palette_entries
 from evaldesk.ui.preferences import last_place, note_place, preferences
@@ -33,7 +34,6 @@ from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import accepted, choose_file, tell
 from evaldesk.ui.widgets.layouts import column, fit_on_screen, panel, row
 from evaldesk.ui.widgets.notice import Notice
-from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.progress_dialog import run_with_progress
 from evaldesk.ui.widgets.tab_order import step_focus
 from evaldesk.ui.widgets.table import Table

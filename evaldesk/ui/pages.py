@@ -4,7 +4,7 @@ from evaldesk.domain.i18n import later, tr
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.datasets_page import DatasetsPage
-from evaldesk.ui.widgets.page import NEW, Destination, Page
+from evaldesk.ui.page import NEW, Destination, Page
 
 SECTIONS = {
     "datasets": (later("Datasets"), "stack"),
@@ -44,7 +44,7 @@ def build_page(name: str, backend: Backend, commands: Commands) -> Page:
 
         return SettingsPage(backend, commands)
     if name == "prompts":
-        from evaldesk.ui.prompts.page import PromptsPage
+        from evaldesk.ui.library.prompts_page import PromptsPage
 
         return PromptsPage(backend, commands)
     if name == "metrics":

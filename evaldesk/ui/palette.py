@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication, QDialog, QPushButton, QTabWidget, QW
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.text.normalization import composed
+from evaldesk.ui.page import Destination, Page
 from evaldesk.ui.pages import SECTIONS
 from evaldesk.ui.widgets.layouts import column, fit_on_screen
-from evaldesk.ui.widgets.page import Destination, Page
 from evaldesk.ui.widgets.query_edit import QueryEdit
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow

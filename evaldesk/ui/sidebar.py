@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QFrame, QLabel, QListWidgetItem
 
 from evaldesk.assets import asset_path
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.runs import Run, RunStatus
+from evaldesk.domain.jobs import JobStatus
+from evaldesk.domain.runs import Run
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.page import Destination
 from evaldesk.ui.pages import SECTIONS
 from evaldesk.ui.widgets.basics import label, plain_list, tooltip
 from evaldesk.ui.widgets.layouts import STRETCH, column, row
-from evaldesk.ui.widgets.page import Destination
 
 _RECENT = 4
 
@@ -95,4 +96,4 @@ class Sidebar(QFrame):
 def _icon_for(run: Run) -> str:
     if run.is_active:
         return "play-circle"
-    return "gauge" if run.status is RunStatus.COMPLETED else "pause-circle"
+    return "gauge" if run.status is JobStatus.COMPLETED else "pause-circle"

@@ -8,8 +8,8 @@ from evaldesk.domain.text.normalization import one_line
 from evaldesk.presentation.job_wording import progress_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.jobs.destinations import destination_of
+from evaldesk.ui.page import Destination
 from evaldesk.ui.widgets.basics import ElidedLabel, button
-from evaldesk.ui.widgets.page import Destination
 
 _LONGEST_NAME = 40
 

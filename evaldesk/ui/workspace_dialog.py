@@ -13,7 +13,7 @@ from evaldesk.ui.preferences import recent_workspaces
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import button, plain_list
 from evaldesk.ui.widgets.controls import LineEdit
-from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted, choose_file, tell
+from evaldesk.ui.widgets.dialogs import ConfirmKind, Dialog, Question, accepted, choose_file, tell
 from evaldesk.ui.widgets.layouts import captioned, fit_on_screen, panel
 from evaldesk.ui.widgets.progress_dialog import ProgressDialog
 
@@ -24,7 +24,8 @@ def workspace_filters() -> list[str]:
 
 async def restore_with_dialog(parent: QWidget, location: str) -> bool:
     """Ask for a backup, and restore it. False if the user thinks better of it."""
-    from evaldesk.services.workspace.backups import restore, restored_text
+    from evaldesk.presentation.workspace_wording import restored_text
+    from evaldesk.services.workspace.backups import restore
 
     title = tr("Restore a Backup…")
     # The second pattern finds the copies that a migration or an earlier restore has kept.
@@ -36,7 +37,7 @@ async def restore_with_dialog(parent: QWidget, location: str) -> bool:
         "holds now is kept in a file beside it.",
         backup=backup.name,
     )
-    question = Question(parent, tr("Restore this backup?"), text, tr("Restore"), "danger")
+    question = Question(parent, tr("Restore this backup?"), text, tr("Restore"), ConfirmKind.DESTRUCTIVE)
     if not await accepted(question):
         return False
     progress = ProgressDialog(parent, tr("Working…"))

@@ -1,14 +1,14 @@
-from evaldesk.domain.progress import ignore_progress, reporting
+from evaldesk.domain.progress import ignore_progress, with_progress
 
 
 def fractions_reported(count, total):
     fractions = []
-    list(reporting(range(count), total, fractions.append))
+    list(with_progress(range(count), total, fractions.append))
     return fractions
 
 
 def test_every_item_is_passed_on():
-    assert list(reporting("abc", 3, ignore_progress)) == ["a", "b", "c"]
+    assert list(with_progress("abc", 3, ignore_progress)) == ["a", "b", "c"]
 
 
 def test_progress_is_reported_every_thousand_items():

@@ -4,7 +4,7 @@ import pytest
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.outcomes import Generation, Score, ScoreState, Verdict
-from evaldesk.formats.deepeval_run import DirectionUnknown, read_saved_run
+from evaldesk.formats.deepeval_run import DirectionUnknown, read_deepeval_run
 
 
 def result(name="Relevancy", score=0.9, success=True, **more):
@@ -16,7 +16,7 @@ def case(*results, **more):
 
 
 def read(*cases, lower_was_better=None, **more):
-    return read_saved_run(json.dumps({"testCases": cases} | more).encode(), lower_was_better)
+    return read_deepeval_run(json.dumps({"testCases": cases} | more).encode(), lower_was_better)
 
 
 def test_a_run_keeps_its_names_and_totals():
@@ -34,7 +34,7 @@ def test_a_run_keeps_its_names_and_totals():
 
 def test_a_run_may_be_wrapped():
     wrapped = json.dumps({"testRunData": {"testCases": [case(result())]}}).encode()
-    assert read_saved_run(wrapped) == read(case(result()))
+    assert read_deepeval_run(wrapped) == read(case(result()))
 
 
 def test_a_test_case_becomes_a_case_with_its_fields():
@@ -138,4 +138,4 @@ def test_the_users_answer_turns_only_metrics_that_deepeval_changed(metric, lower
 )
 def test_a_file_that_is_no_usable_run_is_refused(document, message):
     with pytest.raises(InvalidInput, match=message):
-        read_saved_run(json.dumps(document).encode())
+        read_deepeval_run(json.dumps(document).encode())

@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from evaldesk.formats.document import CaseCard, Chart, Charts, Figures, Grid, Heading, Paragraph
+from evaldesk.formats.document import CaseCard, Chart, Charts, Figures, Heading, Paragraph, ReportTable
 from evaldesk.formats.html_page import as_html
 
 
@@ -29,7 +29,7 @@ def test_markup_in_any_text_is_shown_as_text():
         Heading(text),
         Paragraph(text),
         Figures([(text, text)]),
-        Grid([text], [[text]]),
+        ReportTable([text], [[text]]),
         Charts([Chart(text, [(text, "good", [1])])]),
         CaseCard((text, "bad"), text, [[(text, [(text, ""), (text, "good")])]]),
     ]
@@ -48,7 +48,7 @@ def test_a_figure_stands_with_its_caption():
 
 
 def test_a_grid_becomes_a_table():
-    header, row = body_of(Grid(["Metric", "Mean"], [["F1", ("0.4", "bad")]])).find("table")
+    header, row = body_of(ReportTable(["Metric", "Mean"], [["F1", ("0.4", "bad")]])).find("table")
     assert styled(header.iter("th")) == [("Metric", None), ("Mean", None)]
     assert styled(row.iter("td")) == [("F1", None), ("0.4", "bad")]
 

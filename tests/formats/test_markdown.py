@@ -1,6 +1,6 @@
 import pytest
 
-from evaldesk.formats.document import CaseCard, Chart, Charts, Figures, Grid, Heading, Paragraph
+from evaldesk.formats.document import CaseCard, Chart, Charts, Figures, Heading, Paragraph, ReportTable
 from evaldesk.formats.markdown import as_markdown
 
 
@@ -20,7 +20,7 @@ def test_a_report_has_a_title_headings_and_a_bold_lead():
 
 
 def test_a_grid_becomes_a_table_that_no_cell_can_break():
-    grid = Grid(["Metric", "Mean"], [["a|b\nc", ("0.4", "bad")]])
+    grid = ReportTable(["Metric", "Mean"], [["a|b\nc", ("0.4", "bad")]])
     assert rendered(grid) == ["| Metric | Mean |\n|---|---|\n| a\\|b c | 0.4 |"]
 
 

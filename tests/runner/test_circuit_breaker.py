@@ -1,6 +1,6 @@
 import pytest
 
-from evaldesk.clients.http.failures import CallFailed, FailureScope, Successes
+from evaldesk.clients.http.failures import CallFailed, FailureScope, SuccessCounter
 from evaldesk.runner.batch import Batch
 from evaldesk.runner.circuit_breaker import CircuitBreaker
 from evaldesk.runner.write_buffer import WriteBuffer
@@ -8,7 +8,7 @@ from evaldesk.runner.write_buffer import WriteBuffer
 
 class Circuit:
     def __init__(self, is_resumed=False):
-        self.buffer, self.successes = WriteBuffer(), Successes()
+        self.buffer, self.successes = WriteBuffer(), SuccessCounter()
         self.breaker = CircuitBreaker(self.buffer, is_resumed=is_resumed)
 
     def fail(self, times, scope=FailureScope.MAYBE_ALL):

@@ -11,8 +11,9 @@ from collections import Counter
 import pytest
 
 from evaldesk.domain.errors import StorageError
+from evaldesk.domain.jobs import JobStatus
 from evaldesk.domain.outcomes import Verdict
-from evaldesk.domain.runs import ResultFilter, RunStatus
+from evaldesk.domain.runs import ResultFilter
 from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import rescore_run, resume_run
 from evaldesk.services.results.reports import run_report
@@ -120,7 +121,7 @@ def test_nothing_is_saved_after_a_commit_that_failed(workspace, server, monkeypa
     monkeypatch.setattr(recording, "save_outputs", fail_once)
     server.answer = lambda request: time.sleep(0.02) or {"output": request.json["input"]}
     run = evaluate(workspace, echo_set(workspace, 100), connection={"url": server.url}, concurrency=2).run
-    assert (run.status, run.done) == (RunStatus.FAILED, 0)
+    assert (run.status, run.done) == (JobStatus.FAILED, 0)
 
 
 @pytest.mark.both

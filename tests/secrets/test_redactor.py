@@ -42,5 +42,5 @@ def test_a_value_that_an_ordinary_answer_may_hold_is_left_unless_it_is_clearly_a
 
 @pytest.mark.parametrize(("open_text", "shown"), [("northwind korea", "Northwind-Korea"), ("Contoso", "[redacted]")])
 def test_a_secret_is_spared_only_if_an_open_text_holds_it_too(open_text, shown):
-    redact = redactor_of("Northwind-Korea").sparing(lambda: [open_text])
+    redact = redactor_of("Northwind-Korea").redactor_except(lambda: [open_text])
     assert redact("Northwind-Korea") == shown

@@ -44,9 +44,9 @@ def test_the_urls_own_settings_are_kept(team):
 def test_a_run_keeps_its_lock_where_idle_sessions_time_out(workspace, postgres):
     database = workspace.database.location.rpartition("/")[2]
     postgres.sql("root", database, f"ALTER DATABASE {database} SET idle_session_timeout = 200")
-    with as_user(workspace, "analyst") as runner, runner.database.locks.trying("run"):
+    with as_user(workspace, "analyst") as runner, runner.database.locks.try_lock("run"):
         time.sleep(0.6)
-        with workspace.database.locks.trying("run") as was_free:
+        with workspace.database.locks.try_lock("run") as was_free:
             assert not was_free
 
 

@@ -16,7 +16,7 @@ from evaldesk.demo.server import serving_bots
 from evaldesk.domain.errors import StorageError
 from evaldesk.domain.i18n import use_catalogue
 from evaldesk.domain.items import ItemKind
-from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.jobs import JobStatus
 from evaldesk.environment import choose_language, use_language
 from evaldesk.services.datasets import edits
 from evaldesk.services.datasets.catalog import trash_dataset
@@ -273,7 +273,7 @@ def test_a_run_that_goes_and_pauses(inspector, workspace, server):
         inspector.see_tabs("run-going", page.tabs)
         inspector.see_dialog("closing", "quit")
     finally:
-        request_end(workspace, run_id, RunStatus.PAUSED)
+        request_end(workspace, run_id, JobStatus.PAUSED)
     inspector.wait(page.buttons["resume"].isVisible)
     inspector.see("run-paused")
     inspector.see_dialog("closing-paused", "quit")

@@ -4,7 +4,7 @@ import pytest
 
 from evaldesk.domain.datasets import Scope
 from evaldesk.domain.items import ItemKind
-from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.jobs import JobStatus
 from evaldesk.services.datasets.catalog import DatasetDetails, update_dataset
 from evaldesk.services.evaluation.job_process import launch_run
 from evaldesk.services.library.items import save_item
@@ -99,4 +99,4 @@ def test_a_teammates_work_says_whose_it_is(analyst, workspace, server):
         analyst.press("Stop", analyst.dialog(Question))
         analyst.wait(lambda: analyst.column(analyst.page.table, "Status") == ["Stopped"])
     finally:
-        request_end(workspace, run_id, RunStatus.CANCELLED)
+        request_end(workspace, run_id, JobStatus.CANCELLED)

@@ -78,7 +78,8 @@ class Budget:
 
     def take_unsaved(self) -> Spend:
         """What has been spent since the last commit."""
-        unsaved, self._unsaved = self._unsaved, Spend()
+        unsaved = self._unsaved
+        self._unsaved = Spend()
         return unsaved
 
     def note_saved_cost(self, cost: float) -> None:
@@ -86,5 +87,5 @@ class Budget:
         self._spent.cost = cost + self._unsaved.cost
 
     def _cost_under_way(self) -> float:
-        """At most, going by the calls so far. The first call of a purpose could cost anything, and so goes alone."""
+        """The most that the calls under way may cost. The first of a purpose could cost anything, and so goes alone."""
         return sum(count * self._highest_cost.get(purpose, inf) for purpose, count in self._under_way.items() if count)

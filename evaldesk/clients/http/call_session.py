@@ -80,7 +80,8 @@ class CallSession:
 
     def take_scoring_spend(self) -> Spend:
         """What scoring has spent since this was last asked."""
-        spend, self.scoring_spend = self.scoring_spend, Spend()
+        spend = self.scoring_spend
+        self.scoring_spend = Spend()
         return spend
 
     async def give_way(self) -> None:
@@ -100,4 +101,4 @@ class CallSession:
         """Each call holds a socket. One share is left for an agent's posts and for sockets that are closing."""
         share = (most_open_files() - _FILES_IN_RESERVE) // (len(self._limiters) + 1)
         for limiter in self._limiters.values():
-            limiter.narrow_to(max(1, share))
+            limiter.cap_concurrency(max(1, share))

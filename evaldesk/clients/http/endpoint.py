@@ -71,14 +71,14 @@ class Endpoint:
         return await self._with_retries(b"", lambda headers: self._transport.exchange(None, headers), read)
 
     async def post[T](self, body: Any, read: Callable[[Reply], T], extra_headers: Mapping[str, str] | None = None) -> T:
-        """`read` may raise `CallFailed`, which counts as the call's own. The latency is the last attempt's alone."""
+        """Send JSON, and read the reply. If `read` raises `CallFailed`, that counts as the call's own failure."""
         return await self._post(_encode(body).encode(), read, extra_headers or {})
 
     async def post_form(self, fields: Mapping[str, str], extra_headers: Mapping[str, str] | None = None) -> str:
         return await self._post(urlencode(fields).encode(), lambda reply: reply.text, extra_headers or {})
 
     async def dispatch(self, body: Any, mark_sent: Callable[[bool], None]) -> None:
-        """Only a request that was refused, or not fully sent, is tried again."""
+        """Send a case to an agent. Only a request that was refused, or not fully sent, is tried again."""
         content = _encode(body).encode()
 
         async def attempt(headers: Mapping[str, str]) -> Reply:
@@ -102,7 +102,7 @@ class Endpoint:
         while True:
             await self._limiter.enter(tries.turn)
             started = time.time()
-            was_alone = self._limiter.is_single_file
+            was_alone = self._limiter.is_one_at_a_time
             wait = 0.0
             headers: Mapping[str, str] = {}
             try:
@@ -166,7 +166,7 @@ class Endpoint:
             raise CallFailed(f"{failure} {advice}", FailureScope.ALL) from None
         if tries.seconds_held >= _LONGEST_WAIT_SECONDS:
             raise failure
-        step = min(_FIRST_WAIT_SECONDS * 2 ** min(self._limiter.lone_refusals, 10), _LONGEST_STEP_SECONDS)
+        step = min(_FIRST_WAIT_SECONDS * 2 ** min(self._limiter.lone_rate_limits, 10), _LONGEST_STEP_SECONDS)
         seconds = max(failure.wait_seconds or step, 0.05)
         self._limiter.note_rate_limit(seconds, was_alone=was_alone)
         if was_alone:
@@ -176,7 +176,7 @@ class Endpoint:
 
 
 def _purpose_of(settings: CallSettings) -> Purpose | None:
-    """None for a server that is not paid by the call, such as one that grants tokens."""
+    """What a section's calls are for. None if they are not paid for, like those to a server that grants tokens."""
     if isinstance(settings, ConnectionSpec | PromptSpec):
         return Purpose.OUTPUT
     return Purpose.SCORING if isinstance(settings, ModelSpec) else None

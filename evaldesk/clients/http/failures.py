@@ -58,7 +58,7 @@ class FailureScope(IntEnum):
     ALL = 3
 
 
-class Successes:
+class SuccessCounter:
     """A running count of the calls to one endpoint that have succeeded."""
 
     count = 0
@@ -73,7 +73,7 @@ class CallFailed(Exception):
     def __init__(
         self,
         message: str,
-        reach: FailureScope = FailureScope.THIS_CASE,
+        scope: FailureScope = FailureScope.THIS_CASE,
         *,
         temporary: bool = False,
         wait_seconds: float | None = None,
@@ -81,7 +81,7 @@ class CallFailed(Exception):
         body: str = "",
     ) -> None:
         super().__init__(message)
-        self.reach = reach
+        self.scope = scope
         self.temporary = temporary
         """The same call may succeed later."""
         self.wait_seconds = wait_seconds
@@ -89,10 +89,10 @@ class CallFailed(Exception):
         self.status = status
         self.body = body
         """The server's own words, without secrets. Empty where no changed or repeated request could help."""
-        self._successes = Successes()
+        self._successes = SuccessCounter()
         self._successes_before = 0
 
-    def blame(self, successes: Successes) -> None:
+    def blame(self, successes: SuccessCounter) -> None:
         """Tie this failure to its endpoint's count of successes, to tell later whether the endpoint works."""
         self._successes = successes
         self._successes_before = successes.count

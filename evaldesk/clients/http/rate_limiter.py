@@ -5,7 +5,7 @@ import heapq
 from math import ceil, inf
 from time import monotonic
 
-from evaldesk.clients.http.failures import Successes
+from evaldesk.clients.http.failures import SuccessCounter
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec.sections import CallSettings
 
@@ -34,8 +34,8 @@ class RateLimiter:
         self._waiting: list[tuple[int, asyncio.Future[None]]] = []
         """A heap of the waiting calls: each one's turn, and the future that lets it start."""
         self._timer: asyncio.TimerHandle | None = None
-        self.successes = Successes()
-        self.lone_refusals = 0
+        self.successes = SuccessCounter()
+        self.lone_rate_limits = 0
         """The 429s since the last success that came though calls were already going one at a time."""
         self.seconds_held = 0.0
         """How long 429s have held all calls back since the last success."""
@@ -48,13 +48,13 @@ class RateLimiter:
         if settings.requests_per_minute:
             self._seconds_between_starts = max(self._seconds_between_starts, 60 / settings.requests_per_minute)
 
-    def narrow_to(self, most: int) -> None:
+    def cap_concurrency(self, most: int) -> None:
         """Allow at most this many calls at once from now on."""
         self._max_concurrency = min(self._max_concurrency, most)
         self._concurrency = min(self._concurrency, most)
 
     @property
-    def is_single_file(self) -> bool:
+    def is_one_at_a_time(self) -> bool:
         """Whether calls go one at a time."""
         return self._concurrency == 1
 
@@ -101,7 +101,7 @@ class RateLimiter:
     def note_success(self) -> None:
         """Count a success, and raise a lowered concurrency by half if it has held for a while."""
         self.successes.count += 1
-        self.lone_refusals = 0
+        self.lone_rate_limits = 0
         self.seconds_held = 0.0
         if self._waiting and self._concurrency < self._max_concurrency:
             now = monotonic()
@@ -113,7 +113,7 @@ class RateLimiter:
         """After a 429, hold all calls back for `seconds` and lower the concurrency. Call this before `leave`."""
         now = monotonic()
         if was_alone:
-            self.lone_refusals += 1
+            self.lone_rate_limits += 1
         # Holds that overlap count once.
         hold_begins = max(self._held_until, now)
         self.seconds_held += max(0.0, now + seconds - hold_begins)

@@ -37,7 +37,7 @@ class Completion(NamedTuple):
     ending: Ending
     problem: str | None
     """Why the text is not the model's whole answer to the whole prompt. A refusal is an answer."""
-    lost_prompt: bool
+    is_prompt_truncated: bool
     """The server reported far fewer tokens than were sent."""
     latency_ms: float | None
     input_tokens: int | None
@@ -120,8 +120,8 @@ class ChatModel:
         chat_reply = self._parse(reply)
         text, reasoning = _text_and_reasoning(chat_reply, request)
         usage = chat_reply.usage
-        lost_prompt = is_prompt_truncated(usage.input_tokens, request.messages)
-        if lost_prompt:
+        is_truncated = is_prompt_truncated(usage.input_tokens, request.messages)
+        if is_truncated:
             problem: str | None = truncated_prompt_message(usage.input_tokens)
         else:
             problem = problem_with(chat_reply.finish_reason)
@@ -130,7 +130,7 @@ class ChatModel:
             reasoning=reasoning or None,
             ending=Ending.REFUSED if chat_reply.is_refusal else ending_of(chat_reply.finish_reason),
             problem=problem,
-            lost_prompt=lost_prompt,
+            is_prompt_truncated=is_truncated,
             latency_ms=reply.latency_ms,
             input_tokens=usage.input_tokens,
             output_tokens=usage.output_tokens,
@@ -203,14 +203,14 @@ def _suspected_aids(failure: CallFailed) -> tuple[str, ...]:
     """The options that a call can do without, and that may lie behind this failure."""
     if failure.status == 403:
         return ("logprobs",)
-    if failure.status == 400 and failure.reach is FailureScope.THIS_CASE:
+    if failure.status == 400 and failure.scope is FailureScope.THIS_CASE:
         return ("logprobs", "schema")
     return ()
 
 
 def _has_filled_context(completion: Completion, options: _Options) -> bool:
     """Whether the prompt was cut, or the reply was cut off before its own token limit."""
-    if completion.lost_prompt:
+    if completion.is_prompt_truncated:
         return True
     token_limit: float = options.get("max_tokens", inf)
     return completion.ending is Ending.CUT_OFF and (completion.output_tokens or 0) < token_limit

@@ -74,7 +74,7 @@ class Embedder:
         try:
             results: Sequence[Vector | Exception] = await self._fetch(list(batch))
         except CallFailed as failure:
-            if len(batch) > 1 and failure.reach is FailureScope.THIS_CASE:
+            if len(batch) > 1 and failure.scope is FailureScope.THIS_CASE:
                 await self._send_in_halves(batch)
                 return
             results = [failure] * len(batch)

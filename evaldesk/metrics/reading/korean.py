@@ -56,7 +56,8 @@ def korean_terms(text: str) -> list[Term]:
         form = token.form.replace(" ", "")
         # After a hyphen, a tag says whether the verb is regular.
         tag = token.tag.partition("-")[0]
-        start, end = token.start, token.end
+        start = token.start
+        end = token.end
         if tag == _LATIN_TAG or tag.startswith(_WEB_TAG_PREFIX):
             terms += english_terms(text, start, end)
         elif form in _IMPOSSIBLE:

@@ -31,7 +31,7 @@ def score(attempt: Attempt, settings: Settings) -> Score:
 
 async def appeal(attempt: Attempt, settings: Settings, models: Models) -> Score:
     # Only now, so that scoring by rules alone loads no model client.
-    from evaldesk.metrics.judging.answers import judge_answer
+    from evaldesk.metrics.judge_tasks.answers import judge_answer
 
     return await judge_answer(models.judge, attempt.case.input, references_of(attempt.case), attempt.output)
 

@@ -4,7 +4,7 @@ from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Grader, Score
 from evaldesk.domain.references import references_of
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.labelling import Label, judge_sentences, share_of_good
+from evaldesk.metrics.judge_tasks.labelling import Label, judge_sentences, share_of_good
 from evaldesk.metrics.models import Models
 from evaldesk.metrics.reading.declines import is_decline
 from evaldesk.metrics.reading.outputs import plain_text

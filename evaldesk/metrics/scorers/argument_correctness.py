@@ -2,8 +2,8 @@ from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.labelling import Label, judge_each
-from evaldesk.metrics.judging.request import Material
+from evaldesk.metrics.judge.request import Material
+from evaldesk.metrics.judge_tasks.labelling import Label, judge_each
 from evaldesk.metrics.models import Models
 
 _TASK = (

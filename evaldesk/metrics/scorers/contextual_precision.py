@@ -3,8 +3,8 @@ from collections.abc import Sequence
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import REFERENCE, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.labelling import Label, judge_each
-from evaldesk.metrics.judging.request import Material
+from evaldesk.metrics.judge.request import Material
+from evaldesk.metrics.judge_tasks.labelling import Label, judge_each
 from evaldesk.metrics.models import Models
 
 _TASK = (

@@ -5,7 +5,7 @@ from evaldesk.domain.outcomes import Grader, Score
 from evaldesk.domain.references import references_of
 from evaldesk.domain.text.tokens import sentences
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.labelling import Label, judge_each, share_of_good
+from evaldesk.metrics.judge_tasks.labelling import Label, judge_each, share_of_good
 from evaldesk.metrics.models import Models
 from evaldesk.metrics.reading.declines import is_decline
 

@@ -1,7 +1,7 @@
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Grader, Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.grounding import judge_grounding
+from evaldesk.metrics.judge_tasks.grounding import judge_grounding
 from evaldesk.metrics.models import Models
 from evaldesk.metrics.reading.declines import is_decline
 

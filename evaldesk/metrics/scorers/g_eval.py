@@ -11,9 +11,8 @@ from evaldesk.domain.outcomes import Score
 from evaldesk.domain.spec.sections import Section
 from evaldesk.domain.spec.templates import field_text
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.judge import score_from_reply
-from evaldesk.metrics.judging.rating import ask_for_rating
-from evaldesk.metrics.judging.request import (
+from evaldesk.metrics.judge.judge import score_from_reply
+from evaldesk.metrics.judge.request import (
     TEXT_SCHEMA,
     JudgeRequest,
     ParsedReply,
@@ -21,6 +20,7 @@ from evaldesk.metrics.judging.request import (
     list_schema,
     object_schema,
 )
+from evaldesk.metrics.judge_tasks.rating import ask_for_rating
 from evaldesk.metrics.models import Models
 
 _Field = Literal[

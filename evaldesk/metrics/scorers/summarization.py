@@ -6,22 +6,22 @@ from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.key_paths import follow
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.grounding import judge_grounding
-from evaldesk.metrics.judging.labelling import (
-    NO_FIELD,
-    Label,
-    explain_labels,
-    label_schema,
-    read_judgement,
-    score_from_judgements,
-)
-from evaldesk.metrics.judging.request import (
+from evaldesk.metrics.judge.request import (
     TEXT_SCHEMA,
     JudgeRequest,
     ParsedReply,
     UnusableReply,
     list_schema,
     object_schema,
+)
+from evaldesk.metrics.judge_tasks.grounding import judge_grounding
+from evaldesk.metrics.judge_tasks.labelling import (
+    NO_FIELD,
+    Label,
+    explain_labels,
+    label_schema,
+    read_judgement,
+    score_from_judgements,
 )
 from evaldesk.metrics.models import Models
 

@@ -2,7 +2,7 @@ from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.rating import ask_for_rating
+from evaldesk.metrics.judge_tasks.rating import ask_for_rating
 from evaldesk.metrics.models import Models
 
 _TASK = (

@@ -1,7 +1,7 @@
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.metrics.base import OUTPUT, Attempt, ModelMetric, Settings
-from evaldesk.metrics.judging.labelling import Label, judge_sentences
+from evaldesk.metrics.judge_tasks.labelling import Label, judge_sentences
 from evaldesk.metrics.models import Models
 
 _TASK = (

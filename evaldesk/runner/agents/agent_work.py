@@ -109,7 +109,7 @@ class AgentWork(RunWork):
         try:
             await agent.dispatch(request.content, request.ticket.token, mark_sent)
         except CallFailed as failure:
-            if failure.reach is FailureScope.ALL:
+            if failure.scope is FailureScope.ALL:
                 raise
             refused = cleaned(Generation(None, error=str(failure)), self.calls.secrets.redact)
             breaker.record(Batch(undelivered=[(request.ticket, refused)]), failure)

@@ -13,10 +13,10 @@ from evaldesk.domain.case_fields import FIELD_LABELS
 from evaldesk.domain.cells import json_document, texts_in
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.jobs import JobStatus
 from evaldesk.domain.outcomes import Generation, cleaned
-from evaldesk.domain.runs import RunStatus
 from evaldesk.formats.mapping import header_key
-from evaldesk.secrets.redactor import Sparing
+from evaldesk.secrets.redactor import RedactorFactory
 from evaldesk.store import jobs as job_store
 from evaldesk.store import results as result_store
 from evaldesk.store import tickets as ticket_store
@@ -31,7 +31,7 @@ _FIELDS = {header_key(key): key for key in FIELD_LABELS if key not in ("input", 
 class ResultInbox:
     """Saves posted results into their runs."""
 
-    def __init__(self, database: Database, redactor_for: Callable[[int, str], Sparing]) -> None:
+    def __init__(self, database: Database, redactor_for: Callable[[int, str], RedactorFactory]) -> None:
         """`redactor_for` takes a run's id and the receiver's key, and gives the way to remove that run's secrets."""
         self.workspace_location = database.location
         self._database = database
@@ -55,13 +55,13 @@ class ResultInbox:
                 raise _gone()
             job = job_store.get(connection, ticket.run_id)
             status = job.status if job else None
-            if status == RunStatus.COMPLETED:
+            if status == JobStatus.COMPLETED:
                 raise Refused(HTTPStatus.CONFLICT, tr("The run has ended."))
             # If nothing listened for a while, the result may have been ready long before it arrived.
             if ticket.sent_at and ticket.sent_at >= listening_since:
                 generation = generation._replace(latency_ms=max(0.0, now - ticket.sent_at) * 1000)
             is_first = ticket_store.answer(connection, ticket, generation)
-        if status == RunStatus.CANCELLED:
+        if status == JobStatus.CANCELLED:
             raise Refused(HTTPStatus.CONFLICT, tr("The run was stopped. The result is kept, in case it is resumed."))
         return "accepted" if is_first else "already_received"
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from evaldesk.domain.cases import Content
-from evaldesk.domain.progress import Progress, ignore_progress, reporting
+from evaldesk.domain.progress import Progress, ignore_progress, with_progress
 from evaldesk.domain.text.normalization import composed
 from evaldesk.services.datasets.edits import Edit, write
 from evaldesk.services.workspace import Workspace
@@ -32,7 +32,7 @@ def copy_cases(
         in_target = Counter(_identity(case.content) for case in case_store.every(connection, target_id))
         new = []
         already_there = 0
-        for case in reporting(case_store.by_ids(connection, source.id, ids), len(ids), progress):
+        for case in with_progress(case_store.by_ids(connection, source.id, ids), len(ids), progress):
             identity = _identity(case.content)
             if in_target[identity]:
                 in_target[identity] -= 1

@@ -9,7 +9,7 @@ from evaldesk.domain.cells import to_cell
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import NotFound
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.progress import Progress, ignore_progress, reporting
+from evaldesk.domain.progress import Progress, ignore_progress, with_progress
 from evaldesk.formats import export
 from evaldesk.formats.clipboard import range_to_text
 from evaldesk.services.workspace import Workspace
@@ -96,7 +96,7 @@ def copy_range(
 ) -> str:
     """Write the fields `keys` of the cases `ids` as text that a spreadsheet can paste."""
     with workspace.database.reading() as connection:
-        cases = reporting(case_store.by_ids(connection, dataset_id, ids), len(ids), progress)
+        cases = with_progress(case_store.by_ids(connection, dataset_id, ids), len(ids), progress)
         return range_to_text((to_cell(key, case.content.field(key)) for key in keys) for case in cases)
 
 
@@ -118,7 +118,7 @@ def export_cases(
                 cases = case_store.every(connection, dataset_id)
             else:
                 cases = case_store.by_ids(connection, dataset_id, ids)
-            return (case.content for case in reporting(cases, total, progress))
+            return (case.content for case in with_progress(cases, total, progress))
 
         export.export_cases(path, contents, dataset.field_keys)
     return total

@@ -10,7 +10,7 @@ from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.text.normalization import MAX_NAME_LENGTH, checked_name, composed, storable
 from evaldesk.services.datasets.staging_area import STAGE_BATCH, staged_dataset
 from evaldesk.services.workspace import Workspace
-from evaldesk.services.workspace.access import changing_cases, readable_dataset, require_creator, require_no_active_run
+from evaldesk.services.workspace.access import changing_cases, readable_dataset, require_creator, require_no_active_job
 from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store.database import Connection
@@ -78,7 +78,7 @@ def update_dataset(
             raise StaleEdit(tr("“{name}” has been changed elsewhere since you opened it.", name=dataset.name))
         if details.scope is not dataset.scope and workspace.is_shared:
             # A teammate's run would lose sight of its cases.
-            require_no_active_run(workspace, connection, dataset_id)
+            require_no_active_job(workspace, connection, dataset_id)
         return publish(workspace, connection, dataset_id, details)
 
 

@@ -11,11 +11,11 @@ from evaldesk.domain.dataset_reports import CheckReport
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.findings import PAIR_KINDS, SENSITIVE_KINDS, Finding, FindingKind
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.progress import Progress, ignore_progress, reporting
+from evaldesk.domain.progress import Progress, ignore_progress, with_progress
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.domain.text.privacy import sensitive_spans
 from evaldesk.services.workspace import Workspace
-from evaldesk.services.workspace.access import live_runs, readable_dataset, require_creator
+from evaldesk.services.workspace.access import live_jobs, readable_dataset, require_creator
 from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import findings as finding_store
@@ -55,7 +55,7 @@ def check_dataset(workspace: Workspace, dataset_id: int, progress: Progress = ig
         if workspace.is_shared:
             # Its findings are stored with the dataset.
             require_creator(workspace, dataset.name, dataset.creator)
-        cases = reporting(case_store.every(connection, dataset_id), dataset.total_cases, progress)
+        cases = with_progress(case_store.every(connection, dataset_id), dataset.total_cases, progress)
         for batch in batched(cases, _CASES_PER_BATCH):
             found += _single_case_findings(connection, dataset, batch)
             for case_id, _, revision_id, content in batch:
@@ -70,7 +70,7 @@ def check_dataset(workspace: Workspace, dataset_id: int, progress: Progress = ig
         found = _allow_for_edits(connection, dataset, found, checked_revision)
         finding_store.replace(connection, dataset_id, finding_store.of_dataset(connection, dataset_id), found)
         dataset_store.change(connection, dataset_id, checked_at=started)
-        active_runs = (run.name for run in live_runs(workspace, connection) if run.dataset_id == dataset_id)
+        active_runs = (run.name for run in live_jobs(workspace, connection) if run.dataset_id == dataset_id)
         return CheckReport(
             total=len(checked_revision),
             total_cases=dataset.total_cases,

@@ -12,7 +12,7 @@ from evaldesk.domain.cells import from_cell, map_text, to_cell
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, InvalidInput, StaleEdit
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.progress import Progress, ignore_progress, reporting
+from evaldesk.domain.progress import Progress, ignore_progress, with_progress
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.formats.clipboard import text_to_range
 from evaldesk.formats.mapping import resolve_mapping
@@ -78,7 +78,7 @@ def transform_cases(
 ) -> Edit:
     """Apply `changes_for` to many cases. One case that would break a rule refuses the whole edit."""
     with changing_cases(workspace, dataset_id) as (connection, dataset):
-        cases = reporting(case_store.by_ids(connection, dataset_id, ids), len(ids), progress)
+        cases = with_progress(case_store.by_ids(connection, dataset_id, ids), len(ids), progress)
         return write(connection, dataset, revised=[(case, _changed(case, changes_for)) for case in cases])
 
 
@@ -187,7 +187,7 @@ def revert(workspace: Workspace, edit: Edit, progress: Progress = ignore_progres
         revised: list[tuple[Case, Content]] = []
         removed: list[Case] = []
         restored: dict[int, Content] = {}
-        for case_id, before, after in reporting(changes, len(changes), progress):
+        for case_id, before, after in with_progress(changes, len(changes), progress):
             if after is None:
                 assert before is not None
                 restored[case_id] = make_content(before)
@@ -305,7 +305,7 @@ def _require_fit(rows: Sequence[Sequence[str]], keys: Sequence[str]) -> None:
 def _new_cases(rows: Sequence[Sequence[str]], keys: Sequence[str], first: int, progress: Progress) -> list[Content]:
     """Make a case of each pasted row from the index `first` on, apart from blank rows."""
     contents = []
-    for number, row in reporting(enumerate(rows[first:], start=first + 1), len(rows), progress):
+    for number, row in with_progress(enumerate(rows[first:], start=first + 1), len(rows), progress):
         try:
             if any(map(str.strip, row)):
                 contents.append(make_content(_pasted_fields(keys, row)))

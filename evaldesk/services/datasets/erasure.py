@@ -13,7 +13,7 @@ from evaldesk.domain.dataset_reports import PurgeReport
 from evaldesk.domain.errors import Conflict, InvalidInput
 from evaldesk.domain.findings import SENSITIVE_KINDS, Finding
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.progress import Progress, ignore_progress, reporting
+from evaldesk.domain.progress import Progress, ignore_progress, with_progress
 from evaldesk.domain.text.privacy import ALL_MARKERS, PURGED, mask, sensitive_spans
 from evaldesk.domain.text.tokens import words
 from evaldesk.services.datasets.cases import existing_case, no_such_case
@@ -21,7 +21,7 @@ from evaldesk.services.datasets.dataset_check import refresh_findings
 from evaldesk.services.datasets.edits import Edit, write
 from evaldesk.services.datasets.purge import markers_for, markers_for_removed, purge_texts, verify_purge
 from evaldesk.services.workspace import Workspace
-from evaldesk.services.workspace.access import changing_cases, readable_dataset, require_creator, require_no_active_run
+from evaldesk.services.workspace.access import changing_cases, readable_dataset, require_creator, require_no_active_job
 from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import findings as finding_store
@@ -84,7 +84,7 @@ def mask_findings(
         chosen: dict[int, set[tuple[str, str]]] = {}
         for finding in findings:
             chosen.setdefault(finding.case_id, set()).add((finding.field, finding.digest))
-        cases = reporting(case_store.by_ids(connection, dataset_id, chosen), len(chosen), progress)
+        cases = with_progress(case_store.by_ids(connection, dataset_id, chosen), len(chosen), progress)
         return write(connection, dataset, [(case, _masked(case, chosen[case.id])) for case in cases])
 
 
@@ -94,7 +94,7 @@ def masked_by_hand(workspace: Workspace, dataset_id: int, progress: Progress = i
         readable_dataset(connection, dataset_id)
         histories = _histories(connection, dataset_id)
     found: list[str] = []
-    for earlier, present in reporting(histories, len(histories), progress):
+    for earlier, present in with_progress(histories, len(histories), progress):
         if present is not None:
             for content in earlier:
                 found += masked_texts(content, present)
@@ -150,7 +150,7 @@ def erase_dataset(workspace: Workspace, dataset_id: int, progress: Progress = ig
     with workspace.database.writing() as connection:
         dataset = readable_dataset(connection, dataset_id, or_trashed=True)
         require_creator(workspace, dataset.name, dataset.creator)
-        require_no_active_run(workspace, connection, dataset_id)
+        require_no_active_job(workspace, connection, dataset_id)
         if not dataset.deleted_at:
             raise Conflict(tr("Move “{name}” to the trash first.", name=dataset.name))
         case_store.remove(connection, dataset_id, case_store.current_revisions(connection, dataset_id))

@@ -12,7 +12,7 @@ from evaldesk.domain.cells import as_text
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.progress import Progress, ignore_progress, reporting
+from evaldesk.domain.progress import Progress, ignore_progress, with_progress
 from evaldesk.domain.text.normalization import composed, one_line, storable
 from evaldesk.formats.mapping import resolve_mapping
 from evaldesk.formats.reading import BadRow, open_table, read_cases, read_file
@@ -214,7 +214,7 @@ def _stage_rows(
     """Write a file's cases to a staged dataset. Returns how many were written, and the rows that were skipped."""
     bad: list[BadRow] = []
     imported = 0
-    rows = reporting(read_cases(table, layout.mapping, layout.answer_separator), table.expected_rows, progress)
+    rows = with_progress(read_cases(table, layout.mapping, layout.answer_separator), table.expected_rows, progress)
     for batch in batched(rows, STAGE_BATCH):
         bad += [row for row in batch if isinstance(row, BadRow)]
         good = [row for row in batch if isinstance(row, Content)]

@@ -7,14 +7,14 @@ from pathlib import Path
 from evaldesk.domain.cases import Content
 from evaldesk.domain.cells import texts_in
 from evaldesk.domain.dataset_reports import PurgeReport
-from evaldesk.domain.progress import Progress, reporting
+from evaldesk.domain.progress import Progress, with_progress
 from evaldesk.domain.text.multi_replacer import MultiReplacer
 from evaldesk.domain.text.privacy import MASKS, PURGED, sensitive_spans
 from evaldesk.environment import data_folder, log_path
 from evaldesk.formats.output_file import remove_abandoned_scratch
 from evaldesk.services.datasets.staging_area import discard_abandoned
 from evaldesk.services.workspace import Workspace, is_url
-from evaldesk.services.workspace.access import live_runs, require_no_active_run
+from evaldesk.services.workspace.access import live_jobs, require_no_active_job
 from evaldesk.services.workspace.backups import known_copies
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import purge as purge_store
@@ -43,9 +43,9 @@ def purge_texts(
 ) -> None:
     """Replace texts in history, runs and the trash. A case that is in use, or another user's, is left as it is."""
     # A runner could write the text back.
-    for run in live_runs(workspace, connection):
+    for run in live_jobs(workspace, connection):
         if not workspace.is_shared or run.creator == workspace.user:
-            require_no_active_run(workspace, connection, run.dataset_id)
+            require_no_active_job(workspace, connection, run.dataset_id)
     replacer = MultiReplacer(markers)
     touched_ids = {dataset_id}
     if markers:
@@ -66,7 +66,7 @@ def verify_purge(workspace: Workspace, markers: Markers, questions: Collection[s
     replacer = MultiReplacer(searched | dict(markers))
     with workspace.database.reading() as connection:
         holders = purge_store.holders_of(connection, replacer)
-        asking = dataset_store.names_of_those_asking(connection, questions)
+        asking = dataset_store.names_with_questions(connection, questions)
     copies = known_copies(workspace)
     copied_files = [Path(copy) for copy in copies if not is_url(copy) and Path(copy).is_file()]
     files = workspace.database.backups() + copied_files
@@ -90,7 +90,7 @@ def _rewrite_revisions(connection: Connection, user: str, replacer: MultiReplace
     total = sum(dataset.total_cases for dataset in datasets.values())
     rewritten: dict[int, Content] = {}
     changed_ids = set()
-    revisions = reporting(purge_store.all_revisions(connection), total, progress)
+    revisions = with_progress(purge_store.all_revisions(connection), total, progress)
     for revision_id, dataset_id, is_current, content in revisions:
         dataset = datasets.get(dataset_id)
         if dataset is None or dataset.creator != user:

@@ -22,7 +22,7 @@ def staged_dataset(workspace: Workspace) -> Iterator[int]:
     uuid = uuid4().hex
     try:
         # The lock tells `discard_abandoned` that this one is being filled.
-        with workspace.database.locks.trying(uuid, seconds=_WAIT_FOREVER):
+        with workspace.database.locks.try_lock(uuid, seconds=_WAIT_FOREVER):
             with workspace.database.writing() as connection:
                 dataset_id = dataset_store.add_staged(connection, uuid, workspace.user)
             yield dataset_id
@@ -37,7 +37,7 @@ def discard_abandoned(workspace: Workspace) -> None:
     with workspace.database.reading() as connection:
         staged = dataset_store.staged(connection)
     for dataset in staged:
-        with workspace.database.locks.trying(dataset.uuid) as was_free:
+        with workspace.database.locks.try_lock(dataset.uuid) as was_free:
             if was_free:
                 _discard(workspace, dataset.id)
 

@@ -14,7 +14,7 @@ from evaldesk.domain.text.privacy import PURGED
 from evaldesk.services.datasets.catalog import DatasetDetails, numbered_name, publish
 from evaldesk.services.datasets.purge import markers_for_removed, purge_texts
 from evaldesk.services.workspace import Workspace
-from evaldesk.services.workspace.access import readable_dataset, require_creator, require_no_active_run
+from evaldesk.services.workspace.access import readable_dataset, require_creator, require_no_active_job
 from evaldesk.services.workspace.backups import note_copies
 from evaldesk.services.workspace.jobs import list_jobs
 from evaldesk.store import datasets as dataset_store
@@ -51,7 +51,7 @@ def copy_dataset(
                 )
             if transfer.new_revisions:
                 require_creator(other, copy.name, copy.creator)
-                require_no_active_run(other, target, copy.id)
+                require_no_active_job(other, target, copy.id)
                 transfer.write_cases(dataset.field_keys)
             for position, run_id in enumerate(transfer.new_runs):
                 progress(position / len(transfer.new_runs))
@@ -87,7 +87,7 @@ def _purge_again(target: Workspace, transfer: Transfer) -> bool:
 
     The target keeps no list of what it purged, but the source's revisions show what the target's lack.
     """
-    purged_revisions = transfer.purged_twins()
+    purged_revisions = transfer.purged_revisions()
     erased_cases = transfer.erased_cases()
     markers: dict[str, str] = {}
     for as_it_was, as_purged in purged_revisions:

@@ -11,8 +11,8 @@ from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.runs import ResultFilter
 from evaldesk.domain.spec.model_spec import ModelSpec
-from evaldesk.metrics.judging.judge import Judge
-from evaldesk.metrics.judging.themes import SAMPLE_SIZE, ask_for_themes
+from evaldesk.metrics.judge.judge import Judge
+from evaldesk.metrics.judge_tasks.themes import SAMPLE_SIZE, ask_for_themes
 from evaldesk.runner.judge_cache import JudgeCache
 from evaldesk.runner.write_buffer import WriteBuffer
 from evaldesk.services.evaluation.foreground_calls import until_done

@@ -13,7 +13,7 @@ from evaldesk.domain.runs import MissingResults
 from evaldesk.domain.spec.eval_spec import EvalSpec, SourceSpec
 from evaldesk.domain.spec.sections import CallSettings
 from evaldesk.domain.text.normalization import checked_name, storable
-from evaldesk.formats.reading import SUFFIXES
+from evaldesk.formats.reading import IMPORT_SUFFIXES
 from evaldesk.metrics.auto import explanation
 from evaldesk.metrics.comparability import MIXED_VERSION, is_imported, outdated_metrics, role_used_by, scoring_key
 from evaldesk.metrics.registry import scorer_for
@@ -253,7 +253,7 @@ def _start(
 def _dataset_named_by(workspace: Workspace, spec: EvalSpec, folder: Path, observer: Observer) -> Dataset:
     """The workspace's dataset of that name, or the file's. A file in a format of datasets comes first."""
     path = folder / spec.dataset
-    if path.suffix.lower() not in SUFFIXES or not path.is_file():
+    if path.suffix.lower() not in IMPORT_SUFFIXES or not path.is_file():
         try:
             return find_dataset(workspace, spec.dataset)
         except NotFound:

@@ -14,7 +14,7 @@ from evaldesk.domain.errors import EvaldeskError, InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.receiver_settings import CALLBACK_PATH, KEY_HEADER, ReceiverSettings, hash_of_key
 from evaldesk.domain.spec.sections import parse
-from evaldesk.secrets.redactor import Sparing
+from evaldesk.secrets.redactor import RedactorFactory
 from evaldesk.secrets.references import Secrets
 from evaldesk.services.evaluation.specs import spec_to_run
 from evaldesk.services.workspace import Workspace
@@ -108,7 +108,7 @@ def check_receiver(workspace: Workspace) -> None:
         host.require_answering()
 
 
-def _redactor(workspace: Workspace, run_id: int, key: str) -> Sparing:
+def _redactor(workspace: Workspace, run_id: int, key: str) -> RedactorFactory:
     """How to remove a run's secrets from a post: by their values, or by fingerprints if this process lacks them."""
     known = Secrets(workspace.vault)
     known.remember(key)
@@ -119,13 +119,13 @@ def _redactor(workspace: Workspace, run_id: int, key: str) -> Sparing:
         with workspace.database.reading() as reading:
             run_uuid = run_store.detail(reading, run_id, "uuid")
 
-        def sparing(open_texts: Callable[[], Iterable[str]]) -> Callable[[str], str]:
-            by_value = known.sparing(open_texts)
+        def redactor_except(open_texts: Callable[[], Iterable[str]]) -> Callable[[str], str]:
+            by_value = known.redactor_except(open_texts)
             by_fingerprint = fingerprint_redactor(run_uuid, open_texts)
             return lambda text: by_fingerprint(by_value(text))
 
-        return sparing
-    return known.sparing
+        return redactor_except
+    return known.redactor_except
 
 
 def _update(workspace: Workspace, changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from evaldesk.analysis.case_checks import case_findings
 from evaldesk.domain.addresses import origin
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.findings import SENSITIVE_KINDS
-from evaldesk.domain.progress import Progress, ignore_progress, reporting
+from evaldesk.domain.progress import Progress, ignore_progress, with_progress
 from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.domain.spec.model_roles import JUDGE
 from evaldesk.metrics.base import OUTPUT
@@ -111,7 +111,7 @@ def _sensitive_cases(connection: Connection, dataset: Dataset, case_ids: Sequenc
     # Not having pressed Check is no reason to send personal data unwarned.
     dismissed = {finding for finding, is_dismissed in stored if is_dismissed}
     sensitive = set()
-    for case in reporting(case_store.by_ids(connection, dataset.id, case_ids), len(case_ids), progress):
+    for case in with_progress(case_store.by_ids(connection, dataset.id, case_ids), len(case_ids), progress):
         for finding in case_findings(case.id, case.content, allow_empty_reference=True):
             if finding.kind in SENSITIVE_KINDS and finding not in dismissed:
                 sensitive.add(case.id)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evaldesk.domain.errors import EvaldeskError
-from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.spec.eval_spec import (
     CALLING_SECTIONS,
@@ -16,7 +15,6 @@ from evaldesk.domain.spec.eval_spec import (
 from evaldesk.domain.spec.model_spec import ModelSpec, Sampling
 from evaldesk.domain.spec.sections import parse
 from evaldesk.metrics.registry import scorer_for
-from evaldesk.presentation.setup_wording import setting_title
 from evaldesk.secrets.references import without_typed_secrets
 from evaldesk.services.evaluation.auto_collection import with_auto_metrics
 from evaldesk.services.evaluation.specs import spec_from_file
@@ -37,7 +35,7 @@ class _Section(NamedTuple):
 
 
 def changes_since_start(workspace: Workspace, run_id: int) -> list[str]:
-    """The titles of the edited settings. A corrected key is no change, since the run holds only its reference."""
+    """The edited settings, such as `judge.model`. A corrected API key is none, since the run holds its reference."""
     with workspace.database.reading() as connection:
         frozen = run_store.spec_of(connection, run_id)
         eval_path = run_store.detail(connection, run_id, "eval_path")
@@ -46,18 +44,11 @@ def changes_since_start(workspace: Workspace, run_id: int) -> list[str]:
     except EvaldeskError:
         return []
     return [
-        setting_title(f"{name}.{key}")
+        f"{name}.{key}"
         for name, section in sections.items()
         for key in {**section.frozen, **section.today}
         if key not in _NOT_SETTINGS and section.frozen.get(key) != section.today.get(key)
     ]
-
-
-def spec_changes_text(changes: Sequence[str]) -> str:
-    return tr(
-        "A run keeps the set-up that it began with, so only a new run would use these changes: {changes}.",
-        changes=", ".join(changes),
-    )
 
 
 def _in_file(workspace: Workspace, frozen: EvalSpec, path: Path) -> dict[str, _Section]:

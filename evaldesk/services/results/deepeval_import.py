@@ -12,7 +12,7 @@ from evaldesk.domain.outcomes import CaseResult, Verdict
 from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.spec.eval_spec import EvalSpec, parse_spec
 from evaldesk.domain.text.normalization import checked_name, one_line, storable
-from evaldesk.formats.deepeval_run import SavedRun, read_saved_run
+from evaldesk.formats.deepeval_run import DeepEvalRun, read_deepeval_run
 from evaldesk.formats.reading import read_file
 from evaldesk.metrics.comparability import IMPORTED_KIND, scoring_key
 from evaldesk.services.datasets.catalog import DatasetDetails, numbered_name, publish
@@ -38,7 +38,7 @@ def import_run(
     """
     data = read_file(path)
     try:
-        saved = read_saved_run(data, lower_was_better)
+        saved = read_deepeval_run(data, lower_was_better)
     except InvalidInput as error:
         raise type(error)(f"{path.name}: {error}") from None
     name = checked_name(saved.name or _name_from(path))
@@ -77,7 +77,7 @@ def _name_from(path: Path) -> str:
     return one_line(storable(path.stem.lstrip(".") or path.name), _LONGEST_NAME_FROM_FILE)
 
 
-def _spec_of(saved: SavedRun, name: str, dataset_name: str) -> EvalSpec:
+def _spec_of(saved: DeepEvalRun, name: str, dataset_name: str) -> EvalSpec:
     metrics = [
         {"kind": IMPORTED_KIND, "name": metric, "threshold": threshold}
         for metric, threshold in saved.thresholds.items()
@@ -85,7 +85,7 @@ def _spec_of(saved: SavedRun, name: str, dataset_name: str) -> EvalSpec:
     return parse_spec({"name": name, "dataset": dataset_name, "metrics": metrics}, is_stored=True)
 
 
-def _mark_completed(connection: Connection, run_id: int, saved: SavedRun) -> None:
+def _mark_completed(connection: Connection, run_id: int, saved: DeepEvalRun) -> None:
     message = ""
     if skipped := saved.skipped_conversations:
         message = trn("{n} multi-turn case was left out.", "{n} multi-turn cases were left out.", skipped)
@@ -93,7 +93,7 @@ def _mark_completed(connection: Connection, run_id: int, saved: SavedRun) -> Non
     job_store.change(connection, run_id, status=JobStatus.COMPLETED, message=message, active_seconds=saved.seconds)
 
 
-def _save_outputs_and_scores(connection: Connection, run_id: int, case_ids: Sequence[int], saved: SavedRun) -> None:
+def _save_outputs_and_scores(connection: Connection, run_id: int, case_ids: Sequence[int], saved: DeepEvalRun) -> None:
     only_repeat = 0
     outputs = []
     scores = []

@@ -14,7 +14,17 @@ from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter, RunCase
 from evaldesk.domain.spec.templates import field_text
 from evaldesk.domain.text.normalization import one_line
-from evaldesk.formats.document import Block, CaseCard, Chart, Charts, Figures, Grid, Heading, Paragraph, Text, Toned
+from evaldesk.formats.document import (
+    Block,
+    CaseCard,
+    Chart,
+    Charts,
+    Figures,
+    Heading,
+    Paragraph,
+    ReportTable,
+    Text,
+)
 from evaldesk.metrics.registry import metric_title
 from evaldesk.presentation.comparison_wording import (
     change_text,
@@ -32,13 +42,13 @@ from evaldesk.presentation.tones import Tone, TonedText
 from evaldesk.presentation.wording import (
     case_count,
     cost_text,
+    early_ending_text,
     facts_text,
     latency_text,
     moment_text,
     score_text,
     shortened,
     source_text,
-    standing_text,
     verdict_text,
 )
 from evaldesk.services.results.comparisons import load_pairs
@@ -57,7 +67,7 @@ _LONGEST_TEXT = 4000
 _LONGEST_TITLE = 150
 _WORST_FIRST = (Verdict.FAILED, Verdict.UNSURE, Verdict.ERRORED, Verdict.UNSCORED, Verdict.PASSED)
 
-type _CardColumn = list[tuple[Text, Sequence[Toned]]]
+type _CardColumn = list[tuple[Text, Sequence[TonedText]]]
 """Captions, each with the parts of the text below it."""
 type _Tiles = list[tuple[str, Text]]
 """Captions, each with its figure."""
@@ -87,7 +97,7 @@ def _run_opening(workspace: Workspace, report: RunReport) -> Iterator[Block]:
     if run.has_pass_rate:
         yield Paragraph(interval_text(range_interval(run.pass_rate, run.highest_pass_rate, run.total)), Tone.MUTED)
     if run.status is not JobStatus.COMPLETED:
-        yield Paragraph(standing_text(run), Tone.WARNING)
+        yield Paragraph(early_ending_text(run), Tone.WARNING)
     if report.outdated_metrics:
         yield Paragraph(outdated_text(report.outdated_metrics), Tone.WARNING)
     if report.disagreement:
@@ -115,7 +125,7 @@ def _themes(report: RunReport) -> Iterator[Block]:
     yield Heading(tr("Themes of the failures"))
     yield Paragraph(themes_credit_text(report.themes), Tone.MUTED)
     rows = [[theme["title"], str(len(theme["case_ids"])), theme["description"]] for theme in report.themes["themes"]]
-    yield Grid([tr("Failure theme"), tr("Cases"), tr("Description")], rows)
+    yield ReportTable([tr("Failure theme"), tr("Cases"), tr("Description")], rows)
 
 
 def _run_metrics(report: RunReport) -> Iterator[Block]:
@@ -164,7 +174,7 @@ def comparison_document(
     if comparison.setup:
         yield Heading(tr("What differed in the set-up"))
         rows = [[shortened(text, _LONGEST_TEXT) for text in difference_text(each)] for each in comparison.setup]
-        yield Grid([tr("Setting"), "A", "B"], rows)
+        yield ReportTable([tr("Setting"), "A", "B"], rows)
     # The unchanged pairs are the last rows.
     changed = result.row_count - result.count(Change.UNCHANGED)
     yield from _cases_heading(changed)
@@ -218,11 +228,11 @@ def _origins(report: RunReport) -> list[str]:
     return facts
 
 
-def _first_rows(grid: Grid) -> Grid:
+def _first_rows(grid: ReportTable) -> ReportTable:
     if len(grid.rows) <= _MOST_TABLE_ROWS:
         return grid
     ellipses = ["…"] * len(grid.headers)
-    return Grid(grid.headers, [*grid.rows[:_MOST_TABLE_ROWS], ellipses])
+    return ReportTable(grid.headers, [*grid.rows[:_MOST_TABLE_ROWS], ellipses])
 
 
 def _cases_heading(count: int) -> Iterator[Block]:
@@ -266,7 +276,7 @@ def _question_column(case: RunCase) -> _CardColumn:
     return _field_sections(case, "input", "expected_output", "accepted_outputs")
 
 
-def _output_column(caption: str, case: RunCase, report: RunReport, output: Sequence[Toned]) -> _CardColumn:
+def _output_column(caption: str, case: RunCase, report: RunReport, output: Sequence[TonedText]) -> _CardColumn:
     """An output, followed by its error, or by its passages and scores."""
     column: _CardColumn = [(caption, output)]
     if case.generation and case.generation.error:

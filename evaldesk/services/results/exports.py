@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Any
 from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.comparisons import CasePair, Change
 from evaldesk.domain.outcomes import Verdict
-from evaldesk.domain.progress import Progress, ignore_progress, reporting
+from evaldesk.domain.progress import Progress, ignore_progress, with_progress
 from evaldesk.domain.runs import ResultFilter, RunCase
 from evaldesk.formats.document import Block
 from evaldesk.formats.html_page import as_html
-from evaldesk.formats.junit import Test, write_junit
+from evaldesk.formats.junit import JUnitCase, write_junit
 from evaldesk.formats.markdown import as_markdown
 from evaldesk.formats.output_file import replacing, require_suffix
 from evaldesk.formats.table_export import Cell, write_table
@@ -74,7 +74,7 @@ def export_run(
 
         def cases(*, in_full: bool) -> Iterator[RunCase]:
             loaded = result_store.by_ids(connection, run_id, case_ids, repeats=report.run.repeats if in_full else 0)
-            return reporting(loaded, len(case_ids), progress)
+            return with_progress(loaded, len(case_ids), progress)
 
         if suffix == ".json":
             _write_run_as_json(path, report, cases(in_full=True))
@@ -155,11 +155,11 @@ def _pairs(
     """The cases in the given rows, leaving out any that has since gone from both runs."""
     from evaldesk.services.results.comparisons import load_pairs
 
-    for batch in batched(reporting(rows, len(rows), progress), _PAIRS_PER_BATCH):
+    for batch in batched(with_progress(rows, len(rows), progress), _PAIRS_PER_BATCH):
         yield from (pair for pair in load_pairs(workspace, comparison, batch) if pair.either)
 
 
-def _pair_test(pair: CasePair, report_a: RunReport, report_b: RunReport) -> Test:
+def _pair_test(pair: CasePair, report_a: RunReport, report_b: RunReport) -> JUnitCase:
     """A pair as a JUnit test, which fails if the case passed in A and does not in B."""
     a, b = pair.sides
     problem = None
@@ -197,6 +197,6 @@ def _write_json(path: Path, head: dict[str, Any], cases: Iterable[dict[str, Any]
         file.write("\n]}\n")
 
 
-def _write_junit(path: Path, suite: str, total: int, problems: dict[str, int], tests: Iterable[Test]) -> None:
+def _write_junit(path: Path, suite: str, total: int, problems: dict[str, int], tests: Iterable[JUnitCase]) -> None:
     with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
         write_junit(file, suite, total, problems, tests)

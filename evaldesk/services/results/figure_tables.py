@@ -5,7 +5,7 @@ from evaldesk.analysis.score_gaps import ScoreGap
 from evaldesk.analysis.slices import Slice, SliceShift
 from evaldesk.analysis.statistics import SIGNIFICANCE, range_interval
 from evaldesk.domain.i18n import tr
-from evaldesk.formats.document import Grid, Text
+from evaldesk.formats.document import ReportTable, Text
 from evaldesk.metrics.registry import metric_title
 from evaldesk.presentation.comparison_wording import DOWN_SIGN, p_text, signed_text
 from evaldesk.presentation.run_wording import slice_name
@@ -18,7 +18,7 @@ from evaldesk.services.results.run_comparison import RunComparison
 _WHOLE_OUTPUT = "$"
 
 
-def metric_table(report: RunReport) -> Grid:
+def metric_table(report: RunReport) -> ReportTable:
     """A run's figures, with a row for each metric."""
     headers = [
         tr("Metric"),
@@ -30,7 +30,7 @@ def metric_table(report: RunReport) -> Grid:
         tr("Errors"),
         tr("Not applicable"),
     ]
-    return Grid(headers, [_metric_row(metric) for metric in report.metrics])
+    return ReportTable(headers, [_metric_row(metric) for metric in report.metrics])
 
 
 def _metric_row(metric: MetricSummary) -> list[Text]:
@@ -46,20 +46,20 @@ def _metric_row(metric: MetricSummary) -> list[Text]:
     ]
 
 
-def field_table(summary: MetricSummary, repeats: int) -> Grid:
+def field_table(summary: MetricSummary, repeats: int) -> ReportTable:
     """The fields that a metric which compares JSON finds wrong most often."""
     outputs = summary.scored * repeats
     rows: list[list[Text]] = []
     for field, count in summary.overall.get("fields", {}).items():
         name = tr("(the whole output)") if field == _WHOLE_OUTPUT else field
         rows.append([name, f"{count:,}", f"{count / max(count, outputs):.1%}"])
-    return Grid([tr("Field"), tr("Wrong"), tr("Share of outputs")], rows)
+    return ReportTable([tr("Field"), tr("Wrong"), tr("Share of outputs")], rows)
 
 
-def slice_table(report: RunReport) -> Grid:
+def slice_table(report: RunReport) -> ReportTable:
     """A run's pass rate by slice, with the weak slices marked."""
     rows = [_slice_row(entry, is_weak=entry in report.weak_slices) for entry in report.slices]
-    return Grid([tr("Slice"), tr("Cases"), tr("Pass rate"), tr("95% interval")], rows)
+    return ReportTable([tr("Slice"), tr("Cases"), tr("Pass rate"), tr("95% interval")], rows)
 
 
 def _slice_row(entry: Slice, *, is_weak: bool) -> list[Text]:
@@ -75,10 +75,10 @@ def _slice_row(entry: Slice, *, is_weak: bool) -> list[Text]:
     ]
 
 
-def gap_table(comparison: RunComparison) -> Grid:
+def gap_table(comparison: RunComparison) -> ReportTable:
     """How far each metric moved between two runs."""
     rows = [_gap_row(metric.name, gap) for metric, gap in comparison.metric_gaps if gap]
-    return Grid([tr("Metric"), tr("Cases"), "A", "B", tr("Gap"), tr("Interval"), tr("Holm-corrected")], rows)
+    return ReportTable([tr("Metric"), tr("Cases"), "A", "B", tr("Gap"), tr("Interval"), tr("Holm-corrected")], rows)
 
 
 def _gap_row(name: str, gap: ScoreGap) -> list[Text]:
@@ -94,10 +94,10 @@ def _gap_row(name: str, gap: ScoreGap) -> list[Text]:
     ]
 
 
-def slice_shift_table(comparison: RunComparison) -> Grid:
+def slice_shift_table(comparison: RunComparison) -> ReportTable:
     """How far each slice's pass rate moved between two runs."""
     rows = [_slice_shift_row(shift) for shift in comparison.slices]
-    return Grid([tr("Slice"), tr("Cases"), "A", "B", tr("Points"), tr("Exploratory")], rows)
+    return ReportTable([tr("Slice"), tr("Cases"), "A", "B", tr("Points"), tr("Exploratory")], rows)
 
 
 def _slice_shift_row(shift: SliceShift) -> list[Text]:

@@ -10,7 +10,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, Repeat, Score
 from evaldesk.domain.runs import RunCase
 from evaldesk.formats.export import case_record
-from evaldesk.formats.junit import Test
+from evaldesk.formats.junit import JUnitCase
 from evaldesk.formats.table_export import Cell
 from evaldesk.presentation.comparison_wording import conclusion_text, flip_cause_text, warning_texts
 from evaldesk.presentation.wording import score_text, shortened
@@ -26,7 +26,7 @@ _LONGEST_TEST_OUTPUT = 2000
 _NO_GENERATION = Generation(None)
 
 
-def junit_test(case: RunCase, report: RunReport, problem: str | None) -> Test:
+def junit_test(case: RunCase, report: RunReport, problem: str | None) -> JUnitCase:
     """A case as a JUnit test. `problem` is `failure`, `error` or `skipped`, or None if the test passes."""
     generation = case.generation or Generation(None, error=tr("Not evaluated yet."))
     if generation.error:
@@ -39,7 +39,7 @@ def junit_test(case: RunCase, report: RunReport, problem: str | None) -> Test:
         lines += ["", shortened(generation.output or "", _LONGEST_TEST_OUTPUT)]
     name = f"#{case.case_order} {case.content.input[:_LONGEST_TEST_NAME]}"
     seconds = (generation.latency_ms or 0) / 1000
-    return Test(name, seconds, problem, "\n".join(lines))
+    return JUnitCase(name, seconds, problem, "\n".join(lines))
 
 
 def result_record(case: RunCase, report: RunReport) -> dict[str, Any]:

@@ -75,7 +75,8 @@ class Review:
         """
         if not self.has_enough_labels:
             return None
-        run, agreement = self.run, self.agreement
+        run = self.run
+        agreement = self.agreement
         rate, (low, high) = corrected_pass_rate(
             agreement, unlabelled=run.decided - agreement.labels, unlabelled_passes=run.passed - agreement.judge_passes
         )

@@ -14,7 +14,7 @@ from evaldesk.domain.runs import ResultFilter, Run, RunCase
 from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.domain.text.normalization import MAX_NAME_LENGTH, checked_name, composed
 from evaldesk.services.workspace import Workspace
-from evaldesk.services.workspace.access import live_runs, require_creator
+from evaldesk.services.workspace.access import live_jobs, require_creator
 from evaldesk.services.workspace.jobs import list_jobs
 from evaldesk.services.workspace.secret_fingerprints import forget_fingerprints
 from evaldesk.store import datasets as dataset_store
@@ -57,7 +57,9 @@ def _with_deaths_noted(workspace: Workspace, jobs: Sequence[Job]) -> list[Run]:
 
 
 def find_run(workspace: Workspace, reference: str) -> Run:
-    """By name (the user's own latest, or else a teammate's), by id, or by the id's first eight or more characters."""
+    """Find a run by its name, its id, or the id's first eight or more characters. Of several with one name, it is the
+    user's own latest, or else a teammate's.
+    """
     runs = list_runs(workspace)
     named = [run for run in runs if run.name == composed(reference.strip())]
     by_id = [run for run in runs if len(reference) >= SHORT_ID_LENGTH and run.uuid.startswith(reference)]
@@ -94,7 +96,7 @@ def load_results(workspace: Workspace, run_id: int, case_ids: Sequence[int]) -> 
 
 
 def load_in_full(workspace: Workspace, run_id: int, case_id: int) -> RunCase | None:
-    """With every repeat, and the judge's evidence."""
+    """Load one case with every repeat, and the judge's evidence."""
     with workspace.database.reading() as connection:
         return next(
             result_store.by_ids(connection, run_id, [case_id], repeats=existing_run(connection, run_id).repeats), None
@@ -116,13 +118,13 @@ def delete_run(workspace: Workspace, run_id: int) -> None:
     with workspace.database.writing() as connection:
         run = existing_run(connection, run_id)
         require_creator(workspace, run.name, run.creator)
-        if run_id in [live.id for live in live_runs(workspace, connection)]:
+        if run_id in [live.id for live in live_jobs(workspace, connection)]:
             raise Conflict(tr("The run “{run}” is still going. Stop it first.", run=run.name))
         run_store.remove(connection, run)
     forget_fingerprints(run.uuid)
 
 
-def cases_with_labels(
+def cases_in_confusion_cell(
     workspace: Workspace, run_id: int, metric: int, expected: str, found: str | None, labels: Collection[str]
 ) -> list[int]:
     """The cases in one cell of a confusion matrix. None stands for an output that is no label."""
@@ -138,7 +140,7 @@ def cases_with_labels(
 
 
 def cases_with_wrong_field(workspace: Workspace, run_id: int, metric: int, field: str) -> list[int]:
-    """Of a metric that compares JSON."""
+    """The cases in which a metric that compares JSON found this field wrong."""
     with workspace.database.reading() as connection:
         tallied = figures.cases_by_tally(connection, run_id, metric)
     return [case_id for case_id, tally in tallied if field in json.loads(tally)]

@@ -25,7 +25,7 @@ def readable_dataset(connection: Connection, dataset_id: int, *, or_trashed: boo
     return dataset
 
 
-def not_creator(workspace: Workspace, name: str, creator: str) -> str:
+def why_not_editable(workspace: Workspace, name: str, creator: str) -> str:
     """Why the user may not change what `creator` made. Empty if they may."""
     if creator == workspace.user:
         return ""
@@ -33,13 +33,13 @@ def not_creator(workspace: Workspace, name: str, creator: str) -> str:
 
 
 def require_creator(workspace: Workspace, name: str, creator: str) -> None:
-    if reason := not_creator(workspace, name, creator):
+    if reason := why_not_editable(workspace, name, creator):
         raise Forbidden(reason)
 
 
-def require_no_active_run(workspace: Workspace, connection: Connection, dataset_id: int) -> None:
+def require_no_active_job(workspace: Workspace, connection: Connection, dataset_id: int) -> None:
     """Raise `Conflict` if a job is using the dataset. It needs a write transaction."""
-    for job in live_runs(workspace, connection):
+    for job in live_jobs(workspace, connection):
         if job.dataset_id == dataset_id:
             raise Conflict(
                 tr(
@@ -56,11 +56,11 @@ def changing_cases(workspace: Workspace, dataset_id: int) -> Iterator[tuple[Conn
     with workspace.database.writing() as connection:
         dataset = readable_dataset(connection, dataset_id)
         require_creator(workspace, dataset.name, dataset.creator)
-        require_no_active_run(workspace, connection, dataset_id)
+        require_no_active_job(workspace, connection, dataset_id)
         yield connection, dataset
 
 
-def live_runs(workspace: Workspace, connection: Connection) -> list[Job]:
+def live_jobs(workspace: Workspace, connection: Connection) -> list[Job]:
     """The active jobs whose process lives. The others become `interrupted`, so this needs a write transaction."""
     live = []
     for job in job_store.active(connection):
@@ -73,7 +73,7 @@ def live_runs(workspace: Workspace, connection: Connection) -> list[Job]:
 
 def is_abandoned(workspace: Workspace, job: Job) -> bool:
     """Whether no process holds the job's lock."""
-    with workspace.database.locks.trying(job.uuid) as was_free:
+    with workspace.database.locks.try_lock(job.uuid) as was_free:
         return was_free
 
 

@@ -9,8 +9,8 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.formats.output_file import replacing, scratch_folder
 from evaldesk.services.workspace import Workspace, default_workspace, is_url
-from evaldesk.services.workspace.access import live_runs
-from evaldesk.services.workspace.settings import load_setting, remember
+from evaldesk.services.workspace.access import live_jobs
+from evaldesk.services.workspace.settings import load_setting, save_setting
 from evaldesk.store.file_database import FileDatabase, copy_file, is_unopened
 
 _COPIES_SETTING = "backups"
@@ -24,7 +24,7 @@ def known_copies(workspace: Workspace) -> list[str]:
 def note_copies(workspace: Workspace, *locations: str) -> None:
     """Add to the known copies, so that a purge can name them."""
     copies = {*known_copies(workspace), *locations} - {workspace.database.location}
-    remember(workspace, _COPIES_SETTING, sorted(copies))
+    save_setting(workspace, _COPIES_SETTING, sorted(copies))
 
 
 def back_up(workspace: Workspace, path: Path, progress: Progress = ignore_progress) -> None:
@@ -73,14 +73,6 @@ def restore(address: str | None, backup: Path) -> Path | None:
     return kept if kept.exists() else None
 
 
-def restored_text(kept: Path | None) -> str:
-    """What to tell the user after `restore` has returned `kept`."""
-    text = tr("The backup has been restored.")
-    if kept:
-        text += " " + tr("What the workspace held before is in {path}.", path=kept)
-    return text
-
-
 def _restore_in_place(path: Path, draft: Path, kept: Path) -> bool:
     """Copy the workspace to `kept`, and give it the draft's content. False if it is too damaged for that."""
     try:
@@ -89,7 +81,7 @@ def _restore_in_place(path: Path, draft: Path, kept: Path) -> bool:
             assert isinstance(database, FileDatabase)
             database.require_intact()
             with database.writing() as connection:
-                if running := live_runs(workspace, connection):
+                if running := live_jobs(workspace, connection):
                     raise Conflict(tr("The run “{run}” is going. Wait for it to end, or stop it.", run=running[0].name))
             copies = known_copies(workspace)
             database.copy_to(kept)

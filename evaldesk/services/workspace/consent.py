@@ -10,11 +10,11 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import Forbidden
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec.sections import CallSettings
 from evaldesk.environment import data_folder
+from evaldesk.presentation.workspace_wording import destination_text
 from evaldesk.secrets.references import SecretDestination, secret_destinations
 from evaldesk.services.workspace import Workspace
 
@@ -48,7 +48,7 @@ def require_consent(workspace: Workspace, sections: Sequence[CallSettings], *, i
             raise Forbidden(
                 "\n".join(
                     [
-                        *map(describe, unconfirmed),
+                        *map(destination_text, unconfirmed),
                         tr("You have not agreed to that on this computer. If you do, add --trust."),
                     ]
                 )
@@ -70,20 +70,6 @@ def supply_secret(workspace: Workspace, destination: SecretDestination, secret: 
     """Store a missing secret. Entering it for that address is agreeing to send it there."""
     workspace.vault.put(destination.vault_key or "", secret.strip(), keep=True)
     trust([destination])
-
-
-def describe(destination: SecretDestination) -> str:
-    if destination.vault_key:
-        return tr(
-            "Your stored secret “{name}” would be sent to {host}.",
-            name=tr(destination.name),
-            host=origin(destination.url),
-        )
-    return tr(
-        "Your environment variable {name} would be sent to {host}.",
-        name=destination.reference.removeprefix("${").removesuffix("}"),
-        host=origin(destination.url),
-    )
 
 
 def _marker(destination: SecretDestination) -> Path:

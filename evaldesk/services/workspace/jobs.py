@@ -9,7 +9,7 @@ from evaldesk.domain.errors import Conflict, NotFound
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.jobs import Job, JobStatus
 from evaldesk.services.workspace import Workspace
-from evaldesk.services.workspace.access import is_abandoned, live_runs, readable_dataset, require_creator
+from evaldesk.services.workspace.access import is_abandoned, live_jobs, readable_dataset, require_creator
 from evaldesk.store import jobs as job_store
 
 # A window that is checking on a job holds its lock for an instant.
@@ -23,7 +23,7 @@ def list_jobs(workspace: Workspace) -> list[Job]:
     if not any(job.is_active and is_abandoned(workspace, job) for job in jobs):
         return jobs
     with workspace.database.writing() as connection:
-        live_ids = {job.id for job in live_runs(workspace, connection)}
+        live_ids = {job.id for job in live_jobs(workspace, connection)}
         # On a server, only its creator or its dataset's can store that a job was interrupted.
         return [
             replace(job, status=JobStatus.INTERRUPTED) if job.is_active and job.id not in live_ids else job
@@ -52,7 +52,7 @@ def new_job_lock(workspace: Workspace) -> Iterator[str]:
     The lock comes first, so that nobody sees the job without it and takes it for interrupted.
     """
     uuid = uuid4().hex
-    with workspace.database.locks.trying(uuid, seconds=-1):
+    with workspace.database.locks.try_lock(uuid, seconds=-1):
         yield uuid
 
 
@@ -61,7 +61,7 @@ def resumed_job_lock(workspace: Workspace, job: Job) -> Iterator[None]:
     """Hold the lock of a job that the user wants to go on with."""
     # Its settings say where to send environment variables, so it is not run on another user's word.
     require_creator(workspace, job.name, job.creator)
-    with workspace.database.locks.trying(job.uuid, _LOCK_SECONDS) as is_held:
+    with workspace.database.locks.try_lock(job.uuid, _LOCK_SECONDS) as is_held:
         if not is_held:
             raise Conflict(tr("The run “{run}” is already going.", run=job.name))
         yield

@@ -222,7 +222,8 @@ class CompareTab(QWidget):
 
     @latest_task
     async def _present_view(self) -> None:
-        view, comparison = self.views.stack.currentWidget(), self.comparison
+        view = self.views.stack.currentWidget()
+        comparison = self.comparison
         self.pairs.filters.setVisible(view is self.pairs)
         if not comparison:
             return

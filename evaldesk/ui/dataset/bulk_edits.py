@@ -22,10 +22,10 @@ from evaldesk.ui.dataset.case_table import CaseTable
 from evaldesk.ui.dataset.open_dataset import OpenDataset
 from evaldesk.ui.library.copy_dialog import copy_with_dialog
 from evaldesk.ui.library.dataset_actions import export_filters
+from evaldesk.ui.page import Page
 from evaldesk.ui.tasks import task
 from evaldesk.ui.undo_history import UndoHistory
 from evaldesk.ui.widgets.dialogs import ConfirmKind, Question, accepted, choose_file
-from evaldesk.ui.widgets.page import Page
 from evaldesk.ui.widgets.text_box import CELL_TEXT
 
 _NAMED_CASES = 3
@@ -226,7 +226,7 @@ class BulkEdits(QObject):
         """Take back the stack's last edit, and return the edit that would bring it back."""
         edit = stack[-1]
         try:
-            inverse = await self._page.work(tr("Working…"), edits.revert, edit, cases=len(edit.case_ids))
+            inverse = await self._page.call_with_progress(tr("Working…"), edits.revert, edit, cases=len(edit.case_ids))
         except StaleEdit:
             # It can never apply again, and would block the edits before it.
             stack.pop()
@@ -267,7 +267,7 @@ class BulkEdits(QObject):
 
     async def _call_with_progress[T](self, service: Callable[..., T], *arguments: Any, size: int) -> T:
         """Call a service on the open dataset. `size` is about how many cases it will go through."""
-        return await self._page.work(tr("Working…"), service, self._dataset.id, *arguments, cases=size)
+        return await self._page.call_with_progress(tr("Working…"), service, self._dataset.id, *arguments, cases=size)
 
     async def _report_erased(self, text: str, report: PurgeReport | None) -> None:
         if report:

@@ -19,7 +19,7 @@ from evaldesk.ui.widgets.basics import ElidedLabel, button, icon_button, label, 
 from evaldesk.ui.widgets.layouts import clear, column, filled_row, panel, row
 from evaldesk.ui.widgets.text_box import TextBox
 
-_LIST_SHAPES = (Shape.ANSWERS, Shape.PASSAGES, Shape.TOOL_CALLS)
+_LIST_SHAPES = (Shape.LINES, Shape.PASSAGES, Shape.TOOL_CALLS)
 _COUNTED_FIELDS = ("input", "expected_output")
 _MOST_NAMED_CHARACTERS = 4
 

@@ -28,12 +28,12 @@ from evaldesk.ui.dataset.history_pane import HistoryPane
 from evaldesk.ui.dataset.open_dataset import OpenDataset
 from evaldesk.ui.importing.dialog import import_with_dialog
 from evaldesk.ui.library.dataset_actions import DatasetActions
+from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import button
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import Views, column, filled_row, panel
 from evaldesk.ui.widgets.notice import Notice
-from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.splitter import Splitter
 
 

@@ -11,8 +11,8 @@ from evaldesk.domain.cases import field_label
 from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.progress import ignore_progress
-from evaldesk.formats.decoding import ENCODINGS, OTHER_ENCODINGS
-from evaldesk.formats.reading import SUFFIXES, BadRow
+from evaldesk.formats.decoding import DETECTED_ENCODINGS, OTHER_ENCODINGS
+from evaldesk.formats.reading import IMPORT_SUFFIXES, BadRow
 from evaldesk.formats.table import ReadOptions
 from evaldesk.services.datasets.catalog import DatasetDetails, suggest_name
 from evaldesk.services.datasets.file_import import (
@@ -42,7 +42,7 @@ async def import_with_dialog(
     parent: QWidget, backend: Backend, path: Path | None = None, into: int | None = None
 ) -> ImportReport | None:
     """Import a file, asking for one if none is given. `into` is the dataset to suggest. None if cancelled."""
-    patterns = " ".join(f"*{suffix}" for suffix in SUFFIXES)
+    patterns = " ".join(f"*{suffix}" for suffix in IMPORT_SUFFIXES)
     filters = [tr("Datasets") + f" ({patterns})", tr("All files") + " (*)"]
     path = path or await choose_file(parent, tr("Import"), filters)
     if path is None:
@@ -96,7 +96,7 @@ class ImportDialog(Dialog):
         set_choices(self.target, [(tr("A new dataset"), None), *own_datasets], into)
         self.target.currentIndexChanged.connect(self._follow_target)
         self.name = QLineEdit()
-        encodings = [(name, name) for name in ENCODINGS + OTHER_ENCODINGS]
+        encodings = [(name, name) for name in DETECTED_ENCODINGS + OTHER_ENCODINGS]
         self.encoding = combo(tr("Encoding"), [(tr("Detect"), None), *encodings])
         self.encoding.currentIndexChanged.connect(self._read_afresh)
         self.sheet = combo(tr("Sheet"))

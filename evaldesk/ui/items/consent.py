@@ -10,8 +10,9 @@ from evaldesk.domain.errors import Cancelled
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec.model_spec import ModelSpec
 from evaldesk.domain.spec.sections import CallSettings
+from evaldesk.presentation.workspace_wording import destination_text
 from evaldesk.secrets.references import secret_destinations
-from evaldesk.services.workspace.consent import describe, missing_secrets, supply_secret, trust, without_consent
+from evaldesk.services.workspace.consent import missing_secrets, supply_secret, trust, without_consent
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.controls import LineEdit
@@ -51,7 +52,7 @@ async def _ask_before_sending_secrets(parent: QWidget, sections: Sequence[CallSe
     destinations = await asyncio.to_thread(without_consent, sections)
     if not destinations:
         return
-    descriptions = dict.fromkeys(describe(destination) for destination in destinations)
+    descriptions = dict.fromkeys(destination_text(destination) for destination in destinations)
     text = "\n".join([tr("This was made or changed by someone else, or on another computer."), "", *descriptions])
     if not await accepted(Question(parent, tr("Send your secrets there?"), text, tr("Allow"), ConfirmKind.DESTRUCTIVE)):
         raise Cancelled

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.items.saved_items_view import SavedItemsView
-from evaldesk.ui.widgets.page import Destination, Offer, Page
+from evaldesk.ui.page import Destination, Offer, Page
 
 
 class SavedItemsPage(Page):

@@ -10,14 +10,14 @@ from evaldesk.domain.errors import Cancelled, EvaldeskError
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
 from evaldesk.services.library.items import delete_item
-from evaldesk.services.workspace.access import not_creator
+from evaldesk.services.workspace.access import why_not_editable
 from evaldesk.ui.items.editor import Draft, ItemEditor
+from evaldesk.ui.page import NEW, Offer
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import ElidedLabel, button, label, plain_list, set_tone, tooltip
 from evaldesk.ui.widgets.dialogs import ConfirmKind, Question, accepted
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import column, filled_row, panel, row
-from evaldesk.ui.widgets.page import NEW, Offer
 
 _LIST_WIDTH_CHARACTERS = 23
 _SAVED_NOTE_MILLISECONDS = 4000
@@ -136,7 +136,7 @@ class SavedItemsView(QStackedWidget):
 
     def _not_owner(self) -> str:
         item = self.editor.item
-        return not_creator(self._backend.workspace, item.name, item.creator) if item else ""
+        return why_not_editable(self._backend.workspace, item.name, item.creator) if item else ""
 
     @task
     async def _follow_workspace(self) -> None:

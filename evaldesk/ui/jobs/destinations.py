@@ -1,7 +1,7 @@
 """Where the window shows what a job makes."""
 
 from evaldesk.domain.jobs import Job, JobKind
-from evaldesk.ui.widgets.page import Destination
+from evaldesk.ui.page import Destination
 
 
 def destination_of(job: Job) -> Destination:

@@ -9,11 +9,11 @@ from evaldesk.presentation.wording import status_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.jobs.destinations import destination_of
+from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.dialogs import Question, accepted
+from evaldesk.ui.widgets.dialogs import ConfirmKind, Question, accepted
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import Views
-from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
@@ -88,6 +88,8 @@ class JobsPage(Page):
     async def _pause(self, job: Job) -> None:
         if job.creator != self.backend.workspace.user:
             text = tr("“{run}” belongs to {creator}, who can resume it later.", run=job.name, creator=job.creator)
-            if not await accepted(Question(self, tr("End someone else's run?"), text, tr("Pause"), "danger")):
+            if not await accepted(
+                Question(self, tr("End someone else's run?"), text, tr("Pause"), ConfirmKind.DESTRUCTIVE)
+            ):
                 return
         await self.backend.end_jobs([job.id], JobStatus.PAUSED)

@@ -9,11 +9,11 @@ from evaldesk.domain.i18n import tr, trn
 from evaldesk.services.datasets.case_copies import CopyReport, copy_cases
 from evaldesk.services.datasets.catalog import DatasetDetails, create_dataset, get_dataset, suggest_name
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.page import Destination, Page
 from evaldesk.ui.widgets.basics import combo
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog, accepted
 from evaldesk.ui.widgets.layouts import captioned, panel
-from evaldesk.ui.widgets.page import Destination, Page
 
 
 class CopyDialog(Dialog):
@@ -49,7 +49,7 @@ async def copy_with_dialog(page: Page, source_id: int, case_ids: Sequence[int], 
     else:
         target = await backend.call(create_dataset, DatasetDetails(dialog.name.text()))
     size = len(case_ids) + target.total_cases
-    report = await page.work(tr("Working…"), copy_cases, source_id, case_ids, target.id, cases=size)
+    report = await page.call_with_progress(tr("Working…"), copy_cases, source_id, case_ids, target.id, cases=size)
     if existing_id:
         backend.record_edit(report.edit)
     opening = tr("Open"), partial(page.navigate.emit, Destination("dataset", target.id))

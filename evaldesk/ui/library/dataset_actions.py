@@ -10,12 +10,12 @@ from evaldesk.domain.i18n import tr, trn
 from evaldesk.presentation.dataset_wording import transfer_summary
 from evaldesk.services.datasets import catalog
 from evaldesk.services.datasets.cases import export_cases
-from evaldesk.services.workspace.access import not_creator
+from evaldesk.services.workspace.access import why_not_editable
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
+from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.preferences import note_workspace
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.dialogs import Question, accepted, choose_file
-from evaldesk.ui.widgets.page import Destination, Offer, Page
+from evaldesk.ui.widgets.dialogs import ConfirmKind, Question, accepted, choose_file
 from evaldesk.ui.workspace_dialog import WorkspaceDialog
 
 
@@ -38,7 +38,7 @@ class DatasetActions(QObject):
 
     def not_owner(self, dataset: Dataset) -> str:
         """Why the user may not change the dataset. Empty if they may."""
-        return not_creator(self._backend.workspace, dataset.name, dataset.creator)
+        return why_not_editable(self._backend.workspace, dataset.name, dataset.creator)
 
     def offers(self, dataset: Dataset | None) -> dict[str, Offer]:
         if dataset is None:
@@ -82,7 +82,7 @@ class DatasetActions(QObject):
         if not await self._page.settle():
             return
         if path := await choose_file(self._page, tr("Export"), export_filters(), dataset.name):
-            count = await self._page.work(
+            count = await self._page.call_with_progress(
                 tr("Exporting…"), export_cases, dataset.id, path, ids, cases=len(ids) if ids else dataset.total_cases
             )
             self._page.notice.say(
@@ -96,7 +96,7 @@ class DatasetActions(QObject):
     @task
     async def _duplicate(self, dataset: Dataset) -> None:
         if await self._page.settle():
-            copy = await self._page.work(
+            copy = await self._page.call_with_progress(
                 tr("Duplicating…"), catalog.duplicate_dataset, dataset.id, cases=dataset.total_cases
             )
             self._page.navigate.emit(Destination("dataset", copy.id))
@@ -124,8 +124,8 @@ class DatasetActions(QObject):
             name=dataset.name,
         )
         text = text if runs else tr("“{name}” will be deleted for good.", name=dataset.name)
-        if await accepted(Question(self._page, tr("Delete it?"), text, tr("Delete"), "danger")):
-            await self._page.work(
+        if await accepted(Question(self._page, tr("Delete it?"), text, tr("Delete"), ConfirmKind.DESTRUCTIVE)):
+            await self._page.call_with_progress(
                 tr("Working…"),
                 erase_dataset,
                 dataset.id,
@@ -149,7 +149,7 @@ class DatasetActions(QObject):
             other.close()
             note_workspace(other.database.location)
             note_workspace(here.database.location)
-            report = await self._page.work(
+            report = await self._page.call_with_progress(
                 tr("Working…"), copy_dataset, dataset.id, other.database.address, cases=dataset.total_cases
             )
             self._page.notice.say(transfer_summary(report), "good")

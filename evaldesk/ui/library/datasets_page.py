@@ -11,9 +11,9 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.dataset_actions import DatasetActions
 from evaldesk.ui.library.dataset_dialog import scope_text
+from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import Views
-from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 

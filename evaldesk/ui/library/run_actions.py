@@ -8,14 +8,14 @@ from PySide6.QtCore import QObject, QUrl
 from PySide6.QtGui import QDesktopServices
 
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.jobs import PauseCause
-from evaldesk.domain.runs import MissingResults, Run, RunStatus
+from evaldesk.domain.jobs import JobStatus, PauseCause
+from evaldesk.domain.runs import MissingResults, Run
 from evaldesk.services.results import runs
-from evaldesk.services.workspace.access import not_creator
+from evaldesk.services.workspace.access import why_not_editable
 from evaldesk.ui.items.consent import obtain_consent
+from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.dialogs import Question, accepted, ask_for_text, choose_file
-from evaldesk.ui.widgets.page import Destination, Offer, Page
+from evaldesk.ui.widgets.dialogs import ConfirmKind, Question, accepted, ask_for_text, choose_file
 from evaldesk.ui.widgets.table import table_filters
 
 
@@ -31,7 +31,7 @@ class RunActions(QObject):
         self._backend = page.backend
 
     def obstacle_to_changing(self, run: Run) -> str:
-        if reason := not_creator(self._backend.workspace, run.name, run.creator):
+        if reason := why_not_editable(self._backend.workspace, run.name, run.creator):
             return reason
         return tr("The run “{run}” is still going. Stop it first.", run=run.name) if run.is_active else ""
 
@@ -40,16 +40,16 @@ class RunActions(QObject):
             return {}
         ended = "" if run.is_active else tr("The run is not going.")
         obstacle = self.obstacle_to_changing(run)
-        not_owner = not_creator(self._backend.workspace, run.name, run.creator)
+        not_owner = why_not_editable(self._backend.workspace, run.name, run.creator)
         is_live = any(dataset.id == run.dataset_id for dataset in self._backend.live_datasets())
-        completed = tr("The run is complete.") if run.status is RunStatus.COMPLETED else ""
+        completed = tr("The run is complete.") if run.status is JobStatus.COMPLETED else ""
         return {
             "evaluate": Offer(
                 partial(self._evaluate_again, run),
                 "" if is_live else tr("The dataset does not exist, or is in the trash."),
             ),
-            "pause": Offer(partial(self._end, run, RunStatus.PAUSED), ended),
-            "stop": Offer(partial(self._end, run, RunStatus.CANCELLED), ended),
+            "pause": Offer(partial(self._end, run, JobStatus.PAUSED), ended),
+            "stop": Offer(partial(self._end, run, JobStatus.CANCELLED), ended),
             "resume": Offer(partial(self._resume, run, False), obstacle or completed),
             "retry_errors": Offer(
                 partial(self._resume, run, True), obstacle or ("" if run.with_errors else tr("No case erred."))
@@ -71,7 +71,7 @@ class RunActions(QObject):
         if path := await choose_file(
             self._page, tr("Export"), result_filters(only_tables=case_ids is not None), run.name
         ):
-            await self._page.work(
+            await self._page.call_with_progress(
                 tr("Exporting…"),
                 export_run,
                 run.id,
@@ -87,7 +87,9 @@ class RunActions(QObject):
 
         filters = result_filters(only_tables=rows is not None)
         if path := await choose_file(self._page, tr("Export"), filters, f"{a.name} - {b.name}"):
-            await self._page.work(tr("Exporting…"), export_comparison, a.id, b.id, path, rows, cases=b.total)
+            await self._page.call_with_progress(
+                tr("Exporting…"), export_comparison, a.id, b.id, path, rows, cases=b.total
+            )
             self._report_export(path)
 
     def _report_export(self, path: Path) -> None:
@@ -98,12 +100,14 @@ class RunActions(QObject):
         )
 
     @task
-    async def _end(self, run: Run, status: RunStatus) -> None:
+    async def _end(self, run: Run, status: JobStatus) -> None:
         if run.creator != self._backend.workspace.user:
             text = tr("“{run}” belongs to {creator}, who can resume it later.", run=run.name, creator=run.creator)
-            if not await accepted(Question(self._page, tr("End someone else's run?"), text, tr("Stop"), "danger")):
+            if not await accepted(
+                Question(self._page, tr("End someone else's run?"), text, tr("Stop"), ConfirmKind.DESTRUCTIVE)
+            ):
                 return
-        elif status is RunStatus.CANCELLED and run.awaited:
+        elif status is JobStatus.CANCELLED and run.awaited:
             text = trn(
                 "The agent still owes {n} result, and will get HTTP 409 for what it posts. Those results are "
                 "kept, and scored only if you resume.",
@@ -111,11 +115,11 @@ class RunActions(QObject):
                 "kept, and scored only if you resume.",
                 run.awaited,
             )
-            question = Question(self._page, tr("Stop the run?"), text, tr("Stop"), "danger")
+            question = Question(self._page, tr("Stop the run?"), text, tr("Stop"), ConfirmKind.DESTRUCTIVE)
             question.offer(tr("Pause"))
             if not await accepted(question):
                 return
-            status = RunStatus.PAUSED if question.took_alternative else status
+            status = JobStatus.PAUSED if question.took_alternative else status
         await self._backend.end_jobs([run.id], status)
 
     @task
@@ -129,12 +133,13 @@ class RunActions(QObject):
         question.offer(tr("Count as Errors"))
         if await accepted(question):
             missing = MissingResults.GIVE_UP if question.took_alternative else MissingResults.RESEND
-            await self._backend.end_jobs([run.id], RunStatus.PAUSED)
+            await self._backend.end_jobs([run.id], JobStatus.PAUSED)
             await self._launch(run, False, missing)
 
     @task
     async def _resume(self, run: Run, retry_errors: bool) -> None:
-        from evaldesk.services.evaluation.spec_changes import changes_since_start, spec_changes_text
+        from evaldesk.presentation.setup_wording import spec_changes_text
+        from evaldesk.services.evaluation.spec_changes import changes_since_start
 
         if changes := await self._backend.call(changes_since_start, run.id):
             question = Question(
@@ -196,6 +201,6 @@ class RunActions(QObject):
     @task
     async def _delete(self, run: Run) -> None:
         text = tr("The outputs and scores of “{run}” will be deleted for good.", run=run.name)
-        if await accepted(Question(self._page, tr("Delete this run?"), text, tr("Delete"), "danger")):
+        if await accepted(Question(self._page, tr("Delete this run?"), text, tr("Delete"), ConfirmKind.DESTRUCTIVE)):
             await self._backend.call(runs.delete_run, run.id)
             self._page.navigate.emit(Destination("runs"))

@@ -3,7 +3,8 @@
 from typing import TYPE_CHECKING
 
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.runs import Run, RunStatus
+from evaldesk.domain.jobs import JobStatus
+from evaldesk.domain.runs import Run
 from evaldesk.domain.text.normalization import composed
 from evaldesk.presentation.wording import (
     cost_text,
@@ -16,10 +17,10 @@ from evaldesk.presentation.wording import (
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.run_actions import RunActions
+from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.widgets.basics import SearchBox
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import Views, column, panel
-from evaldesk.ui.widgets.page import Destination, Offer, Page
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
@@ -155,7 +156,7 @@ def _row(run: Run, with_creator: bool) -> TableRow:
             run.dataset_name,
             (source_text(run), "muted"),
             (trn("{n} error", "{n} errors", run.errored), "warning")
-            if run.errored and run.status is RunStatus.COMPLETED
+            if run.errored and run.status is JobStatus.COMPLETED
             else status_text(run.status),
             pass_rate_text(run) if run.has_pass_rate else ("–", "faint"),
             f"{run.passed:,} / {run.total:,}",

@@ -22,7 +22,7 @@ from evaldesk.ui.items.editor import ItemEditor
 from evaldesk.ui.metrics.metric_set import MetricSet
 from evaldesk.ui.results.result_pane import ResultPane
 from evaldesk.ui.tasks import latest_task, task
-from evaldesk.ui.widgets.basics import label, trial_button
+from evaldesk.ui.widgets.basics import dry_run_button, label
 from evaldesk.ui.widgets.case_picker import CasePicker
 from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, row
 from evaldesk.ui.widgets.progress_dialog import run_with_progress
@@ -46,7 +46,7 @@ class CollectionEditor(ItemEditor):
         self.results = ResultPane(tr("Results"))
         self.output = TextBox(tr("Output to score"), lines=2, most_lines=4)
         self._case: Case | None = None
-        self.try_button = trial_button(tr("Try on One Case"), self._try)
+        self.try_button = dry_run_button(tr("Try on One Case"), self._try)
         trying = column(
             row(label(tr("Try it"), "strong"), STRETCH, self.try_button),
             self.cases,

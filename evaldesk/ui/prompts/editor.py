@@ -23,7 +23,7 @@ from evaldesk.ui.prompts.versions_panel import VersionsPanel
 from evaldesk.ui.results.result_sections import generation_sections
 from evaldesk.ui.settings.model_editor import model_picker
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import label, trial_button
+from evaldesk.ui.widgets.basics import dry_run_button, label
 from evaldesk.ui.widgets.case_picker import CasePicker
 from evaldesk.ui.widgets.dialogs import ask_for_text
 from evaldesk.ui.widgets.form import Form
@@ -136,7 +136,7 @@ class PromptEditor(ItemEditor):
         self.results.view.setPlaceholderText(
             tr("Choose up to {count} cases above, and run the draft on them.", count=_MOST_TRIED_CASES)
         )
-        self.play = trial_button(tr("Run the Draft"), self._run_draft, icon="play")
+        self.play = dry_run_button(tr("Run the Draft"), self._run_draft, icon="play")
         heading = row(label(tr("Playground"), "strong"), STRETCH, self.play)
         layout = column(heading, self.cases, self.variables, self.results)
         layout.setStretchFactor(self.cases, 1)

@@ -27,6 +27,8 @@ def is_plain_text(turns: Sequence[Turn]) -> bool:
 
 
 class _VariableHighlighter(QSyntaxHighlighter):
+    """Marks the variables in a prompt's text."""
+
     def __init__(self, document: QTextDocument) -> None:
         super().__init__(document)
         self.style = "{{x}}"

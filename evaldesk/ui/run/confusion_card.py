@@ -6,10 +6,10 @@ from PySide6.QtWidgets import QWidget
 from evaldesk.analysis.distributions import MetricSummary
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import ResultFilter, Run
-from evaldesk.formats.document import Grid, Text
+from evaldesk.formats.document import ReportTable, Text
 from evaldesk.metrics.registry import metric_title
 from evaldesk.presentation.tones import Tone, TonedText
-from evaldesk.services.results.runs import cases_with_labels
+from evaldesk.services.results.runs import cases_in_confusion_cell
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import label
@@ -57,7 +57,7 @@ class ConfusionCard(QWidget):
             rows.append([name, *figures, *count_cells])
         headers = [tr("Label"), tr("Precision"), tr("Recall"), "F1", *self._classes, tr("(no label)")]
         widths = [16] + [7] * (len(headers) - 1)
-        self.table.show_grid(Grid(headers, rows), widths)
+        self.table.show_grid(ReportTable(headers, rows), widths)
         self.table.fit_height(12)
 
     @task
@@ -69,7 +69,7 @@ class ConfusionCard(QWidget):
         # The last column is for outputs that name no class.
         found = self._classes[position] if position < len(self._classes) else None
         case_ids = await self._backend.call(
-            cases_with_labels, self._run_id, self._metric_position, expected, found, self._classes
+            cases_in_confusion_cell, self._run_id, self._metric_position, expected, found, self._classes
         )
         self.cases_wanted.emit(ResultFilter(case_ids=case_ids), f"{expected} → {found or tr('(no label)')}")
 

@@ -15,10 +15,10 @@ from evaldesk.presentation.tones import Tone
 from evaldesk.presentation.wording import (
     case_count,
     duration_text,
+    early_ending_text,
     facts_text,
     moment_text,
     source_text,
-    standing_text,
     status_text,
 )
 from evaldesk.services.results.reports import RunReport, run_report
@@ -28,6 +28,7 @@ from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.tab import CompareTab
 from evaldesk.ui.library.copy_dialog import copy_with_dialog
 from evaldesk.ui.library.run_actions import RunActions
+from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.run.cases_tab import CasesTab
 from evaldesk.ui.run.overview_tab import OverviewTab
 from evaldesk.ui.run.review_tab import ReviewTab
@@ -37,7 +38,6 @@ from evaldesk.ui.widgets.basics import button, label, set_tone
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import Views, column, filled_row, panel
 from evaldesk.ui.widgets.notice import Notice
-from evaldesk.ui.widgets.page import Destination, Offer, Page
 
 
 class RunPage(Page):
@@ -313,7 +313,7 @@ def _ending_text(run: Run) -> str:
     """What there is to say about how a run ended. Empty while it goes."""
     if run.is_active:
         return ""
-    return run.message if run.status is JobStatus.COMPLETED else standing_text(run)
+    return run.message if run.status is JobStatus.COMPLETED else early_ending_text(run)
 
 
 def _buttons_for(run: Run) -> set[str]:

@@ -149,7 +149,8 @@ class ReviewTab(QWidget):
             await self._store(given.label)
 
     async def _store(self, label: Label) -> None:
-        review, case = self.review, self.case
+        review = self.review
+        case = self.case
         if not review or not case:
             return
         entry = LabelledCase(case.case_id, case.verdict is Verdict.PASSED, label, self.note.text())

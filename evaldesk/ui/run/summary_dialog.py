@@ -6,7 +6,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.runs import Run
 from evaldesk.domain.spec.model_spec import ModelSpec
 from evaldesk.domain.spec.sections import parse
-from evaldesk.metrics.judging.themes import SAMPLE_SIZE
+from evaldesk.metrics.judge_tasks.themes import SAMPLE_SIZE
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.settings.model_editor import model_picker

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.environment import LANGUAGES, chosen_language
-from evaldesk.services.workspace.settings import clear_cached_verdicts, count_cached_verdicts
+from evaldesk.services.workspace.settings import clear_judge_cache, count_cached_replies
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.preferences import preferences
@@ -44,7 +44,7 @@ class GeneralPanel(QWidget):
     @latest_task
     async def reload(self) -> None:
         self.theme.setCurrentIndex(max(0, self.theme.findData(preferences().value("theme", "system"))))
-        count = await self._backend.call(count_cached_verdicts)
+        count = await self._backend.call(count_cached_replies)
         self.cached.setText(
             trn("{n} verdict is cached.", "{n} verdicts are cached.", count)
             + " "
@@ -60,5 +60,5 @@ class GeneralPanel(QWidget):
 
     @task
     async def _clear_cache(self) -> None:
-        await self._backend.call(clear_cached_verdicts)
+        await self._backend.call(clear_judge_cache)
         self.reload()

@@ -17,7 +17,7 @@ from evaldesk.ui.items.picker import ItemPicker
 from evaldesk.ui.settings.call_limits import limit_rows
 from evaldesk.ui.settings.secrets_note import SecretsNote
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import button, combo, trial_button
+from evaldesk.ui.widgets.basics import button, combo, dry_run_button
 from evaldesk.ui.widgets.controls import Control
 from evaldesk.ui.widgets.form import Form
 from evaldesk.ui.widgets.layouts import (
@@ -77,7 +77,7 @@ class ModelEditor(ItemEditor):
         tabs = QTabWidget()
         tabs.addTab(scrolling(self._general_tab()), tr("General"))
         tabs.addTab(scrolling(self._advanced_tab()), tr("Advanced"))
-        self.test = trial_button(tr("Test"), self._test)
+        self.test = dry_run_button(tr("Test"), self._test)
         head = shared_row(
             panel(captioned(tr("Name"), self.name)),
             panel(captioned(tr("Provider"), self.preset)),

@@ -7,12 +7,12 @@ from evaldesk.domain.items import ItemKind
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.items.saved_items_view import SavedItemsView
+from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.settings.connection_editor import ConnectionEditor
 from evaldesk.ui.settings.general_panel import GeneralPanel
 from evaldesk.ui.settings.model_editor import ModelEditor
 from evaldesk.ui.settings.receiver_panel import ReceiverPanel
 from evaldesk.ui.widgets.layouts import below_tabs, panel
-from evaldesk.ui.widgets.page import Destination, Offer, Page
 
 _MODELS_TAB = 0
 _CONNECTIONS_TAB = 1

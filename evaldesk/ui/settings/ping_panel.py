@@ -13,7 +13,7 @@ from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.key_paths import Steps
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.presentation.wording import latency_text
-from evaldesk.ui.widgets.basics import combo, label, trial_button
+from evaldesk.ui.widgets.basics import combo, dry_run_button, label
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.layouts import below_tabs, column, filled_row, panel, row
 from evaldesk.ui.widgets.notice import Notice
@@ -55,7 +55,7 @@ class PingPanel(QWidget):
         """Gives the request's other fields."""
         self.case_note = label(kind="muted", wrap=True)
         self.case_note.hide()
-        self.ping = trial_button(tr("Ping"))
+        self.ping = dry_run_button(tr("Ping"))
         self.outcome = Notice()
         self.target = combo(
             tr("Clicking a value sets"),

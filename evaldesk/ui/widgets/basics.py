@@ -77,7 +77,7 @@ def button(text: str, on_click: Callable[..., object] | None = None, *, icon: st
     return widget
 
 
-def trial_button(text: str, on_click: Callable[..., object] | None = None, icon: str = "lightning") -> QPushButton:
+def dry_run_button(text: str, on_click: Callable[..., object] | None = None, icon: str = "lightning") -> QPushButton:
     """The button that starts a dry run of its form, which Ctrl+Return also does."""
     widget = button(text, on_click, icon=icon)
     widget.setShortcut("Ctrl+Return")

@@ -57,10 +57,9 @@ class Dialog(QDialog):
     """A dialog with a heading, a notice for errors, Cancel and a confirming button, which calls `submit`."""
 
     def __init__(
-        self, parent: QWidget | None, title: str, confirm: str, kind: ConfirmKind | str = ConfirmKind.ORDINARY
+        self, parent: QWidget | None, title: str, confirm: str, kind: ConfirmKind = ConfirmKind.ORDINARY
     ) -> None:
         super().__init__(parent)
-        kind = ConfirmKind(kind)
         self.is_destructive = kind is ConfirmKind.DESTRUCTIVE
         self.setWindowTitle(title)
         self.setMinimumWidth(480)
@@ -121,7 +120,7 @@ class Question(Dialog):
         title: str,
         text: str,
         confirm: str,
-        kind: ConfirmKind | str = ConfirmKind.ORDINARY,
+        kind: ConfirmKind = ConfirmKind.ORDINARY,
     ) -> None:
         super().__init__(parent, title, confirm, kind)
         self.text = label(text, wrap=True)

@@ -11,7 +11,7 @@ from PySide6.QtGui import QAction, QKeyEvent, QPainter, QPaintEvent, QResizeEven
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
 from evaldesk.domain.i18n import tr
-from evaldesk.formats.document import Grid
+from evaldesk.formats.document import ReportTable
 from evaldesk.formats.table_export import write_table
 from evaldesk.ui import theme
 from evaldesk.ui.tasks import task
@@ -104,7 +104,7 @@ class Table(QTableView):
         """The position of the column with this key, or 0 if there is none."""
         return next((position for position, column in enumerate(self.rows.columns) if column.key == key), 0)
 
-    def show_grid(self, grid: Grid, widths: Sequence[int]) -> None:
+    def show_grid(self, grid: ReportTable, widths: Sequence[int]) -> None:
         """Show a report's grid, whose columns after the first hold figures."""
         grows = len(widths) <= _MOST_GROWING_COLUMNS
         columns = [

@@ -22,7 +22,7 @@ from evaldesk.services.evaluation.dry_run import DryRun
 from evaldesk.services.evaluation.run_plan import Plan, project
 from evaldesk.services.evaluation.specs import describe_source
 from evaldesk.ui.jobs.cap_fields import CapFields
-from evaldesk.ui.widgets.basics import SearchBox, button, combo, set_choices, trial_button
+from evaldesk.ui.widgets.basics import SearchBox, button, combo, dry_run_button, set_choices
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, row, shared_row
 from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
@@ -62,7 +62,7 @@ class ReviewStep(QWidget):
         self._sample = panel(
             shared_row(panel(captioned(tr("Size"), self.size_box)), panel(captioned(tr("Seed"), self.seed)))
         )
-        self.try_button = trial_button(tr("Try 3 Cases"))
+        self.try_button = dry_run_button(tr("Try 3 Cases"))
         self.save_file = button(tr("Save as Eval File…"), icon="code")
         self.summary = ReadingPane(tr("Summary"))
         numbers = shared_row(

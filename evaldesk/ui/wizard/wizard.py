@@ -20,7 +20,7 @@ from evaldesk.services.evaluation.dry_run import try_cases
 from evaldesk.services.evaluation.job_process import launch_run
 from evaldesk.services.evaluation.run_plan import Plan, plan_run
 from evaldesk.services.evaluation.specs import require_outputs, resolve_spec
-from evaldesk.services.workspace.settings import remember
+from evaldesk.services.workspace.settings import save_setting
 from evaldesk.ui.backend import MANY_CASES, Backend
 from evaldesk.ui.items.consent import obtain_consent
 from evaldesk.ui.items.picker import ItemPicker
@@ -148,7 +148,7 @@ class Wizard(Dialog):
                 self.notice.say(tr("These cases bring a new warning. Read it, then start the run."), "warning")
                 return
             for name in (LAST_CHOICES, f"{LAST_CHOICES} {self._dataset.uuid}"):
-                await self._backend.call(remember, name, self._choices() | {"dataset": self._dataset.uuid})
+                await self._backend.call(save_setting, name, self._choices() | {"dataset": self._dataset.uuid})
             self.run_id = await self._backend.call(launch_run, self._dataset.id, await self._spec())
         self.accept()
 

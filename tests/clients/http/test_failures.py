@@ -43,7 +43,7 @@ def failure_for(status, body="", headers=None):
 )
 def test_the_status_and_the_servers_words_sort_a_failure(status, body, scope, is_temporary):
     failure = failure_for(status, body)
-    assert (failure.reach, failure.temporary) == (scope, is_temporary)
+    assert (failure.scope, failure.temporary) == (scope, is_temporary)
 
 
 def test_a_server_may_forbid_a_retry():

@@ -79,7 +79,7 @@ def one_at_a_time():
 def test_the_strictest_limit_on_an_endpoint_holds():
     limiter = one_at_a_time()
     limiter.restrict(CallSettings(concurrency=8))
-    assert limiter.is_single_file
+    assert limiter.is_one_at_a_time
 
 
 def test_the_lowest_turn_goes_first():

@@ -15,3 +15,15 @@ def test_thinking_that_never_ends_leaves_no_answer():
 @pytest.mark.parametrize("reply", ["Yes", "1 < 2", "Write <think> and </think> around it."])
 def test_a_reply_with_no_thinking_is_all_answer(reply):
     assert split_reasoning(reply) == (reply, "")
+
+
+@pytest.mark.parametrize(
+    ("text", "rest"),
+    [
+        ("Hmm.</think>No", "No"),
+        ("<think>Cut off", ""),
+        ("Wrap it in <think> and </think>.", "Wrap it in <think> and </think>."),
+    ],
+)
+def test_only_leading_reasoning_is_split_off(text, rest):
+    assert split_reasoning(text)[0] == rest

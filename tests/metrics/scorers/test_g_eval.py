@@ -5,7 +5,7 @@ import pytest
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.spec.eval_spec import MetricSpec
 from evaldesk.metrics.registry import scorer_for
-from evaldesk.services.workspace.settings import clear_cached_verdicts
+from evaldesk.services.workspace.settings import clear_judge_cache
 from tests.metrics.scoring import rating
 from tests.support.app_server import chat_reply
 from tests.support.building import dataset_with, evaluate
@@ -36,7 +36,7 @@ def test_the_steps_are_derived_once_and_kept_past_the_cache(workspace, server):
         run = evaluate(workspace, dataset_id, metrics=metrics, judge=model_at(server), cache=False).run
         assert run.passed == 5
         assert run.scoring_calls == calls
-        clear_cached_verdicts(workspace)
+        clear_judge_cache(workspace)
     assert "1. some words" in prompt_of(server.requests[-1])
 
 

@@ -7,8 +7,8 @@ import pytest
 import trustme
 
 from evaldesk.domain.errors import Conflict, InvalidInput
-from evaldesk.domain.runs import RunStatus
-from evaldesk.presentation.wording import standing_text
+from evaldesk.domain.jobs import JobStatus
+from evaldesk.presentation.wording import early_ending_text
 from evaldesk.services.evaluation import result_receiver
 from evaldesk.services.evaluation.job_process import launch_resume, launch_run
 from evaldesk.services.results.comparisons import compare_runs
@@ -48,7 +48,7 @@ def agent(workspace, server):
     with made.client:
         yield made
     for run in list_runs(workspace):
-        request_end(workspace, run.id, RunStatus.CANCELLED)
+        request_end(workspace, run.id, JobStatus.CANCELLED)
 
 
 def latest(workspace):
@@ -202,8 +202,8 @@ def test_a_receiver_that_lacks_the_runs_key_still_removes_it(workspace, agent, t
     connection = agent.connection(headers={"Authorization": "Bearer ${AGENT_KEY}"})
     run_id = launch_run(workspace, echo_set(workspace, 2), spec_with(connection=connection))
     tickets = agent.tickets(2)
-    request_end(workspace, run_id, RunStatus.PAUSED)
-    wait_for(lambda: latest(workspace).status is RunStatus.PAUSED)
+    request_end(workspace, run_id, JobStatus.PAUSED)
+    wait_for(lambda: latest(workspace).status is JobStatus.PAUSED)
     assert latest(workspace).awaited == 2
     monkeypatch.delenv("AGENT_KEY")
     with result_receiver.receiver_host(workspace) as host:
@@ -218,7 +218,7 @@ def test_a_gateway_timeout_is_no_refusal(workspace, agent, server):
     launch_run(workspace, echo_set(workspace, 1), spec_with(connection=agent.connection()))
     wait_for(lambda: latest(workspace).awaited)
     assert agent.answer(agent.tickets(1)["q0"], "q0").status_code == 200
-    wait_for(lambda: latest(workspace).status is RunStatus.COMPLETED)
+    wait_for(lambda: latest(workspace).status is JobStatus.COMPLETED)
     assert (latest(workspace).passed, len(server.requests)) == (1, 1)
 
 
@@ -239,10 +239,10 @@ def test_a_result_for_a_stopped_run_is_kept_for_resuming(workspace, agent):
     with result_receiver.receiver_host(workspace):
         run_id = launch_run(workspace, echo_set(workspace, 1), spec_with(connection=agent.connection()))
         wait_for(lambda: latest(workspace).awaited)
-        request_end(workspace, run_id, RunStatus.CANCELLED)
+        request_end(workspace, run_id, JobStatus.CANCELLED)
         wait_for(lambda: not latest(workspace).is_active)
         assert agent.answer(agent.tickets(1)["q0"], "q0").status_code == 409
-        assert "1 more has its result" in standing_text(latest(workspace))
+        assert "1 more has its result" in early_ending_text(latest(workspace))
         launch_resume(workspace, run_id)
         wait_for(lambda: latest(workspace).passed == 1)
     assert agent.server.questions() == ["q0"]
@@ -256,7 +256,7 @@ def test_missing_results_need_not_be_waited_for(workspace, agent, cli, missing, 
         tickets = agent.tickets(2)
         agent.answer(tickets["q0"], "q0")
         wait_for(lambda: latest(workspace).passed == latest(workspace).awaited == 1)
-        request_end(workspace, run_id, RunStatus.PAUSED)
+        request_end(workspace, run_id, JobStatus.PAUSED)
         wait_for(lambda: not latest(workspace).is_active)
         agent.server.answer = lambda request: agent.answer(request.json["testCaseId"], request.json["input"]) and Raw()
         ended = cli.json("resume", "run", "--missing", missing)
@@ -285,7 +285,7 @@ def test_time_with_no_receiver_is_not_the_agents_latency(workspace, agent):
     tickets = agent.tickets(2)
     wait_for(lambda: latest(workspace).awaited == 2)
     agent.answer(tickets["q0"], "a")
-    request_end(workspace, run_id, RunStatus.PAUSED)
+    request_end(workspace, run_id, JobStatus.PAUSED)
     wait_for(lambda: not latest(workspace).is_active and not is_listening(workspace))
     launch_resume(workspace, run_id)
     agent.answer(tickets["q1"], "a")

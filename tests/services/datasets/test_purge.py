@@ -22,7 +22,7 @@ from evaldesk.services.datasets.transfer import copy_dataset
 from evaldesk.services.library.items import save_item
 from evaldesk.services.results.runs import list_runs
 from evaldesk.services.workspace import Workspace
-from evaldesk.services.workspace.settings import count_cached_verdicts
+from evaldesk.services.workspace.settings import count_cached_replies
 from evaldesk.store import purge as purge_store
 from evaldesk.store.revisions import CONTENT_COLUMNS
 from evaldesk.store.tables import metadata
@@ -132,7 +132,7 @@ def test_a_purge_reaches_a_teammates_run_on_the_dataset_and_spares_their_other_c
     with as_user(workspace) as other:
         evaluate(other, dataset_id, connection={"url": server.url}, **scoring)
         evaluate(other, dataset_with(other, [("q", "a", "b")], "Own"), **scoring)
-        assert count_cached_verdicts(other) == 2
+        assert count_cached_replies(other) == 2
         assert mask_and_purge(workspace, dataset_id).is_gone
-        assert count_cached_verdicts(other) == 1
+        assert count_cached_replies(other) == 1
         assert not workspace_holds(workspace, "inji")

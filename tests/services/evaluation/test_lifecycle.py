@@ -5,7 +5,7 @@ from urllib.parse import unquote
 import pytest
 
 from evaldesk.domain.errors import InvalidInput
-from evaldesk.domain.runs import RunStatus
+from evaldesk.domain.jobs import JobStatus
 from evaldesk.services.datasets import edits
 from evaldesk.services.datasets.erasure import delete_cases
 from evaldesk.services.evaluation.job_session import Observer
@@ -24,7 +24,7 @@ def test_cases_go_out_in_order_and_text_arrives_as_typed(workspace, server):
     dataset_id = dataset_with(workspace, [(question, question, "a stored output") for question in questions])
     report = evaluate(workspace, dataset_id, connection={"url": server.url}, concurrency=1)
     assert server.questions() == questions
-    assert (report.run.status, report.run.passed, report.metrics[0].mean) == (RunStatus.COMPLETED, 3, 1)
+    assert (report.run.status, report.run.passed, report.metrics[0].mean) == (JobStatus.COMPLETED, 3, 1)
 
 
 def test_one_bad_case_never_stops_the_others_or_counts_as_a_score(workspace, server):
@@ -75,7 +75,7 @@ def test_a_temporary_refusal_is_retried_after_the_wait_it_asks_for(workspace, se
 def test_a_dead_endpoint_pauses_the_run_which_resumes_on_its_own_snapshot(workspace):
     port, dataset_id = free_port(), echo_set(workspace, 30)
     run = evaluate(workspace, dataset_id, connection={"url": f"http://127.0.0.1:{port}", "retries": 0}).run
-    assert (run.status, run.done) == (RunStatus.PAUSED, 0)
+    assert (run.status, run.done) == (JobStatus.PAUSED, 0)
     assert f"Cannot reach http://127.0.0.1:{port}" in run.message
     edits.edit_case(workspace, dataset_id, cases_of(workspace, dataset_id)[0].id, {"input": "edited"})
     with AppServer(port) as server:
@@ -88,7 +88,7 @@ def test_a_dead_endpoint_pauses_the_run_which_resumes_on_its_own_snapshot(worksp
 def test_a_bad_key_or_spent_quota_pauses_the_run(workspace, server, refusal):
     server.answer = lambda request: refusal if len(server.requests) > 2 else {"output": request.json["input"]}
     run = evaluate(workspace, echo_set(workspace, 50), connection={"url": server.url}, concurrency=1).run
-    assert (run.status, run.passed, run.errored, len(server.requests)) == (RunStatus.PAUSED, 2, 0, 3)
+    assert (run.status, run.passed, run.errored, len(server.requests)) == (JobStatus.PAUSED, 2, 0, 3)
 
 
 def prompt_at(server, **variables):

@@ -6,9 +6,9 @@ from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text.tokens import sentences
 from evaldesk.metrics.base import OUTPUT
-from evaldesk.metrics.judging.judge import Judge
-from evaldesk.metrics.judging.labelling import Label, judge_each, share_of_good
-from evaldesk.metrics.judging.request import Material
+from evaldesk.metrics.judge.judge import Judge
+from evaldesk.metrics.judge.request import Material
+from evaldesk.metrics.judge_tasks.labelling import Label, judge_each, share_of_good
 
 _TASK = (
     "Check each sentence of the answer against the source alone. What you know yourself is no support. "

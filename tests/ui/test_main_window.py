@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, 
 
 from evaldesk.domain import i18n
 from evaldesk.environment import log_path
-from evaldesk.formats.document import Grid
+from evaldesk.formats.document import ReportTable
 from evaldesk.ui import system_libraries, theme
 from evaldesk.ui.crash import install_crash_handler
 from evaldesk.ui.palette import Palette
@@ -100,7 +100,7 @@ def test_the_palette_reaches_commands_datasets_and_runs(open_window, workspace):
 def test_a_tables_scroll_bars_come_to_rest_at_any_height(qtbot):
     table, flips = Table("Cases"), []
     qtbot.addWidget(table)
-    table.show_grid(Grid(["Question", "Score"], [["q", "1"]] * 3), (20, 6))
+    table.show_grid(ReportTable(["Question", "Score"], [["q", "1"]] * 3), (20, 6))
     table.show()
     table.horizontalHeader().sectionResized.connect(lambda *change: flips.append(change))
     for height in range(100, 170):

@@ -10,8 +10,8 @@ from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.domain.text.tokens import sentences
 from evaldesk.metrics.base import OUTPUT, Attempt
-from evaldesk.metrics.judging.judge import Judge, with_exchanges
-from evaldesk.metrics.judging.request import (
+from evaldesk.metrics.judge.judge import Judge, with_exchanges
+from evaldesk.metrics.judge.request import (
     TEXT_SCHEMA,
     JudgeRequest,
     Material,

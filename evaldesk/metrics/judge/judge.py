@@ -14,8 +14,8 @@ from evaldesk.clients.models.endings import Ending
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.spec.model_spec import ModelSpec, Sampling
-from evaldesk.metrics.judging.replies import cache_entry, parse_reply
-from evaldesk.metrics.judging.request import JudgeRequest, UnusableReply, messages_for
+from evaldesk.metrics.judge.replies import cache_entry, parse_reply
+from evaldesk.metrics.judge.request import JudgeRequest, UnusableReply, messages_for
 
 _DEFAULT_SAMPLING = {"temperature": 0, "max_tokens": 4096}
 _TRIES = 2
@@ -25,7 +25,7 @@ _TOKEN_LIMIT_GROWTH = 4
 _LONGEST_QUOTED_REPLY = 4000
 
 
-class VerdictCache(Protocol):
+class ReplyCache(Protocol):
     """Keeps usable replies, so that the same request is paid for once."""
 
     async def get(self, key: str) -> Mapping[str, Any] | None: ...
@@ -48,7 +48,7 @@ class Judge:
     """A chat model that answers requests in JSON, behind a cache."""
 
     def __init__(
-        self, spec: ModelSpec, calls: CallSession, cache: VerdictCache, language: str, *, reads_cache: bool
+        self, spec: ModelSpec, calls: CallSession, cache: ReplyCache, language: str, *, reads_cache: bool
     ) -> None:
         self._model = ChatModel(spec, calls, _DEFAULT_SAMPLING)
         self._calls = calls
@@ -101,7 +101,7 @@ class Judge:
             else:
                 self._cache.put(key, entry | {"cost": said.cost}, is_kept=request.is_kept)
                 return JudgeReply(value, problem=None, exchanges=exchanges, cached=False)
-            if said.lost_prompt:
+            if said.is_prompt_truncated:
                 # A second prompt would be longer still.
                 break
             if said.ending is Ending.CUT_OFF:
@@ -140,7 +140,7 @@ def _repair_messages(reply: str, problem: str) -> list[dict[str, str]]:
 def _require_whole(completion: Completion) -> None:
     if completion.ending is Ending.REFUSED:
         raise UnusableReply(tr("The judge refused to answer."))
-    if completion.ending is Ending.CUT_OFF and not completion.lost_prompt:
+    if completion.ending is Ending.CUT_OFF and not completion.is_prompt_truncated:
         raise UnusableReply(tr("The judge's reply was cut off at its token limit."))
     if completion.problem:
         raise UnusableReply(completion.problem)

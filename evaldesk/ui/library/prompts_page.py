@@ -5,9 +5,9 @@ from evaldesk.domain.i18n import tr
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.items.page import SavedItemsPage
+from evaldesk.ui.page import Destination, Offer
 from evaldesk.ui.prompts.editor import PromptEditor
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.page import Destination, Offer
 
 
 class PromptsPage(SavedItemsPage):

@@ -10,7 +10,7 @@ from evaldesk.domain.cells import map_text
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import follow
 from evaldesk.domain.text.normalization import one_line, storable
-from evaldesk.metrics.judging.request import NumberLogprobs, ParsedReply, UnusableReply
+from evaldesk.metrics.judge.request import NumberLogprobs, ParsedReply, UnusableReply
 
 # No scale reaches 1,000.
 MOST_DIGITS_OF_RATING = 3

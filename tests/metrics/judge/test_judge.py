@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evaldesk.services.workspace.settings import clear_cached_verdicts
+from evaldesk.services.workspace.settings import clear_judge_cache
 from tests.metrics.scoring import rating
 from tests.support.app_server import Raw, chat_reply
 from tests.support.judge import prompt_of, verdicts
@@ -87,5 +87,5 @@ def test_a_run_can_bypass_the_cache(judge):
 
 def test_a_cleared_cache_answers_nothing(judge, workspace):
     judge("task_completion", rating(10))
-    clear_cached_verdicts(workspace)
+    clear_judge_cache(workspace)
     assert judge("task_completion", rating(3)).value == 0.3

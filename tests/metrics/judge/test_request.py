@@ -1,4 +1,4 @@
-from evaldesk.metrics.judging.request import JudgeRequest, messages_for
+from evaldesk.metrics.judge.request import JudgeRequest, messages_for
 
 
 def material_in_prompt(answer):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from evaldesk.domain.i18n import later
 from evaldesk.domain.outcomes import Score
-from evaldesk.metrics.judging.judge import Judge
-from evaldesk.metrics.judging.labelling import NO_FIELD, Label, judge_each
-from evaldesk.metrics.judging.request import Material
+from evaldesk.metrics.judge.judge import Judge
+from evaldesk.metrics.judge.request import Material
+from evaldesk.metrics.judge_tasks.labelling import NO_FIELD, Label, judge_each
 
 _TASK = (
     "Each reference is a right answer to the question. Decide whether someone who reads the answer learns what one "

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from evaldesk.metrics.judging.labelling import Judgement, Label, read_judgement, score_from_judgements
+from evaldesk.metrics.judge_tasks.labelling import Judgement, Label, read_judgement, score_from_judgements
 from tests.support.app_server import chat_reply
 from tests.support.building import dataset_with, evaluate
 from tests.support.judge import model_at, prompt_of, verdicts

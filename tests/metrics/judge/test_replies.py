@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from evaldesk.metrics.judging.replies import cache_entry, parse_reply
-from evaldesk.metrics.judging.request import UnusableReply
+from evaldesk.metrics.judge.replies import cache_entry, parse_reply
+from evaldesk.metrics.judge.request import UnusableReply
 
 
 def fields_of(text):

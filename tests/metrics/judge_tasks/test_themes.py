@@ -3,8 +3,8 @@ import pytest
 from evaldesk.domain.cases import Content
 from evaldesk.domain.outcomes import Generation, Score, Verdict
 from evaldesk.domain.runs import RunCase
-from evaldesk.metrics.judging.request import ParsedReply, UnusableReply
-from evaldesk.metrics.judging.themes import ask_for_themes
+from evaldesk.metrics.judge.request import ParsedReply, UnusableReply
+from evaldesk.metrics.judge_tasks.themes import ask_for_themes
 
 
 def failed_case(case_id, output):

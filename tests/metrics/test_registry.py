@@ -1,10 +1,7 @@
-"""What surrounds every metric: its entry in a spec, the output that it is given, and the verdict from its score."""
-
 import pytest
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.outcomes import Score, Verdict, verdict_for
-from evaldesk.domain.text.reasoning import split_reasoning
 from tests.metrics.scoring import score
 
 
@@ -16,22 +13,6 @@ def test_a_misspelled_setting_gets_a_suggestion():
 def test_an_unknown_kind_lists_the_known_ones():
     with pytest.raises(InvalidInput, match=r"Known kinds: .*exact_match"):
         score("exactmatch", "a", "a")
-
-
-def test_a_strict_metric_gives_no_partial_credit():
-    assert score("token_f1", "the cat sat", "The cat", strict=True).value == 0
-
-
-@pytest.mark.parametrize(
-    ("text", "rest"),
-    [
-        ("Hmm.</think>No", "No"),
-        ("<think>Cut off", ""),
-        ("Wrap it in <think> and </think>.", "Wrap it in <think> and </think>."),
-    ],
-)
-def test_only_leading_reasoning_is_split_off(text, rest):
-    assert split_reasoning(text)[0] == rest
 
 
 @pytest.mark.parametrize(

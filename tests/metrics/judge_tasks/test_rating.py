@@ -1,7 +1,7 @@
 import pytest
 
-from evaldesk.metrics.judging.rating import ask_for_rating
-from evaldesk.metrics.judging.request import NumberLogprobs, ParsedReply
+from evaldesk.metrics.judge.request import NumberLogprobs, ParsedReply
+from evaldesk.metrics.judge_tasks.rating import ask_for_rating
 from tests.metrics.scoring import rating
 
 

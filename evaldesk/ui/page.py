@@ -68,7 +68,7 @@ class Page(QWidget):
         more.setMenu(self.commands.fill(QMenu(more), command_ids))
         return more
 
-    async def work[T](self, title: str, service: Callable[..., T], *arguments: Any, cases: int) -> T:
+    async def call_with_progress[T](self, title: str, service: Callable[..., T], *arguments: Any, cases: int) -> T:
         """Call a service with progress and Cancel. If it works on many `cases`, it gets a process of its own."""
         return await run_with_progress(self, self.backend, title, service, *arguments, large=cases > MANY_CASES)
 

@@ -7,8 +7,8 @@ from evaldesk.domain.cells import as_text
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Score
 from evaldesk.domain.text.normalization import one_line
-from evaldesk.metrics.judging.replies import MOST_DIGITS_OF_RATING
-from evaldesk.metrics.judging.request import (
+from evaldesk.metrics.judge.replies import MOST_DIGITS_OF_RATING
+from evaldesk.metrics.judge.request import (
     TEXT_SCHEMA,
     JudgeRequest,
     Material,

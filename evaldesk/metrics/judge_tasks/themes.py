@@ -8,7 +8,7 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.key_paths import follow
 from evaldesk.domain.runs import RunCase
 from evaldesk.domain.text.normalization import one_line
-from evaldesk.metrics.judging.request import (
+from evaldesk.metrics.judge.request import (
     TEXT_SCHEMA,
     JudgeRequest,
     ParsedReply,

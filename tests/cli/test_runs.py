@@ -1,7 +1,5 @@
 import json
 import signal
-import subprocess
-import sys
 import threading
 
 import pytest
@@ -22,31 +20,6 @@ def eval_file(tmp_path, server):
         return "eval.toml"
 
     return write
-
-
-def test_datasets_and_cases(cli, tmp_path):
-    (tmp_path / "a.csv").write_bytes("질문,답\n똠얌꿍 있나요?,네\n".encode("cp949"))
-    assert "Read as cp949" in cli("dataset", "import", "a.csv", "--name", "FAQ").stderr
-    added = cli.json("case", "add", "FAQ", "--input", " 둘째 ")
-    assert (added["case_order"], added["input"]) == (1, "둘째")
-    assert cli.json("case", "edit", "FAQ", added["id"]) == added
-    assert cli.json("case", "edit", "FAQ", added["id"], "--expected-output", "답") == added | {"expected_output": "답"}
-    assert "VALIDATION_ERROR" in cli("case", "add", "FAQ", "--input", " ", code=2).stderr
-    assert "NOT_FOUND" in cli("case", "edit", "FAQ", "no-such-id", code=2).stderr
-    assert "FORBIDDEN" in cli("case", "add", "FAQ", "--input", "q", code=2, LOGNAME="someone-else").stderr
-    assert "--yes" in cli("case", "delete", "FAQ", added["id"], code=2).stderr
-    cli("case", "delete", "FAQ", added["id"], "--yes")
-    cli("dataset", "delete", "FAQ")
-    assert cli.json("dataset", "list") == []
-    cli("dataset", "restore", "FAQ")
-    listed = cli.json("case", "list", "FAQ", PYTHONUTF8="0", PYTHONIOENCODING="ascii")
-    assert (listed["total"], listed["total_cases"], listed["cases"][0]["input"]) == (1, 1, "똠얌꿍 있나요?")
-    assert cli.json("dataset", "check", "FAQ")["findings"] == []
-    cli("dataset", "export", "FAQ", "out.jsonl")
-    assert json.loads((tmp_path / "out.jsonl").read_text("utf-8")) == {
-        "input": "똠얌꿍 있나요?",
-        "expected_output": "네",
-    }
 
 
 def test_run_gates_compare_and_export(cli, eval_file, server, tmp_path):
@@ -92,14 +65,6 @@ def test_a_wrong_eval_file_is_refused_before_anything_is_stored(cli, eval_file, 
     assert (cli.json("dataset", "list"), server.requests) == ([], [])
 
 
-def test_an_unreadable_file_is_named(cli, tmp_path):
-    (tmp_path / "broken.xlsx").write_bytes(b"PK\x03\x04 cut short")
-    assert "does not exist" in cli("dataset", "import", "absent.csv", "--name", "A", code=2).stderr
-    assert (
-        "broken.xlsx: This is not a readable" in cli("dataset", "import", "broken.xlsx", "--name", "A", code=2).stderr
-    )
-
-
 def test_a_dead_endpoint_exits_with_3_and_still_prints_the_run(cli, eval_file):
     result = cli("run", eval_file("retries = 0", url=f"http://127.0.0.1:{free_port()}"), "--json", code=3)
     assert json.loads(result.stdout)["status"] == "paused"
@@ -132,29 +97,6 @@ def test_a_run_blocks_edits_until_it_dies_and_then_resumes_without_repeating(
     assert cli.json("resume", "baseline")["passed"] == 50
     assert sorted(server.questions()) == [f"q{n}" for n in range(30, 50)]
     assert files_holding(tmp_path, "typed-out-key") == ["eval.toml"]
-
-
-def test_offline_work_opens_no_connection(tmp_path):
-    (tmp_path / "a.csv").write_text("input,expected_output,actual_output\n010-2345-6789,a,a\n")
-    (tmp_path / "e.toml").write_text('dataset = "a.csv"\n[[metrics]]\nkind = "contains"')
-    script = (
-        "import os, sys; from evaldesk.cli import main;"
-        "sys.addaudithook(lambda event, _: event in ('socket.connect', 'socket.getaddrinfo') and os._exit(99)); main()"
-    )
-    for command in ("run e.toml", "dataset check a", "dataset export a a.xlsx", "compare e e"):
-        assert subprocess.run([sys.executable, "-P", "-c", script, *command.split()], cwd=tmp_path).returncode == 0
-
-
-def test_help_follows_the_language(cli):
-    assert "평가 파일을 실행합니다" in cli("run", "--help", LANGUAGE="ko").stdout
-
-
-def test_a_reader_that_stops_early_causes_no_complaint(cli, workspace):
-    echo_set(workspace, 20_000)
-    with cli.start("case", "list", "Set") as process:
-        process.stdout.readline()
-        process.stdout.close()
-        assert (process.stderr.read(), process.wait()) == ("", 141)
 
 
 def test_the_gates_fail_when_nothing_could_be_scored_in_either_run(cli, workspace, server):

@@ -1,0 +1,1 @@
+"""What metrics ask of the judge: to label items, to rate an output, or to name themes."""
