@@ -33,7 +33,8 @@ _HEADER_WORDS = {
     "metadata": "additionalmetadata metadata 메타데이터",
     "reference_form": "referenceform",
 }
-_HEADERS_OF_FIELD = {field: words.split() for field, words in _HEADER_WORDS.items()}
+# A field with no words of its own is known by its key.
+_HEADERS_OF_FIELD = {field: _HEADER_WORDS.get(field, field.replace("_", "")).split() for field in CASE_FIELDS}
 _FIELD_OF_HEADER = {header: field for field, headers in _HEADERS_OF_FIELD.items() for header in headers}
 # These hold the reference answer. If another column does, they hold the app's output, as in Ragas.
 _ANSWER_HEADERS = ("answer", "answers", "a", "답변", "답", "답안", "답변내용", "대답", "상담사답변", "상담원답변")

@@ -6,6 +6,7 @@ import pytest
 
 from evaldesk.clients.http.rate_limiter import RateLimiter
 from evaldesk.domain.spec.sections import CallSettings
+from evaldesk.presentation.setup_wording import spec_changes_text
 from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import run_eval_file, start_run
 from evaldesk.services.evaluation.spec_changes import changes_since_start
@@ -149,4 +150,7 @@ def test_the_resume_notice_names_removed_settings_and_changed_metrics(workspace,
     run_id = run_eval_file(workspace, path, Observer())
     assert changes_since_start(workspace, run_id) == []
     path.write_text(text.replace("requests_per_minute = 600", "") + "ignore_case = false")
-    assert changes_since_start(workspace, run_id) == ["AI connection: Requests per minute", "Metrics: contains"]
+    assert changes_since_start(workspace, run_id) == ["connection.requests_per_minute", "metrics.contains"]
+    assert "AI connection: Requests per minute, Metrics: contains" in spec_changes_text(
+        changes_since_start(workspace, run_id)
+    )
