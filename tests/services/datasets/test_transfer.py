@@ -53,7 +53,7 @@ def test_offline_work_goes_out_and_comes_back(workspace, laptop, server):
     assert pairs_of(workspace, dataset_id) == [("q", "online"), ("s", "offline"), ("new", "")]
     assert list_datasets(workspace)[0].total_cases == 3
     result = compare_runs(workspace, first.id, list_runs(workspace)[0].id).result
-    assert (result.matched, len(result.changes)) == (2, 5)
+    assert (result.matched, result.row_count) == (2, 5)
     again = copy_dataset(laptop, copy_id, workspace.database.address)
     assert (again.new_cases, again.edited_cases, again.new_runs) == (0, 0, 0)
 
