@@ -81,7 +81,8 @@ async def curate(meter, window, folder, count):
     dataset_id = window.here.subject
     window.go(Destination("datasets"))
     async with meter.timing("Open the dataset"):
-        page.dataset_id = 0
+        # As if another dataset had been open, so that nothing is kept.
+        page._open_dataset.id = 0
         window.go(Destination("dataset", dataset_id))
         await until(lambda: window.page is page and page.table.rows.keys and page.table.rows.row_at(0))
     async with meter.timing("Scroll"):

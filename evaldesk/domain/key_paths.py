@@ -1,26 +1,11 @@
 """A place within a JSON value: `choices.0.message.content`, or the same steps as a list."""
 
 from collections.abc import Sequence
-from typing import Annotated, Any
-
-from pydantic import AfterValidator
-
-from evaldesk.domain.i18n import tr
+from typing import Any
 
 ABSENT: Any = object()
 """A default for `follow` that tells a missing key from a JSON null."""
 type Steps = Sequence[str | int]
-
-
-def _checked(path: Any) -> Any:
-    # Not `isinstance`, to which True is an int.
-    is_list_of_steps = isinstance(path, list) and all(type(step) in (str, int) for step in path)
-    if is_list_of_steps or isinstance(path, str | None):
-        return path
-    raise ValueError(tr("This must be a key path, such as “choices.0.message.content”."))
-
-
-KeyPath = Annotated[Any, AfterValidator(_checked)]
 
 
 def steps_of(path: str | Steps) -> Steps:

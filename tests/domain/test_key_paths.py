@@ -1,7 +1,8 @@
 import pytest
 from pydantic import TypeAdapter, ValidationError
 
-from evaldesk.domain.key_paths import ABSENT, KeyPath, follow, spelled, steps_of
+from evaldesk.domain.key_paths import ABSENT, follow, spelled, steps_of
+from evaldesk.domain.spec.connection_spec import KeyPath
 
 REPLY = {"choices": [{"text": "a", "note": None}, {"text": "b"}], "1": "one"}
 

@@ -3,11 +3,10 @@
 import json
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from evaldesk.domain.case_fields import FIELD_LABELS
 from evaldesk.domain.i18n import later, tr
-from evaldesk.domain.key_paths import KeyPath
 from evaldesk.domain.spec.payloads import (
     CASE_ID,
     DEFAULT_PAYLOAD,
@@ -44,6 +43,17 @@ class AuthSpec(Section):
             if name not in _OPTIONAL_AUTH_FIELDS and not getattr(self, name):
                 raise ValueError(tr("This kind of authentication needs “{field}”.", field=name))
         return self
+
+
+def _key_path(path: Any) -> Any:
+    # Not `isinstance`, to which True is an int.
+    is_list_of_steps = isinstance(path, list) and all(type(step) in (str, int) for step in path)
+    if is_list_of_steps or isinstance(path, str | None):
+        return path
+    raise ValueError(tr("This must be a key path, such as “choices.0.message.content”."))
+
+
+KeyPath = Annotated[Any, AfterValidator(_key_path)]
 
 
 def _payload(value: Any) -> Any:

@@ -10,7 +10,6 @@ from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import NotFound
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.progress import Progress, ignore_progress, with_progress
-from evaldesk.formats import export
 from evaldesk.formats.clipboard import range_to_text
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.access import readable_dataset, require_not_workspace
@@ -108,6 +107,9 @@ def export_cases(
     progress: Progress = ignore_progress,
 ) -> int:
     """Export the chosen cases, or all of them, to a file. Returns how many were written."""
+    # Only now, since the first window should not wait for the file formats.
+    from evaldesk.formats import export
+
     require_not_workspace(workspace, path)
     with workspace.database.reading() as connection:
         dataset = readable_dataset(connection, dataset_id)

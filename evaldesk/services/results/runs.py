@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, NotFound
@@ -11,7 +11,6 @@ from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
 from evaldesk.domain.jobs import Job, JobStatus
 from evaldesk.domain.runs import ResultFilter, Run, RunCase
-from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.domain.text.normalization import MAX_NAME_LENGTH, checked_name, composed
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.access import live_jobs, require_creator
@@ -23,6 +22,9 @@ from evaldesk.store import items as item_store
 from evaldesk.store import results as result_store
 from evaldesk.store import runs as run_store
 from evaldesk.store.database import Connection
+
+if TYPE_CHECKING:
+    from evaldesk.domain.spec.eval_spec import EvalSpec
 
 SHORT_ID_LENGTH = 8
 
