@@ -92,7 +92,7 @@ def specs_on(connection: Connection, dataset_id: int) -> Iterator[EvalSpec]:
 
 
 def _parsed(stored: Mapping[str, Any]) -> EvalSpec:
-    # Only now, since listing runs should not wait for pydantic to load.
+    # Only now, since listing runs should not wait for the spec to load.
     from evaldesk.domain.spec.eval_spec import parse_spec
 
     return parse_spec(stored, is_stored=True)
