@@ -152,7 +152,7 @@ def test_an_export_is_written_through_a_link(workspace, folder):
 def test_a_killed_export_leaves_no_case_text(tmp_path):
     script = (
         "import os, pathlib, sys; from evaldesk.formats.table_export import write_table\n"
-        "def rows():\n yield from [['secret words']] * 5000; os.kill(os.getpid(), 9)\n"
+        "def rows():\n yield from [['secret words']] * 50_000; os.kill(os.getpid(), 9)\n"
         "write_table(pathlib.Path(sys.argv[1]), ['input'], rows)"
     )
     assert subprocess.run([sys.executable, "-P", "-c", script, tmp_path / "out.csv"]).returncode == -signal.SIGKILL
