@@ -61,14 +61,16 @@ def test_a_dataset_edited_since_its_import_is_not_taken_for_the_file(cli, eval_f
 )
 def test_a_wrong_eval_file_is_refused_before_anything_is_stored(cli, eval_file, server, body, message):
     error = cli("run", eval_file(body), code=2).stderr
-    assert error.startswith("VALIDATION_ERROR") and message in error
+    assert error.startswith("VALIDATION_ERROR")
+    assert message in error
     assert (cli.json("dataset", "list"), server.requests) == ([], [])
 
 
 def test_a_dead_endpoint_exits_with_3_and_still_prints_the_run(cli, eval_file):
     result = cli("run", eval_file("retries = 0", url=f"http://127.0.0.1:{free_port()}"), "--json", code=3)
     assert json.loads(result.stdout)["status"] == "paused"
-    assert "Cannot reach" in result.stderr and "evaldesk resume" in result.stderr
+    assert "Cannot reach" in result.stderr
+    assert "evaldesk resume" in result.stderr
     cli("compare", "baseline", "baseline", "--fail-on-regression", code=1)
 
 

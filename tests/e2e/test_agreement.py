@@ -23,4 +23,5 @@ def test_auto_agrees_with_the_labels(workspace, file, read, least_decided, least
         for answer, case in zip(answers, scored(workspace, answers), strict=True)
         if case.verdict is not Verdict.UNSURE
     ]
-    assert len(decided) >= least_decided * len(answers) and sum(decided) >= least_right * len(decided)
+    assert len(decided) >= least_decided * len(answers)
+    assert sum(decided) >= least_right * len(decided)

@@ -15,7 +15,8 @@ def test_the_demo_evaluates_both_bots_for_real_and_opens_the_comparison(open_win
         assert run.passed <= right <= run.passed + run.unsure
         assert (run.scored_by, 0 < run.unsure < 5) == (["answer_match"], True)
     assert comparison.result.conclusion == "better"
-    assert comparison.result.pass_to_fail and comparison.result.fail_to_pass
+    assert comparison.result.pass_to_fail
+    assert comparison.result.fail_to_pass
 
 
 def test_the_demos_bots_can_be_evaluated_again(open_window):

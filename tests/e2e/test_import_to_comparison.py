@@ -79,7 +79,8 @@ def test_import_edit_evaluate_stop_read_and_compare(analyst, server, tmp_path):
     analyst.wait(lambda: analyst.column(run.cases.table, "#") == ["1", "2", "3"])
     analyst.cell(run.cases.table, 1, 2)
     analyst.wait(lambda: "2 더하기 1은?" in run.cases.detail.text())
-    assert "모르겠습니다" in run.cases.detail.text() and "holds no number" in run.cases.detail.text()
+    assert "모르겠습니다" in run.cases.detail.text()
+    assert "holds no number" in run.cases.detail.text()
 
     start_run(analyst, "Evaluate Again", f"{server.url}/b", "B")
     analyst.wait(lambda: run.report and run.report.run.status == "completed")

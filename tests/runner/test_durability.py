@@ -57,7 +57,9 @@ def test_kills_at_random_moments_lose_and_duplicate_nothing(workspace, server, c
                 time.sleep(chance.uniform(0, 0.5))
                 process.kill()
         asked = Counter(request.json["input"] for request in server.requests if request.path == "/app")
-        assert saved <= saved_outputs(workspace) and not saved & set(asked) and set(asked.values()) <= {1}
+        assert saved <= saved_outputs(workspace)
+        assert not saved & set(asked)
+        assert set(asked.values()) <= {1}
         (run,) = list_runs(workspace)
         assert run.done == len(result_ids(workspace, run.id, ResultFilter(verdict=Verdict.PASSED)))
     report = run_report(workspace, run.id)
@@ -99,7 +101,9 @@ def test_a_full_disk_ends_the_run_with_the_cause_and_resume_finishes_it(workspac
     command = [sys.executable, "-P", "-m", "evaldesk", "--workspace", workspace.database.path, "run", "e.toml"]
     ended = subprocess.run(command, cwd=tmp_path, preexec_fn=limit_files, capture_output=True, text=True)
     (run,) = list_runs(workspace)
-    assert ended.returncode == 3 and "cannot be used" in ended.stderr and 0 < run.done < 300
+    assert ended.returncode == 3
+    assert "cannot be used" in ended.stderr
+    assert 0 < run.done < 300
     server.requests.clear()
     # An output may have been saved before its score, and is not asked for again.
     with workspace.database.reading() as connection:

@@ -294,13 +294,15 @@ def test_loading_and_failing(inspector, workspace, monkeypatch):
     for place in (("dataset", dataset_id), ("run", run.id)):
         page = inspector.open(*place)
         inspector.see(f"loading-{place[0]}")
-    assert page.loading.isVisible() and not page.tabs.isVisible()
+    assert page.loading.isVisible()
+    assert not page.tabs.isVisible()
     outcome.set_result(StorageError("The disk failed."))
     inspector.wait(page.failed.isVisible)
     inspector.see("failed-run")
     inspector.open("dataset", dataset_id)
     inspector.see("failed-dataset")
-    assert inspector.page.failed.isVisible() and inspector.page.failed.text.text() == "The disk failed."
+    assert inspector.page.failed.isVisible()
+    assert inspector.page.failed.text.text() == "The disk failed."
     inspector.open("run", run.id)
     inspector.wait(page.failed.isVisible)
     monkeypatch.setattr(inspector.window.backend, "call", call)

@@ -42,7 +42,8 @@ def test_enter_presses_the_button_in_focus(analyst):
     dialog = analyst.dialog(DatasetDialog)
     analyst.type(dialog.name, "Unwanted")
     analyst.key(dialog.cancel, Key.Key_Return)
-    assert dialog.isHidden() and dialog.saved is None
+    assert dialog.isHidden()
+    assert dialog.saved is None
 
 
 def test_a_text_field_leaves_the_windows_shortcuts_alone(analyst, run):
@@ -53,7 +54,8 @@ def test_a_text_field_leaves_the_windows_shortcuts_alone(analyst, run):
     QApplication.sendEvent(box, claim)
     analyst.key(box, Key.Key_K, CTRL)
     analyst.dialog(Palette).reject()
-    assert not claim.isAccepted() and box.text() == "q0"
+    assert not claim.isAccepted()
+    assert box.text() == "q0"
 
 
 def test_the_palette_reaches_the_pages_own_controls_and_says_why_a_command_is_off(analyst, run):
@@ -67,7 +69,8 @@ def test_the_palette_reaches_the_pages_own_controls_and_says_why_a_command_is_of
     analyst.wait(page.tabs.isVisible)
     palette = typed("retry")
     analyst.key(palette.search, Key.Key_Return)
-    assert palette.isVisible() and palette.chosen.obstacle == "No case erred."
+    assert palette.isVisible()
+    assert palette.chosen.obstacle == "No case erred."
     palette.reject()
     analyst.key(typed("review").search, Key.Key_Return)
     analyst.wait(page.review.isVisible)
@@ -91,7 +94,8 @@ def test_the_next_window_has_the_same_page_tab_and_columns(open_window, run, qtb
     second = open_window()
     second.wait(lambda: second.window.here.page == "run" and second.page.cases.table.rows.keys)
     table = second.page.cases.table
-    assert table.isVisible() and table.columnWidth(2) == width + 60
+    assert table.isVisible()
+    assert table.columnWidth(2) == width + 60
     table.widths.reset.trigger()
     assert table.columnWidth(2) == width
 

@@ -63,7 +63,8 @@ def test_an_unexpected_exception_gives_a_dialog_and_a_log(analyst, qt_loop, monk
     analyst.press("Start Empty")
     dialog = analyst.dialog(Question)
     qt_loop.set_exception_handler(None)
-    assert "ZeroDivisionError" in dialog.text.text() and str(log_path()) in dialog.text.text()
+    assert "ZeroDivisionError" in dialog.text.text()
+    assert str(log_path()) in dialog.text.text()
     assert "Traceback" in log_path().read_text()
     analyst.press("OK", dialog)
 
@@ -108,7 +109,8 @@ def test_a_tables_scroll_bars_come_to_rest_at_any_height(qtbot):
         for _ in range(4):
             flips.clear()
             QApplication.processEvents()
-        assert not flips and not table.horizontalScrollBar().isVisible()
+        assert not flips
+        assert not table.horizontalScrollBar().isVisible()
 
 
 def test_two_windows_share_a_workspace(open_window, workspace):
@@ -129,4 +131,5 @@ def test_a_workspace_that_cannot_be_opened_says_why_and_the_window_stays(analyst
     analyst.press("Open", dialog)
     analyst.wait(lambda: "the file is damaged" in dialog.notice.text())
     dialog.reject()
-    assert analyst.window.isVisible() and (tmp_path / "damaged.evaldesk").read_bytes() == b"x" * 5000
+    assert analyst.window.isVisible()
+    assert (tmp_path / "damaged.evaldesk").read_bytes() == b"x" * 5000

@@ -51,7 +51,8 @@ def test_opening_a_team_workspace(analyst, postgres, tmp_path):
     analyst.type(dialog.password, PASSWORD)
     analyst.press("Open", dialog)
     analyst.wait(analyst.window.isHidden)
-    assert analyst.window.next_workspace.user == "analyst" and files_holding(tmp_path, PASSWORD[:9]) == []
+    assert analyst.window.next_workspace.user == "analyst"
+    assert files_holding(tmp_path, PASSWORD[:9]) == []
     analyst.window.next_workspace.close()
 
 
@@ -70,7 +71,8 @@ def test_a_teammates_connection_asks_for_its_secret_and_for_consent(analyst, wor
     analyst.type(dialog.secret, "my-own-key")
     analyst.press("Continue", dialog)
     question = analyst.dialog(Question)
-    assert "LANGUAGE would be sent to" in question.text.text() and server.requests == []
+    assert "LANGUAGE would be sent to" in question.text.text()
+    assert server.requests == []
     analyst.press("Allow", question)
     analyst.wait(editor.ping.outcome.text)
     assert (server.requests[0].headers["X-Api-Key"], server.requests[0].headers["X-Note"]) == ("my-own-key", "en")

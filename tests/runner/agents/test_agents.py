@@ -229,7 +229,8 @@ def test_a_refused_post_is_named_while_waiting_and_in_the_error(workspace, agent
     )
     assert agent.post(agent.tickets(1)["q0"], key="mistyped", json={"actualOutput": "q0"}).status_code == 401
     wait_for(lambda: "refused: HTTP 401" in latest(workspace).message)
-    assert latest(workspace).awaited == 1 and latest(workspace).seconds_left is None
+    assert latest(workspace).awaited == 1
+    assert latest(workspace).seconds_left is None
     wait_for(lambda: latest(workspace).status == "completed")
     assert "refused: HTTP 401" in results_of(workspace, run_id)[0].generation.error
 

@@ -78,7 +78,8 @@ def test_a_prompt_and_its_model_are_made_without_leaving_the_wizard(analyst, wiz
     analyst.press("Next", wizard)
     analyst.wait(lambda: "“style” is not mapped" in wizard.notice.text())
     analyst.choose(choice.variables.boxes["style"], "tone")
-    assert "q0 010-2345-6789 dry" in choice.preview.text() and server.requests == []
+    assert "q0 010-2345-6789 dry" in choice.preview.text()
+    assert server.requests == []
     start(analyst, wizard)
     shows_pass_rate(analyst, "80.0%")
     assert {request.headers["Authorization"] for request in server.requests} == {"Bearer typed-in-key"}
@@ -159,7 +160,8 @@ def test_an_agent_on_another_host_stops_the_wizard(analyst, wizard, workspace):
     question = analyst.dialog(Question)
     assert question.confirm.text() == "Listen on That Network"
     analyst.press("Cancel", question)
-    assert wizard.source.isVisible() and result_receiver.receiver_settings(workspace).host == "127.0.0.1"
+    assert wizard.source.isVisible()
+    assert result_receiver.receiver_settings(workspace).host == "127.0.0.1"
 
 
 @pytest.mark.parametrize(
@@ -190,6 +192,7 @@ def test_evaluate_again_starts_from_the_run_in_view(analyst, workspace, server):
     analyst.press("Evaluate Again")
     wizard = analyst.dialog(Wizard)
     assert [(metric["kind"], metric["threshold"]) for metric in wizard.metrics.choices()["metrics"]] == [("chrf", 0.25)]
-    assert wizard.source.choices["connection"].isChecked() and wizard.source.connection.item.name == "App"
+    assert wizard.source.choices["connection"].isChecked()
+    assert wizard.source.connection.item.name == "App"
     assert wizard.review.repeats.value() == 2
     analyst.click(wizard.cancel)
