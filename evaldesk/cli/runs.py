@@ -16,7 +16,7 @@ from evaldesk.cli.options import AsJson, Location, RunName, Trust, open_workspac
 from evaldesk.cli.output import note, plain, print_json, print_table, say
 from evaldesk.domain.errors import Disconnected, InvalidInput
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.jobs import Job, JobStatus, SpendingCap
+from evaldesk.domain.jobs import Job, JobStatus, PauseCause, SpendingCap
 from evaldesk.domain.runs import MissingResults, Run
 from evaldesk.presentation.job_wording import spend_text
 from evaldesk.presentation.wording import mean_text, pass_rate_text
@@ -77,18 +77,25 @@ def resume(
 ) -> None:
     from evaldesk.domain.spec.eval_spec import CapSpec
     from evaldesk.domain.spec.sections import parse
+    from evaldesk.presentation.job_wording import cap_text
     from evaldesk.presentation.setup_wording import spec_changes_text
     from evaldesk.services.evaluation.lifecycle import cap_on_resuming, resume_run
     from evaldesk.services.evaluation.spec_changes import changes_since_start
     from evaldesk.services.results.runs import find_run
 
     workspace = open_workspace(context, location, trust)
-    run_id = find_run(workspace, name).id
+    job = find_run(workspace, name).job
+    run_id = job.id
     if changes := changes_since_start(workspace, run_id):
         note(spec_changes_text(changes))
     given = parse(CapSpec, {"calls": cap_calls, "cost": cap_cost}, by_title=True)
     kept = SpendingCap() if no_cap else cap_on_resuming(workspace, run_id)
+    if given.calls and job.pause_cause is PauseCause.COST_UNKNOWN:
+        # The pause advised a cap on calls in place of the one on cost.
+        kept = SpendingCap()
     cap = SpendingCap(given.calls or kept.calls, given.cost or kept.cost)
+    if cap != job.cap:
+        note(cap_text(cap) or tr("The run has no spending cap now."))
     with _watching() as observer:
         resume_run(workspace, run_id, observer, retry_errors=retry_errors, missing=missing, cap=cap)
     _conclude(workspace, run_id, min_pass_rate, as_json)

@@ -1,8 +1,7 @@
 """The fields of a case, in one table. Storage, files, search, pairing, purging and the editor all follow it.
 
 To add a field, give it a row here, an attribute at the same position of `cases.Content`, its headers in
-`formats/mapping.py`, and a migration that adds its column to `revisions`. If it has `defines_case`, see that
-`pairing.identity_of` stays the same for cases that leave it empty, since stored labels are keyed on that.
+`formats/mapping.py`, and a migration that adds its column to `revisions`.
 """
 
 from enum import Enum, auto

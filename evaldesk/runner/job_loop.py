@@ -16,6 +16,7 @@ from evaldesk.domain.text.normalization import storable
 from evaldesk.runner.job_recorder import JobRecorder, Unsaved
 
 COMMIT_SECONDS = 0.1
+_LONGEST_FINISHING_SECONDS = 60
 
 
 class Work(ABC):
@@ -46,6 +47,7 @@ class JobLoop:
         self._calls = calls
         self._on_saved = on_saved
         self._requested_status: JobStatus | None = None
+        self._is_hurried = False
         self._failed_commit: Exception | None = None
         self._committing = asyncio.Lock()
         self._last_yield = time.monotonic()
@@ -54,7 +56,8 @@ class JobLoop:
         calls.budget.start_from(recorder.job.cap, recorder.job.spend)
 
     def pause(self) -> None:
-        """Pause at the next commit. It is safe to call from a signal handler."""
+        """Pause at the next commit, and if asked again, wait for no call. It is safe to call from a signal handler."""
+        self._is_hurried = self._requested_status is not None
         self._requested_status = JobStatus.PAUSED
 
     async def run(self) -> JobEnding:
@@ -67,6 +70,8 @@ class JobLoop:
                 await asyncio.wait([work], timeout=due - time.monotonic())
                 await self._commit()
             was_cut_short = not work.done()
+            if was_cut_short and self._requested_status is JobStatus.PAUSED and self._calls.budget.cap.cost is not None:
+                await self._finish_calls(work)
         finally:
             work.cancel()
             watch.cancel()
@@ -98,6 +103,15 @@ class JobLoop:
     async def in_thread[T](self, function: Callable[..., T], *arguments: Any) -> T:
         """Call something that uses the database, in order with the commits."""
         return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
+
+    async def _finish_calls(self, work: asyncio.Task[None]) -> None:
+        """Wait for the calls under way. A dropped call is paid for, but its cost would never count toward the cap."""
+        budget = self._calls.budget
+        budget.close()
+        deadline = time.monotonic() + _LONGEST_FINISHING_SECONDS
+        while budget.has_calls_under_way and not self._is_hurried and time.monotonic() < deadline:
+            await asyncio.wait([work], timeout=COMMIT_SECONDS)
+            await self._commit()
 
     async def _commit(self) -> None:
         async with self._committing:

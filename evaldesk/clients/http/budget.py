@@ -35,12 +35,21 @@ class Budget:
         self._under_way: Counter[Purpose] = Counter()
         self._highest_cost: dict[Purpose, float] = {}
         self._lacks_a_cost = False
+        self._is_closed = False
         self._call_ended = asyncio.Event()
 
     def start_from(self, cap: SpendingCap, spent: Spend) -> None:
         """Take up a job that has spent this much already."""
         self.cap = cap
         self._spent = Spend(spent.calls, spent.cost)
+
+    @property
+    def has_calls_under_way(self) -> bool:
+        return self._under_way.total() > 0
+
+    def close(self) -> None:
+        """Let no further call start. Those that ask wait until they are cancelled."""
+        self._is_closed = True
 
     async def admit(self, purpose: Purpose) -> None:
         """Count a call that is about to be sent, or raise `CapStop`. Follow it with `release`."""
@@ -54,7 +63,11 @@ class Budget:
                 )
                 raise CapStop(text, PauseCause.COST_UNKNOWN)
         if self.cap.is_reached_by(self._spent):
-            raise CapStop(tr("The spending cap is reached."), PauseCause.CAP_REACHED)
+            is_on_calls = self.cap.calls is not None and self._spent.calls >= self.cap.calls
+            text = tr("The cap on calls is reached.") if is_on_calls else tr("The cap on cost is reached.")
+            raise CapStop(text, PauseCause.CAP_REACHED)
+        if self._is_closed:
+            await asyncio.Event().wait()
         self._spent.calls += 1
         self._unsaved.calls += 1
         self._under_way[purpose] += 1

@@ -152,12 +152,15 @@ def cap_on_resuming(workspace: Workspace, run_id: int) -> SpendingCap:
     if not eval_path or not frozen.spending_cap:
         return cap
     try:
-        in_file = spec_from_file(workspace, Path(eval_path), dataset=frozen.dataset).cap
+        in_file = spec_from_file(workspace, Path(eval_path), dataset=frozen.dataset)
     except EvaldeskError:
         return cap
+    # A re-scored run keeps the eval file of its outputs, whose cap is another run's.
+    if in_file.name != frozen.name:
+        return cap
     return SpendingCap(
-        calls=_edited_limit(cap.calls, frozen.cap.calls, in_file.calls),
-        cost=_edited_limit(cap.cost, frozen.cap.cost, in_file.cost),
+        calls=_edited_limit(cap.calls, frozen.cap.calls, in_file.cap.calls),
+        cost=_edited_limit(cap.cost, frozen.cap.cost, in_file.cap.cost),
     )
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
@@ -29,6 +29,7 @@ class CapFields(QWidget):
         super().__init__()
         self.form = Form(self, CapSpec)
         self.setLayout(shared_row(*(self.form.part(key, placeholder=tr("No cap")) for key in CapSpec.model_fields)))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.form.set_values(limits)
         # On the way to 0.5 comes 0, which is no cap to plan with.
         self._pause_in_typing = QTimer(self, interval=_PAUSE_MILLISECONDS, singleShot=True)

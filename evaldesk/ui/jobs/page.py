@@ -55,7 +55,7 @@ class JobsPage(Page):
         columns = [
             Column(tr("Name"), 16, grows=True),
             Column(tr("Kind"), 10),
-            Column(tr("Status"), 10, is_badge=True),
+            Column(tr("Status"), 13, is_badge=True),
             Column(tr("Progress"), 24, grows=True),
             Column(tr("Calls"), 12, alignment=RIGHT),
             Column(tr("Cost"), 14, alignment=RIGHT),

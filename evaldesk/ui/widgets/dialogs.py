@@ -109,6 +109,10 @@ class Dialog(QDialog):
 
     def show_error(self, error: EvaldeskError) -> None:
         self.notice.say(str(error), "bad")
+        # Qt does not grow a window for wrapped text, and would squeeze the fields instead.
+        if layout := self.layout():
+            layout.activate()
+            self.resize(self.width(), max(self.height(), layout.minimumHeightForWidth(self.width())))
 
 
 class Question(Dialog):

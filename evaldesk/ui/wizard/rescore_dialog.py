@@ -17,11 +17,12 @@ from evaldesk.services.evaluation.specs import resolve_spec
 from evaldesk.services.results.runs import rescored_name, stored_spec
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.items.consent import obtain_consent
+from evaldesk.ui.jobs.cap_fields import CapFields
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog, Question, accepted
-from evaldesk.ui.widgets.layouts import captioned, fit_on_screen
+from evaldesk.ui.widgets.layouts import captioned, fit_on_screen, shared_row
 from evaldesk.ui.wizard.metrics_step import MetricsStep, scoring_choices
 
 
@@ -40,7 +41,9 @@ class RescoreDialog(Dialog):
         self.intro = label(
             tr("The same outputs are scored again as a new run. The app is not called."), "muted", wrap=True
         )
-        self.arrange(self.intro, captioned(tr("Run name"), self.name), self.metrics, beside_buttons=[self.cache])
+        self.cap = CapFields(run.job.cap._asdict())
+        name_and_cap = shared_row(captioned(tr("Run name"), self.name), self.cap)
+        self.arrange(self.intro, name_and_cap, self.metrics, beside_buttons=[self.cache])
         fit_on_screen(self, 820, 640)
 
     @task
@@ -51,6 +54,8 @@ class RescoreDialog(Dialog):
             "dataset": "-",
             "cache": self.cache.isChecked(),
         }
+        if cap := self.cap.cap().model_dump(exclude_none=True):
+            written["spending_cap"] = cap
         with self.working():
             spec = await self._backend.call(resolve_spec, written)
             spec = spec.model_copy(update={"collection": self.metrics.title()})

@@ -8,6 +8,7 @@ from evaldesk.domain.jobs import JobStatus, PauseCause, SpendingCap
 from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.lifecycle import resume_run
 from evaldesk.services.results.runs import find_run
+from evaldesk.services.workspace.jobs import request_end
 from tests.support.app_server import Raw
 from tests.support.building import echo_set, evaluate
 from tests.support.judge import approving, model_at
@@ -97,3 +98,16 @@ def test_the_summary_of_failures_is_left_out_at_the_cap(workspace, server):
     server.answer = lambda request: {"output": "wrong"}
     run = capped(workspace, server, cases=5, judge=model_at(server), spending_cap={"calls": 5})
     assert (run.status, run.failed, len(server.requests)) == (JobStatus.COMPLETED, 5, 5)
+
+
+def test_a_pause_under_a_cap_on_cost_drops_no_call(workspace, server):
+    def answer(request):
+        if len(server.requests) == 3:
+            request_end(workspace, find_run(workspace, "Capped").id, JobStatus.PAUSED)
+        time.sleep(0.5)
+        return {"output": request.json["input"], "cost": 0.25}
+
+    server.answer = answer
+    run = capped(workspace, server, name="Capped", connection={"cost": "cost"}, concurrency=2, spending_cap={"cost": 5})
+    assert (run.status, run.job.pause_cause) == (JobStatus.PAUSED, None)
+    assert (len(server.requests), run.done, run.job.spend.cost) == (3, 3, 0.75)
