@@ -61,9 +61,11 @@ class JobsPage(Page):
             Column(tr("Cost"), 14, alignment=RIGHT),
             Column(tr("Note"), 22, grows=True),
         ]
+        was_empty = not self.table.rows.keys
         self.table.rows.show_rows(columns, {job.id: self._row(job) for job in jobs})
         self._views.setCurrentWidget(self.table if jobs else self.empty)
-        if jobs and self.table.current_key() is None:
+        # When the chosen job leaves the list, a second press of Pause must not reach another.
+        if jobs and was_empty:
             self.table.select_position(0)
         self.offers_changed.emit()
 

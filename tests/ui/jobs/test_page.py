@@ -36,6 +36,7 @@ def test_the_status_bar_leads_to_every_job_and_one_can_be_paused_there(analyst, 
     analyst.press("Pause")
     analyst.wait(lambda: analyst.column(table, "Name") == ["A"])
     assert [run.status for run in list_runs(workspace)] == [JobStatus.PAUSED, JobStatus.RUNNING]
+    assert "pause" not in analyst.page.offers()
 
 
 def test_a_cap_from_the_wizard_pauses_the_run_until_it_is_raised(analyst, workspace, server):
