@@ -53,10 +53,12 @@ class SpendingCap(NamedTuple):
     calls: int | None = None
     cost: float | None = None
 
+    def are_calls_spent_by(self, spend: Spend) -> bool:
+        return self.calls is not None and spend.calls >= self.calls
+
     def is_reached_by(self, spend: Spend) -> bool:
-        are_calls_spent = self.calls is not None and spend.calls >= self.calls
         is_money_spent = self.cost is not None and spend.cost >= self.cost
-        return are_calls_spent or is_money_spent
+        return self.are_calls_spent_by(spend) or is_money_spent
 
 
 @dataclass(slots=True)

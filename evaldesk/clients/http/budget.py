@@ -54,7 +54,7 @@ class Budget:
     async def admit(self, purpose: Purpose) -> None:
         """Count a call that is about to be sent, or raise `CapStop`. Follow it with `release`."""
         if self.cap.cost is not None:
-            while self._under_way.total() and self._spent.cost + self._cost_under_way() >= self.cap.cost:
+            while self.has_calls_under_way and self._spent.cost + self._cost_under_way() >= self.cap.cost:
                 await self._call_ended.wait()
             if self._lacks_a_cost:
                 text = tr(
@@ -63,7 +63,7 @@ class Budget:
                 )
                 raise CapStop(text, PauseCause.COST_UNKNOWN)
         if self.cap.is_reached_by(self._spent):
-            is_on_calls = self.cap.calls is not None and self._spent.calls >= self.cap.calls
+            is_on_calls = self.cap.are_calls_spent_by(self._spent)
             text = tr("The cap on calls is reached.") if is_on_calls else tr("The cap on cost is reached.")
             raise CapStop(text, PauseCause.CAP_REACHED)
         if self._is_closed:

@@ -40,6 +40,11 @@ class CapFields(QWidget):
         """Raises `InvalidInput`, which names the field."""
         return parse(CapSpec, self.form.values(), by_title=True)
 
+    def choices(self) -> dict[str, Any]:
+        """The cap as an eval file has it. Empty if both fields are blank."""
+        limits = self.cap().model_dump(exclude_none=True)
+        return {"spending_cap": limits} if limits else {}
+
 
 class RaiseCapDialog(Dialog):
     """Asks for the cap under which a paused job goes on."""

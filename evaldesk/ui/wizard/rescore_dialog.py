@@ -54,8 +54,7 @@ class RescoreDialog(Dialog):
             "dataset": "-",
             "cache": self.cache.isChecked(),
         }
-        if cap := self.cap.cap().model_dump(exclude_none=True):
-            written["spending_cap"] = cap
+        written |= self.cap.choices()
         with self.working():
             spec = await self._backend.call(resolve_spec, written)
             spec = spec.model_copy(update={"collection": self.metrics.title()})

@@ -113,9 +113,7 @@ class ReviewStep(QWidget):
             values["repeats"] = self.repeats.value()
         if cases:
             values["cases"] = cases
-        if cap := self.cap.cap().model_dump(exclude_none=True):
-            values["spending_cap"] = cap
-        return values
+        return values | self.cap.choices()
 
     def present(self, spec: EvalSpec, plan: Plan, dry_run: DryRun | None) -> None:
         count = case_count(plan.cases) + (f" × {spec.repeats}" if spec.repeats > 1 else "")
