@@ -29,6 +29,7 @@ from evaldesk.services.workspace.jobs import request_end
 from evaldesk.ui import theme
 from evaldesk.ui.application import preload, translate_qt
 from evaldesk.ui.items.editor import ItemDialog
+from evaldesk.ui.jobs.cap_fields import RaiseCapDialog
 from evaldesk.ui.widgets.dialogs import Dialog
 from evaldesk.ui.wizard.wizard import Wizard
 from tests.support.app_server import Raw, chat_reply
@@ -308,4 +309,23 @@ def test_loading_and_failing(inspector, workspace, monkeypatch):
     monkeypatch.setattr(inspector.window.backend, "call", call)
     inspector.click(page.failed.buttons[0])
     inspector.wait(page.tabs.isVisible)
+    assert not inspector.faults, "\n".join(inspector.faults)
+
+
+def test_a_job_that_its_spending_cap_holds(inspector, workspace, server):
+    server.answer = lambda request: {"output": "영업일 기준 3일 안에 배송됩니다.", "cost": 0.0125}
+    app = {"url": server.url, "cost": "cost"}
+    cap = {"calls": 12, "cost": 1.5}
+    run = evaluate(workspace, add_sample_dataset(workspace), name=LONG_NAME, connection=app, spending_cap=cap).run
+    jobs = inspector.open("jobs")
+    inspector.wait(lambda: jobs.table.current_key() == run.id)
+    inspector.see("jobs")
+    inspector.open("run", run.id)
+    inspector.see("run-at-cap")
+    inspector.command("resume")
+    dialog = inspector.dialog(RaiseCapDialog)
+    inspector.click(dialog.confirm)
+    inspector.wait(dialog.notice.isVisible)
+    inspector.see_dialog("raise-cap", kind=RaiseCapDialog)
+    inspector.see_dialog("rescore-with-cap", "rescore")
     assert not inspector.faults, "\n".join(inspector.faults)
