@@ -138,3 +138,10 @@ class Analyst:
         page = self.open("dataset", dataset_id)
         self.wait(lambda: page.editor.case or not page.dataset.total_cases)
         return page
+
+
+def shows(analyst, questions):
+    """Wait until the open dataset lists questions that begin with these words."""
+    analyst.wait(
+        lambda: [(text or "").split(" ")[0] for text in analyst.column(analyst.page.table, "Question")] == questions
+    )

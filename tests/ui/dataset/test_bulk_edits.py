@@ -1,32 +1,14 @@
 import json
 
-import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
 from evaldesk.ui.dataset.bulk_dialogs import DeleteDialog, ReplaceDialog
 from tests.support.building import (
-    dataset_with,
     evaluate,
     pairs_of,
 )
-from tests.support.window import CTRL, SHIFT
-
-
-@pytest.fixture
-def dataset_id(workspace):
-    return dataset_with(workspace, [("banana", "1", "1"), ("<b>apple</b>", "2"), ("cherry 010-2345-6789", "3")])
-
-
-@pytest.fixture
-def page(analyst, dataset_id):
-    return analyst.open_dataset(dataset_id)
-
-
-def shows(analyst, questions):
-    analyst.wait(
-        lambda: [(text or "").split(" ")[0] for text in analyst.column(analyst.page.table, "Question")] == questions
-    )
+from tests.support.window import CTRL, SHIFT, shows
 
 
 def test_a_range_is_copied_as_a_spreadsheet_would(analyst, page):

@@ -15,11 +15,6 @@ def dataset_id(workspace):
     return dataset_with(workspace, [("first", "a\r\nb\u00a0c"), ("second", "b"), ("third", "")])
 
 
-@pytest.fixture
-def page(analyst, dataset_id):
-    return analyst.open_dataset(dataset_id)
-
-
 def test_rewording_the_question_asks_whether_the_reference_still_fits(analyst, page):
     analyst.type(page.editor.fields["input"].box, " reworded ")
     assert "Does the reference answer still fit?" in page.editor.hint.text()

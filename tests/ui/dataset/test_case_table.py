@@ -13,11 +13,6 @@ def dataset_id(workspace):
     return dataset_with(workspace, [("first", "a\r\nb\u00a0c"), ("second", "b"), ("third", "")])
 
 
-@pytest.fixture
-def page(analyst, dataset_id):
-    return analyst.open_dataset(dataset_id)
-
-
 def test_hangul_typed_on_a_selected_cell_replaces_it(analyst, page, workspace, dataset_id):
     analyst.cell(page.table, 1, 2)
     analyst.compose(page.table, pending="배")

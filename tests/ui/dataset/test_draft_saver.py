@@ -20,11 +20,6 @@ def dataset_id(workspace):
     return dataset_with(workspace, [("first", "a\r\nb\u00a0c"), ("second", "b"), ("third", "")])
 
 
-@pytest.fixture
-def page(analyst, dataset_id):
-    return analyst.open_dataset(dataset_id)
-
-
 def test_leaving_a_case_saves_only_the_edited_field(analyst, page, workspace, dataset_id):
     analyst.type(page.editor.fields["input"].box, " reworded ")
     analyst.cell(page.table, 1, 1)

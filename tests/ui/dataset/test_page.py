@@ -1,4 +1,3 @@
-import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QGuiApplication
 
@@ -10,23 +9,7 @@ from tests.support.building import (
     dataset_with,
     workspace_holds,
 )
-from tests.support.window import CTRL
-
-
-@pytest.fixture
-def dataset_id(workspace):
-    return dataset_with(workspace, [("banana", "1", "1"), ("<b>apple</b>", "2"), ("cherry 010-2345-6789", "3")])
-
-
-@pytest.fixture
-def page(analyst, dataset_id):
-    return analyst.open_dataset(dataset_id)
-
-
-def shows(analyst, questions):
-    analyst.wait(
-        lambda: [(text or "").split(" ")[0] for text in analyst.column(analyst.page.table, "Question")] == questions
-    )
+from tests.support.window import CTRL, shows
 
 
 def test_a_click_on_a_heading_sorts_the_cases_until_the_next_click(analyst, page, qtmodeltester):

@@ -1,22 +1,10 @@
-import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
 from evaldesk.ui.importing.dialog import ImportDialog
 from tests.support.building import (
-    dataset_with,
     pairs_of,
 )
-
-
-@pytest.fixture
-def dataset_id(workspace):
-    return dataset_with(workspace, [("banana", "1", "1"), ("<b>apple</b>", "2"), ("cherry 010-2345-6789", "3")])
-
-
-@pytest.fixture
-def page(analyst, dataset_id):
-    return analyst.open_dataset(dataset_id)
 
 
 def drop(analyst, path):
