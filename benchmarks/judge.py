@@ -8,8 +8,8 @@ from evaldesk.analysis.calibration import Agreement
 from evaldesk.analysis.statistics import wilson_interval
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter
+from evaldesk.services.evaluation.eval_files import run_eval_file
 from evaldesk.services.evaluation.job_session import Observer
-from evaldesk.services.evaluation.lifecycle import run_eval_file
 from evaldesk.services.results.reports import run_report
 from evaldesk.services.results.runs import load_in_full, result_ids
 from evaldesk.services.workspace import Workspace

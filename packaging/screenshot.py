@@ -1,4 +1,4 @@
-"""Takes the README's screenshot: the demo, run for real, at its comparison."""
+"""Takes the README's screenshot: the demo, run for real, at its leaderboard."""
 
 import asyncio
 import os
@@ -11,10 +11,10 @@ from evaldesk.demo.server import serving_bots
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui.application import start_qt
 from evaldesk.ui.backend import Backend
+from evaldesk.ui.experiment.page import ExperimentPage
 from evaldesk.ui.main_window import MainWindow
-from evaldesk.ui.run.page import RunPage
 
-TARGET = Path(__file__).resolve().parents[1] / "docs" / "comparison.png"
+TARGET = Path(__file__).resolve().parents[1] / "docs" / "leaderboard.png"
 
 
 async def capture(folder: Path, bot_url: str) -> None:
@@ -22,9 +22,9 @@ async def capture(folder: Path, bot_url: str) -> None:
     window.resize(1360, 820)
     window.show()
     async with asyncio.timeout(60):
-        while not (isinstance(page := window.page, RunPage) and page.compare.comparison):  # noqa: ASYNC110
+        while not (isinstance(page := window.page, ExperimentPage) and page.ranking):  # noqa: ASYNC110
             await asyncio.sleep(0.1)
-    # The rows and panes load after the verdict.
+    # The table and the chart are drawn after the ranking.
     await asyncio.sleep(1)
     window.grab().save(str(TARGET))
     await window.backend.close()

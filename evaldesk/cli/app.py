@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from evaldesk import __version__
-from evaldesk.cli import cases, datasets, results, runs, window, workspaces
+from evaldesk.cli import cases, comparing, datasets, results, runs, window, workspaces
 from evaldesk.domain.i18n import tr
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -14,6 +14,7 @@ app.add_typer(cases.app, name="case")
 app.add_typer(workspaces.app, name="workspace")
 app.add_typer(runs.app)
 app.add_typer(results.app)
+app.add_typer(comparing.app)
 app.command(help=tr("Receive async agents' results until Ctrl-C."))(workspaces.serve)
 app.command(help=tr("Open the window on a sample workspace."))(window.demo)
 

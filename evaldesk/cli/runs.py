@@ -1,33 +1,25 @@
 """`evaldesk run`, `resume` and `rescore`."""
 
-import sys
-import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from evaldesk.cli import GATE_FAILED, INCOMPLETE
-from evaldesk.cli.datasets import describe_import
 from evaldesk.cli.options import AsJson, Location, RunName, Trust, open_workspace
-from evaldesk.cli.output import note, plain, print_json, print_table, say
+from evaldesk.cli.output import note, print_json, print_table, say
+from evaldesk.cli.watching import note_how_to_resume, watching
 from evaldesk.domain.errors import Disconnected, InvalidInput
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.jobs import Job, JobStatus, PauseCause, SpendingCap
+from evaldesk.domain.jobs import JobKind, JobStatus, PauseCause, SpendingCap
 from evaldesk.domain.runs import MissingResults, Run
-from evaldesk.presentation.job_wording import spend_text
 from evaldesk.presentation.wording import mean_text, pass_rate_text
 
 if TYPE_CHECKING:
-    from evaldesk.services.evaluation.job_session import Observer
     from evaldesk.services.results.reports import RunReport
     from evaldesk.services.workspace import Workspace
 
 app = typer.Typer()
-_QUIET_SECONDS = 30
 
 
 def _checked_rate(rate: float | None) -> float | None:
@@ -47,16 +39,23 @@ def run(
     eval_file: Path,
     min_pass_rate: MinPassRate = None,
     no_cache: Annotated[bool, typer.Option("--no-cache", help=tr("Ask the judge again for every verdict."))] = False,
+    add_to: Annotated[
+        str | None, typer.Option(metavar="EXPERIMENT", help=tr("Add the file's new variants to this experiment."))
+    ] = None,
     trust: Trust = False,
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
-    from evaldesk.services.evaluation.lifecycle import run_eval_file
+    from evaldesk.services.evaluation.eval_files import add_from_eval_file, run_eval_file
+    from evaldesk.services.results.experiments import find_experiment
 
     workspace = open_workspace(context, location, trust)
-    with _watching() as observer:
-        run_id = run_eval_file(workspace, eval_file, observer, use_cache=not no_cache)
-    _conclude(workspace, run_id, min_pass_rate, as_json)
+    with watching() as observer:
+        if add_to:
+            job_id = add_from_eval_file(workspace, find_experiment(workspace, add_to).id, eval_file, observer)
+        else:
+            job_id = run_eval_file(workspace, eval_file, observer, use_cache=not no_cache)
+    _conclude(workspace, job_id, min_pass_rate, as_json)
 
 
 @app.command(help=tr("Evaluate the cases that a run has not finished."))
@@ -79,26 +78,28 @@ def resume(
     from evaldesk.domain.spec.sections import parse
     from evaldesk.presentation.job_wording import cap_text
     from evaldesk.presentation.setup_wording import spec_changes_text
-    from evaldesk.services.evaluation.lifecycle import cap_on_resuming, resume_run
-    from evaldesk.services.evaluation.spec_changes import changes_since_start
-    from evaldesk.services.results.runs import find_run
+    from evaldesk.services.evaluation.caps import cap_on_resuming
+    from evaldesk.services.evaluation.resumption import edits_since_start, resume_job
+    from evaldesk.services.results.runs import find_job
+    from evaldesk.services.workspace.jobs import get_job
 
     workspace = open_workspace(context, location, trust)
-    job = find_run(workspace, name).job
-    run_id = job.id
-    if changes := changes_since_start(workspace, run_id):
+    named = find_job(workspace, name)
+    # A variant goes on within its experiment, and under that one's cap.
+    job = get_job(workspace, named.parent_id or named.id)
+    if changes := edits_since_start(workspace, named.id):
         note(spec_changes_text(changes))
     given = parse(CapSpec, {"calls": cap_calls, "cost": cap_cost}, by_title=True)
-    kept = SpendingCap() if no_cap else cap_on_resuming(workspace, run_id)
+    kept = SpendingCap() if no_cap else cap_on_resuming(workspace, job.id)
     if given.calls and job.pause_cause is PauseCause.COST_UNKNOWN:
         # The pause advised a cap on calls in place of the one on cost.
         kept = SpendingCap()
     cap = SpendingCap(given.calls or kept.calls, given.cost or kept.cost)
     if cap != job.cap:
         note(cap_text(cap) or tr("The run has no spending cap now."))
-    with _watching() as observer:
-        resume_run(workspace, run_id, observer, retry_errors=retry_errors, missing=missing, cap=cap)
-    _conclude(workspace, run_id, min_pass_rate, as_json)
+    with watching() as observer:
+        resume_job(workspace, named.id, observer, retry_errors=retry_errors, missing=missing, cap=cap)
+    _conclude(workspace, job.id, min_pass_rate, as_json)
 
 
 @app.command(help=tr("Score a run's outputs as a new run: by an eval file, like another run, or as it was scored."))
@@ -112,78 +113,60 @@ def rescore(
     as_json: AsJson = False,
     location: Location = None,
 ) -> None:
+    from evaldesk.services.evaluation.experiments import rescore_experiment
     from evaldesk.services.evaluation.lifecycle import rescore_run, scoring_of_run
     from evaldesk.services.evaluation.specs import spec_from_file
-    from evaldesk.services.results.runs import find_run, rescored_name
+    from evaldesk.services.results.experiments import get_experiment
+    from evaldesk.services.results.runs import find_job, find_run, rescored_name
     from evaldesk.services.workspace.consent import require_consent
 
     if eval_file and like:
         raise InvalidInput(tr("Give either an eval file or --like, not both."))
     workspace = open_workspace(context, location, trust)
-    source = find_run(workspace, name)
+    source = find_job(workspace, name)
+    is_experiment = source.kind is JobKind.EXPERIMENT
     if eval_file:
-        scoring = spec_from_file(workspace, eval_file, dataset=source.dataset_name)
+        scoring = spec_from_file(workspace, eval_file, dataset="-")
     else:
-        scoring = scoring_of_run(workspace, find_run(workspace, like or name).id, rescored_name(source))
+        own_id = get_experiment(workspace, source.id).run_ids[0] if is_experiment else source.id
+        scoring = scoring_of_run(workspace, find_run(workspace, like).id if like else own_id, rescored_name(source))
         require_consent(workspace, scoring.calling_sections(), is_stored=True)
-    with _watching() as observer:
-        run_id = rescore_run(workspace, source.id, scoring, observer)
-    _conclude(workspace, run_id, min_pass_rate, as_json)
+    with watching() as observer:
+        job_id = (rescore_experiment if is_experiment else rescore_run)(workspace, source.id, scoring, observer)
+    _conclude(workspace, job_id, min_pass_rate, as_json)
 
 
-@contextmanager
-def _watching() -> Iterator[Observer]:
-    """Shows a progress bar when a person is looking."""
-    from evaldesk.services.evaluation.job_session import Observer
-
-    if not sys.stderr.isatty():
-        last_told = -inf
-
-        def saved(count: int, reason: str) -> None:
-            nonlocal last_told
-            if reason and time.monotonic() - last_told > _QUIET_SECONDS:
-                last_told = time.monotonic()
-                note(reason)
-
-        yield Observer(imported=describe_import, saved=saved, told=note)
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
-    columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False)
-    bar = Progress(*columns, console=Console(stderr=True), transient=True)
-    task = bar.add_task("")
-    with ExitStack() as stack:
-
-        def started(job: Job) -> None:
-            stack.enter_context(bar).reset(task, total=job.total, completed=job.done)
-
-        yield Observer(
-            describe_import,
-            started,
-            lambda count, reason: bar.update(task, advance=count, description=plain(reason)),
-            note,
-        )
-
-
-def _conclude(workspace: Workspace, run_id: int, min_pass_rate: float | None, as_json: bool) -> None:
-    """Prints how a run ended, and exits with the code for that."""
-    from evaldesk.services.results.reports import report_record, run_report
+def _conclude(workspace: Workspace, job_id: int, min_pass_rate: float | None, as_json: bool) -> None:
+    """Prints how a job ended, and exits with the code for that."""
+    from evaldesk.cli.rankings import conclude_experiment, conclude_pairwise
+    from evaldesk.services.workspace.jobs import get_job
 
     try:
-        report = run_report(workspace, run_id)
+        match get_job(workspace, job_id).kind:
+            case JobKind.RUN:
+                _conclude_run(workspace, job_id, min_pass_rate, as_json)
+            case JobKind.EXPERIMENT:
+                conclude_experiment(workspace, job_id, min_pass_rate, as_json)
+            case JobKind.PAIRWISE:
+                conclude_pairwise(workspace, job_id, as_json)
     except Disconnected as error:
         note(str(error))
         if as_json:
             print_json({"status": JobStatus.INTERRUPTED, "message": str(error)})
         raise typer.Exit(INCOMPLETE) from None
+
+
+def _conclude_run(workspace: Workspace, run_id: int, min_pass_rate: float | None, as_json: bool) -> None:
+    from evaldesk.services.results.reports import report_record, run_report
+
+    report = run_report(workspace, run_id)
     if as_json:
         print_json(report_record(report))
     else:
         _print_figures(report)
     _note_problems(report)
     if report.run.status is not JobStatus.COMPLETED:
-        _note_how_to_resume(report.run)
+        note_how_to_resume(report.run.job)
         raise typer.Exit(INCOMPLETE)
     if min_pass_rate is not None and report.run.pass_rate < min_pass_rate:
         _note_low_pass_rate(report.run, min_pass_rate)
@@ -230,21 +213,6 @@ def _note_problems(report: RunReport) -> None:
         note(outdated_text(report.outdated_metrics))
     if report.run.message:
         note(report.run.message)
-
-
-def _note_how_to_resume(ended: Run) -> None:
-    from evaldesk.services.results.runs import SHORT_ID_LENGTH
-
-    note(
-        tr(
-            "The run did not complete: {done:,} of {total:,} cases are saved. Continue with: evaldesk resume {id}",
-            done=ended.done,
-            total=ended.total,
-            id=ended.uuid[:SHORT_ID_LENGTH],
-        )
-    )
-    if ended.job.is_held_by_cap:
-        note(spend_text(ended.job) + " " + tr("Add --cap-calls, --cap-cost or --no-cap to that command."))
 
 
 def _note_low_pass_rate(ended: Run, min_pass_rate: float) -> None:

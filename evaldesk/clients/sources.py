@@ -20,14 +20,17 @@ def open_source(spec: EvalSpec, calls: CallSession) -> Source:
         from evaldesk.clients.connections.source import ConnectionSource
 
         return ConnectionSource(spec.connection, calls)
-    return PromptSource(spec.prompt, calls) if spec.prompt else StoredSource()
+    return PromptSource(spec.prompt, calls) if spec.prompt else StoredSource(spec.stored_field)
 
 
 class StoredSource:
-    """Gives the output that the case holds."""
+    """Gives the output that the case holds in a field."""
+
+    def __init__(self, key: str) -> None:
+        self._key = key
 
     async def generate(self, content: Content) -> Generation:
-        return Generation(content.actual_output or None)
+        return Generation(content.field(self._key) or None)
 
 
 class PromptSource:

@@ -1,4 +1,4 @@
-"""Two versions of a bot that answers with the help article nearest to the question."""
+"""Three versions of a bot that answers with the help article nearest to the question."""
 
 import re
 import tomllib
@@ -43,8 +43,10 @@ class KeywordBot:
 class FragmentBot:
     """Compares pieces of words with the articles' titles, weighted by how rare they are (TF-IDF)."""
 
-    def __init__(self, articles: list[Article]) -> None:
-        pieces = [self._pieces(article.title) for article in articles]
+    def __init__(self, articles: list[Article], *, reads_answers: bool = False) -> None:
+        """With `reads_answers`, it goes by the whole of each article."""
+        texts = [f"{article.title} {article.answer}" if reads_answers else article.title for article in articles]
+        pieces = [self._pieces(text) for text in texts]
         spread = Counter(piece for counts in pieces for piece in counts)
         self._rarity = {piece: log(len(articles) / count) for piece, count in spread.items()}
         self._index = [(self._vector(counts), article.answer) for counts, article in zip(pieces, articles, strict=True)]

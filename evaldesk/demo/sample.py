@@ -1,4 +1,4 @@
-"""The demo's dataset and its two evaluations."""
+"""The demo's dataset and its experiment."""
 
 from evaldesk.demo.faq_bot import load_articles
 from evaldesk.domain.cases import make_content
@@ -31,17 +31,18 @@ def add_sample_dataset(workspace: Workspace) -> int:
     return dataset_id
 
 
-def add_sample_bots(workspace: Workspace, bot_url: str) -> list[EvalSpec]:
-    """Save the two bots as AI connections. Returns an evaluation of each."""
-    specs = []
-    for version, name in (("v1", tr("v1 whole words")), ("v2", tr("v2 word pieces"))):
-        bot = save_item(workspace, ItemKind.CONNECTION, name, {"url": f"{bot_url}/{version}"})
-        written = {
-            "name": name,
-            "dataset": tr("Bike share FAQ"),
-            "concurrency": 4,
-            "connection": bot.uuid,
-            "collection": "auto",
-        }
-        specs.append(resolve_spec(workspace, written))
-    return specs
+def add_sample_bots(workspace: Workspace, bot_url: str) -> EvalSpec:
+    """Save the three bots as AI connections. Returns an experiment that tries each."""
+    names = {"v1": tr("v1 whole words"), "v2": tr("v2 word pieces"), "v3": tr("v3 pieces of whole articles")}
+    bots = [
+        save_item(workspace, ItemKind.CONNECTION, name, {"url": f"{bot_url}/{version}"})
+        for version, name in names.items()
+    ]
+    written = {
+        "name": tr("Which bot should we ship?"),
+        "dataset": tr("Bike share FAQ"),
+        "concurrency": 4,
+        "variants": [{"connection": bot.uuid} for bot in bots],
+        "collection": "auto",
+    }
+    return resolve_spec(workspace, written)

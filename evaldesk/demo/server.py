@@ -1,4 +1,4 @@
-"""Serves the sample bots on loopback: POST {"input": …} to /v1 or /v2."""
+"""Serves the sample bots on loopback: POST {"input": …} to /v1, /v2 or /v3."""
 
 import json
 import threading
@@ -28,7 +28,7 @@ class _Handler(BaseHTTPRequestHandler):
             reply = {"output": self.server.bots[self.path](str(question))}
         except LookupError, TypeError, ValueError:
             status = HTTPStatus.BAD_REQUEST
-            reply = {"error": 'POST {"input": "a question"} to /v1 or /v2'}
+            reply = {"error": 'POST {"input": "a question"} to /v1, /v2 or /v3'}
         body = json.dumps(reply).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
@@ -45,7 +45,11 @@ def serving_bots() -> Iterator[str]:
     """Yields the server's URL."""
     articles = load_articles()
     with _Server(("127.0.0.1", 0), _Handler) as server:
-        server.bots = {"/v1": KeywordBot(articles).answer, "/v2": FragmentBot(articles).answer}
+        server.bots = {
+            "/v1": KeywordBot(articles).answer,
+            "/v2": FragmentBot(articles).answer,
+            "/v3": FragmentBot(articles, reads_answers=True).answer,
+        }
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}"

@@ -9,9 +9,15 @@ from evaldesk.domain.i18n import later
 
 class JobKind(StrEnum):
     RUN = "run"
+    EXPERIMENT = "experiment"
+    PAIRWISE = "pairwise"
 
 
-KIND_TITLES = {JobKind.RUN: later("Evaluation")}
+KIND_TITLES = {
+    JobKind.RUN: later("Evaluation"),
+    JobKind.EXPERIMENT: later("Experiment"),
+    JobKind.PAIRWISE: later("Pairwise judging"),
+}
 
 
 class JobStatus(StrEnum):
@@ -23,6 +29,8 @@ class JobStatus(StrEnum):
     COMPLETED = "completed"
     FAILED = "failed"
     CANCELLED = "cancelled"
+    DROPPED = "dropped"
+    """Its experiment ended it early, as a clear loser."""
 
 
 ACTIVE_STATUSES = (JobStatus.PENDING, JobStatus.RUNNING)
@@ -104,6 +112,10 @@ class Job:
     active_seconds: float
     spend: Spend
     cap: SpendingCap
+    parent_id: int | None
+    """The experiment whose process carries it out, under that one's cap."""
+    lock_name: str
+    """Its UUID, or its parent's."""
 
     @property
     def is_active(self) -> bool:

@@ -48,11 +48,12 @@ def write_eval_file(path: Path, spec: EvalSpec) -> list[str]:
 
     data = spec.model_dump(exclude_none=True, exclude_defaults=True, exclude={"collection", "auto", "language"})
     variable_of_secret: dict[str, str] = {}
-    for name in CALLING_SECTIONS:
-        if name in data:
-            section = {key: value for key, value in data[name].items() if key not in _SAVED_ITEM_KEYS}
-            section = _with_secrets_as_variables(section, f"{name.upper()}_SECRET", variable_of_secret)
-            data[name] = _with_json_as_text(section)
+    for holder in (*data.get("variants", ()), data):
+        for name in CALLING_SECTIONS:
+            if name in holder:
+                section = {key: value for key, value in holder[name].items() if key not in _SAVED_ITEM_KEYS}
+                section = _with_secrets_as_variables(section, f"{name.upper()}_SECRET", variable_of_secret)
+                holder[name] = _with_json_as_text(section)
     data["metrics"] = [_with_json_as_text(metric) for metric in data["metrics"]]
 
     # A multi-line TOML string would not keep a carriage return.

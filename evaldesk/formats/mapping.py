@@ -73,8 +73,11 @@ def is_known_header(header: str) -> bool:
 def resolve_mapping(columns: Sequence[str], chosen: Mapping[str, str], *, has_header: bool = True) -> dict[str, str]:
     """The column for each field: the user's choices, with suggestions for the rest. `input` may be missing.
 
-    A field for which an empty column is chosen stays unmapped.
+    A field for which an empty column is chosen stays unmapped. A column that is chosen for a custom field gets none.
     """
+    kept_custom = {column for field, column in chosen.items() if field.startswith(CUSTOM_PREFIX)}
+    columns = [column for column in columns if column not in kept_custom]
+    chosen = {field: column for field, column in chosen.items() if not field.startswith(CUSTOM_PREFIX)}
     for field in chosen:
         if field not in CASE_FIELDS:
             known = ", ".join(FIELD_LABELS)

@@ -12,7 +12,7 @@ from evaldesk.domain.comparisons import (
 from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.presentation.review_wording import disagreement_text
 from evaldesk.presentation.tones import Tone, TonedText
-from evaldesk.presentation.wording import titles_text
+from evaldesk.presentation.wording import rough_count, titles_text
 
 UP_SIGN = "▲ "
 DOWN_SIGN = "▼ "
@@ -149,16 +149,11 @@ def _cause_text(comparison: ComparisonSummary) -> str:
         case ConclusionCause.TOO_FEW_FOR_EQUIVALENCE:
             return tr(
                 "Cannot tell yet: the pass rates are equal, and about {count:,} cases would show that they stay so.",
-                count=_rough_count(result.measured.cases_needed),
+                count=rough_count(result.measured.cases_needed),
             )
         case ConclusionCause.TOO_FEW_FOR_GAP:
-            count = _rough_count(result.measured.cases_needed)
+            count = rough_count(result.measured.cases_needed)
             return tr("Cannot tell yet: about {count:,} cases would show a gap this size.", count=count)
-
-
-def _rough_count(count: int) -> int:
-    """A count to the ten. Adding 4 makes it round up, except that 21, 41 and the like round down to the even ten."""
-    return round(count + 4, -1)
 
 
 def evidence_text(result: ComparisonTotals) -> str:

@@ -44,3 +44,15 @@ def cap_text(cap: SpendingCap) -> str:
     if cap.calls is not None:
         return trn("It pauses after {n} call.", "It pauses after {n} calls.", cap.calls)
     return "" if cap.cost is None else tr("It pauses at a cost of {cost}.", cost=cost_text(cap.cost))
+
+
+def drop_text(cases: int, passed: float, rival: str, passed_by_rival: float) -> str:
+    """When and why a variant was dropped."""
+    return tr(
+        "After {cases:,} cases it had passed {passed:,.0f}, and “{rival}” had passed {theirs:,.0f}. "
+        "That gap is more than chance.",
+        cases=cases,
+        passed=passed,
+        rival=rival,
+        theirs=passed_by_rival,
+    )

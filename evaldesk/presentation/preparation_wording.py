@@ -1,5 +1,7 @@
 """What the user is told while preparing a run: about a model's test, and about corrected references."""
 
+from collections.abc import Sequence
+
 from evaldesk.domain.greeting import Greeting
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.text.normalization import one_line
@@ -28,3 +30,14 @@ def corrections_text(references: int, reworded: int) -> str:
             )
         )
     return " ".join(sentences)
+
+
+def sensitive_cases_text(count: int, hosts: Sequence[str]) -> str:
+    return trn(
+        "{n} case holds what looks like personal data or a secret, and will be sent to {hosts}. Check the "
+        "dataset to mask it.",
+        "{n} cases hold what looks like personal data or a secret, and will be sent to {hosts}. Check the "
+        "dataset to mask it.",
+        count,
+        hosts=", ".join(hosts),
+    )

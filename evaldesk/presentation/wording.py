@@ -1,7 +1,7 @@
 """How statuses, times and scores read, on screen and in reports. A colour always comes with a word or a sign."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from math import floor
 
@@ -20,6 +20,7 @@ _STATUSES = {
     JobStatus.COMPLETED: (later("Completed"), Tone.MUTED),
     JobStatus.FAILED: (later("Failed"), Tone.BAD),
     JobStatus.CANCELLED: (later("Stopped"), Tone.WARNING),
+    JobStatus.DROPPED: (later("Dropped"), Tone.MUTED),
 }
 _VERDICTS = {
     Verdict.PASSED: (later("Passed"), Tone.GOOD),
@@ -39,6 +40,7 @@ _WIDE_RANGE = 0.1
 # Less than this rounds to under a minute.
 _SECONDS_SHOWN_BELOW = 59.5
 _SMALLEST_COST_SHOWN = 0.0001
+_MOST_NAMES_LISTED = 3
 
 
 def status_text(status: JobStatus) -> TonedText:
@@ -195,3 +197,17 @@ def gap_text(count: int) -> str:
 def version_name(reference: str) -> str:
     """The name of a saved item's version: `Support@2` reads “Support v2”."""
     return re.sub(r"@(\d+)$", r" v\1", reference)
+
+
+def names_text(names: Sequence[str]) -> str:
+    """Names in quotes, as a list within a sentence. Of many, only the first few are given."""
+    *first, last = [f"“{name}”" for name in names]
+    if len(names) > _MOST_NAMES_LISTED:
+        shown = _MOST_NAMES_LISTED - 1
+        return tr("{names} and {count} others", names=", ".join(first[:shown]), count=len(names) - shown)
+    return tr("{names} and {last}", names=", ".join(first), last=last) if first else last
+
+
+def rough_count(count: int) -> int:
+    """A count to the ten. Adding 4 makes it round up, except that 21, 41 and the like round down to the even ten."""
+    return round(count + 4, -1)

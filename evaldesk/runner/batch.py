@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from evaldesk.domain.outcomes import Generation
+from evaldesk.domain.pairwise import JudgedPair
 from evaldesk.store.recording import OutputRow, ScoreRow, VerdictRow
 from evaldesk.store.tickets import Ticket
 
@@ -21,9 +22,11 @@ class Batch:
     sent: dict[str, float | None] = field(default_factory=dict)
     """By ticket: when it was sent to an agent, or None if the agent refused it."""
     undelivered: list[tuple[Ticket, Generation]] = field(default_factory=list)
+    judged_pairs: list[JudgedPair] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self.outputs or self.scores or self.verdicts or self.cached or self.sent or self.undelivered)
+        of_a_run = self.outputs or self.scores or self.verdicts or self.sent or self.undelivered
+        return bool(of_a_run or self.judged_pairs or self.cached)
 
     def absorb(self, other: Batch) -> None:
         """Add the rows of a case that was held back."""
@@ -31,3 +34,4 @@ class Batch:
         self.scores += other.scores
         self.verdicts += other.verdicts
         self.undelivered += other.undelivered
+        self.judged_pairs += other.judged_pairs

@@ -1,6 +1,5 @@
 """Takes one case through its source and its metrics."""
 
-import asyncio
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -28,13 +27,14 @@ from evaldesk.domain.text.normalization import storable
 from evaldesk.metrics.comparability import roles_used
 from evaldesk.metrics.registry import deciding_thresholds, scorer_for
 from evaldesk.runner.batch import Batch
+from evaldesk.runner.evaluator_pool import EvaluatorPool
 from evaldesk.runner.judge_cache import JudgeCache
-from evaldesk.runner.rule_scoring import RuleScoring
 from evaldesk.runner.workers import gather_or_cancel
 from evaldesk.runner.write_buffer import WriteBuffer
 
 # The `repeat` of the scores that stand for a whole case. With several repeats, their own are numbered from 1.
 _OF_THE_CASE = 0
+_NO_RESULT = CaseResult.of((), has_error=False)
 
 
 @dataclass(slots=True)
@@ -43,7 +43,7 @@ class Outcome:
 
     case_id: int
     repeats: list[Repeat] = field(default_factory=list)
-    verdict: Verdict = Verdict.UNSCORED
+    result: CaseResult = _NO_RESULT
     ending: Batch = field(default_factory=Batch)
     """The verdict and any errors. Good outputs and scores went to the write buffer as they came."""
     failure: CallFailed | None = None
@@ -58,7 +58,7 @@ class Outcome:
 
 
 class CaseEvaluator:
-    """Gets a case's outputs and scores them. Close it when the work is over."""
+    """Gets a case's outputs and scores them."""
 
     def __init__(
         self,
@@ -66,17 +66,14 @@ class CaseEvaluator:
         calls: CallSession,
         buffer: WriteBuffer,
         cache: JudgeCache,
+        pool: EvaluatorPool,
         *,
         generates: bool = True,
-        scores_apart: bool = False,
     ) -> None:
-        """Without `generates`, every output is already saved, so the source's secrets are not needed.
-
-        With `scores_apart`, rules score in another process even where no call is timed.
-        """
+        """Without `generates`, every output is already saved, so the source's secrets are not needed."""
         self._scorers = [scorer_for(metric) for metric in spec.metrics]
-        self.source = open_source(spec, calls) if generates else StoredSource()
-        self.concurrency = spec.concurrency
+        self.source = open_source(spec, calls) if generates else StoredSource(spec.stored_field)
+        self.concurrency = pool.concurrency
         self._calls = calls
         self._buffer = buffer
         self._repeats = spec.repeats
@@ -85,14 +82,15 @@ class CaseEvaluator:
             from evaldesk.metrics.models import Models
 
             self._models = Models(spec, roles, calls, cache)
-        is_timed = spec.source is not None
-        calls.times_an_app = is_timed and generates
-        self._rules = RuleScoring(self._scorers, is_timed=is_timed, is_apart=scores_apart or calls.times_an_app)
+        self._calls_an_app = spec.source is not None and generates
+        if self._calls_an_app:
+            calls.state.times_an_app = True
+        self._score_with_rules = partial(pool.rules_for(self._scorers).score, is_timed=spec.source is not None)
         self._texts_of_metrics = texts_in([metric.model_dump() for metric in spec.metrics])
         self._deciding = deciding_thresholds(self._scorers)
-        self._generating = asyncio.Semaphore(spec.concurrency)
-        # The dataset's tool calls belong with its stored output. An async agent inherits them, as on Confident AI.
-        self._inherits_tools = not spec.source or spec.is_async
+        self._generating = pool.generating
+        # An async agent inherits the dataset's tool calls, as on Confident AI.
+        self._inherits_tools = spec.has_dataset_tool_calls or spec.is_async
         # Beside an app that reports no cost, a cap on money is meant for the models that score.
         self._may_lack_cost = bool(roles) and spec.connection is not None and spec.connection.cost is None
 
@@ -112,18 +110,14 @@ class CaseEvaluator:
         has_error = any(
             score.state is ScoreState.ERROR for repeat in outcome.repeats for score in repeat.scores.values()
         )
-        result = CaseResult.of(verdicts, has_error=has_error)
-        outcome.verdict = result.verdict
-        outcome.ending.verdicts.append((outcome.case_id, result))
+        outcome.result = CaseResult.of(verdicts, has_error=has_error)
+        outcome.ending.verdicts.append((outcome.case_id, outcome.result))
         return outcome
 
     async def warm_up(self, content: Content) -> None:
         """Load what the rules need, so that the first case takes no longer than the others."""
         positions = [position for position, scorer in enumerate(self._scorers) if not scorer.uses]
-        await self._rules.score(positions, Generation(content.input), content)
-
-    def close(self) -> None:
-        self._rules.close()
+        await self._score_with_rules(positions, Generation(content.input), content)
 
     async def _evaluate_repeat(self, pending: PendingCase, number: int, outcome: Outcome) -> Repeat:
         content = pending.case.content
@@ -174,13 +168,13 @@ class CaseEvaluator:
         self, positions: list[int], generation: Generation, as_it_came: Generation, content: Content
     ) -> list[Score]:
         """Hiding a secret changes no verdict. A reason may quote the output, so it comes from the hidden one."""
-        scores = await self._rules.score(positions, generation, generation.supplied_to(content))
+        scores = await self._score_with_rules(positions, generation, generation.supplied_to(content))
         if generation == as_it_came:
             return scores
         unhidden = cleaned(as_it_came, redact=str)
         if generation == unhidden:
             return scores
-        true_scores = await self._rules.score(positions, unhidden, unhidden.supplied_to(content))
+        true_scores = await self._score_with_rules(positions, unhidden, unhidden.supplied_to(content))
         reason = tr("The output was scored as it came. A secret in it is hidden here.")
         for position, (hidden, true) in enumerate(zip(scores, true_scores, strict=True)):
             if (hidden.state, hidden.value) != (true.state, true.value):
@@ -198,6 +192,6 @@ class CaseEvaluator:
         except CallFailed as failure:
             outcome.note_failure(failure)
             return Generation(None, error=str(failure))
-        if self._calls.times_an_app and (generation.cost is not None or generation.is_unpriced):
-            self._calls.budget.note_cost(Purpose.OUTPUT, generation.cost, may_be_unknown=self._may_lack_cost)
+        if self._calls_an_app and (generation.cost is not None or generation.is_unpriced):
+            self._calls.account.note_cost(Purpose.OUTPUT, generation.cost, may_be_unknown=self._may_lack_cost)
         return generation

@@ -23,7 +23,7 @@ class Work(ABC):
     """What one kind of job does. The loop sees to everything else."""
 
     @abstractmethod
-    async def do(self, loop: JobLoop) -> None:
+    async def do(self, loop: JobLoop, recorder: JobRecorder) -> None:
         """Do all that is not saved yet. It may be cancelled at any await. `CallFailed` pauses the job."""
 
     @abstractmethod
@@ -42,7 +42,7 @@ class JobLoop:
         self, recorder: JobRecorder, work: Work, calls: CallSession, on_saved: Callable[[int, str], None]
     ) -> None:
         """`on_saved` gets the number of cases that a commit finished, and why the job is waiting if it is."""
-        self.recorder = recorder
+        self._recorder = recorder
         self._work = work
         self._calls = calls
         self._on_saved = on_saved
@@ -61,7 +61,7 @@ class JobLoop:
         self._requested_status = JobStatus.PAUSED
 
     async def run(self) -> JobEnding:
-        work = asyncio.create_task(self._work.do(self))
+        work = asyncio.create_task(self._work.do(self, self._recorder))
         watch = asyncio.create_task(self._calls.state.sleep_watch.keep_watch())
         try:
             due = time.monotonic()
@@ -86,8 +86,7 @@ class JobLoop:
         except CapStop as stop:
             return JobEnding(JobStatus.PAUSED, str(stop), stop.cause)
         except CallFailed as failure:
-            message = storable(str(failure))
-            return JobEnding(JobStatus.PAUSED, message, PauseCause.CALLS_FAIL, self._calls.state.failing_item)
+            return ending_after(failure, self._calls)
         return JobEnding(JobStatus.COMPLETED, " ".join(self._calls.notes))
 
     async def commit_now(self) -> None:
@@ -121,13 +120,20 @@ class JobLoop:
             unsaved = self._work.take_unsaved()
             reason = storable(f"{self._work.reason_for_waiting} {self._calls.reason_for_waiting}".strip())
             try:
-                changes = await self.in_thread(self.recorder.commit, unsaved, self._calls.budget.take_unsaved(), reason)
+                changes = await self.in_thread(
+                    self._recorder.commit, unsaved, self._calls.budget.take_unsaved(), reason
+                )
             except Exception as failure:
                 self._failed_commit = failure
                 raise
             self._requested_status = changes.requested_status or self._requested_status
             self._calls.budget.note_saved_cost(changes.cost)
             self._on_saved(unsaved.done if unsaved else 0, reason)
+
+
+def ending_after(failure: CallFailed, calls: CallSession) -> JobEnding:
+    """How a job ends whose calls fail."""
+    return JobEnding(JobStatus.PAUSED, storable(str(failure)), PauseCause.CALLS_FAIL, calls.state.failing_item)
 
 
 def run_event_loop[T](work: Coroutine[Any, Any, T]) -> T:

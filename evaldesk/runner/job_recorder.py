@@ -49,25 +49,36 @@ class JobRecorder:
 
     def commit(self, unsaved: Unsaved | None, spend: Spend, message: str) -> OutsideChanges:
         """Save what is new, and read what the user has asked of the job since."""
-        now = time.monotonic()
-        self._unsaved_seconds += min(now - self._last_commit, _LONGEST_STEP_SECONDS)
-        self._last_commit = now
+        self.count_time()
         if not (unsaved or spend or message != self._message or self._unsaved_seconds > _LONGEST_STEP_SECONDS):
             with self.database.reading() as connection:
                 return job_store.outside_changes(connection, self.job.id)
-        increments = {"done": unsaved.done if unsaved else 0, "active_seconds": self._unsaved_seconds}
         with self.database.writing() as connection:
-            self._advance(connection, increments | job_store.increments_for(spend), message=message)
-            self._unsaved_seconds = 0.0
-            self._message = message
-            if unsaved:
-                unsaved.write(connection)
+            self.write(connection, unsaved, spend, message)
             return job_store.outside_changes(connection, self.job.id)
+
+    def count_time(self) -> None:
+        """Add the time since this was last called to what the next write saves."""
+        now = time.monotonic()
+        self._unsaved_seconds += min(now - self._last_commit, _LONGEST_STEP_SECONDS)
+        self._last_commit = now
+
+    def write(self, connection: Connection, unsaved: Unsaved | None, spend: Spend, message: str) -> None:
+        """Save what is new. A child job does so within its parent's commit."""
+        increments = {"done": unsaved.done if unsaved else 0, "active_seconds": self._unsaved_seconds}
+        self._advance(connection, increments | job_store.increments_for(spend), message=message)
+        self._unsaved_seconds = 0.0
+        self._message = message
+        if unsaved:
+            unsaved.write(connection)
 
     def end(self, ending: JobEnding) -> None:
         with self.database.writing() as connection:
             seconds = {"active_seconds": self._unsaved_seconds}
             self._advance(connection, seconds, **ending._asdict(), requested_status=None)
+            job_store.end_children(connection, self.job, ending.status)
+            if self.job.parent_id:
+                job_store.add_up_children(connection, self.job.parent_id)
 
     def _advance(self, connection: Connection, increments: Mapping[str, float], **values: object) -> None:
         if not job_store.advance(connection, self.job.id, self._fence, increments, **values):

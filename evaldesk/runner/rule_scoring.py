@@ -43,18 +43,20 @@ class _Waiting(NamedTuple):
 class RuleScoring:
     """Scores on this loop where that delays nothing, and otherwise in batches in a worker process."""
 
-    def __init__(self, scorers: Sequence[Scorer], *, is_timed: bool, is_apart: bool) -> None:
-        """`is_timed` says that the outputs come from calls. `is_apart` keeps all but instant scoring off this loop."""
+    def __init__(self, scorers: Sequence[Scorer], *, is_apart: bool) -> None:
+        """`is_apart` keeps all but instant scoring off this loop."""
         self._scorers = scorers
-        self._is_timed = is_timed
         self._is_apart = is_apart
         self._are_instant = all(scorer.is_instant for scorer in scorers if not scorer.uses)
         self._worker: ProcessPoolExecutor | None = None
         self._waiting: list[_Waiting] = []
         self._is_busy = False
 
-    async def score(self, positions: Sequence[int], generation: Generation, content: Content) -> list[Score]:
-        request = _Request(positions, generation, content, self._is_timed)
+    async def score(
+        self, positions: Sequence[int], generation: Generation, content: Content, *, is_timed: bool
+    ) -> list[Score]:
+        """`is_timed` says that the output came from a call."""
+        request = _Request(positions, generation, content, is_timed)
         is_short = len(generation.output or "") + len(content.expected_output) <= _SHORT_TEXT
         if not self._is_apart or not positions or (self._are_instant and is_short):
             return _score(self._scorers, request)

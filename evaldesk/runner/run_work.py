@@ -1,6 +1,5 @@
 """The work of a run: a fixed number of workers take its cases through the source and the metrics."""
 
-from contextlib import closing
 from functools import partial
 
 from evaldesk.clients.http.call_session import CallSession
@@ -11,7 +10,7 @@ from evaldesk.runner.batch import Batch
 from evaldesk.runner.case_evaluator import CaseEvaluator
 from evaldesk.runner.circuit_breaker import CircuitBreaker
 from evaldesk.runner.job_loop import JobLoop, Work
-from evaldesk.runner.job_recorder import Unsaved
+from evaldesk.runner.job_recorder import JobRecorder, Unsaved
 from evaldesk.runner.run_recorder import RunRecorder
 from evaldesk.runner.workers import work_through
 from evaldesk.runner.write_buffer import WriteBuffer
@@ -33,19 +32,21 @@ class RunWork(Work):
         self.calls = calls
         self.buffer = buffer
 
-    async def do(self, loop: JobLoop) -> None:
-        breaker = CircuitBreaker(self.buffer, is_resumed=loop.recorder.is_resumed)
-        with closing(self.evaluator):
-            await self.evaluate_all(loop, breaker)
+    async def do(self, loop: JobLoop, recorder: JobRecorder) -> None:
+        breaker = CircuitBreaker(self.buffer, is_resumed=recorder.is_resumed)
+        await self.evaluate_all(loop, recorder, breaker)
         breaker.settle()
 
-    async def evaluate_all(self, loop: JobLoop, breaker: CircuitBreaker) -> None:
+    async def evaluate_all(self, loop: JobLoop, job: JobRecorder, breaker: CircuitBreaker) -> None:
         next_page = partial(loop.in_thread, self.recorder.next_cases)
         await work_through(next_page, partial(self.evaluate, loop, breaker), self.evaluator.concurrency)
 
     async def evaluate(self, loop: JobLoop, breaker: CircuitBreaker, case: PendingCase) -> None:
         outcome = await self.evaluator.evaluate(case)
         breaker.record(outcome.ending, outcome.failure)
+        await self.let_commits_keep_up(loop)
+
+    async def let_commits_keep_up(self, loop: JobLoop) -> None:
         if len(self.buffer.batch.verdicts) >= _MOST_UNSAVED_CASES:
             await loop.commit_now()
         else:

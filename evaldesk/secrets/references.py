@@ -16,7 +16,7 @@ from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec.eval_spec import CALLING_SECTIONS, EvalSpec
 from evaldesk.domain.spec.payloads import meanings_in
-from evaldesk.domain.spec.sections import CallSettings
+from evaldesk.domain.spec.sections import CallSettings, Section
 from evaldesk.secrets.places import REFERENCE, SENSITIVE_NAME, SHORTEST_KEY, Place, looks_random, rewrite
 from evaldesk.secrets.redactor import Redactor
 from evaldesk.secrets.vault import Vault
@@ -65,8 +65,22 @@ def _is_key(place: Place, value: str) -> bool:
 
 
 def protect_spec(spec: EvalSpec, vault: Vault) -> EvalSpec:
-    sections = {name: protect(part, vault, name) for name in CALLING_SECTIONS if (part := getattr(spec, name))}
-    return spec.model_copy(update=sections)
+    protected = _with_protected_sections(spec, vault, suffix="")
+    if not spec.variants:
+        return protected
+    # Two variants may send different keys to one host, so each has references of its own.
+    variants = [
+        _with_protected_sections(variant, vault, "-" + blake2b(str(variant.name).encode(), digest_size=4).hexdigest())
+        for variant in spec.variants
+    ]
+    return protected.model_copy(update={"variants": variants})
+
+
+def _with_protected_sections[S: Section](holder: S, vault: Vault, suffix: str) -> S:
+    sections = {name: section for name in CALLING_SECTIONS if (section := getattr(holder, name, None))}
+    return holder.model_copy(
+        update={name: protect(section, vault, name + suffix) for name, section in sections.items()}
+    )
 
 
 class SecretDestination(NamedTuple):

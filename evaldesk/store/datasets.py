@@ -9,7 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Table, case, delete, func, ins
 
 from evaldesk.domain.datasets import Dataset, Scope
 from evaldesk.store.sql import ID_BATCH, is_visible_dataset, take_ids
-from evaldesk.store.tables import cases, datasets, items, jobs, now, revisions, runs
+from evaldesk.store.tables import cases, datasets, items, jobs, judged_pairs, now, pairwise, revisions, runs
 
 _LAST_ORDER = select(func.coalesce(func.max(cases.c.case_order), 0)).where(cases.c.dataset_id == datasets.c.id)
 _COLUMNS = [
@@ -76,7 +76,7 @@ def hand_over(connection: Connection, leaver: str, heir: str) -> int:
     """Give the leaver's datasets, jobs, runs and saved items to the heir. Returns the number of datasets."""
     dataset_count = _hand_over_named(connection, datasets, leaver, heir)
     _hand_over_named(connection, items, leaver, heir)
-    for table in (jobs, runs):
+    for table in (jobs, runs, pairwise, judged_pairs):
         connection.execute(update(table).where(table.c.creator == leaver).values(creator=heir))
     return dataset_count
 

@@ -77,6 +77,8 @@ _PURGEABLE = {
     "results": _PurgeableColumns(erasable=("output", "error", "reasoning", "fields"), emptiable=("fields",)),
     "scores": _PurgeableColumns(erasable=("reason", "tally"), emptiable=("tally",)),
     "evidence": _PurgeableColumns(erasable=("body",)),
+    "pairwise": _PurgeableColumns(erasable=("setup", "eval_path")),
+    "judged_pairs": _PurgeableColumns(erasable=("reason_a_first", "reason_b_first")),
     "labels": _PurgeableColumns(erasable=("note",), emptiable=("note",)),
 }
 

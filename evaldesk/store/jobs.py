@@ -3,13 +3,20 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, func, insert, select, update
 
 from evaldesk.domain.jobs import ACTIVE_STATUSES, Job, JobKind, JobStatus, PauseCause, Spend, SpendingCap
 from evaldesk.store.sql import is_visible_dataset, take_ids
 from evaldesk.store.tables import datasets, jobs
 
 _COUNTERS = ("fence", "total", "done", "active_seconds", "calls", "cost", "unpriced_calls")
+_PARENTS = jobs.alias("parents")
+_WITH_PARENTS = (
+    select(jobs, _PARENTS.c.uuid.label("parent_uuid"))
+    .join_from(jobs, datasets, datasets.c.id == jobs.c.dataset_id)
+    .outerjoin(_PARENTS, (_PARENTS.c.id == jobs.c.parent_id) & (_PARENTS.c.creator == jobs.c.creator))
+    .order_by(jobs.c.id.desc())
+)
 
 
 class OutsideChanges(NamedTuple):
@@ -34,10 +41,25 @@ def active(connection: Connection) -> list[Job]:
     return _select(connection, jobs.c.status.in_(ACTIVE_STATUSES))
 
 
-def add(connection: Connection, kind: JobKind, *, uuid: str, name: str, creator: str, dataset_id: int) -> int:
+def children(connection: Connection, parent: Job) -> list[Job]:
+    """The jobs that this one's process carries out, oldest first."""
+    return _select(connection, *_is_child_of(parent))[::-1]
+
+
+def add(
+    connection: Connection,
+    kind: JobKind,
+    *,
+    uuid: str,
+    name: str,
+    creator: str,
+    dataset_id: int,
+    parent_id: int | None = None,
+) -> int:
     """Add a pending job, and return its id."""
     (job_id,) = take_ids(connection)
     row = {"id": job_id, "uuid": uuid, "kind": kind, "name": name, "creator": creator, "dataset_id": dataset_id}
+    row["parent_id"] = parent_id
     connection.execute(insert(jobs).values(**row, status=JobStatus.PENDING, message="", **dict.fromkeys(_COUNTERS, 0)))
     return job_id
 
@@ -51,7 +73,30 @@ def set_cap(connection: Connection, job_id: int, cap: SpendingCap) -> None:
 
 
 def add_spend(connection: Connection, job_id: int, spend: Spend) -> None:
-    change(connection, job_id, **_sums(increments_for(spend)))
+    """Add to a job's spend, and to its parent's, outside the job's loop."""
+    parent_id = connection.execute(select(jobs.c.parent_id).where(jobs.c.id == job_id)).scalar()
+    for spender_id in filter(None, (job_id, parent_id)):
+        change(connection, spender_id, **_sums(increments_for(spend)))
+
+
+def add_up_children(connection: Connection, parent_id: int) -> None:
+    """Give a job the progress of its children. What a dropped one has left is no longer to do."""
+    if parent := get(connection, parent_id):
+        to_do = case((jobs.c.status == JobStatus.DROPPED, jobs.c.done), else_=jobs.c.total)
+        sums = select(func.coalesce(func.sum(to_do), 0), func.coalesce(func.sum(jobs.c.done), 0))
+        total, done = connection.execute(sums.where(*_is_child_of(parent))).one()
+        change(connection, parent_id, total=total, done=done)
+
+
+def end_children(connection: Connection, parent: Job, status: JobStatus) -> None:
+    """Give the children that have not ended the status that their parent has ended in."""
+    unended = update(jobs).where(*_is_child_of(parent), jobs.c.status.in_(ACTIVE_STATUSES))
+    connection.execute(unended.values(status=status, message=""))
+
+
+def _is_child_of(parent: Job) -> tuple[ColumnElement[bool], ...]:
+    # A teammate's job is no child, whatever parent it names.
+    return jobs.c.parent_id == parent.id, jobs.c.creator == parent.creator
 
 
 def increments_for(spend: Spend) -> dict[str, float]:
@@ -92,7 +137,7 @@ def _sums(increments: Mapping[str, float]) -> dict[str, ColumnElement[Any]]:
 
 
 def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Job]:
-    query = select(jobs).join(datasets).where(is_visible_dataset(connection), *conditions).order_by(jobs.c.id.desc())
+    query = _WITH_PARENTS.where(is_visible_dataset(connection), *conditions)
     return [
         Job(
             id=row.id,
@@ -110,6 +155,8 @@ def _select(connection: Connection, *conditions: ColumnElement[bool]) -> list[Jo
             active_seconds=row.active_seconds,
             spend=Spend(row.calls, row.cost, row.unpriced_calls),
             cap=SpendingCap(row.calls_cap, row.cost_cap),
+            parent_id=row.parent_id if row.parent_uuid else None,
+            lock_name=row.parent_uuid or row.uuid,
         )
         for row in connection.execute(query)
     ]

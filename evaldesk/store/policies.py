@@ -37,6 +37,10 @@ _HAS_MY_JOB = f"(id, dataset_id) IN (SELECT id, dataset_id FROM jobs WHERE {_MIN
 # Only in a dataset that the member can see does the subquery find every run.
 _HAS_NO_RUN = f"{_IN_VISIBLE_DATASET} AND id NOT IN (SELECT id FROM runs)"
 
+_IN_MY_EXPERIMENT = f"experiment_id IN (SELECT id FROM jobs WHERE {_MINE})"
+# The judge's reasons may quote either run.
+_OF_VISIBLE_RUNS = "a_id IN (SELECT id FROM runs) AND b_id IN (SELECT id FROM runs)"
+
 POLICIES = {
     "datasets": Policy(
         select=f"{_IS_MEMBER} AND ({_MINE} OR (scope = 'workspace' AND NOT staged))",
@@ -75,6 +79,22 @@ POLICIES = {
     "results": Policy(select=_IN_VISIBLE_RUN, insert=_IN_MY_RUN, update=_IN_PURGEABLE_RUN, delete=_IN_MY_RUN),
     "scores": Policy(select=_IN_VISIBLE_RUN, insert=_IN_MY_RUN, update=_IN_PURGEABLE_RUN, delete=_IN_MY_RUN),
     "evidence": Policy(select=_IN_VISIBLE_RUN, insert=_IN_MY_RUN, update=_IN_PURGEABLE_RUN, delete=_IN_PURGEABLE_RUN),
+    "variants": Policy(
+        select=f"{_IN_VISIBLE_RUN} AND experiment_id IN (SELECT id FROM jobs)",
+        insert=f"{_IN_MY_EXPERIMENT} AND {_IN_VISIBLE_RUN}",
+        update=_IN_MY_EXPERIMENT,
+    ),
+    "pairwise": Policy(
+        select=_OF_VISIBLE_RUNS,
+        insert=f"{_MINE} AND {_HAS_MY_JOB} AND {_OF_VISIBLE_RUNS}",
+        update=f"{_MINE} OR {_IN_MY_DATASET}",
+    ),
+    "judged_pairs": Policy(
+        select="pairwise_id IN (SELECT id FROM pairwise)",
+        insert=f"{_MINE} AND (pairwise_id, dataset_id) IN (SELECT id, dataset_id FROM pairwise WHERE {_MINE})",
+        update=f"{_MINE} OR {_IN_MY_DATASET}",
+        delete=_MINE,
+    ),
     "tickets": Policy(select=_IN_MY_RUN, insert=_IN_MY_RUN, update=_IN_MY_RUN, delete=_IN_MY_RUN),
     "labels": Policy(
         select=f"{_IN_VISIBLE_DATASET} AND ({_MINE} OR {_IN_MY_DATASET})",
@@ -104,6 +124,14 @@ _FIXED_COLUMNS = (
     "label",
     "digest",
     "kind",
+    "parent_id",
+    "experiment_id",
+    "pairwise_id",
+    "a_id",
+    "b_id",
+    "case_in_a",
+    "case_in_b",
+    "preference",
 )
 
 

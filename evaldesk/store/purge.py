@@ -43,8 +43,10 @@ from evaldesk.store.tables import (
     findings,
     items,
     jobs,
+    judged_pairs,
     labels,
     metadata,
+    pairwise,
     prompt_versions,
     purged_cases,
     results,
@@ -68,6 +70,8 @@ REWRITTEN: dict[Table, tuple[str, ...]] = {
     labels: ("note",),
     jobs: ("name", "message"),
     runs: ("name", "source", "spec", "eval_path"),
+    pairwise: ("setup", "eval_path"),
+    judged_pairs: ("reason_a_first", "reason_b_first"),
     datasets: ("description",),
     tickets: ("refusal",),
     settings: ("value",),
@@ -100,7 +104,7 @@ class Holders(NamedTuple):
 
 
 class _Parent(NamedTuple):
-    """The dataset, run or saved item that the rows of a table belong to."""
+    """The dataset, job or saved item that the rows of a table belong to."""
 
     table: Table | None
     id_column: ColumnElement[int]
@@ -198,15 +202,15 @@ def holders_of(connection: Connection, replacer: MultiReplacer) -> Holders:
         named = connection.execute(select(table.c.id, table.c.name).order_by(table.c.id))
         return [name for row_id, name in named if row_id in holder_ids[table]]
 
-    return Holders(names_in(datasets), names_in(runs), names_in(items), has_others=bool(holder_ids[None]))
+    return Holders(names_in(datasets), names_in(jobs), names_in(items), has_others=bool(holder_ids[None]))
 
 
 def _parent_of(table: Table) -> _Parent:
-    if table is jobs:
-        return _Parent(runs, jobs.c.id)
-    if table in (datasets, runs, items):
+    if table in (jobs, runs, pairwise):
+        return _Parent(jobs, table.c.id)
+    if table in (datasets, items):
         return _Parent(table, table.c.id)
-    for column, parent in (("run_id", runs), ("item_id", items), ("dataset_id", datasets)):
+    for column, parent in (("run_id", jobs), ("pairwise_id", jobs), ("item_id", items), ("dataset_id", datasets)):
         if column in table.c:
             return _Parent(parent, table.c[column])
     return _Parent(None, literal(0))
@@ -258,6 +262,7 @@ def blank_revisions(connection: Connection, dataset_id: int, case_ids: Iterable[
             run_cases.c.revision_id.in_(select(revisions.c.id).where(*is_erased)),
         )
         _blank_results(connection, uses)
+        _blank_judged_pairs(connection, uses)
         connection.execute(
             update(labels).where(labels.c.dataset_id == dataset_id, labels.c.case_id.in_(batch)).values(note="")
         )
@@ -274,6 +279,15 @@ def _blank_results(connection: Connection, uses: Select[*tuple[Any, ...]]) -> No
     connection.execute(update(results).where(is_chosen(results)).values(fields=None))
     connection.execute(update(scores).where(is_chosen(scores)).values(tally=None))
     connection.execute(delete(evidence).where(is_chosen(evidence)))
+
+
+def _blank_judged_pairs(connection: Connection, uses: Select[*tuple[Any, ...]]) -> None:
+    """Erase the judge's reasons for the pairs that hold one of these uses, on either side."""
+    for run_id, case_id in ((pairwise.c.a_id, judged_pairs.c.case_in_a), (pairwise.c.b_id, judged_pairs.c.case_in_b)):
+        its_run = select(run_id).where(pairwise.c.id == judged_pairs.c.pairwise_id).scalar_subquery()
+        for name in REWRITTEN[judged_pairs]:
+            chosen = update(judged_pairs).where(tuple_(its_run, case_id).in_(uses), judged_pairs.c[name] != "")
+            connection.execute(chosen.values({name: PURGED}))
 
 
 def file_holds(path: Path, replacer: MultiReplacer) -> bool:

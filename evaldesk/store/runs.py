@@ -10,6 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, fun
 from evaldesk.domain.jobs import Job, JobKind, Spend
 from evaldesk.domain.runs import Run
 from evaldesk.store import jobs as job_store
+from evaldesk.store import pairwise as pairwise_store
 from evaldesk.store.sql import ID_BATCH
 from evaldesk.store.tables import cases, datasets, now, results, revisions, run_cases, runs, tickets
 from evaldesk.store.tickets import HAS_ARRIVED, IS_AWAITED
@@ -99,12 +100,22 @@ def _parsed(stored: Mapping[str, Any]) -> EvalSpec:
 
 
 def add(
-    connection: Connection, dataset_id: int, spec: EvalSpec, *, uuid: str, creator: str, scoring_key: str, **values: Any
+    connection: Connection,
+    dataset_id: int,
+    spec: EvalSpec,
+    *,
+    uuid: str,
+    creator: str,
+    scoring_key: str,
+    parent_id: int | None = None,
+    **values: Any,
 ) -> int:
     """Add a run with no cases yet, and its pending job. `values` are for its other columns."""
     identity: dict[str, Any] = {"uuid": uuid, "name": spec.name, "creator": creator, "dataset_id": dataset_id}
-    run_id = job_store.add(connection, JobKind.RUN, **identity)
-    job_store.set_cap(connection, run_id, spec.cap)
+    run_id = job_store.add(connection, JobKind.RUN, parent_id=parent_id, **identity)
+    # A variant goes under its experiment's cap.
+    if not parent_id:
+        job_store.set_cap(connection, run_id, spec.cap)
     row = {"id": run_id, "repeats": spec.repeats, "created_at": now(), **dict.fromkeys(_COUNTERS, 0)}
     connection.execute(insert(runs).values(row | identity | _spec_columns(spec, scoring_key) | values))
     return run_id
@@ -148,6 +159,14 @@ def take_finished_cases_of(connection: Connection, run_id: int, source_id: int, 
             one_case.values(revision_id=bindparam("revision")),
             [{"case": case_id, "revision": revision_id} for case_id, revision_id in newer.items()],
         )
+
+
+def take_cases_of(connection: Connection, run_id: int, source_id: int, *, as_of_today: bool) -> None:
+    """Give a run all of another's cases: as that one saw them, or with the edits that have been made since."""
+    revision = func.coalesce(cases.c.revision_id, run_cases.c.revision_id) if as_of_today else run_cases.c.revision_id
+    theirs = select(literal(run_id), run_cases.c.case_id, run_cases.c.case_order, revision)
+    theirs = theirs.select_from(run_cases.outerjoin(cases, cases.c.id == run_cases.c.case_id))
+    _take(connection, run_id, theirs.where(run_cases.c.run_id == source_id))
 
 
 def edited_cases(connection: Connection, run_id: int) -> list[EditedCase]:
@@ -207,5 +226,6 @@ def remove(connection: Connection, run: Run) -> None:
     )
     has_case = select(cases.c.id).where(cases.c.id == revisions.c.case_id)
     connection.execute(delete(revisions).where(revisions.c.id.in_(own), ~has_case.exists(), ~used_elsewhere.exists()))
+    pairwise_store.remove_jobs_on(connection, run.id)
     connection.execute(delete(runs).where(runs.c.id == run.id))
     job_store.remove(connection, run.id)

@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from evaldesk.domain.case_fields import CASE_FIELDS, STRUCTURED_FIELDS
 
-SCHEMA_VERSION = "0004"
+SCHEMA_VERSION = "0005"
 
 metadata = MetaData()
 
@@ -163,6 +163,8 @@ jobs = Table(
     Column("unpriced_calls", BigInteger, nullable=False),
     Column("calls_cap", BigInteger),
     Column("cost_cap", Float),
+    # The experiment whose process carries this job out.
+    Column("parent_id", Id),
 )
 
 # A run has the id and the UUID of its job.
@@ -269,6 +271,47 @@ evidence = Table(
     Column("repeat", Integer, primary_key=True),
     Column("metric", Integer, primary_key=True),
     Column("body", Text, nullable=False),
+)
+
+# The runs that an experiment ranks. The experiment itself is only a job.
+variants = Table(
+    "variants",
+    metadata,
+    Column("experiment_id", Id, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+    Column("run_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, nullable=False),
+    Column("may_drop", Boolean, nullable=False),
+)
+
+# A job of pairwise judging has the id of its job. Its dataset is run B's.
+pairwise = Table(
+    "pairwise",
+    metadata,
+    Column("id", Id, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("creator", Text, nullable=False),
+    Column("dataset_id", Id, nullable=False),
+    Column("a_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), nullable=False),
+    Column("b_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), nullable=False),
+    Column("setup", JSON, nullable=False),
+    Column("eval_path", Text),
+)
+
+# What the judge said of each case, with A's output first and with B's first.
+judged_pairs = Table(
+    "judged_pairs",
+    metadata,
+    Column("pairwise_id", Id, ForeignKey("pairwise.id", ondelete="CASCADE"), primary_key=True),
+    Column("case_in_b", Id, primary_key=True),
+    Column("case_in_a", Id, nullable=False),
+    # Both are the job's, and say who may purge the reasons.
+    Column("creator", Text, nullable=False),
+    Column("dataset_id", Id, nullable=False),
+    Column("preference", String(16), nullable=False),
+    Column("longer_won", Boolean),
+    Column("pick_a_first", String(16)),
+    Column("reason_a_first", Text, nullable=False),
+    Column("pick_b_first", String(16)),
+    Column("reason_b_first", Text, nullable=False),
 )
 
 _IS_OPEN = text("NOT is_answered")

@@ -10,17 +10,16 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, Table, bindparam, insert, select, update
 
 from evaldesk.domain.cases import Content
-from evaldesk.domain.jobs import ACTIVE_STATUSES
 from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
 from evaldesk.store import purge as purge_store
 from evaldesk.store import revisions as revision_store
+from evaldesk.store.job_transfer import JobTransfer, ended_jobs
 from evaldesk.store.sql import ID_BATCH, insert_rows, take_ids
 from evaldesk.store.tables import (
     cases,
     deleted_cases,
     evidence,
-    jobs,
     labels,
     results,
     revisions,
@@ -124,9 +123,8 @@ class Transfer:
 
     def write_run(self, source_run_id: int, creator: str) -> None:
         """Copy a run with its job and its results, as the work of `creator`."""
-        (run_id,) = take_ids(self.target)
+        run_id = self._jobs(creator).write_job(source_run_id)
         identity: dict[str, Any] = {"id": run_id, "dataset_id": self.target_id, "creator": creator}
-        self.target.execute(insert(jobs).values(self._source_row(jobs, source_run_id) | identity))
 
         run = self._source_row(runs, source_run_id) | identity
         run["eval_path"] = None
@@ -144,6 +142,13 @@ class Transfer:
             for rows in self._source_rows_of_run(table, source_run_id):
                 copies = [(run_id, self._case_ids[case_id], *values) for _, case_id, *values in rows]
                 insert_rows(self.target, table, copies)
+
+    def write_experiments(self, creator: str) -> None:
+        """Copy the experiments and the pairwise judging of the runs that the target has, once those are written."""
+        self._jobs(creator).write_experiments(self._case_ids)
+
+    def _jobs(self, creator: str) -> JobTransfer:
+        return JobTransfer(self.source, self.source_id, self.target, self.target_id, creator)
 
     def write_labels(self, source_user: str, user: str) -> None:
         """Copy the labels of `source_user` as those of `user`. One that the target has already stays."""
@@ -232,7 +237,7 @@ class Transfer:
 
     def _find_new_runs(self) -> list[int]:
         """The source's runs that the target lacks, and that are not going."""
-        ended = set(self.source.execute(select(jobs.c.id).where(jobs.c.status.not_in(ACTIVE_STATUSES))).scalars())
+        ended = ended_jobs(self.source, self.source_id)
         return [
             run_id
             for uuid, run_id in self._in_source.run_ids.items()

@@ -41,6 +41,7 @@ _SLOW_MODULES = (
     "evaldesk.ui.dataset.page",
     "evaldesk.ui.importing.dialog",
     "evaldesk.ui.run.page",
+    "evaldesk.ui.experiment.page",
     "evaldesk.ui.wizard.opening",
     "scipy.special",
 )

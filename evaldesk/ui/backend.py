@@ -12,9 +12,11 @@ from PySide6.QtCore import QObject, QTimer, Signal, SignalInstance
 
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Cancelled, Disconnected, EvaldeskError, Forbidden
+from evaldesk.domain.experiments import Experiment
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item, ItemKind
 from evaldesk.domain.jobs import Job, JobStatus
+from evaldesk.domain.pairwise import PairwiseJudging
 from evaldesk.domain.progress import Progress
 from evaldesk.domain.runs import Run
 from evaldesk.services.results.runs import overview
@@ -52,6 +54,8 @@ class Backend(QObject):
         self.datasets: dict[int, Dataset] = {}
         self.jobs: dict[int, Job] = {}
         self.runs: dict[int, Run] = {}
+        self.experiments: dict[int, Experiment] = {}
+        self.pairwise: dict[int, PairwiseJudging] = {}
         self.items: dict[int, Item] = {}
         self.undo_histories: defaultdict[int, UndoHistory] = defaultdict(UndoHistory)
         """By dataset id. Any page can add cases, so no one page keeps them."""
@@ -106,6 +110,8 @@ class Backend(QObject):
             self.datasets = {dataset.id: dataset for dataset in seen.datasets}
             self.jobs = {job.id: job for job in seen.jobs}
             self.runs = {run.id: run for run in seen.runs}
+            self.experiments = {experiment.id: experiment for experiment in seen.experiments}
+            self.pairwise = {judging.job.id: judging for judging in seen.pairwise}
             self.items = {item.id: item for item in seen.items}
             is_first_look = not self.is_loaded
             self.is_loaded = True
@@ -118,7 +124,7 @@ class Backend(QObject):
         return [
             (self.datasets_changed, self.datasets),
             (self.jobs_changed, self.jobs),
-            (self.runs_changed, self.runs),
+            (self.runs_changed, (self.runs, self.experiments, self.pairwise)),
             (self.items_changed, self.items),
         ]
 
@@ -159,18 +165,26 @@ class Backend(QObject):
     async def until_ended(self, job_ids: list[int]) -> None:
         while job_ids:
             await self.refresh()
-            job_ids = [job.id for job in self.active_jobs() if job.id in job_ids]
+            job_ids = [job.id for job in self.jobs.values() if job.is_active and job.id in job_ids]
             await asyncio.sleep(0.05)
 
     def active_jobs(self) -> list[Job]:
-        return [job for job in self.jobs.values() if job.is_active]
+        """The jobs that are going. An experiment stands for its children."""
+        return [job for job in self.jobs.values() if job.is_active and not job.parent_id]
+
+    def runs_of(self, experiment: Experiment) -> list[Run]:
+        return [self.runs[run_id] for run_id in experiment.run_ids if run_id in self.runs]
+
+    def experiment_with(self, *run_ids: int) -> Experiment | None:
+        """The newest experiment that ranks all of these runs."""
+        return next((each for each in self.experiments.values() if set(run_ids) <= set(each.run_ids)), None)
 
     def seconds_left(self, job: Job) -> float | None:
         """A run knows better than its job, since it may be waiting for an agent."""
         return self.runs.get(job.id, job).seconds_left
 
-    def active_run_on(self, dataset_id: int) -> Run | None:
-        return next((run for run in self.runs.values() if run.is_active and run.dataset_id == dataset_id), None)
+    def active_job_on(self, dataset_id: int) -> Job | None:
+        return next((job for job in self.active_jobs() if job.dataset_id == dataset_id), None)
 
     def show_error(self, error: EvaldeskError) -> None:
         self.failed.emit(error)

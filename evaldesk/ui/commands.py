@@ -73,17 +73,24 @@ _COMMANDS = {
     "erase_dataset": _Command(later("Delete Dataset for Good…")),
     "palette": _Command(later("Go to Anything…"), ("Ctrl+K",)),
     "compare": _Command(later("Compare"), ("Ctrl+D",)),
+    "open_experiment": _Command(later("Open the Leaderboard")),
+    "add_variant": _Command(later("Add a Variant…")),
+    "finish_variant": _Command(later("Finish the Dropped Variant")),
+    "judge_pairs": _Command(later("Judge in Pairs…")),
     "next_regression": _Command(later("Next Regression"), ("F8",)),
     "previous_regression": _Command(later("Previous Regression"), ("Shift+F8",)),
     "open_case": _Command(later("Open Case in Dataset")),
     "rename_run": _Command(later("Rename Run…"), ("F2",)),
     "delete_run": _Command(later("Delete Run…")),
+    "rename_experiment": _Command(later("Rename Experiment…")),
+    "delete_experiment": _Command(later("Delete Experiment…")),
     "go_datasets": _Command(later("Datasets"), ("Ctrl+1",)),
     "go_prompts": _Command(later("Prompts"), ("Ctrl+2",)),
     "go_metrics": _Command(later("Metrics"), ("Ctrl+3",)),
     "go_runs": _Command(later("Runs"), ("Ctrl+4",)),
     "go_settings": _Command(later("Settings"), ("Ctrl+5", "Ctrl+,")),
     "go_trash": _Command(later("Trash"), ("Ctrl+6",)),
+    "go_experiments": _Command(later("Experiments"), ("Ctrl+7",)),
     "go_jobs": _Command(later("Jobs"), ("Ctrl+J",)),
     "go_models": _Command(later("Models")),
     "go_connections": _Command(later("AI Connections")),
@@ -102,8 +109,10 @@ _MENUS = {
     later("&Dataset"): "add_case tag copy_cases delete_cases - check purge - "
     "edit_dataset duplicate copy_dataset take_ownership - trash restore erase_dataset",
     later("&Run"): "evaluate - pause stop resume stop_waiting retry_errors rescore summarize - "
-    "compare new_regression_test next_regression previous_regression - open_case - rename_run delete_run",
-    later("&View"): "palette - go_datasets go_prompts go_metrics go_runs go_settings go_trash - "
+    "compare new_regression_test next_regression previous_regression - "
+    "open_experiment add_variant finish_variant judge_pairs - open_case - "
+    "rename_run delete_run rename_experiment delete_experiment",
+    later("&View"): "palette - go_datasets go_prompts go_metrics go_runs go_experiments go_settings go_trash - "
     "go_jobs go_models go_connections go_receiver - theme_system theme_light theme_dark - language_system language_en "
     "language_ko",
     later("&Help"): "demo about",

@@ -22,6 +22,7 @@ from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.closing import settle_runs
 from evaldesk.ui.commands import Commands
+from evaldesk.ui.jobs.destinations import destination_of
 from evaldesk.ui.library.dataset_dialog import DatasetDialog
 from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.pages import SECTIONS, SHORTCUTS, build_page
@@ -98,6 +99,8 @@ class MainWindow(QMainWindow):
         async with self._leaving:
             if await self.page.settle():
                 await self.backend.refresh()
+                if destination.page == "job":
+                    destination = destination_of(self.backend, destination.subject or 0)
                 is_gone = destination.page == "dataset" and destination.subject not in self.backend.datasets
                 self._show(Destination("datasets") if is_gone else destination)
             else:
@@ -155,7 +158,7 @@ class MainWindow(QMainWindow):
             return
         await self.backend.refresh()
         destination = Destination(*place)
-        subjects = self.backend.runs if destination.page == "run" else [d.id for d in self.backend.live_datasets()]
+        subjects = [*self.backend.runs, *self.backend.experiments, *(each.id for each in self.backend.live_datasets())]
         exists = destination.page in SECTIONS or destination.subject in subjects
         if exists and self.here == Destination("datasets") and not self._leaving.locked():
             self.go(destination)
@@ -298,11 +301,9 @@ class MainWindow(QMainWindow):
         dataset_id = await self.backend.call(add_sample_dataset)
         await self.backend.refresh()
         self._show(Destination("dataset", dataset_id))
-        self.page.notice.say(tr("Evaluating two versions of the sample FAQ bot…"))
-        specs = await self.backend.call(add_sample_bots, bot_url)
-        run_ids = [await self.backend.call(launch_run, dataset_id, spec) for spec in specs]
-        await self.backend.until_ended(run_ids)
-        self.go(Destination("run", run_ids[1], run_ids[0]))
+        self.page.notice.say(tr("Evaluating three versions of the sample FAQ bot…"))
+        spec = await self.backend.call(add_sample_bots, bot_url)
+        self.go(Destination("job", await self.backend.call(launch_run, dataset_id, spec)))
 
     @task
     async def _close_when_settled(self, then_open: Workspace | None = None) -> None:

@@ -1,9 +1,12 @@
 """What the window's pages have in common."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from evaldesk.domain.errors import EvaldeskError
@@ -24,10 +27,12 @@ class Destination(NamedTuple):
 
     page: str
     subject: int | None = None
-    """A dataset's or a run's id."""
+    """The id of a dataset, a run or an experiment. The page `job` stands for wherever that job is shown."""
     detail: int | None = None
     """The case to select, the run to compare with, or the saved item to open, which may be `NEW`."""
     tab: int | None = None
+    shows_preferences: bool = False
+    """A comparison opens on its pairwise judging."""
 
 
 class Offer(NamedTuple):
@@ -71,6 +76,10 @@ class Page(QWidget):
     async def call_with_progress[T](self, title: str, service: Callable[..., T], *arguments: Any, cases: int) -> T:
         """Call a service with progress and Cancel. If it works on many `cases`, it gets a process of its own."""
         return await run_with_progress(self, self.backend, title, service, *arguments, large=cases > MANY_CASES)
+
+    def report_export(self, path: Path) -> None:
+        open_it = partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path))
+        self.notice.say(tr("Saved {file}.", file=path), "good", (tr("Open"), open_it))
 
     def arrive(self, destination: Destination) -> None:
         """Called when the window goes to this page."""

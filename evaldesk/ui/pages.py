@@ -11,6 +11,7 @@ SECTIONS = {
     "prompts": (later("Prompts"), "chat-text"),
     "metrics": (later("Metrics"), "ruler"),
     "runs": (later("Runs"), "chart-bar"),
+    "experiments": (later("Experiments"), "flask"),
     "settings": (later("Settings"), "gear"),
     "trash": (later("Trash"), "trash"),
 }
@@ -39,6 +40,14 @@ def build_page(name: str, backend: Backend, commands: Commands) -> Page:
         from evaldesk.ui.run.page import RunPage
 
         return RunPage(backend, commands)
+    if name == "experiment":
+        from evaldesk.ui.experiment.page import ExperimentPage
+
+        return ExperimentPage(backend, commands)
+    if name == "experiments":
+        from evaldesk.ui.experiment.list_page import ExperimentsPage
+
+        return ExperimentsPage(backend, commands)
     if name == "settings":
         from evaldesk.ui.settings.page import SettingsPage
 

@@ -55,6 +55,10 @@ def palette_entries(page: Page, go: Callable[[Destination], object]) -> list[Ent
             for run in backend.runs.values()
         ),
         *(
+            Entry(experiment.name, tr("Experiment"), partial(go, Destination("experiment", experiment.id)))
+            for experiment in backend.experiments.values()
+        ),
+        *(
             Entry(item.name, tr(SECTIONS[section][0]), partial(go, Destination(section, detail=item.id)))
             for item in backend.items.values()
             if (section := _SECTION_OF.get(item.kind))

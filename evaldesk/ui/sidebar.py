@@ -1,5 +1,6 @@
 """The window's navigation."""
 
+from heapq import nlargest
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
@@ -8,16 +9,16 @@ from PySide6.QtWidgets import QFrame, QLabel, QListWidgetItem
 
 from evaldesk.assets import asset_path
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.jobs import JobStatus
-from evaldesk.domain.runs import Run
+from evaldesk.domain.jobs import Job, JobKind, JobStatus
 from evaldesk.ui import theme
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.page import Destination
 from evaldesk.ui.pages import SECTIONS
-from evaldesk.ui.widgets.basics import label, plain_list, tooltip
+from evaldesk.ui.widgets.basics import PlainList, label, tooltip
 from evaldesk.ui.widgets.layouts import STRETCH, column, row
 
 _RECENT = 4
+_SECTION_OF_PAGE = {"run": "runs", "jobs": "runs", "experiment": "experiments"}
 
 
 class _Entry(NamedTuple):
@@ -38,7 +39,7 @@ class Sidebar(QFrame):
         self._backend = backend
         self._here = Destination("datasets")
         self._entries: list[_Entry] = []
-        self.list = plain_list("")
+        self.list = PlainList("")
         self.list.setIconSize(QSize(18, 18))
         self.list.setAccessibleName(tr("Navigation"))
         self.list.itemClicked.connect(self._choose)
@@ -54,7 +55,7 @@ class Sidebar(QFrame):
     def mark(self, here: Destination) -> None:
         self._here = Destination(here.page, here.subject)
         places = [entry.place for entry in self._entries]
-        section = Destination("runs" if here.page in ("run", "jobs") else "datasets")
+        section = Destination(_SECTION_OF_PAGE.get(here.page, "datasets"))
         self.list.setCurrentRow(places.index(self._here if self._here in places else section))
 
     def changeEvent(self, event: QEvent) -> None:
@@ -70,12 +71,18 @@ class Sidebar(QFrame):
             entries += [
                 _Entry(dataset.name, "table", Destination("dataset", dataset.id)) for dataset in datasets[:_RECENT]
             ]
-        if runs := list(self._backend.runs.values())[:_RECENT]:
+        if jobs := self._newest_jobs():
             entries.append(_Entry(tr("Newest runs")))
-            entries += [_Entry(run.name, _icon_for(run), Destination("run", run.id)) for run in runs]
+            entries += [_Entry(job.name, _icon_for(job), Destination(job.kind.value, job.id)) for job in jobs]
         if entries != self._entries:
             self._entries = entries
             self._draw()
+
+    def _newest_jobs(self) -> list[Job]:
+        """The newest runs and experiments. An experiment stands for its variants."""
+        backend = self._backend
+        jobs = [run.job for run in backend.runs.values()] + [each.job for each in backend.experiments.values()]
+        return nlargest(_RECENT, (job for job in jobs if not job.parent_id), key=lambda job: job.id)
 
     def _draw(self) -> None:
         self.list.clear()
@@ -93,7 +100,9 @@ class Sidebar(QFrame):
             self.navigate.emit(place)
 
 
-def _icon_for(run: Run) -> str:
-    if run.is_active:
+def _icon_for(job: Job) -> str:
+    if job.is_active:
         return "play-circle"
-    return "gauge" if run.status is JobStatus.COMPLETED else "pause-circle"
+    if job.status is not JobStatus.COMPLETED:
+        return "pause-circle"
+    return "trophy" if job.kind is JobKind.EXPERIMENT else "gauge"

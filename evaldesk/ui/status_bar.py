@@ -7,7 +7,6 @@ from evaldesk.domain.i18n import trn
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.presentation.job_wording import progress_text
 from evaldesk.ui.backend import Backend
-from evaldesk.ui.jobs.destinations import destination_of
 from evaldesk.ui.page import Destination
 from evaldesk.ui.widgets.basics import ElidedLabel, button
 
@@ -45,4 +44,4 @@ class StatusBar(QStatusBar):
 
     def _open_jobs(self) -> None:
         jobs = self._backend.active_jobs()
-        self.navigate.emit(destination_of(jobs[0]) if len(jobs) == 1 else Destination("jobs"))
+        self.navigate.emit(Destination("job", jobs[0].id) if len(jobs) == 1 else Destination("jobs"))

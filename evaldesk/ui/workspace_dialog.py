@@ -11,7 +11,7 @@ from evaldesk.secrets.vault import Vault
 from evaldesk.services.workspace import Workspace, default_workspace, is_url
 from evaldesk.ui.preferences import recent_workspaces
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import button, plain_list
+from evaldesk.ui.widgets.basics import PlainList, button
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import ConfirmKind, Dialog, Question, accepted, choose_file, tell
 from evaldesk.ui.widgets.layouts import captioned, fit_on_screen, panel
@@ -60,7 +60,7 @@ class WorkspaceDialog(Dialog):
         self.opened: Workspace | None = None
         self.address = LineEdit("postgresql://login@host/database")
         self.password = LineEdit(is_secret=True)
-        self.recent = plain_list("checklist")
+        self.recent = PlainList("checklist")
         self.recent.addItems(
             [each for each in dict.fromkeys([*recent_workspaces(), str(default_workspace())]) if each != besides]
         )

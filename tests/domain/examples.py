@@ -29,6 +29,8 @@ def run_with(name="run", status=JobStatus.COMPLETED, total=100, passed=0, unsure
         active_seconds=0,
         spend=Spend(),
         cap=SpendingCap(),
+        parent_id=None,
+        lock_name="0",
     )
     zeros = (
         "failed",

@@ -4,7 +4,25 @@ import pytest
 
 from evaldesk.domain.jobs import Job, JobKind, JobStatus, PauseCause, Spend, SpendingCap
 
-GOING = Job(1, "u", JobKind.RUN, "n", "mina", 1, JobStatus.RUNNING, "", None, None, 10, 2, 4.0, Spend(), SpendingCap())
+GOING = Job(
+    1,
+    "u",
+    JobKind.RUN,
+    "n",
+    "mina",
+    1,
+    JobStatus.RUNNING,
+    "",
+    None,
+    None,
+    10,
+    2,
+    4.0,
+    Spend(),
+    SpendingCap(),
+    None,
+    "u",
+)
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def test_import_edit_evaluate_stop_read_and_compare(analyst, server, tmp_path):
     analyst.wait(lambda: analyst.column(dataset.table, "Reference answer")[:2] == ["1", "2"])
 
     run = start_run(analyst, "Evaluate", f"{server.url}/a", "A", extra_metric="Contains")
-    analyst.wait(lambda: run.progress_text.text().startswith("6 of 10, about") and run.progress.isVisible())
+    analyst.wait(lambda: run.progress.text.text().startswith("6 of 10, about") and run.progress.isVisible())
     analyst.press("Stop")
     analyst.wait(lambda: run.state.text().startswith("Stopped: 6 of 10"))
     released.set()

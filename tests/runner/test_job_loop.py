@@ -24,7 +24,7 @@ class Counting(Work):
     def __init__(self, then):
         self.then, self.unsaved, self.written = then, 0, []
 
-    async def do(self, loop):
+    async def do(self, loop, recorder):
         self.unsaved += 3
         await self.then()
 

@@ -22,12 +22,12 @@ def test_while_calls_are_timed_scoring_happens_in_a_process_that_ends_with_the_r
 
 def test_a_scoring_process_that_dies_costs_only_its_batch():
     async def score_twice():
-        rules = RuleScoring([scorer_for(MetricSpec(kind="token_f1"))], is_timed=True, is_apart=True)
-        first = asyncio.ensure_future(rules.score([0], Generation("a"), Content("q", "a")))
+        rules = RuleScoring([scorer_for(MetricSpec(kind="token_f1"))], is_apart=True)
+        first = asyncio.ensure_future(rules.score([0], Generation("a"), Content("q", "a"), is_timed=True))
         await asyncio.sleep(0)
         for child in multiprocessing.active_children():
             child.kill()
-        scores = [*await first, *await rules.score([0], Generation("a"), Content("q", "a"))]
+        scores = [*await first, *await rules.score([0], Generation("a"), Content("q", "a"), is_timed=True)]
         rules.close()
         return [score.state for score in scores]
 

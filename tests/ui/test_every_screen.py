@@ -270,7 +270,7 @@ def test_a_run_that_goes_and_pauses(inspector, workspace, server):
     run_id = launch_run(workspace, add_sample_dataset(workspace), spec_with(connection=agent))
     try:
         page = inspector.open("run", run_id)
-        inspector.wait(page.waiting.text)
+        inspector.wait(page.progress.waiting.text)
         inspector.see_tabs("run-going", page.tabs)
         inspector.see_dialog("closing", "quit")
     finally:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Hashable
 from enum import Enum, auto
 from math import inf
 
@@ -11,7 +12,7 @@ from evaldesk.domain.jobs import PauseCause, Spend, SpendingCap
 
 
 class Purpose(Enum):
-    """Calls of one purpose cost about the same."""
+    """One job's calls of one purpose cost about the same."""
 
     OUTPUT = auto()
     SCORING = auto()
@@ -32,8 +33,8 @@ class Budget:
         self.cap = SpendingCap()
         self._spent = Spend()
         self._unsaved = Spend()
-        self._under_way: Counter[Purpose] = Counter()
-        self._highest_cost: dict[Purpose, float] = {}
+        self._under_way: Counter[Hashable] = Counter()
+        self._highest_cost: dict[Hashable, float] = {}
         self._lacks_a_cost = False
         self._is_closed = False
         self._call_ended = asyncio.Event()
@@ -51,7 +52,7 @@ class Budget:
         """Let no further call start. Those that ask wait until they are cancelled."""
         self._is_closed = True
 
-    async def admit(self, purpose: Purpose) -> None:
+    async def admit(self, purpose: Hashable) -> None:
         """Count a call that is about to be sent, or raise `CapStop`. Follow it with `release`."""
         if self.cap.cost is not None:
             while self.has_calls_under_way and self._spent.cost + self._cost_under_way() >= self.cap.cost:
@@ -72,7 +73,7 @@ class Budget:
         self._unsaved.calls += 1
         self._under_way[purpose] += 1
 
-    def release(self, purpose: Purpose, *, was_turned_away: bool) -> None:
+    def release(self, purpose: Hashable, *, was_turned_away: bool) -> None:
         """Note that a call has ended. One that a rate limit turned away does not count."""
         self._under_way[purpose] -= 1
         if was_turned_away:
@@ -81,7 +82,7 @@ class Budget:
         self._call_ended.set()
         self._call_ended.clear()
 
-    def note_cost(self, purpose: Purpose, cost: float | None, *, may_be_unknown: bool = False) -> None:
+    def note_cost(self, purpose: Hashable, cost: float | None, *, may_be_unknown: bool = False) -> None:
         """Add what a call cost. Unless it `may_be_unknown`, a call with no cost ends a job that has a cap on money."""
         self._unsaved.add_cost(cost)
         self._spent.add_cost(cost)
@@ -102,3 +103,29 @@ class Budget:
     def _cost_under_way(self) -> float:
         """The most that the calls under way may cost. The first of a purpose could cost anything, and so goes alone."""
         return sum(count * self._highest_cost.get(purpose, inf) for purpose, count in self._under_way.items() if count)
+
+
+class Account:
+    """One job's calls within a budget, which an experiment's jobs share. Its methods are the budget's."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._unsaved = Spend()
+
+    async def admit(self, purpose: Purpose) -> None:
+        await self._budget.admit((self, purpose))
+        self._unsaved.calls += 1
+
+    def release(self, purpose: Purpose, *, was_turned_away: bool) -> None:
+        self._budget.release((self, purpose), was_turned_away=was_turned_away)
+        if was_turned_away:
+            self._unsaved.calls -= 1
+
+    def note_cost(self, purpose: Purpose, cost: float | None, *, may_be_unknown: bool = False) -> None:
+        self._budget.note_cost((self, purpose), cost, may_be_unknown=may_be_unknown)
+        self._unsaved.add_cost(cost)
+
+    def take_unsaved(self) -> Spend:
+        unsaved = self._unsaved
+        self._unsaved = Spend()
+        return unsaved

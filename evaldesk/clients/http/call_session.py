@@ -3,10 +3,12 @@
 import asyncio
 import time
 from collections.abc import Mapping
+from copy import copy
 from math import ceil
 from typing import TYPE_CHECKING
+from weakref import WeakValueDictionary
 
-from evaldesk.clients.http.budget import Budget, Purpose
+from evaldesk.clients.http.budget import Account, Budget, Purpose
 from evaldesk.clients.http.call_state import CallState
 from evaldesk.clients.http.rate_limiter import RateLimiter
 from evaldesk.domain.i18n import tr
@@ -34,7 +36,9 @@ class CallSession:
         self.notes: dict[str, None] = {}
         """Ways in which the calls differed from the spec, each said once."""
         self.scoring_spend = Spend()
-        self.times_an_app = False
+        self.account = Account(self.budget)
+        self.prompt_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        """By a hash of a judge's prompt, so that one which is under way is not sent again."""
         self._transcript = transcript
         self._transports: list[Transport] = []
         self._limiters: dict[str, RateLimiter] = {}
@@ -43,6 +47,14 @@ class CallSession:
     @property
     def budget(self) -> Budget:
         return self.state.budget
+
+    def for_child(self) -> CallSession:
+        """The session of a child job. It has its own spend and notes, and shares everything else."""
+        child = copy(self)
+        child.notes = {}
+        child.scoring_spend = Spend()
+        child.account = Account(self.budget)
+        return child
 
     def endpoint(
         self,
@@ -64,7 +76,7 @@ class CallSession:
         limiter = self._limiters.setdefault(url, RateLimiter(transport.host))
         limiter.restrict(settings)
         self._share_open_files()
-        return Endpoint(self.state, transport, limiter, settings, auth)
+        return Endpoint(self.state, self.account, transport, limiter, settings, auth)
 
     @property
     def reason_for_waiting(self) -> str:
@@ -76,7 +88,7 @@ class CallSession:
     def note_scoring_call(self, cost: float | None) -> None:
         self.scoring_spend.calls += 1
         self.scoring_spend.add_cost(cost)
-        self.budget.note_cost(Purpose.SCORING, cost)
+        self.account.note_cost(Purpose.SCORING, cost)
 
     def take_scoring_spend(self) -> Spend:
         """What scoring has spent since this was last asked."""
@@ -89,7 +101,7 @@ class CallSession:
 
         A reply that waited behind all of them would read as slower than it was.
         """
-        if self.times_an_app:
+        if self.state.times_an_app:
             async with self._judging_turn:
                 await asyncio.sleep(0)
 

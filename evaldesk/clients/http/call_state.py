@@ -12,6 +12,7 @@ class CallState:
     """If not, nothing is retried, since a person is waiting."""
     budget: Budget = field(default_factory=Budget)
     sleep_watch: SleepWatch = field(default_factory=SleepWatch)
+    times_an_app: bool = False
     retry_reason: str = ""
     retry_at: float = 0.0
     """Of the latest call that waits to be tried again, on the monotonic clock."""

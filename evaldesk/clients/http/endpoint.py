@@ -11,9 +11,9 @@ from itertools import count
 from typing import Any
 from urllib.parse import urlencode
 
-from evaldesk.clients.http.budget import Purpose
+from evaldesk.clients.http.budget import Account, Purpose
 from evaldesk.clients.http.call_state import CallState
-from evaldesk.clients.http.failures import CallFailed, FailureScope
+from evaldesk.clients.http.failures import CallFailed, FailureScope, SuccessCounter
 from evaldesk.clients.http.rate_limiter import RateLimiter
 from evaldesk.clients.http.transport import Reply, TimedOut, Transport
 from evaldesk.domain.i18n import tr
@@ -58,9 +58,18 @@ class Endpoint:
     """One URL, with its rate limit and its authentication."""
 
     def __init__(
-        self, state: CallState, transport: Transport, limiter: RateLimiter, settings: CallSettings, auth: Auth | None
+        self,
+        state: CallState,
+        account: Account,
+        transport: Transport,
+        limiter: RateLimiter,
+        settings: CallSettings,
+        auth: Auth | None,
     ) -> None:
         self._state = state
+        self._account = account
+        # Not the limiter's, since a URL that serves several models may fail for one of them.
+        self._successes = SuccessCounter()
         self._transport = transport
         self._limiter = limiter
         self._settings = settings
@@ -108,10 +117,11 @@ class Endpoint:
             try:
                 headers = await self._auth.headers(content) if self._auth else headers
                 result = await self._counted(attempt, headers, read)
+                self._successes.count += 1
                 self._limiter.note_success()
                 return result
             except CallFailed as failure:
-                failure.blame(self._limiter.successes)
+                failure.blame(self._successes)
                 self._state.failing_item = self._settings.saved_id
                 if failure.status == 401 and self._auth and not tries.is_renewed and self._auth.discard(headers):
                     tries.is_renewed = True
@@ -133,7 +143,7 @@ class Endpoint:
     async def _counted[T](self, attempt: _Attempt, headers: Mapping[str, str], read: Callable[[Reply], T]) -> T:
         """Make one attempt, within the budget."""
         if self._purpose:
-            await self._state.budget.admit(self._purpose)
+            await self._account.admit(self._purpose)
         started = time.time()
         was_turned_away = False
         try:
@@ -144,7 +154,7 @@ class Endpoint:
             raise
         finally:
             if self._purpose:
-                self._state.budget.release(self._purpose, was_turned_away=was_turned_away)
+                self._account.release(self._purpose, was_turned_away=was_turned_away)
 
     def _wait_before_retry(self, failure: CallFailed, tries: _Tries) -> float:
         if isinstance(failure, TimedOut) and isinstance(self._settings, ModelSpec):

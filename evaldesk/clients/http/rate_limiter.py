@@ -5,7 +5,6 @@ import heapq
 from math import ceil, inf
 from time import monotonic
 
-from evaldesk.clients.http.failures import SuccessCounter
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec.sections import CallSettings
 
@@ -34,7 +33,6 @@ class RateLimiter:
         self._waiting: list[tuple[int, asyncio.Future[None]]] = []
         """A heap of the waiting calls: each one's turn, and the future that lets it start."""
         self._timer: asyncio.TimerHandle | None = None
-        self.successes = SuccessCounter()
         self.lone_rate_limits = 0
         """The 429s since the last success that came though calls were already going one at a time."""
         self.seconds_held = 0.0
@@ -99,8 +97,7 @@ class RateLimiter:
             self._admit_waiting()
 
     def note_success(self) -> None:
-        """Count a success, and raise a lowered concurrency by half if it has held for a while."""
-        self.successes.count += 1
+        """After a success, raise a lowered concurrency by half if it has held for a while."""
         self.lone_rate_limits = 0
         self.seconds_held = 0.0
         if self._waiting and self._concurrency < self._max_concurrency:

@@ -1,7 +1,7 @@
 """The eval spec: what the wizard builds, an eval file holds and a run freezes.
 
 It has three parts: which cases, where their outputs come from, and how those are scored. In a file their keys stand
-side by side.
+side by side. An experiment has variants in place of the one source.
 """
 
 from collections.abc import Mapping, Sequence
@@ -21,6 +21,7 @@ from evaldesk.domain.spec.sections import MAX_CONCURRENCY, CallSettings, Section
 SPEC_VERSION = 2
 """Rises when a key changes its meaning or its default. `_upgraded` then says what an older spec meant."""
 MAX_REPEATS = 50
+MAX_VARIANTS = 50
 # Far beyond any real run, and within a database's integers.
 _MOST_CALLS = 10**12
 CALLING_SECTIONS: dict[str, type[CallSettings]] = {
@@ -91,16 +92,28 @@ class CasesSpec(Section):
     cases: CaseChoice | None = None
 
 
-class SourceSpec(Section):
-    """Where the outputs come from. With neither a connection nor a prompt, they are the dataset's stored ones."""
+class OutputSource(Section):
+    """Where the outputs come from. With none of these, they are the dataset's stored outputs."""
 
-    repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
     connection: ConnectionSpec | None = None
     prompt: PromptSpec | None = None
+    output_column: str | None = Field(default=None, min_length=1)
+    """A column of the dataset that holds outputs. A run freezes its field key."""
 
     @property
     def source(self) -> ConnectionSpec | PromptSpec | None:
+        """What is called for the outputs, if anything is."""
         return self.connection or self.prompt
+
+    @property
+    def stored_field(self) -> str:
+        """The key of the case field that holds the outputs, if nothing is called."""
+        return self.output_column or "actual_output"
+
+    @property
+    def has_dataset_tool_calls(self) -> bool:
+        """Whether the tool calls in the dataset are this source's. They belong with the dataset's stored outputs."""
+        return not self.source and self.stored_field == "actual_output"
 
     @property
     def is_async(self) -> bool:
@@ -117,9 +130,52 @@ class SourceSpec(Section):
     def _check_source(self) -> Self:
         if self.connection and self.prompt:
             raise ValueError(tr("Give either [connection] or [prompt], not both."))
-        if self.repeats > 1 and not self.source:
-            raise ValueError(tr("Stored outputs are the same every time, so they cannot be repeated."))
+        if self.source and self.output_column:
+            raise ValueError(tr("Outputs come either from “output_column” or from calls, not from both."))
         return self
+
+
+class SourceSpec(OutputSource):
+    """A source, and how often it is asked for each case."""
+
+    repeats: int = Field(default=1, ge=1, le=MAX_REPEATS)
+
+
+class VariantSpec(OutputSource):
+    """One of the sources that an experiment tries."""
+
+    name: str | None = None
+    """If it is left out, one is made from what differs between the variants."""
+
+    @model_validator(mode="after")
+    def _check_variant(self) -> Self:
+        if not self.source and not self.output_column:
+            raise ValueError(tr("A variant needs a “prompt”, a “connection” or an “output_column”."))
+        return self
+
+
+class PairwiseSpec(Section):
+    """What the judge goes by when it compares two outputs."""
+
+    criteria: str | None = Field(default=None, max_length=10_000)
+    baseline: str | None = None
+    """The variant that each other one is compared with. By default it is the first."""
+
+
+class PairwiseSetup(Section):
+    """What a job of pairwise judging freezes."""
+
+    judge: ModelSpec
+    criteria: str | None = None
+    language: str
+    cache: bool = True
+    concurrency: int = Field(default=20, ge=1, le=MAX_CONCURRENCY)
+
+
+class _ExperimentSettings(Section):
+    variants: list[VariantSpec] | None = None
+    drop_losers: bool | None = None
+    pairwise: PairwiseSpec | None = None
 
 
 class ScoringSpec(RoleSections[ModelSpec]):
@@ -168,19 +224,46 @@ class _JobSettings(Section):
 
 
 # Pydantic lists the fields of the last base first.
-class EvalSpec(ScoringSpec, SourceSpec, CasesSpec, _JobSettings):
+class EvalSpec(_ExperimentSettings, ScoringSpec, SourceSpec, CasesSpec, _JobSettings):
     """A whole evaluation."""
 
     @property
     def cap(self) -> SpendingCap:
         return self.spending_cap.limits if self.spending_cap else SpendingCap()
 
+    @property
+    def run_specs(self) -> list[Self]:
+        """The spec of each run that it makes: one for each variant, or else its own."""
+        if not self.variants:
+            return [self]
+        return [self.run_of(variant) for variant in self.variants]
+
+    def run_of(self, variant: VariantSpec) -> Self:
+        """The spec of a variant's run."""
+        updates = {key: getattr(variant, key) for key in OutputSource.model_fields}
+        updates |= dict.fromkeys(_ExperimentSettings.model_fields)
+        updates |= {"name": variant.name, "repeats": self.repeats if variant.source else 1}
+        return self.model_copy(update=updates)
+
     def calling_sections(self, *, with_source: bool = True) -> list[CallSettings]:
-        sources = [self.source] if with_source and self.source else []
+        sources = [run.source for run in self.run_specs if run.source] if with_source else []
         return [*sources, *self.models.values()]
 
     def with_source_of(self, other: SourceSpec) -> Self:
-        return self.model_copy(update={key: getattr(other, key) for key in SourceSpec.model_fields})
+        updates = {key: getattr(other, key) for key in SourceSpec.model_fields}
+        return self.model_copy(update=updates | dict.fromkeys(_ExperimentSettings.model_fields))
+
+    @model_validator(mode="after")
+    def _check_variants(self) -> Self:
+        if self.repeats > 1 and not any(run.source for run in self.run_specs):
+            raise ValueError(tr("Stored outputs are the same every time, so they cannot be repeated."))
+        if self.variants is None:
+            return self
+        if self.source or self.output_column:
+            raise ValueError(tr("With [[variants]], each variant has its own source. Move this one into a variant."))
+        if self.pairwise and not self.judge:
+            raise ValueError(tr("Pairwise judging needs a judge model, and none is given."))
+        return self
 
 
 def parse_spec(data: Mapping[str, Any], *, is_stored: bool = False) -> EvalSpec:

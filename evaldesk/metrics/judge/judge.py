@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from typing import Any, NamedTuple, Protocol
-from weakref import WeakValueDictionary
 
 from evaldesk.clients.http.call_session import CallSession
 from evaldesk.clients.models.chat import ChatModel, Completion
@@ -60,7 +59,6 @@ class Judge:
         self._identity = calls.secrets.reveal(spec).model_dump(
             include={"provider", "base_url", "model", "context_length", *Sampling.model_fields}
         )
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def score(self, request: JudgeRequest) -> Score:
         """Asks a request whose `read` gives a score. An unusable reply gives an error score."""
@@ -72,7 +70,7 @@ class Judge:
         messages = messages_for(request, self._language)
         key = sha256(json.dumps([self._identity, messages, request.schema], sort_keys=True).encode()).hexdigest()
         # Of two cases with one prompt, the second waits and then finds the reply in the cache.
-        async with self._locks.setdefault(key, asyncio.Lock()):
+        async with self._calls.prompt_locks.setdefault(key, asyncio.Lock()):
             if (self._reads_cache or request.is_kept) and (entry := await self._cache.get(key)):
                 with suppress(UnusableReply):
                     exchange = _exchange(messages, entry["reply"]) | {"cost_saved": entry.get("cost")}

@@ -55,11 +55,11 @@ class AgentWork(RunWork):
         self._awaited = Awaited(results=0, deadline=None, refused=0, refusal=None)
         self._cap_stop: CapStop | None = None
 
-    async def evaluate_all(self, loop: JobLoop, breaker: CircuitBreaker) -> None:
-        await loop.in_thread(self._recount_arrivals, loop.recorder)
+    async def evaluate_all(self, loop: JobLoop, job: JobRecorder, breaker: CircuitBreaker) -> None:
+        await loop.in_thread(self._recount_arrivals, job)
         evaluate = partial(self.evaluate, loop, breaker)
-        scoring = work_through(partial(self._arrivals, loop), evaluate, self.evaluator.concurrency)
-        await gather_or_cancel([self._send_all(loop), scoring])
+        scoring = work_through(partial(self._arrivals, loop, job), evaluate, self.evaluator.concurrency)
+        await gather_or_cancel([self._send_all(loop, job), scoring])
         if self._cap_stop:
             raise self._cap_stop
 
@@ -88,9 +88,9 @@ class AgentWork(RunWork):
         for ticket, generation in batch.undelivered:
             ticket_store.answer(connection, ticket, generation)
 
-    async def _send_all(self, loop: JobLoop) -> None:
-        breaker = CircuitBreaker(self.buffer, is_resumed=loop.recorder.is_resumed)
-        next_page = partial(loop.in_thread, self._next_requests, loop.recorder)
+    async def _send_all(self, loop: JobLoop, job: JobRecorder) -> None:
+        breaker = CircuitBreaker(self.buffer, is_resumed=job.is_resumed)
+        next_page = partial(loop.in_thread, self._next_requests, job)
         try:
             await work_through(next_page, partial(self._send, breaker), self.evaluator.concurrency)
         except CapStop as stop:
@@ -115,14 +115,14 @@ class AgentWork(RunWork):
             breaker.record(Batch(undelivered=[(request.ticket, refused)]), failure)
         else:
             # The cost comes with the result.
-            self.calls.budget.note_cost(Purpose.OUTPUT, 0)
+            self.calls.account.note_cost(Purpose.OUTPUT, 0)
             breaker.record(Batch(), None)
 
-    async def _arrivals(self, loop: JobLoop) -> list[PendingCase]:
+    async def _arrivals(self, loop: JobLoop, job: JobRecorder) -> list[PendingCase]:
         """Wait for the next cases to score. Empty when no more will come."""
         while self._cases_to_arrive:
             has_stopped_sending = self._cap_stop is not None
-            cases = await loop.in_thread(self._take_arrivals, loop.recorder)
+            cases = await loop.in_thread(self._take_arrivals, job)
             if cases:
                 self._cases_to_arrive -= len(cases)
                 return cases

@@ -56,6 +56,7 @@ def copy_dataset(
             for position, run_id in enumerate(transfer.new_runs):
                 progress(position / len(transfer.new_runs))
                 transfer.write_run(run_id, other.user)
+            transfer.write_experiments(other.user)
             transfer.write_labels(workspace.user, other.user)
             was_purged = _purge_again(other, transfer)
         if was_purged:

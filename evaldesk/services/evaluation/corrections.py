@@ -35,7 +35,8 @@ def corrections_since(workspace: Workspace, run_id: int) -> Corrections:
 
 
 def find_corrections(connection: Connection, run_id: int) -> Corrections:
-    fixed_fields = {*_FIELDS_OF_THE_EXCHANGE, *run_store.spec_of(connection, run_id).fields_sent}
+    spec = run_store.spec_of(connection, run_id)
+    fixed_fields = {*_FIELDS_OF_THE_EXCHANGE, *spec.fields_sent, spec.stored_field}
     corrections = Corrections()
     for batch in batched(run_store.edited_cases(connection, run_id), ID_BATCH):
         as_run = revision_store.contents(connection, [case.revision_in_run for case in batch])

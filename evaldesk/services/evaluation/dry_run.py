@@ -14,8 +14,10 @@ from evaldesk.domain.outcomes import PendingCase, Repeat, Verdict
 from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.runner.case_evaluator import CaseEvaluator
+from evaldesk.runner.evaluator_pool import EvaluatorPool
 from evaldesk.runner.judge_cache import JudgeCache
 from evaldesk.runner.write_buffer import WriteBuffer
+from evaldesk.secrets.references import protect_spec
 from evaldesk.services.datasets.cases import load_cases
 from evaldesk.services.datasets.catalog import get_dataset
 from evaldesk.services.evaluation.foreground_calls import until_done
@@ -52,6 +54,14 @@ def try_cases(
     return try_contents(workspace, spec, load_cases(workspace, dataset_id, case_ids), dataset_id, progress)
 
 
+def try_each_run(
+    workspace: Workspace, dataset_id: int, spec: EvalSpec, case_ids: Sequence[int], progress: Progress = ignore_progress
+) -> list[DryRun]:
+    """A dry run of the same cases for each of a spec's variants, or of the spec itself if it has none."""
+    run_specs = protect_spec(spec, workspace.vault).run_specs
+    return [try_cases(workspace, dataset_id, run_spec, case_ids, progress) for run_spec in run_specs]
+
+
 def try_contents(
     workspace: Workspace,
     spec: EvalSpec,
@@ -66,15 +76,16 @@ def try_contents(
     calls = CallSession(workspace.vault, is_patient=False)
     buffer = WriteBuffer()
     cache = JudgeCache(workspace.database, workspace.user, buffer)
-    evaluator = CaseEvaluator(spec.model_copy(update={"repeats": 1}), calls, buffer, cache, scores_apart=True)
+    pool = EvaluatorPool(spec.concurrency, scores_apart=True)
+    evaluator = CaseEvaluator(spec.model_copy(update={"repeats": 1}), calls, buffer, cache, pool)
 
     async def attempt(case: Case) -> TriedCase:
         started = time.perf_counter()
         outcome = await evaluator.evaluate(PendingCase(case))
-        return TriedCase(case, outcome.repeats[0], outcome.verdict, time.perf_counter() - started)
+        return TriedCase(case, outcome.repeats[0], outcome.result.verdict, time.perf_counter() - started)
 
     async def attempt_all() -> list[TriedCase]:
-        with closing(evaluator):
+        with closing(pool):
             for case in cases[:1]:
                 await evaluator.warm_up(case.content)
             # One at a time, so that a case's time does not include waiting for another's.

@@ -13,15 +13,18 @@ from collections.abc import Callable
 from typing import Any
 
 from evaldesk.domain.errors import EvaldeskError
-from evaldesk.domain.jobs import SpendingCap
+from evaldesk.domain.jobs import JobKind, SpendingCap
 from evaldesk.domain.runs import MissingResults
 from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.environment import log_crash, prepare_process
 from evaldesk.secrets.references import protect_spec
 from evaldesk.secrets.vault import Vault
+from evaldesk.services.evaluation.experiments import rescore_experiment, start_experiment
 from evaldesk.services.evaluation.job_session import Observer
-from evaldesk.services.evaluation.lifecycle import rescore_run, resume_run, start_run
+from evaldesk.services.evaluation.lifecycle import rescore_run, start_run
+from evaldesk.services.evaluation.resumption import resume_job
 from evaldesk.services.workspace import Workspace
+from evaldesk.services.workspace.jobs import get_job
 
 type JobService = Callable[..., int]
 """Takes the workspace first and an `observer` by name, carries a job out, and returns its id."""
@@ -57,21 +60,31 @@ def launch(workspace: Workspace, service: JobService, *arguments: Any, **options
 
 
 def launch_run(workspace: Workspace, dataset_id: int, spec: EvalSpec) -> int:
-    return launch(workspace, start_run, dataset_id, protect_spec(spec, workspace.vault))
+    """Begin a run or, if the spec has variants, an experiment."""
+    return launch(
+        workspace, start_experiment if spec.variants else start_run, dataset_id, protect_spec(spec, workspace.vault)
+    )
 
 
 def launch_rescore(workspace: Workspace, source_id: int, scoring: EvalSpec) -> int:
-    return launch(workspace, rescore_run, source_id, protect_spec(scoring, workspace.vault))
+    """Begin to re-score a run or an experiment."""
+    is_experiment = get_job(workspace, source_id).kind is JobKind.EXPERIMENT
+    return launch(
+        workspace,
+        rescore_experiment if is_experiment else rescore_run,
+        source_id,
+        protect_spec(scoring, workspace.vault),
+    )
 
 
 def launch_resume(
     workspace: Workspace,
-    run_id: int,
+    job_id: int,
     retry_errors: bool = False,
     missing: MissingResults = MissingResults.WAIT,
     cap: SpendingCap | None = None,
 ) -> int:
-    return launch(workspace, resume_run, run_id, retry_errors=retry_errors, missing=missing, cap=cap)
+    return launch(workspace, resume_job, job_id, retry_errors=retry_errors, missing=missing, cap=cap)
 
 
 def _serve() -> None:

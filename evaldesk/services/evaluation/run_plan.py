@@ -8,6 +8,7 @@ from typing import Any
 
 from evaldesk.analysis.case_checks import case_findings
 from evaldesk.domain.addresses import origin
+from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.findings import SENSITIVE_KINDS
 from evaldesk.domain.progress import Progress, ignore_progress, with_progress
@@ -67,40 +68,43 @@ def plan_run(workspace: Workspace, dataset_id: int, spec: EvalSpec, progress: Pr
     hosts = _hosts(spec)
     with workspace.database.reading() as connection:
         dataset = readable_dataset(connection, dataset_id)
-        frozen_spec(workspace.vault, dataset, spec)
         case_ids = chosen_case_ids(connection, dataset_id, spec.cases)
-        gaps = _gaps(connection, dataset, spec, set(case_ids))
+        runs = [frozen_spec(workspace.vault, dataset, run_spec) for run_spec in spec.run_specs]
+        gaps = _gaps(connection, dataset, runs, set(case_ids))
         sensitive = _sensitive_cases(connection, dataset, case_ids, progress) if hosts else set()
     return Plan(len(case_ids), _spread(case_ids), gaps, len(sensitive), hosts)
 
 
 def _hosts(spec: EvalSpec) -> list[str]:
     """Every address that will be sent cases."""
-    urls = []
-    if spec.connection:
-        urls.append(spec.connection.url)
-    if spec.prompt:
-        urls.append(spec.prompt.base_url)
+    urls = [run.connection.url for run in spec.run_specs if run.connection]
+    urls += [run.prompt.base_url for run in spec.run_specs if run.prompt]
     roles = roles_used(spec)
-    if spec.summary:
+    if spec.pairwise or (spec.summary and not spec.variants):
         roles.add(JUDGE)
     urls += [model.base_url for role, model in spec.models.items() if role in roles]
     return list(dict.fromkeys(map(origin, urls)))
 
 
-def _gaps(connection: Connection, dataset: Dataset, spec: EvalSpec, case_ids: set[int]) -> list[Gap]:
-    scorers = [scorer_for(metric) for metric in spec.metrics]
-    needed = dict.fromkeys(field for scorer in scorers for field in scorer.needs if not _is_from_app(spec, field))
-    gaps = []
-    for field in needed:
-        # The dataset's tool calls belong with its stored outputs.
-        if field not in dataset.field_keys or (field == "tools_called" and spec.source):
-            lacking = case_ids
-        else:
-            lacking = case_ids.intersection(case_store.ids_lacking(connection, dataset.id, field))
-        if lacking:
-            gaps.append(Gap(field, len(lacking), [scorer.name for scorer in scorers if field in scorer.needs]))
-    return gaps
+def _gaps(connection: Connection, dataset: Dataset, runs: Sequence[EvalSpec], case_ids: set[int]) -> list[Gap]:
+    """`runs` have the same metrics. A field that one of them lacks is a gap."""
+    scorers = [scorer_for(metric) for metric in runs[0].metrics]
+    gaps: dict[str, Gap] = {}
+    for run in runs:
+        for field in dict.fromkeys(field for scorer in scorers for field in scorer.needs):
+            key = run.stored_field if field == OUTPUT else field
+            if key in gaps or _is_from_app(run, field):
+                continue
+            if key not in dataset.field_keys or (field == "tools_called" and not run.has_dataset_tool_calls):
+                lacking = case_ids
+            elif key.startswith(CUSTOM_PREFIX):
+                # Only reading every case could tell, and a blank cell shows in the results.
+                continue
+            else:
+                lacking = case_ids.intersection(case_store.ids_lacking(connection, dataset.id, key))
+            if lacking:
+                gaps[key] = Gap(key, len(lacking), [scorer.name for scorer in scorers if field in scorer.needs])
+    return list(gaps.values())
 
 
 def _sensitive_cases(connection: Connection, dataset: Dataset, case_ids: Sequence[int], progress: Progress) -> set[int]:
@@ -116,6 +120,22 @@ def _sensitive_cases(connection: Connection, dataset: Dataset, case_ids: Sequenc
             if finding.kind in SENSITIVE_KINDS and finding not in dismissed:
                 sensitive.add(case.id)
     return sensitive
+
+
+def project_all(dry_runs: Sequence[DryRun], spec: EvalSpec, cases: int) -> Projection:
+    """All of a spec's runs, from a dry run of each. They share the calls at once, so their times add up."""
+    parts = [project(dry_run, run, cases) for dry_run, run in zip(dry_runs, spec.run_specs, strict=True)]
+    costs = [part.cost for part in parts]
+    return Projection(
+        calls=sum(part.calls for part in parts),
+        seconds=sum(part.seconds for part in parts),
+        cost=None if None in costs else sum(filter(None, costs)),
+    )
+
+
+def most_pairwise_calls(spec: EvalSpec, cases: int) -> int:
+    """Each variant but the baseline is judged on each case in two orders."""
+    return 2 * cases * (len(spec.run_specs) - 1) if spec.pairwise else 0
 
 
 def project(dry_run: DryRun, spec: EvalSpec, cases: int) -> Projection:

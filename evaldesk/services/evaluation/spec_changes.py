@@ -54,6 +54,11 @@ def changes_since_start(workspace: Workspace, run_id: int) -> list[str]:
 def _in_file(workspace: Workspace, frozen: EvalSpec, path: Path) -> dict[str, _Section]:
     frozen = without_typed_secrets(frozen)
     today = without_typed_secrets(spec_from_file(workspace, path, dataset=frozen.dataset))
+    if today.variants:
+        variant = next((run for run in today.run_specs if run.name == frozen.name), None)
+        if variant is None:
+            return {}
+        today = variant
     if today.auto and frozen.auto:
         today = with_auto_metrics(today, frozen.auto)
     sections = {}

@@ -15,18 +15,20 @@ from evaldesk.domain.errors import EvaldeskError, InvalidInput, NotFound
 from evaldesk.domain.i18n import language_name, tr
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.jobs import SpendingCap
-from evaldesk.domain.spec.eval_spec import CaseChoice, Collection, EvalSpec, ScoringSpec, parse_spec
+from evaldesk.domain.spec.eval_spec import CaseChoice, Collection, EvalSpec, ScoringSpec, VariantSpec, parse_spec
 from evaldesk.domain.spec.model_roles import JUDGE, MODEL_ROLES
 from evaldesk.domain.spec.model_spec import PromptVersion
 from evaldesk.domain.spec.payloads import fields_in
 from evaldesk.domain.spec.sections import parse
-from evaldesk.domain.text.normalization import checked_name
+from evaldesk.domain.spec.variant_mixes import expanded, require_few_enough
+from evaldesk.domain.text.normalization import checked_name, composed
 from evaldesk.formats.eval_file import read_eval_file
 from evaldesk.metrics.auto import AUTO
 from evaldesk.metrics.base import OUTPUT
 from evaldesk.metrics.comparability import roles_used
 from evaldesk.metrics.registry import scorer_for
-from evaldesk.metrics.starters import STARTERS
+from evaldesk.metrics.starters import STARTERS, informing
+from evaldesk.presentation.variant_names import SEPARATOR, names_for, unused_name
 from evaldesk.presentation.wording import version_name
 from evaldesk.secrets.references import Secrets, protect_spec
 from evaldesk.secrets.vault import Vault
@@ -51,11 +53,40 @@ def spec_from_file(workspace: Workspace, path: Path, **defaults: Any) -> EvalSpe
         raise InvalidInput(f"{path.name}: {error}") from None
 
 
-def resolve_spec(workspace: Workspace, written: Mapping[str, Any]) -> EvalSpec:
-    """Fill in the saved items that are named. Keys written beside a name override the item's."""
+def resolve_spec(workspace: Workspace, written: Mapping[str, Any], beside: Sequence[VariantSpec] = ()) -> EvalSpec:
+    """Fill in the saved items that are named, and name the variants. `beside` are those of the same experiment."""
     data = dict(written)
     if isinstance(data.get("collection"), str):
         data = _with_collection(workspace, data)
+    elif "pairwise" in data and "metrics" not in data:
+        # The judge's preferences are the result, and no case needs to pass or fail.
+        data["metrics"] = informing("length")
+    data = _with_saved_items(workspace, data)
+    source = data.get("connection") or data.get("prompt")
+    if isinstance(source, dict) and source.get("concurrency"):
+        data.setdefault("concurrency", source["concurrency"])
+    variants = data.get("variants")
+    # Anything else is left for the spec's own check to refuse.
+    if not isinstance(variants, list) or not all(isinstance(variant, dict) for variant in variants):
+        return parse_spec(data)
+    require_few_enough(len(variants))
+    mixes = [expanded(variant) for variant in variants]
+    require_few_enough(sum(map(len, mixes)) + len(beside))
+    spec = parse_spec(data | {"variants": [_with_saved_items(workspace, each) for mix in mixes for each in mix]})
+    return spec.model_copy(update={"variants": _named(spec.variants or [], list(map(len, mixes)), beside)})
+
+
+def resolve_variants(
+    workspace: Workspace, written: Sequence[Mapping[str, Any]], beside: Sequence[VariantSpec] = ()
+) -> list[VariantSpec]:
+    """Variants by themselves, with no cases or metrics chosen for them."""
+    keys = {"name": "-", "dataset": "-", "metrics": informing("length"), "variants": list(written)}
+    return resolve_spec(workspace, keys, beside).variants or []
+
+
+def _with_saved_items(workspace: Workspace, written: Mapping[str, Any]) -> dict[str, Any]:
+    """Fill in the sections that name a saved item. Keys written beside a name override the item's."""
+    data = dict(written)
     for key in ("prompt", *_SAVED_KINDS):
         section = data.get(key)
         # A bare name is short for a section with only `saved`.
@@ -65,10 +96,33 @@ def resolve_spec(workspace: Workspace, written: Mapping[str, Any]) -> EvalSpec:
             data[key] = _filled_prompt(workspace, section)
         elif isinstance(section, dict):
             data[key] = _filled(workspace, _SAVED_KINDS[key], section)
-    source = data.get("connection") or data.get("prompt")
-    if isinstance(source, dict) and source.get("concurrency"):
-        data.setdefault("concurrency", source["concurrency"])
-    return parse_spec(data)
+    return data
+
+
+def _named(
+    variants: Sequence[VariantSpec], mix_sizes: Sequence[int], beside: Sequence[VariantSpec]
+) -> list[VariantSpec]:
+    """The variants, each with a name of its own. A name that was given to a whole mix begins each of its variants'."""
+    made_names = names_for([*beside, *variants])[len(beside) :]
+    names: list[str | None] = []
+    for size in mix_sizes:
+        mix = variants[len(names) : len(names) + size]
+        given = None if mix[0].name is None else checked_name(mix[0].name)
+        if given and size > 1:
+            made_names[len(names) : len(names) + size] = [given + SEPARATOR + name for name in names_for(mix)]
+            names += [None] * size
+        else:
+            names += [given] * size
+    taken = [name for name in (*(variant.name for variant in beside), *names) if name]
+    if repeated := [name for name in names if name and taken.count(name) > 1]:
+        raise InvalidInput(tr("Two variants are called “{name}”.", name=repeated[0]))
+    named = []
+    for variant, name, made_name in zip(variants, names, made_names, strict=True):
+        if not name:
+            name = unused_name(composed(made_name), taken)
+            taken.append(name)
+        named.append(variant.model_copy(update={"name": name}))
+    return named
 
 
 def frozen_spec(vault: Vault, dataset: Dataset, spec: EvalSpec) -> EvalSpec:
@@ -82,8 +136,12 @@ def frozen_spec(vault: Vault, dataset: Dataset, spec: EvalSpec) -> EvalSpec:
         "dataset": dataset.name,
         "metrics": [scorer.frozen_spec() for scorer in scorers],
         "language": spec.language or language_name(),
+        "pairwise": None,
+        "drop_losers": None,
         **dict.fromkeys(unused_roles),
     }
+    if spec.output_column:
+        updates["output_column"] = _output_key(dataset, spec.output_column)
     if prompt := spec.prompt:
         variables = {name: _field_key(dataset, prompt.variables[name]) for name in prompt.variable_names}
         updates["prompt"] = prompt.model_copy(update={"variables": variables})
@@ -102,9 +160,14 @@ def spec_to_run(workspace: Workspace, run_id: int) -> EvalSpec:
         spec = run_store.spec_of(connection, run_id)
         eval_path = run_store.detail(connection, run_id, "eval_path")
     if eval_path:
-        with suppress(EvaldeskError):
-            protect_spec(spec_from_file(workspace, Path(eval_path)), workspace.vault)
+        read_secrets_again(workspace, Path(eval_path))
     return parse_spec(spec.model_dump(exclude_none=True))
+
+
+def read_secrets_again(workspace: Workspace, eval_path: Path) -> None:
+    """Put the secrets that an eval file spells out into this process's vault, if the file can still be read."""
+    with suppress(EvaldeskError):
+        protect_spec(spec_from_file(workspace, eval_path, dataset="-", collection=AUTO), workspace.vault)
 
 
 def address_hashes(vault: Vault, scoring: ScoringSpec) -> dict[str, str]:
@@ -128,7 +191,7 @@ def require_keepable_cap(spec: EvalSpec, cap: SpendingCap) -> None:
 
 def require_outputs(dataset: Dataset, spec: EvalSpec) -> None:
     reads_output = all(OUTPUT in scorer_for(metric).needs for metric in spec.metrics)
-    if not spec.source and reads_output and OUTPUT not in dataset.field_keys:
+    if not spec.source and not spec.output_column and reads_output and OUTPUT not in dataset.field_keys:
         raise InvalidInput(
             tr("“{name}” has no stored outputs to score. Give a connection or a prompt.", name=dataset.name)
         )
@@ -202,6 +265,13 @@ def _filled_prompt(workspace: Workspace, section: dict[str, Any]) -> dict[str, A
         model = find_item(workspace, ItemKind.MODEL, name)
         section = model.body | section | {"saved_model": model.name, "saved_id": model.uuid}
     return section
+
+
+def _output_key(dataset: Dataset, column: str) -> str:
+    key = _field_key(dataset, column)
+    if key != OUTPUT and not key.startswith(CUSTOM_PREFIX):
+        raise InvalidInput(tr("“{field}” is part of the case itself, and cannot be scored as an output.", field=column))
+    return key
 
 
 def _field_key(dataset: Dataset, field: str) -> str:

@@ -13,7 +13,7 @@ from evaldesk.domain.comparisons import CasePair
 from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.runs import Run, RunCase
 from evaldesk.domain.spec.eval_spec import EvalSpec
-from evaldesk.domain.spec.model_roles import JUDGE, MODEL_ROLES
+from evaldesk.domain.spec.model_roles import JUDGE
 from evaldesk.domain.titled_names import TitledName
 from evaldesk.metrics.comparability import (
     measures_only_wording,
@@ -22,7 +22,7 @@ from evaldesk.metrics.comparability import (
     scoring_differences,
 )
 from evaldesk.secrets.references import without_typed_secrets
-from evaldesk.services.results.metric_names import titled_metric
+from evaldesk.services.results.metric_names import titled_metric, titled_role_or_metric
 from evaldesk.services.results.reviews import disagreement_about
 from evaldesk.services.results.run_comparison import RunComparison, SharedMetric
 from evaldesk.services.results.runs import existing_run
@@ -76,7 +76,7 @@ def compare_runs(workspace: Workspace, a_id: int, b_id: int, progress: Progress 
         a=a.run,
         b=b.run,
         result=result,
-        scored_differently=[_titled_role_or_metric(name) for name in differences],
+        scored_differently=[titled_role_or_metric(name) for name in differences],
         outdated_runs=[each.run for each in (a, b) if set(outdated_metrics(each.spec)) & set(differences)],
         scored_unevenly=[titled_metric(metrics[position].name) for position in result.uneven_metrics],
         fallen_scores=_fallen_scores(metrics, result),
@@ -87,6 +87,11 @@ def compare_runs(workspace: Workspace, a_id: int, b_id: int, progress: Progress 
         setup=setup_differences(without_typed_secrets(a.spec), without_typed_secrets(b.spec)),
         is_judged=any(role_used_by(metric, b.spec) == JUDGE for metric in b.spec.deciding_metrics),
     )
+
+
+def matched_cases(connection: Connection, a_id: int, b_id: int) -> list[tuple[int, int]]:
+    """The cases that two runs have in common, unedited, each as its id in A and its id in B."""
+    return _pair_cases(connection, _load_run(connection, a_id), _load_run(connection, b_id)).matched
 
 
 def load_pairs(workspace: Workspace, comparison: RunComparison, rows: Iterable[int]) -> list[CasePair]:
@@ -120,10 +125,6 @@ def _shared_metrics(a: EvalSpec, b: EvalSpec) -> list[SharedMetric]:
         if name_and_kind in in_b:
             shared.append(SharedMetric(metric.label, position, in_b.index(name_and_kind)))
     return shared
-
-
-def _titled_role_or_metric(name: str) -> TitledName:
-    return TitledName(name, MODEL_ROLES[name].title) if name in MODEL_ROLES else titled_metric(name)
 
 
 def _fallen_scores(metrics: Sequence[SharedMetric], result: Comparison) -> list[TitledName]:

@@ -7,18 +7,23 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import Conflict, NotFound
+from evaldesk.domain.experiments import Experiment
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.items import Item
-from evaldesk.domain.jobs import Job, JobStatus
+from evaldesk.domain.jobs import Job, JobEnding, JobStatus
+from evaldesk.domain.pairwise import PairwiseJudging
 from evaldesk.domain.runs import ResultFilter, Run, RunCase
 from evaldesk.domain.text.normalization import MAX_NAME_LENGTH, checked_name, composed
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.access import live_jobs, require_creator
-from evaldesk.services.workspace.jobs import list_jobs
+from evaldesk.services.workspace.jobs import existing_job, list_jobs
 from evaldesk.services.workspace.secret_fingerprints import forget_fingerprints
 from evaldesk.store import datasets as dataset_store
+from evaldesk.store import experiments as experiment_store
 from evaldesk.store import figures
 from evaldesk.store import items as item_store
+from evaldesk.store import jobs as job_store
+from evaldesk.store import pairwise as pairwise_store
 from evaldesk.store import results as result_store
 from evaldesk.store import runs as run_store
 from evaldesk.store.database import Connection
@@ -35,6 +40,8 @@ class Overview(NamedTuple):
     datasets: list[Dataset]
     jobs: list[Job]
     runs: list[Run]
+    experiments: list[Experiment]
+    pairwise: list[PairwiseJudging]
     items: list[Item]
 
 
@@ -47,7 +54,14 @@ def overview(workspace: Workspace) -> Overview:
     jobs = list_jobs(workspace)
     runs = _with_deaths_noted(workspace, jobs)
     with workspace.database.reading() as connection:
-        return Overview(dataset_store.published(connection), jobs, runs, item_store.every(connection))
+        return Overview(
+            datasets=dataset_store.published(connection),
+            jobs=jobs,
+            runs=runs,
+            experiments=experiment_store.made_by(connection, jobs),
+            pairwise=pairwise_store.made_by(connection, jobs),
+            items=item_store.every(connection),
+        )
 
 
 def _with_deaths_noted(workspace: Workspace, jobs: Sequence[Job]) -> list[Run]:
@@ -62,14 +76,23 @@ def find_run(workspace: Workspace, reference: str) -> Run:
     """Find a run by its name, its id, or the id's first eight or more characters. Of several with one name, it is the
     user's own latest, or else a teammate's.
     """
-    runs = list_runs(workspace)
-    named = [run for run in runs if run.name == composed(reference.strip())]
-    by_id = [run for run in runs if len(reference) >= SHORT_ID_LENGTH and run.uuid.startswith(reference)]
+    runs = {run.id: run for run in list_runs(workspace)}
+    return runs[find_among(workspace, [run.job for run in runs.values()], reference).id]
+
+
+def find_job(workspace: Workspace, reference: str) -> Job:
+    """Find a run, an experiment or a job of pairwise judging, as `find_run` finds a run."""
+    return find_among(workspace, list_jobs(workspace), reference)
+
+
+def find_among(workspace: Workspace, jobs: Sequence[Job], reference: str) -> Job:
+    named = [job for job in jobs if job.name == composed(reference.strip())]
+    by_id = [job for job in jobs if len(reference) >= SHORT_ID_LENGTH and job.uuid.startswith(reference)]
     if not named and len(by_id) != 1:
         raise NotFound(tr("There is no run “{name}”.", name=reference))
-    named = [run for run in named if run.creator == workspace.user] or named
-    if len({run.creator for run in named}) > 1:
-        latest = {run.creator: run.uuid[:SHORT_ID_LENGTH] for run in reversed(named)}
+    named = [job for job in named if job.creator == workspace.user] or named
+    if len({job.creator for job in named}) > 1:
+        latest = {job.creator: job.uuid[:SHORT_ID_LENGTH] for job in reversed(named)}
         choices = ", ".join(f"{short_id} ({creator})" for creator, short_id in latest.items())
         raise Conflict(tr("Several people have a run “{name}”. Give its id: {ids}.", name=reference, ids=choices))
     return (named or by_id)[0]
@@ -112,18 +135,35 @@ def rename_run(workspace: Workspace, run_id: int, name: str) -> None:
         run_store.rename(connection, run_id, checked_name(name))
 
 
-def rescored_name(run: Run) -> str:
-    return tr("{name}, re-scored", name=run.name[: MAX_NAME_LENGTH - 20])
+def rescored_name(source: Run | Job) -> str:
+    return tr("{name}, re-scored", name=source.name[: MAX_NAME_LENGTH - 20])
 
 
 def delete_run(workspace: Workspace, run_id: int) -> None:
     with workspace.database.writing() as connection:
         run = existing_run(connection, run_id)
         require_creator(workspace, run.name, run.creator)
-        if run_id in [live.id for live in live_jobs(workspace, connection)]:
-            raise Conflict(tr("The run “{run}” is still going. Stop it first.", run=run.name))
+        # A job that judges its outputs, or an experiment that ranks it, may be reading it.
+        live = live_jobs(workspace, connection)
+        readers = [each.job for each in experiment_store.made_by(connection, live) if run_id in each.run_ids]
+        readers += [each.job for each in pairwise_store.made_by(connection, live) if run_id in (each.a_id, each.b_id)]
+        for job in (*readers, *(job for job in live if job.id == run_id)):
+            raise Conflict(tr("The run “{run}” is still going. Stop it first.", run=job.name))
         run_store.remove(connection, run)
+        if parent_id := run.job.parent_id:
+            _note_deleted_variant(connection, parent_id)
     forget_fingerprints(run.uuid)
+
+
+def _note_deleted_variant(connection: Connection, experiment_id: int) -> None:
+    """An experiment goes with its last variant, and has ended once none of its jobs has work left."""
+    job = existing_job(connection, experiment_id)
+    if not experiment_store.made_by(connection, [job]):
+        job_store.remove(connection, experiment_id)
+        return
+    job_store.add_up_children(connection, experiment_id)
+    if all(child.status in (JobStatus.COMPLETED, JobStatus.DROPPED) for child in job_store.children(connection, job)):
+        job_store.change(connection, experiment_id, **JobEnding(JobStatus.COMPLETED)._asdict())
 
 
 def cases_in_confusion_cell(

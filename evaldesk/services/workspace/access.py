@@ -73,7 +73,7 @@ def live_jobs(workspace: Workspace, connection: Connection) -> list[Job]:
 
 def is_abandoned(workspace: Workspace, job: Job) -> bool:
     """Whether no process holds the job's lock."""
-    with workspace.database.locks.try_lock(job.uuid) as was_free:
+    with workspace.database.locks.try_lock(job.lock_name) as was_free:
         return was_free
 
 

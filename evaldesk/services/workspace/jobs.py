@@ -11,6 +11,7 @@ from evaldesk.domain.jobs import Job, JobStatus
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.access import is_abandoned, live_jobs, readable_dataset, require_creator
 from evaldesk.store import jobs as job_store
+from evaldesk.store.database import Connection
 
 # A window that is checking on a job holds its lock for an instant.
 _LOCK_SECONDS = 1.0
@@ -31,18 +32,28 @@ def list_jobs(workspace: Workspace) -> list[Job]:
         ]
 
 
+def existing_job(connection: Connection, job_id: int) -> Job:
+    job = job_store.get(connection, job_id)
+    if job is None:
+        raise NotFound(tr("The run has been deleted."))
+    return job
+
+
+def get_job(workspace: Workspace, job_id: int) -> Job:
+    with workspace.database.reading() as connection:
+        return existing_job(connection, job_id)
+
+
 def request_end(workspace: Workspace, job_id: int, status: JobStatus) -> None:
-    """Ask a job to pause or to cancel. It does so at its next commit."""
+    """Ask a job to pause or to cancel. It does so at its next commit. A variant ends with its whole experiment."""
     with workspace.database.writing() as connection:
-        job = job_store.get(connection, job_id)
-        if job is None:
-            raise NotFound(tr("The run has been deleted."))
+        job = existing_job(connection, job_id)
         # In a team, a dataset's creator may end teammates' jobs on it.
         dataset = readable_dataset(connection, job.dataset_id, or_trashed=True)
         if workspace.is_shared and dataset.creator != workspace.user:
             require_creator(workspace, job.name, job.creator)
         if job.is_active:
-            job_store.change(connection, job_id, requested_status=status)
+            job_store.change(connection, job.parent_id or job_id, requested_status=status)
 
 
 @contextmanager
@@ -61,7 +72,7 @@ def resumed_job_lock(workspace: Workspace, job: Job) -> Iterator[None]:
     """Hold the lock of a job that the user wants to go on with."""
     # Its settings say where to send environment variables, so it is not run on another user's word.
     require_creator(workspace, job.name, job.creator)
-    with workspace.database.locks.try_lock(job.uuid, _LOCK_SECONDS) as is_held:
+    with workspace.database.locks.try_lock(job.lock_name, _LOCK_SECONDS) as is_held:
         if not is_held:
             raise Conflict(tr("The run “{run}” is already going.", run=job.name))
         yield

@@ -12,7 +12,7 @@ from evaldesk.presentation.wording import facts_text, moment_text
 from evaldesk.services.library.items import save_item
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import combo, plain_list, set_choices
+from evaldesk.ui.widgets.basics import PlainList, combo, set_choices
 from evaldesk.ui.widgets.controls import LineEdit
 from evaldesk.ui.widgets.dialogs import Dialog
 from evaldesk.ui.widgets.layouts import captioned, fit_on_screen
@@ -39,7 +39,7 @@ class RegressionTestDialog(Dialog):
         # Both lists hold these, in this order. Those of the same dataset come first.
         self._runs = sorted(backend.runs.values(), key=lambda other: other.dataset_id != run.dataset_id)
         self.baseline = combo(tr("Baseline (A)"))
-        self.candidates = plain_list("checklist")
+        self.candidates = PlainList("checklist")
         self.name = LineEdit(tr("Named after the runs"))
         set_choices(self.baseline, [(run_choice(other, run), other.id) for other in self._runs], baseline_id)
         for other in self._runs:

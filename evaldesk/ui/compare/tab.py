@@ -27,6 +27,8 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.chart_view import ChartView
 from evaldesk.ui.compare.pair_view import PairView
+from evaldesk.ui.compare.pairwise_dialog import judge_with_dialog
+from evaldesk.ui.compare.pairwise_view import PairwiseView
 from evaldesk.ui.compare.regression_dialog import RegressionTestDialog, run_choice
 from evaldesk.ui.compare.saved_tests import SavedTests
 from evaldesk.ui.tasks import latest_task, task
@@ -60,6 +62,7 @@ class CompareTab(QWidget):
         self._rescores_b = False
         self._reports: list[RunReport] = []
         self.pairs = PairView(backend)
+        self.preferences = PairwiseView(backend, commands)
         self._chart_holder = panel(column())
         self.saved = SavedTests(backend)
         self.slices = Table(tr("Slices"))
@@ -70,6 +73,7 @@ class CompareTab(QWidget):
         self.views = Segments(
             {
                 tr("Cases"): self.pairs,
+                tr("Pairwise"): self.preferences,
                 tr("Charts"): self._chart_holder,
                 tr("Slices"): self.slices,
                 tr("Set-up"): self.setup,
@@ -93,6 +97,8 @@ class CompareTab(QWidget):
         self._states = Views(self._body, self.empty)
         self.setLayout(below_tabs(self._states))
         self.views.stack.currentChanged.connect(self._present_view)
+        self.views.stack.currentChanged.connect(self._follow_judging)
+        backend.runs_changed.connect(self._follow_judging)
         self.slices.clicked.connect(self._show_slice)
         self.slices.activated.connect(self._show_slice)
         self.saved.pair_chosen.connect(self.pair_chosen)
@@ -119,6 +125,19 @@ class CompareTab(QWidget):
         self._states.setCurrentWidget(self._body if others else self.empty)
         if others:
             self._choose_baseline()
+
+    @task
+    async def judge_in_pairs(self) -> None:
+        baseline = self._backend.runs.get(self._baseline_id or 0)
+        if self._run and baseline and await judge_with_dialog(self, self._backend, [baseline, self._run]):
+            self.views.choose(self.preferences)
+
+    def _follow_judging(self) -> None:
+        """Shows the newest pairwise judging of the two runs, whichever of them was its baseline."""
+        if self._run and self.views.stack.currentWidget() is self.preferences:
+            pair = {self._baseline_id, self._run.id}
+            judgings = self._backend.pairwise.values()
+            self.preferences.present(next((each for each in judgings if {each.a_id, each.b_id} == pair), None))
 
     def _possible_baselines(self, run: Run) -> list[Run]:
         """The other runs, with the likeliest baseline first.
@@ -179,6 +198,7 @@ class CompareTab(QWidget):
 
     def _choose_baseline(self) -> None:
         self._baseline_id = self.baseline.currentData()
+        self._follow_judging()
         baseline = self._backend.runs.get(self._baseline_id or 0)
         if not self._run or not baseline:
             return

@@ -246,13 +246,13 @@ class DatasetPage(Page):
             take = tr("Take Ownership"), partial(self.dataset_actions.take_ownership, self.dataset)
             duplicate = tr("Duplicate"), self.commands.actions["duplicate"].trigger
             self.lock_notice.say(not_owner, "muted", duplicate if self.backend.workspace.is_shared else take)
-        elif run := self.backend.active_run_on(self.dataset_id):
+        elif job := self.backend.active_job_on(self.dataset_id):
             text = tr(
                 "The run “{run}” is using this dataset, so changes cannot be saved until it ends.",
-                run=run.job.title_for(self.backend.workspace.user),
+                run=job.title_for(self.backend.workspace.user),
             )
             self.lock_notice.say(
-                text, "accent", (tr("Show Run"), partial(self.navigate.emit, Destination("run", run.id)))
+                text, "accent", (tr("Show Run"), partial(self.navigate.emit, Destination("job", job.id)))
             )
         elif not self.lock_notice.isHidden():
             self.lock_notice.hide()

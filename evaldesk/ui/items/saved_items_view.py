@@ -14,7 +14,7 @@ from evaldesk.services.workspace.access import why_not_editable
 from evaldesk.ui.items.editor import Draft, ItemEditor
 from evaldesk.ui.page import NEW, Offer
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.basics import ElidedLabel, button, label, plain_list, set_tone, tooltip
+from evaldesk.ui.widgets.basics import ElidedLabel, PlainList, button, label, set_tone, tooltip
 from evaldesk.ui.widgets.dialogs import ConfirmKind, Question, accepted
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import column, filled_row, panel, row
@@ -36,7 +36,7 @@ class SavedItemsView(QStackedWidget):
         self.is_open = False
         # Opening, saving and following the workspace must not interleave.
         self._lock = asyncio.Lock()
-        self.list = plain_list("items")
+        self.list = PlainList("items")
         self.list.setAccessibleName(tr("Saved"))
         self.list.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * _LIST_WIDTH_CHARACTERS)
         self.list.currentRowChanged.connect(self._choose_row)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.jobs import Job, SpendingCap
+from evaldesk.domain.jobs import Job, JobKind, SpendingCap
 from evaldesk.domain.spec.eval_spec import CapSpec
 from evaldesk.domain.spec.sections import parse
 from evaldesk.presentation.job_wording import spend_text
@@ -55,6 +55,8 @@ class RaiseCapDialog(Dialog):
         self.cap: SpendingCap = job.cap
         self.fields = CapFields(job.cap._asdict())
         progress = tr("{done:,} of {total:,} cases are done.", done=job.done, total=job.total)
+        if job.kind is JobKind.EXPERIMENT:
+            progress = tr("{done:,} of {total:,} results are saved.", done=job.done, total=job.total)
         self.arrange(label(f"{progress} {spend_text(job)}", wrap=True), self.fields)
 
     @task

@@ -3,15 +3,14 @@
 from functools import partial
 
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.jobs import KIND_TITLES, Job, JobStatus
+from evaldesk.domain.jobs import KIND_TITLES, Job
 from evaldesk.presentation.job_wording import calls_text, progress_text, spent_money_text
 from evaldesk.presentation.wording import status_text
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
-from evaldesk.ui.jobs.destinations import destination_of
+from evaldesk.ui.jobs.actions import pause_job
 from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.tasks import task
-from evaldesk.ui.widgets.dialogs import ConfirmKind, Question, accepted
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import Views
 from evaldesk.ui.widgets.table import Table
@@ -51,7 +50,9 @@ class JobsPage(Page):
     def _list(self) -> None:
         if self.isHidden():
             return
-        jobs = [job for job in self.backend.jobs.values() if job.is_active or job.is_held_by_cap]
+        jobs = [
+            job for job in self.backend.jobs.values() if (job.is_active or job.is_held_by_cap) and not job.parent_id
+        ]
         columns = [
             Column(tr("Name"), 16, grows=True),
             Column(tr("Kind"), 10),
@@ -84,14 +85,8 @@ class JobsPage(Page):
 
     def _open(self) -> None:
         if job := self.backend.jobs.get(self.table.current_key() or 0):
-            self.navigate.emit(destination_of(job))
+            self.navigate.emit(Destination("job", job.id))
 
     @task
     async def _pause(self, job: Job) -> None:
-        if job.creator != self.backend.workspace.user:
-            text = tr("“{run}” belongs to {creator}, who can resume it later.", run=job.name, creator=job.creator)
-            if not await accepted(
-                Question(self, tr("End someone else's run?"), text, tr("Pause"), ConfirmKind.DESTRUCTIVE)
-            ):
-                return
-        await self.backend.end_jobs([job.id], JobStatus.PAUSED)
+        await pause_job(self, job)

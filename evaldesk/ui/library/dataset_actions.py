@@ -74,8 +74,8 @@ class DatasetActions(QObject):
 
         if not await self._page.settle():
             return
-        if run_id := await evaluate_dataset(self._page, self._backend, dataset.id, self._shown()):
-            self._page.navigate.emit(Destination("run", run_id))
+        if job_id := await evaluate_dataset(self._page, self._backend, dataset.id, self._shown()):
+            self._page.navigate.emit(Destination("job", job_id))
 
     @task
     async def export(self, dataset: Dataset, ids: Sequence[int] | None = None) -> None:

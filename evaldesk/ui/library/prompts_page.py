@@ -1,7 +1,10 @@
 """Prompt Studio's page."""
 
+from functools import partial
+
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
+from evaldesk.presentation.wording import version_name
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.items.page import SavedItemsPage
@@ -16,8 +19,9 @@ class PromptsPage(SavedItemsPage):
     def __init__(self, backend: Backend, commands: Commands) -> None:
         self._editor = PromptEditor(backend)
         evaluate = commands.button("evaluate", tr("Evaluate"), "play")
+        send = commands.button("add_variant", tr("Add to an Experiment"), "flask")
         subtitle = tr("Each save makes a version that never changes.")
-        super().__init__(commands, self._editor, tr("Prompt Studio"), subtitle, [evaluate])
+        super().__init__(commands, self._editor, tr("Prompt Studio"), subtitle, [send, evaluate])
         self._editor.cases.dataset_changed.connect(self.offers_changed)
 
     def offers(self) -> dict[str, Offer]:
@@ -28,7 +32,33 @@ class PromptsPage(SavedItemsPage):
             obstacle = tr("Choose a dataset with cases in the playground.")
         else:
             obstacle = ""
-        return super().offers() | {"evaluate": Offer(self._open_wizard, obstacle)}
+        not_open = "" if self.saved_items.is_open else tr("Nothing is open.")
+        no_experiment = "" if self.backend.experiments else tr("No experiments yet")
+        return super().offers() | {
+            "evaluate": Offer(self._open_wizard, obstacle),
+            "add_variant": Offer(self._send_draft, not_open or no_experiment),
+        }
+
+    @task
+    async def _send_draft(self) -> None:
+        from evaldesk.ui.experiment.variant_dialogs import send_draft
+
+        editor = self._editor
+        prompt = editor.prompt_to_run()
+        name = editor.name.text().strip() or tr("Prompt")
+        if editor.item and not editor.is_edited():
+            prompt["saved"] = f"{editor.item.uuid}@{editor.item.body['latest']}"
+            name = version_name(f"{name}@{editor.item.body['latest']}")
+        else:
+            name = tr("{name} (draft)", name=name)
+        dataset = editor.cases.dataset
+        if experiment_id := await send_draft(self, self.backend, name, prompt, dataset.id if dataset else None):
+            if editor.is_edited():
+                # Leaving would ask to save or discard the draft, which the user may want to work on.
+                show = partial(self.navigate.emit, Destination("experiment", experiment_id))
+                self.notice.say(tr("The draft has joined the experiment."), "good", (tr("Open the Leaderboard"), show))
+            else:
+                self.navigate.emit(Destination("experiment", experiment_id))
 
     @task
     async def _open_wizard(self) -> None:
@@ -39,5 +69,5 @@ class PromptsPage(SavedItemsPage):
             return
         if not editor.item:
             raise InvalidInput(tr("Save the prompt first."))
-        if run_id := await evaluate_prompt(self, self.backend, dataset.id, editor.item):
-            self.navigate.emit(Destination("run", run_id))
+        if job_id := await evaluate_prompt(self, self.backend, dataset.id, editor.item):
+            self.navigate.emit(Destination("job", job_id))

@@ -2,17 +2,15 @@
 
 from collections.abc import Sequence
 from functools import partial
-from pathlib import Path
 
-from PySide6.QtCore import QObject, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import QObject
 
 from evaldesk.domain.i18n import tr, trn
-from evaldesk.domain.jobs import JobStatus, PauseCause
+from evaldesk.domain.jobs import JobStatus
 from evaldesk.domain.runs import MissingResults, Run
 from evaldesk.services.results import runs
 from evaldesk.services.workspace.access import why_not_editable
-from evaldesk.ui.items.consent import obtain_consent
+from evaldesk.ui.jobs.actions import resume, resume_or_start_anew
 from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import ConfirmKind, Question, accepted, ask_for_text, choose_file
@@ -33,7 +31,9 @@ class RunActions(QObject):
     def obstacle_to_changing(self, run: Run) -> str:
         if reason := why_not_editable(self._backend.workspace, run.name, run.creator):
             return reason
-        return tr("The run “{run}” is still going. Stop it first.", run=run.name) if run.is_active else ""
+        # A variant that has ended cannot go on while its experiment does.
+        going = self._backend.jobs.get(run.job.parent_id or run.id, run.job)
+        return tr("The run “{run}” is still going. Stop it first.", run=going.name) if going.is_active else ""
 
     def offers(self, run: Run | None) -> dict[str, Offer]:
         if run is None:
@@ -42,6 +42,7 @@ class RunActions(QObject):
         obstacle = self.obstacle_to_changing(run)
         not_owner = why_not_editable(self._backend.workspace, run.name, run.creator)
         is_live = any(dataset.id == run.dataset_id for dataset in self._backend.live_datasets())
+        experiment = self._backend.experiment_with(run.id)
         completed = tr("The run is complete.") if run.status is JobStatus.COMPLETED else ""
         return {
             "evaluate": Offer(
@@ -59,6 +60,10 @@ class RunActions(QObject):
                 not_owner or ("" if run.awaited else tr("No agent owes this run a result.")),
             ),
             "rescore": Offer(partial(self._rescore, run), "" if run.done else tr("Not evaluated yet.")),
+            "open_experiment": Offer(
+                partial(self._page.navigate.emit, Destination("experiment", experiment.id if experiment else None)),
+                "" if experiment else tr("The run is in no experiment."),
+            ),
             "export": Offer(partial(self.export, run, None)),
             "rename_run": Offer(partial(self._rename, run), not_owner),
             "delete_run": Offer(partial(self._delete, run), obstacle),
@@ -79,7 +84,7 @@ class RunActions(QObject):
                 case_ids,
                 cases=run.total,
             )
-            self._report_export(path)
+            self._page.report_export(path)
 
     @task
     async def export_comparison(self, a: Run, b: Run, rows: Sequence[int] | None) -> None:
@@ -90,14 +95,7 @@ class RunActions(QObject):
             await self._page.call_with_progress(
                 tr("Exporting…"), export_comparison, a.id, b.id, path, rows, cases=b.total
             )
-            self._report_export(path)
-
-    def _report_export(self, path: Path) -> None:
-        self._page.notice.say(
-            tr("Saved {file}.", file=path),
-            "good",
-            (tr("Open"), partial(QDesktopServices.openUrl, QUrl.fromLocalFile(path))),
-        )
+            self._page.report_export(path)
 
     @task
     async def _end(self, run: Run, status: JobStatus) -> None:
@@ -134,49 +132,18 @@ class RunActions(QObject):
         if await accepted(question):
             missing = MissingResults.GIVE_UP if question.took_alternative else MissingResults.RESEND
             await self._backend.end_jobs([run.id], JobStatus.PAUSED)
-            await self._launch(run, False, missing)
+            await resume(self._page, self._backend, run.job, False, missing)
 
     @task
     async def _resume(self, run: Run, retry_errors: bool) -> None:
-        from evaldesk.presentation.setup_wording import spec_changes_text
-        from evaldesk.services.evaluation.spec_changes import changes_since_start
-
-        if changes := await self._backend.call(changes_since_start, run.id):
-            question = Question(
-                self._page, tr("The set-up has been edited"), spec_changes_text(changes), tr("Start a New Run…")
-            )
-            question.offer(tr("Go On with the Old Set-up"))
-            if not await accepted(question):
-                return
-            if not question.took_alternative:
-                self._evaluate_again(run)
-                return
-        await self._launch(run, retry_errors, MissingResults.WAIT)
-
-    async def _launch(self, run: Run, retry_errors: bool, missing: MissingResults) -> None:
-        from evaldesk.services.evaluation.job_process import launch_resume
-        from evaldesk.services.evaluation.lifecycle import cap_on_resuming, sections_to_resume
-        from evaldesk.ui.jobs.cap_fields import RaiseCapDialog
-
-        self._page.notice.hide()
-        cap = await self._backend.call(cap_on_resuming, run.id)
-        is_spent = cap.is_reached_by(run.job.spend) and (run.job.is_held_by_cap or retry_errors)
-        if is_spent or run.job.pause_cause is PauseCause.COST_UNKNOWN:
-            dialog = RaiseCapDialog(self._page, run.job)
-            if not await accepted(dialog):
-                return
-            cap = dialog.cap
-        sections = await self._backend.call(sections_to_resume, run.id, retry_errors)
-        await obtain_consent(self._page, self._backend, sections)
-        await self._backend.call(launch_resume, run.id, retry_errors, missing, cap)
-        await self._backend.refresh()
+        await resume_or_start_anew(self._page, run.job, retry_errors, partial(self._evaluate_again, run))
 
     @task
     async def _evaluate_again(self, run: Run) -> None:
         from evaldesk.ui.wizard.opening import evaluate_again
 
-        if await self._page.settle() and (run_id := await evaluate_again(self._page, self._backend, run)):
-            self._page.navigate.emit(Destination("run", run_id))
+        if await self._page.settle() and (job_id := await evaluate_again(self._page, self._backend, run)):
+            self._page.navigate.emit(Destination("job", job_id))
 
     @task
     async def _rescore(self, run: Run) -> None:

@@ -18,6 +18,7 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.run_actions import RunActions
 from evaldesk.ui.page import Destination, Offer, Page
+from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import SearchBox
 from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import Views, column, panel
@@ -45,6 +46,7 @@ class RunsPage(Page):
         self.table.current_changed.connect(self._show_trend)
         menu = (
             "compare",
+            "open_experiment",
             "evaluate",
             "resume",
             "retry_errors",
@@ -81,7 +83,7 @@ class RunsPage(Page):
         chosen = self.table.selected_keys()
         return self._actions.offers(self.backend.runs.get(chosen[0]) if len(chosen) == 1 else None) | {
             "find": Offer(self.search.setFocus),
-            "compare": Offer(self._open_comparison, "" if len(chosen) == 2 else tr("Select two runs.")),
+            "compare": Offer(self._open_comparison, "" if len(chosen) > 1 else tr("Select two runs or more.")),
         }
 
     def _list(self) -> None:
@@ -108,7 +110,11 @@ class RunsPage(Page):
             columns.append(Column(tr("Creator"), 8))
         self.table.rows.show_rows(columns, {run.id: _row(run, is_shared) for run in runs})
         self.subtitle.setText(
-            trn("{n} run. Select two to compare them.", "{n} runs. Select two to compare them.", len(runs))
+            trn(
+                "{n} run. Select two to compare them, or more to rank them.",
+                "{n} runs. Select two to compare them, or more to rank them.",
+                len(runs),
+            )
         )
         self._views.setCurrentIndex(0 if self.backend.runs else 1)
         if runs and self.table.current_key() is None:
@@ -144,9 +150,16 @@ class RunsPage(Page):
     def _open(self) -> None:
         self.navigate.emit(Destination("run", self.table.current_key()))
 
-    def _open_comparison(self) -> None:
-        older, newer = sorted(self.table.selected_keys())
-        self.navigate.emit(Destination("run", newer, older))
+    @task
+    async def _open_comparison(self) -> None:
+        from evaldesk.services.results.experiments import rank_together
+
+        run_ids = sorted(self.table.selected_keys())
+        if len(run_ids) == 2:
+            older, newer = run_ids
+            self.navigate.emit(Destination("run", newer, older))
+        else:
+            self.navigate.emit(Destination("experiment", await self.backend.call(rank_together, run_ids)))
 
 
 def _row(run: Run, with_creator: bool) -> TableRow:

@@ -82,6 +82,13 @@ class PromptEditor(ItemEditor):
         body["variables"] = {name: key for name, key in self.variables.chosen.items() if key and name in names}
         return body
 
+    def prompt_to_run(self) -> dict[str, Any]:
+        """The draft as a spec's `prompt`, with the playground's fields for its variables."""
+        finish_typing(self)
+        if not self.model.value():
+            raise InvalidInput(tr("Choose the model that runs the prompt."))
+        return self.body() | {"variables": self.variables.mapping()}
+
     def show_body(self, body: Mapping[str, Any]) -> None:
         self.variables.chosen = dict(body.get("variables", {}))
         self.form.set_values(body)
@@ -186,16 +193,13 @@ class PromptEditor(ItemEditor):
     async def _run_draft(self) -> None:
         from evaldesk.services.evaluation.dry_run import try_cases
 
-        finish_typing(self)
+        prompt = self.prompt_to_run()
         dataset = self.cases.dataset
         case_ids = self.cases.table.selected_keys()
-        if not self.model.value():
-            raise InvalidInput(tr("Choose the model that runs the prompt."))
         if not dataset or not 0 < len(case_ids) <= _MOST_TRIED_CASES:
             raise InvalidInput(
                 tr("Choose up to {count} cases above, and run the draft on them.", count=_MOST_TRIED_CASES)
             )
-        prompt = self.body() | {"variables": self.variables.mapping()}
         # A spec must have a name, a dataset and a metric, though only its outputs are shown here.
         spec = await self.backend.call(
             resolve_spec, {"name": "-", "dataset": "-", "prompt": prompt, "metrics": [{"kind": "length"}]}

@@ -1,16 +1,14 @@
 """A run's page, live while the run goes."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtWidgets import QProgressBar, QTabWidget
+from PySide6.QtWidgets import QTabWidget
 
 from evaldesk.domain.errors import NotFound, StorageError
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.jobs import JobStatus, PauseCause
+from evaldesk.domain.jobs import JobStatus
 from evaldesk.domain.runs import ResultFilter, Run
-from evaldesk.presentation.job_wording import progress_text
 from evaldesk.presentation.tones import Tone
 from evaldesk.presentation.wording import (
     case_count,
@@ -26,6 +24,8 @@ from evaldesk.services.results.reviews import disagreement_about
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.tab import CompareTab
+from evaldesk.ui.jobs.actions import remedy_for
+from evaldesk.ui.jobs.progress_card import ProgressCard
 from evaldesk.ui.library.copy_dialog import copy_with_dialog
 from evaldesk.ui.library.run_actions import RunActions
 from evaldesk.ui.page import Destination, Offer, Page
@@ -34,9 +34,9 @@ from evaldesk.ui.run.overview_tab import OverviewTab
 from evaldesk.ui.run.review_tab import ReviewTab
 from evaldesk.ui.run.summary_dialog import sum_up_with_dialog
 from evaldesk.ui.tasks import latest_task, task
-from evaldesk.ui.widgets.basics import button, label, set_tone
+from evaldesk.ui.widgets.basics import button
 from evaldesk.ui.widgets.empty_state import EmptyState
-from evaldesk.ui.widgets.layouts import Views, column, filled_row, panel
+from evaldesk.ui.widgets.layouts import Views
 from evaldesk.ui.widgets.notice import Notice
 
 
@@ -49,12 +49,7 @@ class RunPage(Page):
         self._run_id = 0
         self.report: RunReport | None = None
         self._is_loading = False
-        self.progress_text = label(kind="strong")
-        self.waiting = label(kind="muted", wrap=True)
-        self.progress = QProgressBar(textVisible=False)
-        self.progress.setAccessibleName(tr("Progress"))
-        words = filled_row(self.progress_text, self.waiting, spacing=16, fill=1)
-        self._progress_card = panel(column(words, self.progress, margin=14), "card")
+        self.progress = ProgressCard()
         self.state = Notice()
         self.overview = OverviewTab(backend, commands)
         self.cases = CasesTab(backend)
@@ -67,6 +62,7 @@ class RunPage(Page):
         )
         self._views = Views(self.tabs, self.loading, self.failed)
         self.buttons = {
+            "open_experiment": commands.button("open_experiment", tr("Leaderboard"), "trophy"),
             "retry_errors": commands.button("retry_errors", tr("Retry Errors"), "arrow-clockwise"),
             "stop_waiting": commands.button("stop_waiting", tr("Stop Waiting…"), "hourglass"),
             "pause": commands.button("pause", tr("Pause"), "pause"),
@@ -78,7 +74,7 @@ class RunPage(Page):
         self.arrange(
             [more, commands.button("export", tr("Export"), "export"), *self.buttons.values()],
             self._views,
-            notices=[self._progress_card, self.state],
+            notices=[self.progress, self.state],
         )
         # Last, since Qt styles a tab anew each time one of its containers gets a parent.
         for tab, title in (
@@ -97,6 +93,8 @@ class RunPage(Page):
         self.cases.set_filter(ResultFilter())
         baseline_id = destination.detail
         self.compare.set_baseline(baseline_id)
+        if destination.shows_preferences:
+            self.compare.views.choose(self.compare.preferences)
         self._views.setCurrentWidget(self.loading)
         self.tabs.setCurrentIndex(self.tabs.indexOf(self.compare) if baseline_id else destination.tab or 0)
         self.overview.scroll_area.verticalScrollBar().setValue(0)
@@ -137,6 +135,7 @@ class RunPage(Page):
         if self._is_comparing and has_other_runs:
             offers["next_regression"] = Offer(partial(self.compare.step_to_regression, 1))
             offers["previous_regression"] = Offer(partial(self.compare.step_to_regression, -1))
+            offers["judge_pairs"] = Offer(self.compare.judge_in_pairs)
             offers["export"] = Offer(self._export_comparison)
         return offers
 
@@ -171,8 +170,11 @@ class RunPage(Page):
         self.title.setText(run.name)
         self.subtitle.setText(facts_text(self._facts_about(run)))
         self._present_progress(run)
-        self.state.say(_ending_text(run), status_text(run.status).tone, self._remedy_for(run))
+        self.state.say(_ending_text(run), status_text(run.status).tone, remedy_for(self, run.job))
         shown = _buttons_for(run)
+        if self.backend.experiment_with(run.id):
+            shown.add("open_experiment")
+        self.buttons["resume"].setText(tr("Finish It") if run.status is JobStatus.DROPPED else tr("Resume"))
         for command_id, command_button in self.buttons.items():
             command_button.setVisible(command_id in shown)
         if not self._is_loading:
@@ -191,15 +193,10 @@ class RunPage(Page):
         return facts
 
     def _present_progress(self, run: Run) -> None:
-        self._progress_card.setVisible(run.is_active)
-        self.progress_text.setText(progress_text(run.job, run.seconds_left))
         message = run.message
         if run.refused:
             message += " " + tr("Once the agent is mended, choose Stop Waiting to send them again.")
-        self.waiting.setText(message)
-        set_tone(self.waiting, Tone.BAD if run.refused else Tone.MUTED)
-        self.progress.setMaximum(run.total)
-        self.progress.setValue(run.done)
+        self.progress.present(run.job, run.seconds_left, message, Tone.BAD if run.refused else Tone.MUTED)
 
     @task
     async def _load_report(self) -> None:
@@ -263,18 +260,6 @@ class RunPage(Page):
 
     def _show_pair(self, baseline_id: int, run_id: int) -> None:
         self.navigate.emit(Destination("run", run_id, baseline_id))
-
-    def _remedy_for(self, run: Run) -> tuple[str, Callable[[], object]] | None:
-        """The title and the action of a button that lets a run go on after it paused by itself."""
-        if run.job.is_held_by_cap:
-            return tr("Raise the Cap…"), self.commands.actions["resume"].trigger
-        if run.job.pause_cause is PauseCause.CALLS_FAIL:
-            return tr("Open Settings"), partial(self._open_settings, run.job.failing_item)
-        return None
-
-    def _open_settings(self, item_uuid: str | None) -> None:
-        item_id = next((item.id for item in self.backend.items.values() if item.uuid == item_uuid), None)
-        self.navigate.emit(Destination("settings", detail=item_id))
 
     def _find(self) -> None:
         self.tabs.setCurrentWidget(self.cases)

@@ -109,20 +109,19 @@ class _Combo(QComboBox):
             painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
 
-class _List(QListWidget):
+class PlainList(QListWidget):
+    """A list that shortens a long entry, where Qt would scroll sideways."""
+
+    def __init__(self, kind: str) -> None:
+        super().__init__()
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setProperty("kind", kind)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
     def showEvent(self, event: QShowEvent) -> None:
         # Rows that were added before the style sheet applied were measured without their padding.
         self.doItemsLayout()
         super().showEvent(event)
-
-
-def plain_list(kind: str) -> QListWidget:
-    """A list that shortens a long entry, where Qt would scroll sideways."""
-    widget = _List()
-    widget.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-    widget.setProperty("kind", kind)
-    widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    return widget
 
 
 def combo(name: str, choices: Iterable[tuple[str, Any]] = ()) -> QComboBox:

@@ -20,7 +20,7 @@ class Chips(QWidget):
 
     def __init__(self, titles: Mapping[Any, str]) -> None:
         super().__init__()
-        self._titles = titles
+        self._titles = dict(titles)
         self.buttons = {value: button(title, kind="chip") for value, title in titles.items()}
         self._group = QButtonGroup(self)
         for chip in self.buttons.values():
@@ -40,6 +40,10 @@ class Chips(QWidget):
         with QSignalBlocker(self._group):
             self.buttons[value].setChecked(True)
         self.buttons[value].show()
+
+    def set_title(self, value: Any, title: str) -> None:
+        """It shows with the next counts."""
+        self._titles[value] = title.replace("&", "&&")
 
     def set_counts(self, counts: Mapping[Any, int]) -> None:
         """Show each chip's count, and hide those that have nothing behind them."""

@@ -1,6 +1,7 @@
 """A table that holds only keys, and loads the rows that come into view."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from textwrap import wrap
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPersistentModelIndex, Qt
@@ -23,6 +24,7 @@ LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _NO_PARENT = QModelIndex()
 _LONGEST_HEADING = 26
+_MOST_HEADING_LINES = 3
 _PAGE_ROWS = 100
 _PAGES_KEPT = 12
 # Dragging the scroll bar passes many pages that nobody will see.
@@ -44,9 +46,13 @@ class Column(NamedTuple):
     is_sortable: bool = True
     wraps: bool = False
     """Its title takes two lines, to leave the room to other columns."""
+    is_a_name: bool = False
+    """Its title is a name whose end may be all that tells it from the next, so it takes the lines that it needs."""
 
     @property
     def heading(self) -> str:
+        if self.is_a_name:
+            return "\n".join(wrap(self.title, self.width, max_lines=_MOST_HEADING_LINES, placeholder="…"))
         title = one_line(self.title, _LONGEST_HEADING)
         return "\n".join(title.rsplit(" ", 1)) if self.wraps else title
 

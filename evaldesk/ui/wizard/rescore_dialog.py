@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from evaldesk.domain.addresses import origin
 from evaldesk.domain.errors import Cancelled
 from evaldesk.domain.i18n import tr
+from evaldesk.domain.jobs import Job
 from evaldesk.domain.runs import Run
 from evaldesk.domain.spec.eval_spec import ScoringSpec
 from evaldesk.presentation.preparation_wording import corrections_text
@@ -27,21 +28,21 @@ from evaldesk.ui.wizard.metrics_step import MetricsStep, scoring_choices
 
 
 class RescoreDialog(Dialog):
-    def __init__(self, parent: QWidget, backend: Backend, run: Run, like: ScoringSpec, auto: AutoChoices) -> None:
-        """`like` is the frozen spec whose metrics are offered first."""
-        super().__init__(parent, tr("Re-score “{name}”", name=run.name), tr("Start Run"))
+    def __init__(self, parent: QWidget, backend: Backend, source: Job, like: ScoringSpec, auto: AutoChoices) -> None:
+        """`source` is a run or an experiment. `like` is the frozen spec whose metrics are offered first."""
+        super().__init__(parent, tr("Re-score “{name}”", name=source.name), tr("Start Run"))
         self._backend = backend
-        self._run = run
-        self.run_id: int | None = None
+        self._source = source
+        self.job_id: int | None = None
         self.metrics = MetricsStep(backend, scoring_choices(like), auto)
         self.name = LineEdit()
-        self.name.setText(rescored_name(run))
+        self.name.setText(rescored_name(source))
         self.cache = QCheckBox(tr("Use the judge's cached verdicts"))
         self.cache.setChecked(True)
         self.intro = label(
             tr("The same outputs are scored again as a new run. The app is not called."), "muted", wrap=True
         )
-        self.cap = CapFields(run.job.cap._asdict())
+        self.cap = CapFields(source.cap._asdict())
         name_and_cap = shared_row(captioned(tr("Run name"), self.name), self.cap)
         self.arrange(self.intro, name_and_cap, self.metrics, beside_buttons=[self.cache])
         fit_on_screen(self, 820, 640)
@@ -59,18 +60,22 @@ class RescoreDialog(Dialog):
             spec = await self._backend.call(resolve_spec, written)
             spec = spec.model_copy(update={"collection": self.metrics.title()})
             await obtain_consent(self, self._backend, spec.calling_sections())
-            self.run_id = await self._backend.call(launch_rescore, self._run.id, spec)
+            self.job_id = await self._backend.call(launch_rescore, self._source.id, spec)
         self.accept()
 
 
-async def rescore_with_dialog(parent: QWidget, backend: Backend, run: Run) -> int | None:
-    """Ask for the metrics, and start re-scoring. Returns the new run's id."""
+async def rescore_with_dialog(parent: QWidget, backend: Backend, run: Run, experiment: Job | None = None) -> int | None:
+    """Ask for the metrics, and start re-scoring a run, or the whole experiment that it is in. Returns the new id."""
     spec = await backend.call(stored_spec, run.id)
     auto = await backend.call(auto_choices, run.dataset_id)
     corrections = await _corrections_text(backend, run)
-    dialog = RescoreDialog(parent, backend, run, spec, auto)
+    dialog = RescoreDialog(parent, backend, experiment or run.job, spec, auto)
+    if experiment:
+        dialog.intro.setText(
+            tr("The same outputs are scored again as a new experiment, without any dropped variant. No app is called.")
+        )
     dialog.intro.setText(f"{dialog.intro.text()} {corrections}".strip())
-    return dialog.run_id if await accepted(dialog) else None
+    return dialog.job_id if await accepted(dialog) else None
 
 
 async def rescore_like(parent: QWidget, backend: Backend, run: Run, like: Run) -> int:

@@ -1,6 +1,6 @@
 """Step two: where the outputs come from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from PySide6.QtWidgets import QButtonGroup, QRadioButton, QStackedWidget, QWidget
@@ -19,11 +19,18 @@ from evaldesk.ui.settings.receiver_panel import CallbackCard
 from evaldesk.ui.widgets.basics import label
 from evaldesk.ui.widgets.layouts import STRETCH, captioned, column, panel, shared_row
 from evaldesk.ui.wizard.prompt_choice import PromptChoice
+from evaldesk.ui.wizard.variants_choice import VariantsChoice
 
 
 class SourceStep(QWidget):
-    def __init__(self, backend: Backend, dataset: Dataset, case: Case | None, earlier: Mapping[str, Any]) -> None:
+    def __init__(
+        self, backend: Backend, dataset: Dataset, case: Case | None, earlier: Mapping[str, Any], outputs: Sequence[str]
+    ) -> None:
+        """`outputs` are the keys of the fields that seem to hold outputs."""
         super().__init__()
+        self.variants = VariantsChoice(
+            backend, dataset, earlier.get("variants") or [{"output_column": outputs if len(outputs) > 1 else []}]
+        )
         self.connection = ItemPicker(backend, ItemKind.CONNECTION, tr("AI connection"), self._editor)
         self._case = case
         self._dataset_name = dataset.name
@@ -40,6 +47,7 @@ class SourceStep(QWidget):
             "connection": (tr("AI connection"), tr("Send each case to your app over HTTP.")),
             "prompt": (tr("Prompt"), tr("Run a prompt on a model.")),
             "stored": (tr("Stored outputs"), tr("Score the outputs in the dataset.")),
+            "variants": (tr("Several variants"), tr("Try many at once, and see which to ship.")),
         }
         self.choices = {name: QRadioButton(title) for name, (title, _) in sources.items()}
         self._forms = QStackedWidget()
@@ -49,6 +57,7 @@ class SourceStep(QWidget):
         )
         self._forms.addWidget(self.prompt)
         self._forms.addWidget(panel(column(label(stored, "muted", wrap=True), STRETCH)))
+        self._forms.addWidget(self.variants)
         cards = []
         for position, (name, (_, description)) in enumerate(sources.items()):
             choice = self.choices[name]
@@ -63,9 +72,11 @@ class SourceStep(QWidget):
         self.connection.changed.connect(self._follow_connection)
         self.connection.set_value(earlier.get("connection"))
         self._follow_connection()
-        self.choices[_first_choice(backend, dataset, earlier)].setChecked(True)
+        self.choices[_first_choice(backend, dataset, earlier, outputs)].setChecked(True)
 
     def sections(self) -> dict[str, Any]:
+        if self.choices["variants"].isChecked():
+            return {"variants": self.variants.written()}
         if self.choices["prompt"].isChecked():
             return {"prompt": self.prompt.section()}
         if self.choices["stored"].isChecked():
@@ -92,12 +103,15 @@ class SourceStep(QWidget):
             self.callback.reload()
 
 
-def _first_choice(backend: Backend, dataset: Dataset, earlier: Mapping[str, Any]) -> str:
+def _first_choice(backend: Backend, dataset: Dataset, earlier: Mapping[str, Any], outputs: Sequence[str]) -> str:
     """The source that the user is likeliest to want."""
     has_outputs = OUTPUT in dataset.field_keys
-    if has_outputs and earlier.get("dataset") != dataset.uuid:
+    is_first_time = earlier.get("dataset") != dataset.uuid
+    if is_first_time and len(outputs) > 1:
+        return "variants"
+    if is_first_time and has_outputs:
         return "stored"
-    for source in ("connection", "prompt"):
+    for source in ("variants", "connection", "prompt"):
         if source in earlier:
             return source
     if has_outputs:

@@ -1,22 +1,23 @@
 """Metrics, then the source of outputs, then a review."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from evaldesk.domain.cases import Case
+from evaldesk.domain.cases import Case, field_label
 from evaldesk.domain.datasets import CaseFilter, Dataset
 from evaldesk.domain.errors import EvaldeskError, InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.spec.eval_spec import EvalSpec
+from evaldesk.domain.text.normalization import one_line
 from evaldesk.formats.eval_file import write_eval_file
 from evaldesk.presentation.wording import version_name
 from evaldesk.services.evaluation import result_receiver
 from evaldesk.services.evaluation.auto_collection import AutoChoices
-from evaldesk.services.evaluation.dry_run import try_cases
+from evaldesk.services.evaluation.dry_run import try_each_run
 from evaldesk.services.evaluation.job_process import launch_run
 from evaldesk.services.evaluation.run_plan import Plan, plan_run
 from evaldesk.services.evaluation.specs import require_outputs, resolve_spec
@@ -36,6 +37,7 @@ from evaldesk.ui.wizard.source_step import SourceStep
 
 _METRICS, _SOURCE, _REVIEW = range(3)
 LAST_CHOICES = "wizard"
+_LONGEST_SUGGESTED_NAME = 100
 
 
 class Wizard(Dialog):
@@ -49,11 +51,12 @@ class Wizard(Dialog):
         tags: Mapping[str, int],
         shown: CaseFilter,
         auto: AutoChoices,
+        outputs: Sequence[str],
     ) -> None:
         super().__init__(parent, tr("Evaluate “{name}”", name=dataset.name), tr("Next"))
         self._backend = backend
         self._dataset = dataset
-        self.run_id: int | None = None
+        self.job_id: int | None = None
         self.plan: Plan | None = None
         self._planning = asyncio.Lock()
         taken = {run.name for run in backend.runs.values()}
@@ -63,8 +66,9 @@ class Wizard(Dialog):
         if "actual_output" in dataset.field_keys and not earlier.get("metrics") and dataset.name not in taken:
             name = dataset.name
         self.metrics = MetricsStep(backend, earlier, auto)
-        self.source = SourceStep(backend, dataset, case, earlier)
+        self.source = SourceStep(backend, dataset, case, earlier, outputs)
         self._plain_name = name
+        self._suggested_name = name
         self.review = ReviewStep(name, tags, earlier, shown)
         self.review.changed.connect(self._plan)
         self.review.cap.changed.connect(self.notice.hide)
@@ -83,6 +87,7 @@ class Wizard(Dialog):
         fit_on_screen(self, 880, 650)
         for picker in self.findChildren(ItemPicker):
             picker.changed.connect(self.notice.hide)
+        self.source.variants.changed.connect(self.notice.hide)
         self.source.callback.key_made.connect(self.notice.hide)
         for choice in self.source.choices.values():
             choice.toggled.connect(self.notice.hide)
@@ -96,18 +101,8 @@ class Wizard(Dialog):
         # Raises if the metrics cannot score.
         self.metrics.choices()
         if step == _SOURCE:
-            self.review.repeats.setEnabled(bool(self.source.sections()))
-            spec = await self._spec()
-            require_outputs(self._dataset, spec)
-            if spec.connection and spec.is_async and not await self._is_receiver_ready(spec.connection.url):
+            if not await self._prepare_review():
                 return
-            if spec.source and spec.source.concurrency:
-                self.review.concurrency.setValue(spec.source.concurrency)
-            await obtain_consent(self, self._backend, spec.calling_sections())
-            if not self.review.name.isModified() and self.review.name.text().startswith(self._plain_name):
-                version = f" · {version_name(spec.prompt.saved)}" if spec.prompt and spec.prompt.saved else ""
-                self.review.name.setText(self._plain_name + version)
-            self.review.cache.setVisible(spec.judge is not None)
             self.plan = None
             self._plan()
         if step == _REVIEW:
@@ -115,12 +110,45 @@ class Wizard(Dialog):
         else:
             self._go_to(step + 1)
 
+    async def _prepare_review(self) -> bool:
+        """Check the sources, and fit the last step to them. False if an agent's receiver needs attention first."""
+        spec = await self._resolve(self.metrics.choices() | self.source.sections() | {"name": "-"})
+        runs = spec.run_specs
+        for run in runs:
+            require_outputs(self._dataset, run)
+            if run.connection and run.is_async and not await self._is_receiver_ready(run.connection.url):
+                return False
+        if spec.source and spec.source.concurrency:
+            self.review.concurrency.setValue(spec.source.concurrency)
+        await obtain_consent(self, self._backend, spec.calling_sections())
+        if not self.review.name.isModified() and self.review.name.text() == self._suggested_name:
+            self._suggested_name = self._name_for(spec)
+            self.review.name.setText(self._suggested_name)
+        self.review.fit_to(spec)
+        return True
+
+    def _name_for(self, spec: EvalSpec) -> str:
+        if spec.variants:
+            taken = {experiment.name for experiment in self._backend.experiments.values()}
+            numbered = (tr("Experiment {n}", n=number) for number in count(len(taken) + 1))
+            return next(name for name in numbered if name not in taken)
+        if spec.output_column:
+            return one_line(field_label(spec.output_column), _LONGEST_SUGGESTED_NAME)
+        version = f" · {version_name(spec.prompt.saved)}" if spec.prompt and spec.prompt.saved else ""
+        return self._plain_name + version
+
     def _choices(self) -> dict[str, Any]:
         return self.metrics.choices() | self.source.sections() | self.review.choices()
 
     async def _spec(self) -> EvalSpec:
-        written = {key: value for key, value in self._choices().items() if key != "collection"}
+        return await self._resolve(self._choices())
+
+    async def _resolve(self, choices: Mapping[str, Any]) -> EvalSpec:
+        written = {key: value for key, value in choices.items() if key != "collection"}
         spec = await self._backend.call(resolve_spec, written | {"dataset": self._dataset.name})
+        if spec.variants and len(spec.variants) == 1:
+            # One variant is an ordinary run.
+            spec = spec.run_specs[0].model_copy(update={"name": spec.name})
         return spec.model_copy(update={"collection": self.metrics.title()})
 
     async def _is_receiver_ready(self, agent_url: str) -> bool:
@@ -149,7 +177,7 @@ class Wizard(Dialog):
                 return
             for name in (LAST_CHOICES, f"{LAST_CHOICES} {self._dataset.uuid}"):
                 await self._backend.call(save_setting, name, self._choices() | {"dataset": self._dataset.uuid})
-            self.run_id = await self._backend.call(launch_run, self._dataset.id, await self._spec())
+            self.job_id = await self._backend.call(launch_run, self._dataset.id, await self._spec())
         self.accept()
 
     def _go_back(self) -> None:
@@ -160,7 +188,8 @@ class Wizard(Dialog):
         self.notice.hide()
         self.steps.setCurrentIndex(step)
         self.back.setVisible(step != _METRICS)
-        self.confirm.setText(tr("Start Run") if step == _REVIEW else tr("Next"))
+        start = tr("Start Experiment") if self.review.is_of_experiment else tr("Start Run")
+        self.confirm.setText(start if step == _REVIEW else tr("Next"))
         self.confirm.setEnabled(step != _REVIEW)
         for position, caption in enumerate(self._step_labels):
             set_tone(caption, "accent" if position == step else "muted")
@@ -182,7 +211,7 @@ class Wizard(Dialog):
                 self.plan = None
                 self.review.summary.present([])
                 raise
-            self.review.present(spec, self.plan, None)
+            self.review.present(spec, self.plan, ())
             self.confirm.setEnabled(not self.is_working)
 
     async def _settled_plan(self) -> Plan:
@@ -200,10 +229,10 @@ class Wizard(Dialog):
         plan = await self._settled_plan()
         self.notice.hide()
         spec = await self._spec()
-        dry_run = await run_with_progress(
-            self, self._backend, tr("Trying…"), try_cases, self._dataset.id, spec, plan.cases_to_try
+        dry_runs = await run_with_progress(
+            self, self._backend, tr("Trying…"), try_each_run, self._dataset.id, spec, plan.cases_to_try
         )
-        self.review.present(spec, plan, dry_run)
+        self.review.present(spec, plan, dry_runs)
 
     @task
     async def _save_file(self) -> None:

@@ -7,8 +7,9 @@ import pytest
 from evaldesk.clients.http.rate_limiter import RateLimiter
 from evaldesk.domain.spec.sections import CallSettings
 from evaldesk.presentation.setup_wording import spec_changes_text
+from evaldesk.services.evaluation.eval_files import run_eval_file
 from evaldesk.services.evaluation.job_session import Observer
-from evaldesk.services.evaluation.lifecycle import run_eval_file, start_run
+from evaldesk.services.evaluation.lifecycle import start_run
 from evaldesk.services.evaluation.spec_changes import changes_since_start
 from evaldesk.services.results.reports import run_report
 from tests.support.app_server import Raw

@@ -46,7 +46,7 @@ def test_missing_results_are_listed_and_sent_again(analyst, workspace, server):
     )
     try:
         page = analyst.open("run", run_id)
-        analyst.wait(lambda: "2 results, until" in page.waiting.text() and page.tabs.isVisible())
+        analyst.wait(lambda: "2 results, until" in page.progress.waiting.text() and page.tabs.isVisible())
         analyst.tab(page.tabs, "Cases")
         analyst.press("Pending  2")
         analyst.press("Stop Waiting…")

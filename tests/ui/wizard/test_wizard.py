@@ -137,7 +137,7 @@ def test_an_async_agent_gets_a_callback_url_and_a_key(analyst, wizard, server):
     key, url = dialog.key.text(), result_receiver.callback_url(wizard.source.callback.settings)
     analyst.press("Copy and Close", dialog)
     start(analyst, wizard)
-    analyst.wait(lambda: "post 5 results" in analyst.page.waiting.text())
+    analyst.wait(lambda: "post 5 results" in analyst.page.progress.waiting.text())
     analyst.press("Pause")
     analyst.wait(lambda: analyst.page.state.text().startswith("Paused"))
     for request in server.requests:

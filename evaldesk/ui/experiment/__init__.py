@@ -1,0 +1,1 @@
+"""An experiment: its leaderboard, its grid of cases and its pairwise judging."""
