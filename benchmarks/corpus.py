@@ -37,3 +37,19 @@ def write_long_outputs(path: Path, seed: int) -> Path:
             output = " ".join("edit" if changes.random() < 0.01 else word for word in words)
             writer.writerow([f"Question {number}", words[0], output])
     return path
+
+
+def write_answer_columns(path: Path, count: int, variants: int) -> Path:
+    """A column `bot N` for each variant. Each is right three points less often than the one before."""
+    chance = random.Random(count)
+    english = ["".join(chance.choices("etaoinshrdlucmfw", k=chance.randint(2, 9))) for _ in range(5000)]
+    korean = ["".join(chance.choices(_SYLLABLES, k=chance.randint(1, 4))) for _ in range(5000)]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(["question", "reference", *(f"bot {variant}" for variant in range(variants))])
+        for number in range(count):
+            words = korean if number % 2 else english
+            question, reference, *wrong = (" ".join(chance.choices(words, k=25)) for _ in range(variants + 2))
+            outputs = [reference if chance.random() < 0.8 - 0.03 * n else wrong[n] for n in range(variants)]
+            writer.writerow([question, reference, *outputs])
+    return path

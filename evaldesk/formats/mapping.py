@@ -88,6 +88,15 @@ def resolve_mapping(columns: Sequence[str], chosen: Mapping[str, str], *, has_he
     return mapping if chosen else _mapping_by_position(columns)
 
 
+def has_rival_outputs(columns: Sequence[str], mapping: Mapping[str, str]) -> bool:
+    """Whether the column of stored outputs is one of several alike, as `answer (old)` is beside `answer (new)`."""
+    output = mapping.get("actual_output")
+    stem = _keys_of(output).before_remark if output else ""
+    return bool(stem) and any(
+        _keys_of(column).before_remark == stem for column in columns if column not in mapping.values()
+    )
+
+
 def quoted_list(names: Sequence[str]) -> str:
     """Names of columns or sheets for a message, cut short where they are long or many."""
     shown = ", ".join(f"“{name[:_LISTED_NAME_LIMIT]}”" for name in names[:_MAX_LISTED_NAMES])

@@ -215,8 +215,8 @@ def method_texts() -> list[tuple[str, str]]:
         (
             tr("Which to ship"),
             tr(
-                "The cheapest variant that is very likely within 5 points of the best, or else the one that is ahead of "
-                "all others. Costs are those of the outputs, without the judge's."
+                "The cheapest variant that is very likely within 5 points of the best, or else the one that is ahead "
+                "of all others. Costs are those of the outputs, without the judge's."
             ),
         ),
         (

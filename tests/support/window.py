@@ -98,6 +98,13 @@ class Analyst:
         table.scrollTo(index)
         self.qtbot.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, modifiers, table.visualRect(index).center())
 
+    def tick(self, checklist, text):
+        self.wait(lambda: checklist.isVisible() and checklist.findItems(text, Qt.MatchFlag.MatchExactly))
+        (item,) = checklist.findItems(text, Qt.MatchFlag.MatchExactly)
+        self.qtbot.mouseClick(
+            checklist.viewport(), Qt.MouseButton.LeftButton, pos=checklist.visualItemRect(item).center()
+        )
+
     def column(self, table, title):
         titles = [column.title for column in table.rows.columns]
         if title not in titles:

@@ -34,11 +34,12 @@ from evaldesk.ui.widgets.dialogs import Dialog
 from evaldesk.ui.wizard.wizard import Wizard
 from tests.support.app_server import Raw, chat_reply
 from tests.support.building import dataset_with, evaluate, spec_with
+from tests.support.experiments import experiment
 from tests.support.judge import fitting, model_at
 from tests.support.screen_rules import faults_of
 from tests.support.window import Analyst
 
-SECTIONS = ("datasets", "prompts", "metrics", "runs", "trash")
+SECTIONS = ("datasets", "prompts", "metrics", "runs", "experiments", "trash")
 LONG_NAME = "2027 상반기 고객센터 FAQ 회귀 테스트 – final (copy) " * 3
 
 
@@ -214,7 +215,9 @@ def test_the_wizard(inspector, workspace, app):
     assert wizard.notice.text()
     inspector.choose(wizard.source.connection.box, "Research")
     assert not wizard.notice.text()
-    for source in ("connection", "stored", "prompt"):
+    inspector.click(wizard.source.choices["variants"])
+    inspector.tick(wizard.source.variants.prompts, "Support v2")
+    for source in ("variants", "connection", "stored", "prompt"):
         inspector.click(wizard.source.choices[source])
         inspector.see(f"wizard-{source}", wizard)
     for picker in (wizard.source.prompt.prompt, wizard.source.prompt.model):
@@ -261,6 +264,27 @@ def test_runs(inspector, workspace, app):
     for position in range(compare.views.stack.count()):
         compare.views.choose(compare.views.stack.widget(position))
         inspector.see(f"compare-{position}")
+    assert not inspector.faults, "\n".join(inspector.faults)
+
+
+def test_an_experiment(inspector, workspace, app):
+    save_items(workspace, app)
+    rows = [
+        {"input": f"{n}번째 대여는 몇 분인가요?", "expected_output": "45 minutes", "custom.vendor": "모릅니다."}
+        for n in range(24)
+    ]
+    variants = [
+        {"prompt": {"saved": ["Support@1", "Support@2"], "variables": {"question": "input"}}},
+        {"name": LONG_NAME, "output_column": "vendor"},
+    ]
+    keys = {"metrics": [{"kind": "contains"}], "judge": "Local judge", "pairwise": {}, "drop_losers": True}
+    page = inspector.open("experiment", experiment(workspace, dataset_with(workspace, rows), variants, **keys))
+    inspector.wait(lambda: page.ranking)
+    inspector.see_tabs("experiment", page.tabs)
+    for command in ("add_variant", "judge_pairs"):
+        inspector.see_dialog(command, command)
+    inspector.open("experiments")
+    inspector.see("experiments")
     assert not inspector.faults, "\n".join(inspector.faults)
 
 

@@ -146,7 +146,7 @@ def _fields_at(model: type[BaseModel], path: Sequence[str]) -> dict[str, FieldIn
 def _section_of(model: type[BaseModel], key: str) -> type[BaseModel] | None:
     """The kind of section that a field holds, alone or in a list."""
     field = model.model_fields.get(key)
-    candidates = list(get_args(field.annotation)) if field else []
+    candidates = [field.annotation] if field else []
     while candidates:
         kind = candidates.pop()
         if isinstance(kind, type) and issubclass(kind, BaseModel):

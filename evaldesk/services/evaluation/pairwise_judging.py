@@ -9,6 +9,7 @@ from evaldesk.domain.i18n import language_name, tr
 from evaldesk.domain.jobs import SpendingCap
 from evaldesk.domain.pairwise import PairwiseJudging
 from evaldesk.domain.spec.eval_spec import EvalSpec, PairwiseSetup
+from evaldesk.domain.spec.sections import parse
 from evaldesk.metrics.auto import AUTO
 from evaldesk.runner.pairwise_work import PairwiseWork
 from evaldesk.secrets.references import Secrets, protect_spec
@@ -130,6 +131,8 @@ def add_pairwise(
 def pairwise_work(
     workspace: Workspace, judging: PairwiseJudging, setup: PairwiseSetup, calls: CallSession, *, is_stored: bool
 ) -> PairwiseWork:
+    # A stored set-up is checked only now that it is to be used.
+    setup = parse(PairwiseSetup, setup.model_dump(exclude_none=True))
     require_consent(workspace, [setup.judge], is_stored=is_stored)
     pair_cases = partial(matched_cases, a_id=judging.a_id, b_id=judging.b_id)
     return PairwiseWork(workspace.database, judging, setup, calls, pair_cases)

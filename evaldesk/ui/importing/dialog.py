@@ -12,6 +12,7 @@ from evaldesk.domain.errors import EvaldeskError
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.progress import ignore_progress
 from evaldesk.formats.decoding import DETECTED_ENCODINGS, OTHER_ENCODINGS
+from evaldesk.formats.mapping import has_rival_outputs
 from evaldesk.formats.reading import IMPORT_SUFFIXES, BadRow
 from evaldesk.formats.table import ReadOptions
 from evaldesk.services.datasets.catalog import DatasetDetails, suggest_name
@@ -175,6 +176,13 @@ class ImportDialog(Dialog):
             self.table.rows.show_rows([], {})
             self._list_bad_rows([])
             raise
+        if "actual_output" not in self._chosen_columns and has_rival_outputs(
+            preview.layout.columns, preview.layout.mapping
+        ):
+            # As custom columns they all keep their names, which an experiment gives to its variants.
+            self._chosen_columns["actual_output"] = ""
+            self._preview()
+            return
         self._show(preview)
 
     def _show(self, preview: Preview) -> None:

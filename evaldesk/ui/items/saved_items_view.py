@@ -95,7 +95,9 @@ class SavedItemsView(QStackedWidget):
     @task
     async def open(self, item: Item | None, draft: Draft | None = None) -> None:
         async with self._lock:
-            if await self.settle():
+            # Opening it again would overwrite what is typed while it loads.
+            is_shown_already = item is not None and self.is_open and item == self.editor.item
+            if not is_shown_already and await self.settle():
                 self.saved.clear()
                 await self.editor.open(item, draft)
                 self.is_open = True

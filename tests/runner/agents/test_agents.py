@@ -18,6 +18,7 @@ from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.jobs import request_end
 from tests.support.app_server import AppServer, Raw
 from tests.support.building import dataset_with, echo_set, evaluate, files_holding, results_of, spec_with, wait_for
+from tests.support.experiments import board_of, experiment
 
 
 class Agent:
@@ -49,6 +50,16 @@ def agent(workspace, server):
         yield made
     for run in list_runs(workspace):
         request_end(workspace, run.id, JobStatus.CANCELLED)
+
+
+def test_an_agent_is_a_variant_like_any_other(workspace, agent):
+    dataset_id = dataset_with(workspace, [(f"q{n}", "yes", "no") for n in range(2)])
+    variants = [{"connection": agent.connection()}, {"output_column": "actual_output"}]
+    with ThreadPoolExecutor(1) as thread:
+        going = thread.submit(experiment, workspace, dataset_id, variants)
+        for ticket in agent.tickets(2).values():
+            agent.answer(ticket, "yes")
+    assert [run.passed for run in board_of(workspace, going.result()).runs] == [2, 0]
 
 
 def latest(workspace):
