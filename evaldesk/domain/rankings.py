@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import NamedTuple
 
+from evaldesk.domain.comparisons import Conclusion
 from evaldesk.domain.intervals import Estimate, Interval
 from evaldesk.domain.pairwise import PairwiseResult
 from evaldesk.domain.reviews import Disagreement
@@ -100,8 +101,14 @@ class Leaderboard:
 
     @property
     def goes_by_preferences(self) -> bool:
-        """Whether the first sentence is about pairwise judging, since the pass rates single no variant out."""
-        return bool(self.pairwise) and self.advice.cause not in (AdviceCause.BEST, AdviceCause.UNFINISHED)
+        """Whether the first sentence is about pairwise judging, since that says more than the pass rates do."""
+        cause = self.advice.cause
+        if not self.pairwise or cause in (AdviceCause.BEST, AdviceCause.UNFINISHED):
+            return False
+        winners = [result for result in self.pairwise if result.conclusion is Conclusion.BETTER]
+        losers = {result.judging.b_id for result in self.pairwise if result.conclusion is Conclusion.WORSE}
+        has_a_candidate_lost = any(self.runs[position].id in losers for position in self.advice.variants)
+        return cause is AdviceCause.NOTHING_SCORED or bool(winners) or has_a_candidate_lost
 
     @property
     def variant_to_ship(self) -> int | None:

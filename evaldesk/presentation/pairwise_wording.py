@@ -76,6 +76,8 @@ def preferences_text(results: Sequence[PairwiseResult]) -> str:
         return tr("The judge prefers each of {names} to “{baseline}”.", names=names, baseline=baseline)
     if len(worse) == len(results):
         return tr("The judge prefers “{baseline}” to every other variant.", baseline=baseline)
+    if worse:
+        return tr("The judge prefers “{baseline}” to {names}.", baseline=baseline, names=names_text(worse))
     return tr("The judge does not clearly prefer any variant to “{baseline}”.", baseline=baseline)
 
 

@@ -169,7 +169,7 @@ def standing_interval_text(standing: Standing) -> str:
 
 def gap_text(gap: Estimate | None) -> str:
     """The gap to the leader, in points."""
-    return _DASH if gap is None else f"{gap.value * 100:+.1f}".replace("-", "−")
+    return _DASH if gap is None else f"{gap.value * 100:+z.1f}".replace("+0.0", "0.0").replace("-", "−")
 
 
 def output_cost_text(cost: float | None) -> str:

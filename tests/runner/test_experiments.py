@@ -12,6 +12,7 @@ from evaldesk.services.evaluation.experiments import add_variants, rescore_exper
 from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.resumption import resume_job
 from evaldesk.services.evaluation.specs import resolve_variants
+from evaldesk.services.results.comparisons import compare_runs
 from evaldesk.services.results.experiments import get_experiment, list_experiments
 from evaldesk.services.results.runs import delete_run
 from tests.support.app_server import Raw, chat_reply
@@ -147,6 +148,16 @@ def test_a_clear_loser_is_dropped_says_why_and_can_be_finished(workspace, server
     resume_job(workspace, loser.id, Observer())
     assert calls_by_bot(server) == {"/90": 100, "/10": 100}
     assert states(workspace, experiment_id) == [("completed", 100)] * 2
+
+
+def test_a_dropped_variant_is_compared_on_the_cases_that_it_ran_and_passes_no_gate(workspace):
+    dataset_id = answer_sheet(workspace, a="0" * 60, b="1" * 60)
+    loser, winner = get_experiment(
+        workspace, experiment(workspace, dataset_id, columns("a", "b"), drop_losers=True)
+    ).run_ids
+    comparison = compare_runs(workspace, loser, winner)
+    assert (comparison.result.conclusion, comparison.result.matched < 20) == ("better", True)
+    assert comparison.gate_failure(on_regression=False, on_worse=True) == "unfinished"
 
 
 def test_a_variant_that_is_weak_only_at_the_first_cases_is_not_dropped(workspace):

@@ -161,7 +161,8 @@ def project(dry_run: DryRun, spec: EvalSpec, cases: int) -> Projection:
 def _seconds(dry_run: DryRun, spec: EvalSpec, outputs: int, judge_calls_per_output: float) -> float:
     """The longest of the times that the run's own limit, a rate limit and the judge's limit each allow."""
     judge_calls = judge_calls_per_output * outputs
-    times = [ceil(outputs / spec.concurrency) * fmean(tried.seconds for tried in dry_run.cases)]
+    at_once = min(spec.concurrency, (spec.source and spec.source.concurrency) or spec.concurrency)
+    times = [ceil(outputs / at_once) * fmean(tried.seconds for tried in dry_run.cases)]
     for section, calls in ((spec.source, outputs), (spec.judge, judge_calls)):
         if section and section.requests_per_minute:
             times.append(calls / section.requests_per_minute * 60)

@@ -10,6 +10,7 @@ from evaldesk.analysis.pairing import GRADING_FIELDS, Identity, Pairing, identit
 from evaldesk.analysis.setups import setup_differences
 from evaldesk.analysis.slices import slice_shifts
 from evaldesk.domain.comparisons import CasePair
+from evaldesk.domain.jobs import JobStatus
 from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.runs import Run, RunCase
 from evaldesk.domain.spec.eval_spec import EvalSpec
@@ -57,8 +58,8 @@ def is_large(a: Run, b: Run) -> bool:
 def compare_runs(workspace: Workspace, a_id: int, b_id: int, progress: Progress = ignore_progress) -> RunComparison:
     """Compares run B with its baseline, run A."""
     with workspace.database.reading() as connection:
-        a = _load_run(connection, a_id)
-        b = _load_run(connection, b_id)
+        a = _without_cases_spared(_load_run(connection, a_id))
+        b = _without_cases_spared(_load_run(connection, b_id))
         progress(0.3)
         pairing = _pair_cases(connection, a, b)
         progress(0.6)
@@ -114,6 +115,13 @@ def _load_run(connection: Connection, run_id: int) -> _LoadedRun:
         cases=figures.case_verdicts(connection, run_id),
         supplied=figures.supplied_fields(connection, run_id, GRADING_FIELDS),
     )
+
+
+def _without_cases_spared(loaded: _LoadedRun) -> _LoadedRun:
+    """A dropped variant is compared only on the cases that it ran, which are a random sample."""
+    if loaded.run.status is not JobStatus.DROPPED:
+        return loaded
+    return loaded._replace(cases=[case for case in loaded.cases if case.verdict])
 
 
 def _shared_metrics(a: EvalSpec, b: EvalSpec) -> list[SharedMetric]:

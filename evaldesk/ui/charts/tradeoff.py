@@ -99,7 +99,10 @@ class Tradeoff(Chart):
         bottom -= margin
         top += margin
         step = 5 if top - bottom < 0.35 else 10 if top - bottom < 0.7 else 20
-        self.set_ticks("left", [(percent / 100, f"{percent}%") for percent in range(0, 101, step)])
+        self.set_ticks(
+            "left",
+            [(percent / 100, f"{percent}%") for percent in range(0, 101, step) if percent / 100 < top - margin / 2],
+        )
         names = [one_line(board.runs[standing.position].name, _LONGEST_LABEL) for _, standing in self._points]
         if not has_scale:
             self.set_ticks(

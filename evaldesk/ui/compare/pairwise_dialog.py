@@ -21,7 +21,7 @@ from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import combo, label
 from evaldesk.ui.widgets.controls import Text
 from evaldesk.ui.widgets.dialogs import Dialog, accepted
-from evaldesk.ui.widgets.layouts import captioned, panel
+from evaldesk.ui.widgets.layouts import STRETCH, captioned, fit_on_screen, panel
 from evaldesk.ui.widgets.text_box import finish_typing
 from evaldesk.ui.wizard.sending import confirm_sending
 
@@ -50,9 +50,10 @@ class PairwiseDialog(Dialog):
             baseline,
             captioned(tr("What makes an output better"), self.criteria),
             self.cap,
+            STRETCH,
         )
         baseline.setVisible(experiment is not None)
-        self.setMinimumWidth(560)
+        fit_on_screen(self, 600, 520 if experiment else 450)
         self.judge.changed.connect(self.notice.hide)
 
     @task

@@ -65,7 +65,8 @@ class LeaderboardTab(QWidget):
         self.chart = Tradeoff()
         self.chart.clicked.connect(self.run_chosen)
         parts = panel(card, "card"), self.table, self._actions, self._pairwise_part, self.chart
-        self.setLayout(column(scrolling(below_tabs(*parts, STRETCH))))
+        self._parts = below_tabs(*parts, STRETCH)
+        self.setLayout(column(scrolling(self._parts)))
         self.say(tr("Loading…"))
 
     def say(self, text: str, tone: Tone = Tone.MUTED) -> None:
@@ -88,7 +89,7 @@ class LeaderboardTab(QWidget):
             Column(tr("Passed"), 8, alignment=RIGHT),
             Column(tr("Errors"), 7, alignment=RIGHT),
             Column(tr("Calls"), 8, alignment=RIGHT),
-            Column(tr("Cost"), 8, alignment=RIGHT),
+            Column(tr("Cost"), 10, alignment=RIGHT),
             Column(tr("Note"), 20, grows=True),
         ]
         rows = {run.id: _progress_row(run.job, f"{run.passed:,}", f"{run.errored:,}") for run in runs}
@@ -125,6 +126,10 @@ class LeaderboardTab(QWidget):
             shown.show()
 
     def _present_pairwise(self, board: Leaderboard) -> None:
+        # The table that the first sentence is about comes first.
+        self._parts.removeWidget(self._pairwise_part)
+        neighbour = self.table if board.goes_by_preferences else self.chart
+        self._parts.insertWidget(self._parts.indexOf(neighbour), self._pairwise_part)
         self._pairwise_part.setVisible(bool(board.pairwise))
         if board.pairwise:
             first = board.pairwise[0]

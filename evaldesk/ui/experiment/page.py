@@ -77,6 +77,7 @@ class ExperimentPage(Page):
             self.grid.reset()
             self.tabs.setCurrentIndex(destination.tab or 0)
         self._follow()
+        self.tabs.setFocus()
 
     def place(self, arrived_at: Destination) -> Destination:
         return Destination("experiment", self._experiment_id, tab=self.tabs.currentIndex())
