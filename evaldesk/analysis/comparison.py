@@ -61,6 +61,8 @@ class Side(NamedTuple):
     """Those that both runs have, in the same order."""
     unsure_outputs: Mapping[int, int] = {}
     """By unsure case: a hash of its output. The same output is right in both runs, or wrong in both."""
+    graded: Collection[int] = ()
+    """The cases that people have graded. Their scores no longer say whether they got better."""
 
 
 class PairIds(NamedTuple):
@@ -89,6 +91,9 @@ class Comparison(ComparisonTotals):
     score_gaps: list[ScoreGap | None]
     uneven_metrics: list[int]
     """The positions of the deciding metrics that applied in only one run to more cases than the margin allows."""
+    open_in_a: Numbers
+    open_in_b: Numbers
+    """The ids of the unsure cases whose grade would narrow the gap."""
 
     @property
     def row_count(self) -> int:
@@ -125,6 +130,7 @@ class _SideArrays:
 
         hashes = side.unsure_outputs
         self.output_hashes = np.array([hashes.get(case_id, _NO_OUTPUT_HASH) for case_id in case_ids], np.int64)
+        self.is_graded: Flags = np.isin(self.case_ids, list(side.graded))
         self.scores: list[Values] = []
         self.not_applicable: list[Flags] = []
         for metric in side.metrics:
@@ -139,6 +145,11 @@ class _PassGaps(NamedTuple):
     measured: PassGap
     at_worst: PassGap
     at_best: PassGap
+
+    @property
+    def could_conclude(self) -> bool:
+        """Whether the undecided cases could turn out in a way that gives a conclusion."""
+        return any(gap.conclusion is not Conclusion.INCONCLUSIVE for gap in self)
 
 
 def compare(pairing: Pairing, side_a: Side, side_b: Side, *, are_scored_alike: bool = True) -> Comparison:
@@ -175,6 +186,7 @@ def compare(pairing: Pairing, side_a: Side, side_b: Side, *, are_scored_alike: b
     else:
         conclusion = Conclusion.INCONCLUSIVE
 
+    is_open = is_matched & ~_is_same_unsure_output(a, b)
     scores = [PairedScores(in_a, in_b) for in_a, in_b in zip(a.scores, b.scores, strict=True)]
     return Comparison(
         change_counts={change: int((change_ranks == rank).sum()) for change, rank in _RANK.items()},
@@ -197,13 +209,17 @@ def compare(pairing: Pairing, side_a: Side, side_b: Side, *, are_scored_alike: b
         scores=[PairedScores(in_a[order], in_b[order]) for in_a, in_b in scores],
         score_gaps=score_gaps(scores),
         uneven_metrics=uneven_metrics,
+        could_be_settled=conclusion is Conclusion.INCONCLUSIVE and gaps.could_conclude,
+        open_in_a=a.case_ids[is_open & a.is_unsure & ~a.is_graded],
+        open_in_b=b.case_ids[is_open & b.is_unsure & ~b.is_graded],
     )
 
 
 def _shifts(a: _SideArrays, b: _SideArrays, deciding_metrics: Sequence[int]) -> Values:
     """How far each pair moved: a line for its share of passing repeats, and one for each deciding metric."""
     lines = [b.lowest - a.lowest]
-    lines += [b.scores[position] - a.scores[position] for position in deciding_metrics]
+    is_graded = a.is_graded | b.is_graded
+    lines += [np.where(is_graded, 0, b.scores[position] - a.scores[position]) for position in deciding_metrics]
     return np.nan_to_num(np.round(lines, SHIFT_DECIMALS))
 
 
@@ -233,7 +249,7 @@ def _reading_order(change_ranks: Numbers, kept_verdict: Flags, shifts: Values) -
 def _pass_gaps(a: _SideArrays, b: _SideArrays, is_matched: Flags, is_decided: Flags) -> _PassGaps:
     # A case that neither run could score tells nothing about either.
     is_counted = is_matched & (a.is_decided | b.is_decided | a.is_unsure | b.is_unsure)
-    is_same_output = (a.output_hashes != _NO_OUTPUT_HASH) & (a.output_hashes == b.output_hashes)
+    is_same_output = _is_same_unsure_output(a, b)
 
     def gap_if(shifts: Values) -> PassGap:
         return pass_gap(np.where(is_same_output, 0.0, np.round(shifts, SHIFT_DECIMALS))[is_counted])
@@ -243,6 +259,11 @@ def _pass_gaps(a: _SideArrays, b: _SideArrays, is_matched: Flags, is_decided: Fl
         at_worst=gap_if(b.lowest - a.highest),
         at_best=gap_if(b.highest - a.lowest),
     )
+
+
+def _is_same_unsure_output(a: _SideArrays, b: _SideArrays) -> Flags:
+    is_same: Flags = (a.output_hashes != _NO_OUTPUT_HASH) & (a.output_hashes == b.output_hashes)
+    return is_same
 
 
 def _uneven_metrics(a: _SideArrays, b: _SideArrays, deciding_metrics: Sequence[int], is_decided: Flags) -> list[int]:

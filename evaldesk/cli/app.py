@@ -5,12 +5,13 @@ from typing import Annotated
 import typer
 
 from evaldesk import __version__
-from evaldesk.cli import cases, comparing, datasets, results, runs, window, workspaces
+from evaldesk.cli import cases, comparing, datasets, grades, results, runs, window, workspaces
 from evaldesk.domain.i18n import tr
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(datasets.app, name="dataset")
 app.add_typer(cases.app, name="case")
+app.add_typer(grades.app, name="grade")
 app.add_typer(workspaces.app, name="workspace")
 app.add_typer(runs.app)
 app.add_typer(results.app)

@@ -13,6 +13,7 @@ from evaldesk.domain.errors import Disconnected, InvalidInput
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.jobs import JobKind, JobStatus, PauseCause, SpendingCap
 from evaldesk.domain.runs import MissingResults, Run
+from evaldesk.presentation.grade_wording import graded_text
 from evaldesk.presentation.wording import mean_text, pass_rate_text
 
 if TYPE_CHECKING:
@@ -189,6 +190,8 @@ def _print_figures(report: RunReport) -> None:
             unscored=ended.unscored,
         )
     )
+    if ended.grades.graded:
+        say(graded_text(ended.grades))
     if ended.repeats > 1:
         say(tr("A case passes if every repeat does. The rate counts each repeat."))
     rows = [

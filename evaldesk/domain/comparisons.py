@@ -1,7 +1,7 @@
 """What comparing run B with run A can conclude, why, and whether B gets through a gate."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
@@ -131,6 +131,8 @@ class ComparisonTotals:
     conclusion: Conclusion
     may_be_worse: bool
     """Whether B is worse once the undecided cases count against it, or it erred where A passed."""
+    could_be_settled: bool = field(default=False, kw_only=True)
+    """It is inconclusive, and the undecided cases could turn out in a way that gives a conclusion."""
 
     def count(self, change: Change) -> int:
         return self.change_counts[change]

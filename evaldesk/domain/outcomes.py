@@ -39,6 +39,16 @@ class Grader(StrEnum):
     EMBEDDINGS = "embeddings"
 
 
+class FailureCause(StrEnum):
+    """How an output fell short, as far as rules can tell."""
+
+    EMPTY = "empty"
+    DECLINED = "declined"
+    ANSWER_MISSING = "answer_missing"
+    OTHER_NUMBER = "other_number"
+    OTHER_ANSWER = "other_answer"
+
+
 class Score(NamedTuple):
     """What one metric made of one output."""
 
@@ -49,10 +59,18 @@ class Score(NamedTuple):
     """What the metric adds up over a whole run, such as a pair of labels."""
     grader: Grader | None = None
     """None where nothing was graded, and in a run that was imported or stored before graders were recorded."""
+    cause: FailureCause | None = None
     evidence: Mapping[str, Any] | None = None
-    """The `points` behind the score. From a judge also its `exchanges`, and whether the reply was `cached`."""
+    """The `points` behind the score, or the `marks` that rules went by. From a judge also its `exchanges`, and whether
+    the reply was `cached`.
+    """
     is_tentative: bool = False
     """Rules gave it, and a judge may overturn it. It is not stored."""
+
+    def marking(self, in_output: str = "", in_reference: str = "") -> Score:
+        """The score, with the words of the output and of the reference that decided it."""
+        marks = {key: text for key, text in (("actual_output", in_output), ("expected_output", in_reference)) if text}
+        return self._replace(evidence={"marks": marks}) if marks else self
 
     @classmethod
     def of(cls, value: float, reason: str = "", tally: str | None = None) -> Score:
@@ -146,7 +164,7 @@ class CaseResult(NamedTuple):
     def of(cls, verdicts: Sequence[Verdict], *, has_error: bool) -> CaseResult:
         """Sum up the verdicts of a case's repeats."""
         return cls(
-            _gravest(verdicts),
+            gravest(verdicts),
             verdicts.count(Verdict.PASSED),
             verdicts.count(Verdict.FAILED),
             verdicts.count(Verdict.UNSURE),
@@ -187,10 +205,10 @@ def verdict_for(scores: Mapping[int, Score], thresholds: Mapping[int, float]) ->
             verdicts.append(_VERDICT_OF_STATE[score.state])
         else:
             verdicts.append(Verdict.PASSED if score.value >= threshold else Verdict.FAILED)
-    return _gravest(verdicts)
+    return gravest(verdicts)
 
 
-def _gravest(verdicts: Sequence[Verdict]) -> Verdict:
+def gravest(verdicts: Sequence[Verdict]) -> Verdict:
     for verdict in _GRAVEST_FIRST:
         if verdict in verdicts:
             return verdict

@@ -101,3 +101,19 @@ class PairwiseResult:
     conclusion: Conclusion
     """About B."""
     p_value: float
+
+
+@dataclass(frozen=True)
+class BlindResult:
+    """What a person's blind picks between two runs show."""
+
+    a_name: str
+    b_name: str
+    counts: PairwiseCounts
+    conclusion: Conclusion
+    """About B."""
+    judged: int
+    """The person's pairs that a judge has seen too."""
+    judge_agreed: int
+    judge_opposed: int
+    """It picked the other output, and not just a tie."""

@@ -3,17 +3,11 @@
 from enum import StrEnum, auto
 from typing import NamedTuple
 
+from evaldesk.domain.grades import Label
+
 # The lowest values of Cohen's kappa that Landis and Koch call "almost perfect" and "substantial".
 _CLOSE_KAPPA = 0.8
 _FAIR_KAPPA = 0.6
-
-
-class Label(StrEnum):
-    """A person's mark on an output."""
-
-    PASS = "pass"
-    FAIL = "fail"
-    UNSURE = "unsure"
 
 
 class LabelledCase(NamedTuple):

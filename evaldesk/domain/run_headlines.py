@@ -40,7 +40,7 @@ class RunHeadline:
             return PassRateState.ALL_ERRORED
         if run.done < run.total:
             return PassRateState.UNFINISHED
-        if not run.scored_by:
+        if not run.scored_by and not run.has_pass_rate:
             return PassRateState.NO_DECIDING_METRIC
         if not run.has_pass_rate:
             return PassRateState.NOTHING_SCORED

@@ -1,14 +1,15 @@
 """A run, as lists and dashboards see it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from evaldesk.domain.cases import Content
+from evaldesk.domain.grades import Grade, Label
 from evaldesk.domain.jobs import Job, JobStatus
-from evaldesk.domain.outcomes import Generation, Repeat, Score, Verdict
+from evaldesk.domain.outcomes import FailureCause, Generation, Repeat, Score, Verdict
 
 
 class MissingResults(StrEnum):
@@ -19,9 +20,37 @@ class MissingResults(StrEnum):
     GIVE_UP = "give-up"
 
 
+class VerdictCounts(NamedTuple):
+    """How many of a run's cases, and of their repeats, ended each way."""
+
+    passed: int = 0
+    failed: int = 0
+    unsure: int = 0
+    errored: int = 0
+    unscored: int = 0
+    passed_repeats: int = 0
+    unsure_repeats: int = 0
+
+
+class GradeTotals(NamedTuple):
+    """What people's grades have done to a run."""
+
+    graded: int = 0
+    overruled: int = 0
+    """Cases that the metrics passed and a person failed, or the other way round."""
+    disputed: int = 0
+    """Cases on which people disagree."""
+    changed_at: float = 0.0
+    shifts: VerdictCounts = VerdictCounts()
+    """What they have added to each count."""
+
+
+_NO_GRADES = GradeTotals()
+
+
 @dataclass(frozen=True)
 class Run:
-    """An evaluation of a dataset, with its counts so far."""
+    """An evaluation of a dataset, with its counts so far. They include people's grades."""
 
     job: Job
     id: int
@@ -60,6 +89,14 @@ class Run:
     """Those of them whose post was turned away."""
     arrived: int
     """Cases with a posted result that has not been scored."""
+    grades: GradeTotals = _NO_GRADES
+
+    @property
+    def ungraded(self) -> Run:
+        """The run as its metrics alone have it."""
+        shifts = self.grades.shifts._asdict()
+        counts: dict[str, Any] = {name: getattr(self, name) - shift for name, shift in shifts.items()}
+        return replace(self, grades=GradeTotals(), **counts)
 
     @property
     def status(self) -> JobStatus:
@@ -103,7 +140,9 @@ class Run:
     @property
     def has_pass_rate(self) -> bool:
         """Whether there is a rate to show. A run in which nothing was scored did not measure 0%."""
-        return self.done == self.total and self.decided + self.unsure > 0
+        # Where only people decide, it takes a grade for each case.
+        is_judged = bool(self.scored_by) or not self.unscored
+        return self.done == self.total and self.decided + self.unsure > 0 and is_judged
 
     @property
     def seconds_left(self) -> float | None:
@@ -125,6 +164,19 @@ class RunCase(NamedTuple):
     is_unstable: bool
     repeats: Sequence[Repeat] = ()
     """Each repeat with its evidence. Only a case that was loaded in full has them."""
+    metrics_verdict: Verdict | None = None
+    """`verdict` without any grade."""
+    grade: Label | None = None
+    """What people's grades say together."""
+    grade_digest: str | None = None
+    """What those grades are stored under. A purge may have changed the texts since."""
+    grades: Sequence[Grade] = ()
+    """Each person's, the user's first, if they have been loaded."""
+
+    @property
+    def can_be_graded(self) -> bool:
+        """Whether it has been evaluated, and has an output. It must be loaded in full."""
+        return self.verdict is not None and any(repeat.generation.error is None for repeat in self.repeats)
 
     @property
     def as_scored(self) -> Content:
@@ -132,10 +184,22 @@ class RunCase(NamedTuple):
         return self.generation.supplied_to(self.content) if self.generation else self.content
 
 
+class GradeFilter(StrEnum):
+    GRADED = "graded"
+    OVERRULED = "overruled"
+    DISPUTED = "disputed"
+    FAILED_BY_PEOPLE = "failed_by_people"
+
+
 @dataclass(frozen=True)
 class ResultFilter:
     search: str = ""
     verdict: Verdict | None = None
+    without_grades: bool = False
+    """`verdict` is that of the metrics alone."""
+    graded: GradeFilter | None = None
+    failure: tuple[int, float, FailureCause | None] | None = None
+    """A metric's position and threshold, and the cause for which it failed a case."""
     score_range: tuple[int, float, float] | None = None
     """A metric's position, with the lowest score to include and the first to leave out."""
     unsure_metric: int | None = None

@@ -3,6 +3,7 @@
 import csv
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -77,18 +78,30 @@ def write_tsv(path: Path, table: OutputTable) -> None:
 
 def write_xlsx(path: Path, table: OutputTable) -> None:
     """Writes a workbook with one sheet. Text that is too long for a cell goes on in columns at the right."""
+    sheet_columns = _sheet_columns(table)
+    with new_workbook(path) as book:
+        _write_sheet(book, table, sheet_columns)
+
+
+@contextmanager
+def new_workbook(path: Path) -> Iterator[Any]:
+    """An XlsxWriter workbook whose rows must be written in order, since it keeps none in memory."""
     import xlsxwriter
     from xlsxwriter.exceptions import XlsxWriterException
 
-    sheet_columns = _sheet_columns(table)
     try:
         with (
             scratch_folder(private_data_folder()) as scratch,
             xlsxwriter.Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch}) as book,
         ):
-            _write_sheet(book, table, sheet_columns)
+            yield book
     except XlsxWriterException as error:
         raise StorageError(tr("Cannot write the workbook: {reason}", reason=error)) from None
+
+
+def require_fit_in_a_sheet(row_count: int) -> None:
+    if row_count > _MAX_SHEET_ROWS:
+        raise InvalidInput(tr("A sheet holds at most {limit:,} cases. Export to CSV instead.", limit=_MAX_SHEET_ROWS))
 
 
 def _encoded_records(table: OutputTable) -> Iterator[str]:
@@ -120,10 +133,7 @@ def _part_counts(table: OutputTable) -> list[int]:
     """How many cells the longest text of each column needs. Refuses a table with more rows than a sheet has."""
     part_counts = [1] * len(table.headers)
     for row_count, row in enumerate(table.rows(), 1):
-        if row_count > _MAX_SHEET_ROWS:
-            raise InvalidInput(
-                tr("A sheet holds at most {limit:,} cases. Export to CSV instead.", limit=_MAX_SHEET_ROWS)
-            )
+        require_fit_in_a_sheet(row_count)
         for index, cell in enumerate(row):
             if isinstance(cell, str) and may_need_several_cells(cell):
                 part_counts[index] = max(part_counts[index], len(list(split_for_cells(cell))))

@@ -61,6 +61,8 @@ class Metric[S: Settings]:
     """Rises whenever the metric may score some output differently. Runs of different versions do not compare."""
     informs: bool = False
     """Unless the user says otherwise, it passes or fails no case."""
+    is_hard_check: bool = False
+    """It checks a limit or a rule, and not how good the answer is. So no person's grade overrules it."""
     measures_wording: bool = False
     """It says how alike two texts are written, and nothing about which is right."""
     scores_empty: bool = False

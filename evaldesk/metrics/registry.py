@@ -11,7 +11,7 @@ from pydantic import ValidationError
 import evaldesk.metrics.scorers
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.spec.eval_spec import MetricSpec
+from evaldesk.domain.spec.eval_spec import MetricSpec, ScoringSpec
 from evaldesk.domain.spec.sections import explain
 from evaldesk.metrics.base import Metric
 from evaldesk.metrics.scorer import Scorer
@@ -62,3 +62,22 @@ def scorer_for(spec: MetricSpec, *, by_title: bool = False) -> Scorer:
 def deciding_thresholds(scorers: Sequence[Scorer]) -> dict[int, float]:
     """The thresholds of the metrics that pass or fail a case, by position."""
     return {position: scorer.threshold for position, scorer in enumerate(scorers) if not scorer.informs}
+
+
+def hard_thresholds(scoring: ScoringSpec) -> dict[int, float]:
+    """The thresholds of a frozen spec's hard checks that decide, by position."""
+    return {position: threshold for position, threshold in _thresholds(scoring).items() if _is_hard(scoring, position)}
+
+
+def quality_thresholds(scoring: ScoringSpec) -> dict[int, float]:
+    """The thresholds of its other deciding metrics, which a person's grade outranks."""
+    return {position: value for position, value in _thresholds(scoring).items() if not _is_hard(scoring, position)}
+
+
+def _thresholds(scoring: ScoringSpec) -> dict[int, float]:
+    return {position: each.threshold or 0 for position, each in enumerate(scoring.metrics) if not each.informational}
+
+
+def _is_hard(scoring: ScoringSpec, position: int) -> bool:
+    metric = metric_of(scoring.metrics[position].kind)
+    return metric is not None and metric.is_hard_check

@@ -10,7 +10,7 @@ from evaldesk.domain.case_fields import TOOL_FIELDS
 from evaldesk.domain.cases import Content, field_label
 from evaldesk.domain.errors import StorageError
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.outcomes import Generation, Grader, Score, ScoreState
+from evaldesk.domain.outcomes import FailureCause, Generation, Grader, Score, ScoreState
 from evaldesk.domain.references import references_of
 from evaldesk.domain.spec.eval_spec import MetricSpec
 from evaldesk.domain.spec.model_roles import JUDGE, MODEL_ROLES
@@ -18,6 +18,7 @@ from evaldesk.domain.text.reasoning import split_reasoning
 from evaldesk.domain.tool_calls import NoCalls
 from evaldesk.environment import log_crash
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, Metric, ModelMetric, PlainMetric, Settings
+from evaldesk.metrics.reading.declines import is_decline
 
 if TYPE_CHECKING:
     from evaldesk.metrics.models import Models
@@ -72,7 +73,9 @@ class Scorer:
         assert isinstance(self.metric, PlainMetric)
         try:
             attempt = self._attempt(generation, content, is_timed)
-            return self._finished(self._score_if_unreadable(attempt) or self._best(self.metric, attempt), Grader.RULES)
+            return self._finished(
+                self._score_if_unreadable(attempt) or self._best(self.metric, attempt), attempt, Grader.RULES
+            )
         except Exception as error:
             return self._as_error(error)
 
@@ -84,8 +87,10 @@ class Scorer:
         try:
             attempt = self._attempt(generation, content, is_timed=False)
             if score := self._score_if_unreadable(attempt):
-                return self._finished(score, Grader.RULES)
-            return self._finished(await ask(attempt, self.settings, models), MODEL_ROLES[self.uses or JUDGE].grader)
+                return self._finished(score, attempt, Grader.RULES)
+            return self._finished(
+                await ask(attempt, self.settings, models), attempt, MODEL_ROLES[self.uses or JUDGE].grader
+            )
         except CallFailed, StorageError:
             raise
         except Exception as error:
@@ -139,8 +144,8 @@ class Scorer:
             return Score.not_applicable(tr("The case expects no tool call."))
         return Score.of(0, tr("The app returned nothing for “{field}”.", field=field_label(left_empty)))
 
-    def _finished(self, score: Score, grader: Grader) -> Score:
-        """The score, checked, made all or nothing if the metric is strict, and with its grader."""
+    def _finished(self, score: Score, attempt: Attempt, grader: Grader) -> Score:
+        """The score, checked, made all or nothing if the metric is strict, and with its grader and its cause."""
         value = score.value
         if value is not None and not 0 <= value <= 1:
             raise ValueError(f"the score {value} is not from 0 to 1")
@@ -148,7 +153,18 @@ class Scorer:
             return score
         if self.strict and value is not None and value < 1:
             value = 0.0
-        return score._replace(value=value, grader=score.grader or grader)
+        has_failed = value is not None and value < self.threshold
+        cause = (self._plain_cause(attempt) or score.cause) if has_failed else None
+        return score._replace(value=value, grader=score.grader or grader, cause=cause)
+
+    def _plain_cause(self, attempt: Attempt) -> FailureCause | None:
+        """A cause that explains a failure on any metric of the output's quality."""
+        if self.informs or self.metric.is_hard_check or OUTPUT not in self.needs:
+            return None
+        if not attempt.output.strip():
+            return FailureCause.EMPTY
+        has_declined = is_decline(attempt.output) and not is_decline(attempt.case.expected_output)
+        return FailureCause.DECLINED if has_declined else None
 
     def _as_error(self, error: Exception) -> Score:
         """A bug in a metric becomes that case's error, so that it does not end the run."""

@@ -10,6 +10,7 @@ from evaldesk.domain.comparisons import (
     GateFailure,
 )
 from evaldesk.domain.i18n import later, tr, trn
+from evaldesk.presentation.grade_wording import graded_in_runs_text
 from evaldesk.presentation.review_wording import disagreement_text
 from evaldesk.presentation.tones import Tone, TonedText
 from evaldesk.presentation.wording import rough_count, titles_text
@@ -191,6 +192,8 @@ def warning_texts(comparison: ComparisonSummary) -> list[str]:
     # One review often speaks against both runs.
     warnings = list(dict.fromkeys(map(disagreement_text, comparison.disagreements)))
     warnings += [tr("“{run}” has not finished.", run=run.name) for run in comparison.unfinished_runs]
+    if graded := graded_in_runs_text([comparison.a, comparison.b]):
+        warnings.append(graded)
     if comparison.scored_differently:
         warnings.append(tr("Passing means different things in the two runs, until one is re-scored like the other."))
     if unsure := result.count(Change.UNSURE):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from evaldesk.domain.comparisons import Conclusion
 from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.jobs import JobStatus
-from evaldesk.domain.pairwise import PairwiseCounts, PairwiseResult, Preference
+from evaldesk.domain.pairwise import BlindResult, PairwiseCounts, PairwiseResult, Preference
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.presentation.tones import Tone, TonedText
 from evaldesk.presentation.wording import names_text
@@ -109,3 +109,39 @@ def pairwise_warning_texts(counts: PairwiseCounts) -> list[str]:
     if errors := counts.count(Preference.ERROR):
         warnings.append(trn("{n} pair could not be judged.", "{n} pairs could not be judged.", errors))
     return warnings
+
+
+def blind_result_text(result: BlindResult) -> str:
+    """The verdict of a person's blind picks."""
+    a_wins = result.counts.count(Preference.A)
+    b_wins = result.counts.count(Preference.B)
+    if result.conclusion in (Conclusion.BETTER, Conclusion.WORSE):
+        (wins, winner), (losses, loser) = sorted([(a_wins, result.a_name), (b_wins, result.b_name)], reverse=True)
+        return tr(
+            "You prefer “{winner}” to “{loser}”, by {wins:,} cases to {losses:,}.",
+            winner=winner,
+            loser=loser,
+            wins=wins,
+            losses=losses,
+        )
+    if result.conclusion is Conclusion.EQUIVALENT:
+        return tr("You find “{a}” and “{b}” equally good.", a=result.a_name, b=result.b_name)
+    return tr(
+        "Cannot tell yet: you picked “{a}” in {a_wins:,} cases and “{b}” in {b_wins:,}, which may be chance.",
+        a=result.a_name,
+        b=result.b_name,
+        a_wins=a_wins,
+        b_wins=b_wins,
+    )
+
+
+def judge_agreement_text(result: BlindResult) -> str:
+    if not result.judged:
+        return tr("No judge has compared these pairs. Judge in Pairs would show how far one agrees with you.")
+    return tr(
+        "The judge chose as you did in {agreed:,} of {count:,} pairs ({share:.0%}), and the opposite in {opposed:,}.",
+        agreed=result.judge_agreed,
+        count=result.judged,
+        share=result.judge_agreed / result.judged,
+        opposed=result.judge_opposed,
+    )

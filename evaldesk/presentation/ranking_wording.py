@@ -6,6 +6,7 @@ from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.intervals import Estimate
 from evaldesk.domain.jobs import JobStatus
 from evaldesk.domain.rankings import Advice, AdviceCause, Leaderboard, Standing
+from evaldesk.presentation.grade_wording import graded_in_runs_text
 from evaldesk.presentation.pairwise_wording import pairwise_warning_texts, preferences_text
 from evaldesk.presentation.review_wording import disagreement_text
 from evaldesk.presentation.tones import Tone
@@ -144,6 +145,8 @@ def warning_texts(board: Leaderboard) -> list[str]:
         )
     if with_errors := [run.name for run in board.runs if run.errored]:
         warnings.append(tr("There are errors in {names}, and an error is no pass.", names=names_text(with_errors)))
+    if graded := graded_in_runs_text(board.runs):
+        warnings.append(graded)
     for result in board.pairwise:
         warnings += [f"{result.b_name}: {warning}" for warning in pairwise_warning_texts(result.counts)]
     return list(dict.fromkeys(warnings))

@@ -4,12 +4,23 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from evaldesk.domain.cases import field_label
-from evaldesk.domain.i18n import tr, trn
+from evaldesk.domain.failures import FailureGroup
+from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.intervals import Interval
+from evaldesk.domain.outcomes import FailureCause
 from evaldesk.domain.run_headlines import PassRateState, RunHeadline
 from evaldesk.domain.runs import Run
 from evaldesk.domain.titled_names import TitledName
+from evaldesk.presentation.grade_wording import graded_text
 from evaldesk.presentation.wording import pass_rate_text, titles_text
+
+_CAUSES = {
+    FailureCause.EMPTY: later("The output is empty"),
+    FailureCause.DECLINED: later("It declined to answer"),
+    FailureCause.ANSWER_MISSING: later("The expected answer is missing"),
+    FailureCause.OTHER_NUMBER: later("It gives another number"),
+    FailureCause.OTHER_ANSWER: later("It contradicts the reference"),
+}
 
 
 def headline_text(headline: RunHeadline) -> str:
@@ -32,6 +43,8 @@ def headline_text(headline: RunHeadline) -> str:
             sentences = [_passes_text(run)]
             if headline.measures_only_wording:
                 sentences.append(tr("A pass means only that the wording is close to the reference's."))
+    if run.grades.graded:
+        sentences.append(graded_text(run.grades))
     if run.errored:
         sentences.append(trn("{n} ended in an error.", "{n} ended in errors.", run.errored))
     if headline.unmeasured_metrics:
@@ -100,3 +113,13 @@ def themes_credit_text(themes: Mapping[str, Any]) -> str:
 def slice_name(key: str, value: str) -> str:
     """A tag, or a custom column with one of its values."""
     return value if key == "tags" else f"{field_label(key)}: {value}"
+
+
+def failure_title(group: FailureGroup, *, names_metric: bool) -> str:
+    """What the cases of a group have in common. `names_metric` adds the metric to a cause."""
+    if group.metric is None:
+        return tr("A person failed it")
+    metric = titles_text(group.metric)
+    if group.cause is None:
+        return tr("{metric} is below its threshold", metric=metric)
+    return f"{tr(_CAUSES[group.cause])} ({metric})" if names_metric else tr(_CAUSES[group.cause])

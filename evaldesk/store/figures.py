@@ -10,9 +10,11 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Connection, and_, func, or_, select, union_all
 
 from evaldesk.domain.cases import CUSTOM_PREFIX
+from evaldesk.domain.grades import Label
 from evaldesk.domain.outcomes import ScoreState, Verdict
-from evaldesk.store.results import CASE_SCORE, OWN_RESULT, WITH_CONTENT
-from evaldesk.store.tables import results, revisions, run_cases, scores
+from evaldesk.store.graded_cases import FAILED_REPEATS, OWN_GRADE, PASSED_REPEATS, UNSURE_REPEATS, VERDICT
+from evaldesk.store.results import CASE_SCORE, IS_OUTPUTS_SCORE, OWN_RESULT, WITH_CONTENT
+from evaldesk.store.tables import graded_cases, results, revisions, run_cases, scores
 
 # Many cases have the same tags and custom values, so their JSON is parsed once.
 _CACHED_GROUPINGS = 4096
@@ -117,6 +119,24 @@ def _shared_words(one: str, other: str) -> str:
     return " ".join(shared)
 
 
+def failure_counts(connection: Connection, run_id: int, metric: int, threshold: float) -> dict[str | None, int]:
+    """By cause: the failed cases in which a metric fell short of its threshold."""
+    failed = select(run_cases.c.case_id).outerjoin_from(run_cases, graded_cases, OWN_GRADE)
+    failed = failed.where(run_cases.c.run_id == run_id, VERDICT == Verdict.FAILED)
+    query = select(scores.c.cause, func.count(scores.c.case_id.distinct())).group_by(scores.c.cause)
+    falls_short = scores.c.run_id == run_id, scores.c.metric == metric, scores.c.value < threshold
+    return dict(connection.execute(query.where(*falls_short, IS_OUTPUTS_SCORE, scores.c.case_id.in_(failed))).all())
+
+
+def count_failed_by_people(connection: Connection, run_id: int) -> int:
+    query = select(func.count()).where(graded_cases.c.run_id == run_id, graded_cases.c.label == Label.FAIL)
+    return connection.execute(query).scalar_one()
+
+
+def graded_case_ids(connection: Connection, run_id: int) -> set[int]:
+    return set(connection.execute(select(graded_cases.c.case_id).where(graded_cases.c.run_id == run_id)).scalars())
+
+
 def latencies(connection: Connection, run_id: int) -> Sequence[float]:
     """How long each timed call to the app took, in milliseconds."""
     query = select(results.c.latency_ms).where(results.c.run_id == run_id, results.c.latency_ms.is_not(None))
@@ -136,7 +156,8 @@ def count_unstable(connection: Connection, run_id: int) -> int:
 
 def case_verdicts(connection: Connection, run_id: int) -> list[CaseVerdict]:
     """Every case of a run, in order."""
-    query = select(*(run_cases.c[name] for name in CaseVerdict._fields))
+    query = select(run_cases.c.case_id, run_cases.c.revision_id, VERDICT, PASSED_REPEATS, FAILED_REPEATS)
+    query = query.outerjoin_from(run_cases, graded_cases, OWN_GRADE)
     rows = connection.execute(query.where(run_cases.c.run_id == run_id).order_by(run_cases.c.case_order)).all()
     return list(map(CaseVerdict._make, rows))
 
@@ -159,7 +180,8 @@ def cases_not_applicable(connection: Connection, run_id: int, metric: int) -> se
 def unsure_outputs(connection: Connection, run_id: int) -> dict[int, int]:
     """By unsure case: a hash of what the app gave for it, which holds within this process."""
     query = select(run_cases.c.case_id, results.c.output, results.c.fields).join_from(run_cases, results, OWN_RESULT)
-    rows = connection.execute(query.where(run_cases.c.run_id == run_id, run_cases.c.verdict == Verdict.UNSURE))
+    query = query.outerjoin(graded_cases, OWN_GRADE)
+    rows = connection.execute(query.where(run_cases.c.run_id == run_id, VERDICT == Verdict.UNSURE))
     return {case_id: hash((output, fields)) for case_id, output, fields in rows}
 
 
@@ -177,9 +199,9 @@ def groups_of_cases(connection: Connection, run_id: int) -> Iterator[GroupedCase
     """The evaluated cases that have tags or custom values."""
     has_groups = revisions.c.tags.is_not(None) | revisions.c.custom_names.is_not(None)
     query = (
-        select(run_cases.c.case_id, run_cases.c.passed_repeats, run_cases.c.unsure_repeats)
+        select(run_cases.c.case_id, PASSED_REPEATS, UNSURE_REPEATS)
         .add_columns(revisions.c.tags, revisions.c.custom_names, revisions.c.custom_values)
-        .select_from(WITH_CONTENT)
+        .select_from(WITH_CONTENT.outerjoin(graded_cases, OWN_GRADE))
         .where(run_cases.c.verdict.is_not(None), run_cases.c.run_id == run_id, has_groups)
     )
     # The cache goes with this call, so that it keeps no text of a case that is purged later.

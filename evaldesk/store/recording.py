@@ -7,6 +7,7 @@ from itertools import batched
 from sqlalchemy import ColumnElement, Connection, Table, delete, insert, literal, select, update
 
 from evaldesk.domain.outcomes import CaseResult, Generation, Score, ScoreState, Verdict
+from evaldesk.store import graded_cases as grade_store
 from evaldesk.store.sql import ID_BATCH, insert_rows, to_json
 from evaldesk.store.tables import evidence, results, run_cases, runs, scores, tickets
 
@@ -34,8 +35,9 @@ def save_scores(connection: Connection, run_id: int, rows: Sequence[ScoreRow]) -
     evidence_rows = []
     for case_id, repeat, metric, score in rows:
         grader = score.grader.value if score.grader else None
+        cause = score.cause.value if score.cause else None
         score_rows.append(
-            (run_id, case_id, repeat, metric, score.state.value, score.value, score.reason, score.tally, grader)
+            (run_id, case_id, repeat, metric, score.state.value, score.value, score.reason, score.tally, grader, cause)
         )
         if score.evidence:
             evidence_rows.append((run_id, case_id, repeat, metric, to_json(score.evidence)))
@@ -74,6 +76,20 @@ def copy_outputs(connection: Connection, source_id: int, run_id: int) -> None:
     connection.execute(insert(results).from_select(list(results.c), copies))
 
 
+def copy_scores_of_unchanged(connection: Connection, source_id: int, run_id: int, repeats: int) -> None:
+    """Give a run another's scores, for the cases that both have in the same revision and that had no error."""
+    theirs = run_cases.alias("theirs")
+    is_same_case = (theirs.c.case_id == run_cases.c.case_id) & (theirs.c.revision_id == run_cases.c.revision_id)
+    unchanged = select(run_cases.c.case_id).join(theirs, is_same_case)
+    unchanged = unchanged.where(run_cases.c.run_id == run_id, theirs.c.run_id == source_id, ~theirs.c.has_error)
+    for table in (scores, evidence):
+        columns = [literal(run_id) if column is table.c.run_id else column for column in table.c]
+        # The mean of a case's repeats is worked out again.
+        is_of_an_output = table.c.repeat >= (1 if repeats > 1 else 0)
+        copies = select(*columns).where(table.c.run_id == source_id, table.c.case_id.in_(unchanged), is_of_an_output)
+        connection.execute(insert(table).from_select(list(table.c), copies))
+
+
 def forget_errors(connection: Connection, run_id: int, repeats: int) -> None:
     """Make the cases that have an error wait again. They keep the outputs and scores that were good."""
     has_error = (run_cases.c.run_id == run_id) & run_cases.c.has_error
@@ -88,6 +104,7 @@ def forget_errors(connection: Connection, run_id: int, repeats: int) -> None:
     delete_of_errored_cases(evidence, _has_no_row_in(scores, evidence))
     delete_of_errored_cases(tickets, _has_no_row_in(results, tickets))
     _take_back_verdicts(connection, run_id, has_error)
+    grade_store.forget_pending(connection, run_id)
 
 
 def _has_no_row_in(parent: Table, child: Table) -> ColumnElement[bool]:

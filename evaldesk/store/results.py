@@ -9,11 +9,13 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, and_, func, select
 
 from evaldesk.domain.cases import CUSTOM_PREFIX, Case
-from evaldesk.domain.outcomes import Generation, Grader, PendingCase, Repeat, Score, ScoreState, Verdict
+from evaldesk.domain.grades import Label
+from evaldesk.domain.outcomes import FailureCause, Generation, Grader, PendingCase, Repeat, Score, ScoreState, Verdict
 from evaldesk.domain.runs import ResultFilter, RunCase
 from evaldesk.store import revisions as revision_store
+from evaldesk.store.graded_cases import GRADE_FILTERS, OWN_GRADE, VERDICT
 from evaldesk.store.sql import ID_BATCH, holds_text, inside_json
-from evaldesk.store.tables import cases, evidence, results, revisions, run_cases, scores
+from evaldesk.store.tables import cases, evidence, graded_cases, results, revisions, run_cases, runs, scores
 
 # The repeat under which a case's own score is stored. With repeats that is their mean, and theirs count from 1.
 _REPEAT_OF_CASE_SCORE = 0
@@ -28,6 +30,8 @@ OWN_RESULT = and_(results.c.run_id == run_cases.c.run_id, results.c.case_id == r
 """Joins a run's case to its outputs."""
 CASE_SCORE = scores.c.repeat == _REPEAT_OF_CASE_SCORE
 """Picks the score of a case as a whole, and not those of its repeats."""
+IS_OUTPUTS_SCORE = ~CASE_SCORE | select(runs.c.repeats == 1).where(runs.c.id == scores.c.run_id).scalar_subquery()
+"""Picks the scores of single outputs, and not the means of repeats."""
 _FIRST_RESULT = and_(OWN_RESULT, results.c.repeat == 0)
 _GENERATION_COLUMNS = [results.c[name] for name in Generation._fields]
 
@@ -95,8 +99,15 @@ def _scores(
 ) -> _ScoresByRepeat:
     found: _ScoresByRepeat = {}
     query = select(scores).where(scores.c.run_id == run_id, scores.c.case_id.in_(case_ids), *conditions)
-    for _, case_id, repeat, metric, state, value, reason, tally, grader in connection.execute(query).all():
-        score = Score(ScoreState(state), value, reason, tally, Grader(grader) if grader else None)
+    for _, case_id, repeat, metric, state, value, reason, tally, grader, cause in connection.execute(query).all():
+        score = Score(
+            ScoreState(state),
+            value,
+            reason,
+            tally,
+            Grader(grader) if grader else None,
+            FailureCause(cause) if cause else None,
+        )
         found.setdefault((case_id, repeat), {})[metric] = score
     return found
 
@@ -113,7 +124,7 @@ def matching_ids(connection: Connection, run_id: int, wanted: ResultFilter) -> S
     needs_content = wanted.search or wanted.group or wanted.sort_by == "input"
     query = (
         select(run_cases.c.case_id)
-        .select_from(WITH_CONTENT if needs_content else run_cases)
+        .select_from((WITH_CONTENT if needs_content else run_cases).outerjoin(graded_cases, OWN_GRADE))
         .where(run_cases.c.run_id == run_id, *_conditions(run_id, wanted))
         .order_by(*_ordering(wanted))
     )
@@ -139,7 +150,13 @@ def _with_custom_value(connection: Connection, query: _Query, column: str, value
 
 def _conditions(run_id: int, wanted: ResultFilter) -> Iterator[ColumnElement[bool]]:
     if wanted.verdict:
-        yield run_cases.c.verdict == wanted.verdict
+        yield (run_cases.c.verdict if wanted.without_grades else VERDICT) == wanted.verdict
+    if wanted.graded:
+        yield GRADE_FILTERS[wanted.graded]
+    if wanted.failure:
+        metric, threshold, cause = wanted.failure
+        has_cause = scores.c.cause == cause if cause else scores.c.cause.is_(None)
+        yield _has_score(run_id, scores.c.metric == metric, scores.c.value < threshold, has_cause, IS_OUTPUTS_SCORE)
     if wanted.pending:
         yield run_cases.c.verdict.is_(None)
     if wanted.unstable:
@@ -187,7 +204,7 @@ def _sort_key(sort_by: str | int) -> ColumnElement[Any]:
             own_score = scores.c.run_id == run_cases.c.run_id, scores.c.case_id == run_cases.c.case_id
             return select(scores.c.value).where(*own_score, CASE_SCORE, scores.c.metric == metric).scalar_subquery()
         case "verdict":
-            return run_cases.c.verdict
+            return VERDICT
         case "input":
             return _sortable_text(revisions.c.input)
         case "latency_ms":
@@ -203,11 +220,13 @@ def _sortable_text(column: ColumnElement[str]) -> ColumnElement[str]:
 def by_ids(connection: Connection, run_id: int, case_ids: Iterable[int], *, repeats: int = 0) -> Iterator[RunCase]:
     """A run's cases, in the order given. With the run's number of `repeats`, each is loaded in full."""
     is_edited = func.coalesce(cases.c.revision_id != run_cases.c.revision_id, False)
-    case_columns = run_cases.c.case_id, run_cases.c.case_order, run_cases.c.verdict, is_edited, run_cases.c.is_unstable
-    leading_columns = *case_columns, results.c.repeat
+    case_columns = run_cases.c.case_id, run_cases.c.case_order, VERDICT, is_edited, run_cases.c.is_unstable
+    grade_columns = run_cases.c.verdict, graded_cases.c.label, graded_cases.c.digest
+    leading_columns = *case_columns, results.c.repeat, *grade_columns
     query = (
         select(*leading_columns, *_GENERATION_COLUMNS, *revision_store.CONTENT_COLUMNS)
         .select_from(WITH_CONTENT.outerjoin(results, _FIRST_RESULT).outerjoin(cases, cases.c.id == run_cases.c.case_id))
+        .outerjoin(graded_cases, OWN_GRADE)
         .where(run_cases.c.run_id == run_id)
     )
     generation_start = len(leading_columns)
@@ -218,7 +237,8 @@ def by_ids(connection: Connection, run_id: int, case_ids: Iterable[int], *, repe
         rows = connection.execute(query.where(run_cases.c.case_id.in_(batch))).all()
         found = {}
         for row in rows:
-            case_id, case_order, verdict, edited_since, is_unstable, first_repeat = row[:generation_start]
+            case_id, case_order, verdict, edited_since, is_unstable, first_repeat, *of_grade = row[:generation_start]
+            metrics_verdict, grade, grade_digest = of_grade
             has_output = first_repeat is not None
             found[case_id] = RunCase(
                 case_id=case_id,
@@ -230,5 +250,8 @@ def by_ids(connection: Connection, run_id: int, case_ids: Iterable[int], *, repe
                 edited_since=bool(edited_since),
                 is_unstable=bool(is_unstable),
                 repeats=[repeat for _, repeat in sorted(saved.get(case_id, {}).items())],
+                metrics_verdict=Verdict(metrics_verdict) if metrics_verdict else None,
+                grade=Label(grade) if grade else None,
+                grade_digest=grade_digest,
             )
         yield from (found[case_id] for case_id in batch if case_id in found)

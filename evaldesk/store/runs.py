@@ -1,14 +1,15 @@
 """Queries on runs as a whole."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import batched
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, func, insert, literal, select, update
 
 from evaldesk.domain.jobs import Job, JobKind, Spend
-from evaldesk.domain.runs import Run
+from evaldesk.domain.runs import GradeTotals, Run
+from evaldesk.store import graded_cases as grade_store
 from evaldesk.store import jobs as job_store
 from evaldesk.store import pairwise as pairwise_store
 from evaldesk.store.sql import ID_BATCH
@@ -29,7 +30,7 @@ _DERIVED = {
 _COLUMNS = [
     _DERIVED[field.name].label(field.name) if field.name in _DERIVED else runs.c[field.name]
     for field in fields(Run)
-    if field.name != "job"
+    if field.name not in ("job", "grades")
 ]
 _COUNTERS = (
     "total",
@@ -73,7 +74,15 @@ def _runs_of(connection: Connection, jobs: Sequence[Job], *conditions: ColumnEle
     """The runs that these jobs make, in their order."""
     query = select(*_COLUMNS).join_from(runs, datasets).where(*conditions)
     rows = {row["id"]: row for row in connection.execute(query).mappings()}
-    return [Run(job=job, **rows[job.id]) for job in jobs if job.id in rows]
+    grades = grade_store.totals(connection, *conditions)
+    return [_with_grades(Run(job=job, **rows[job.id]), grades.get(job.id)) for job in jobs if job.id in rows]
+
+
+def _with_grades(run: Run, grades: GradeTotals | None) -> Run:
+    if not grades:
+        return run
+    counts: dict[str, Any] = {name: getattr(run, name) + shift for name, shift in grades.shifts._asdict().items()}
+    return replace(run, grades=grades, **counts)
 
 
 def detail(connection: Connection, run_id: int, column: str) -> Any:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, Row, case, func, select
 
 from evaldesk.domain.outcomes import ScoreState
+from evaldesk.store.graded_cases import FAILED_REPEATS, OWN_GRADE, PASSED_REPEATS, UNSURE_REPEATS, VERDICT
 from evaldesk.store.results import CASE_SCORE, OWN_RESULT
 from evaldesk.store.sql import holds_text
-from evaldesk.store.tables import results, run_cases, scores
+from evaldesk.store.tables import graded_cases, results, run_cases, scores
 
 _REPEAT_COUNTS = [func.coalesce(run_cases.c[f"{verdict}_repeats"], 0) for verdict in ("passed", "failed", "unsure")]
 
@@ -74,8 +75,10 @@ def verdict_numbers(
     They are its id, its revision's, its verdict's position in `verdicts`, and its passed, failed and unsure repeats.
     """
     codes = {verdict: code for code, verdict in enumerate(verdicts) if verdict}
-    verdict_code = case(codes, value=run_cases.c.verdict, else_=verdicts.index(None))
-    query = select(run_cases.c.case_id, run_cases.c.revision_id, verdict_code, *_REPEAT_COUNTS)
+    verdict_code = case(codes, value=VERDICT, else_=verdicts.index(None))
+    repeats = (func.coalesce(count, 0) for count in (PASSED_REPEATS, FAILED_REPEATS, UNSURE_REPEATS))
+    query = select(run_cases.c.case_id, run_cases.c.revision_id, verdict_code, *repeats)
+    query = query.outerjoin_from(run_cases, graded_cases, OWN_GRADE)
     return connection.execute(query.where(run_cases.c.run_id == run_id).order_by(run_cases.c.case_order)).all()
 
 

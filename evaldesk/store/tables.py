@@ -23,7 +23,7 @@ from sqlalchemy import (
 
 from evaldesk.domain.case_fields import CASE_FIELDS, STRUCTURED_FIELDS
 
-SCHEMA_VERSION = "0005"
+SCHEMA_VERSION = "0006"
 
 metadata = MetaData()
 
@@ -259,6 +259,7 @@ scores = Table(
     Column("reason", Text, nullable=False),
     Column("tally", Text),
     Column("grader", String(16)),
+    Column("cause", String(16)),
     sqlite_with_rowid=False,
 )
 
@@ -345,7 +346,7 @@ judge_cache = Table(
     Column("dataset_id", Id),
 )
 
-# A person's verdict on one exact output, in whichever run it appears.
+# A person's grade of one exact output, in whichever run it appears. From `label` on, the columns are a `Grade`'s.
 labels = Table(
     "labels",
     metadata,
@@ -355,6 +356,55 @@ labels = Table(
     Column("digest", String(32), primary_key=True),
     Column("label", String(16), nullable=False),
     Column("note", Text, nullable=False),
+    Column("is_applied", Boolean, nullable=False),
+    Column("blind_label", String(16)),
+    Column("given_at", Float, nullable=False),
+    Column("tuned_at", Float),
+    Column("has_tested", Boolean, nullable=False),
+)
+
+# How a run's case ends under people's grades. It lies over `run_cases`, which keeps what the metrics said.
+graded_cases = Table(
+    "graded_cases",
+    metadata,
+    Column("run_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("case_id", Id, primary_key=True),
+    Column("digest", String(32), nullable=False),
+    Column("label", String(16), nullable=False),
+    Column("verdict", String(16), nullable=False),
+    Column("passed_repeats", Integer, nullable=False),
+    Column("failed_repeats", Integer, nullable=False),
+    Column("unsure_repeats", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# The sums of a run's `graded_cases`. From `passed` on, each column is added to the run's own.
+grade_totals = Table(
+    "grade_totals",
+    metadata,
+    Column("run_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    Column("graded", Integer, nullable=False),
+    Column("overruled", Integer, nullable=False),
+    Column("disputed", Integer, nullable=False),
+    Column("changed_at", Float, nullable=False),
+    Column("passed", Integer, nullable=False),
+    Column("failed", Integer, nullable=False),
+    Column("unsure", Integer, nullable=False),
+    Column("errored", Integer, nullable=False),
+    Column("unscored", Integer, nullable=False),
+    Column("passed_repeats", Integer, nullable=False),
+    Column("unsure_repeats", Integer, nullable=False),
+)
+
+# Which of two runs' outputs a person preferred, without knowing whose they were. Run A is the older.
+blind_picks = Table(
+    "blind_picks",
+    metadata,
+    Column("a_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("b_id", Id, ForeignKey("runs.id", ondelete="CASCADE"), primary_key=True),
+    Column("creator", Text, primary_key=True),
+    Column("case_in_b", Id, primary_key=True),
+    Column("preference", String(16), nullable=False),
 )
 
 # Saved models, connections, prompts, collections and comparisons.

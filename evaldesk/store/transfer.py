@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Row, Table, bindparam, insert, select, update
 from evaldesk.domain.cases import Content
 from evaldesk.store import cases as case_store
 from evaldesk.store import datasets as dataset_store
+from evaldesk.store import labels as label_store
 from evaldesk.store import purge as purge_store
 from evaldesk.store import revisions as revision_store
 from evaldesk.store.job_transfer import JobTransfer, ended_jobs
@@ -20,7 +21,6 @@ from evaldesk.store.tables import (
     cases,
     deleted_cases,
     evidence,
-    labels,
     results,
     revisions,
     run_cases,
@@ -151,16 +151,14 @@ class Transfer:
         return JobTransfer(self.source, self.source_id, self.target, self.target_id, creator)
 
     def write_labels(self, source_user: str, user: str) -> None:
-        """Copy the labels of `source_user` as those of `user`. One that the target has already stays."""
-        query = select(labels.c.case_id, labels.c.digest, labels.c.label, labels.c.note).where(
-            labels.c.dataset_id == self.source_id, labels.c.creator == source_user
-        )
-        copies = [
-            (self.target_id, user, self._case_ids[case_id], digest, label, note)
-            for case_id, digest, label, note in self.source.execute(query)
-            if case_id in self._case_ids
-        ]
-        insert_rows(self.target, labels, copies, or_ignore=True)
+        """Copy the grades of `source_user` as those of `user`. One that the target has stays, unless it is older."""
+        known = label_store.own(self.target, self.target_id, user)
+        copies = {}
+        for (case_id, digest), grade in label_store.own(self.source, self.source_id, source_user).items():
+            key = self._case_ids.get(case_id, 0), digest
+            if case_id in self._case_ids and (key not in known or known[key].given_at < grade.given_at):
+                copies[key] = grade
+        label_store.put(self.target, self.target_id, user, copies)
 
     def purged_revisions(self) -> list[PurgedRevision]:
         """The revisions that both sides have, and that a purge has changed in the target."""

@@ -1,6 +1,6 @@
 """A review that speaks against a run's verdicts is shown wherever those are."""
 
-from evaldesk.domain.reviews import Label
+from evaldesk.domain.grades import Label
 from evaldesk.presentation.review_wording import disagreement_text
 from evaldesk.services.datasets import edits
 from evaldesk.services.results.exports import export_comparison, export_run

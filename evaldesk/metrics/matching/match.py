@@ -28,6 +28,9 @@ class Match(NamedTuple):
 
     strength: Strength
     reason: str
+    in_output: str = ""
+    in_reference: str = ""
+    """The words of each that the reason is about."""
 
 
 def quoted(text: str) -> str:
@@ -49,37 +52,47 @@ def reason_if_too_long(output: str) -> str | None:
 
 
 def passed(answer: str) -> Match:
-    return Match(Strength.PASSED, tr("The output gives “{answer}”.", answer=quoted(answer)))
+    return Match(Strength.PASSED, tr("The output gives “{answer}”.", answer=quoted(answer)), in_output=answer)
 
 
-def unsure(reason: str) -> Match:
-    return Match(Strength.UNSURE, reason)
+def unsure(reason: str, in_output: str = "", in_reference: str = "") -> Match:
+    return Match(Strength.UNSURE, reason, in_output, in_reference)
 
 
 def one_of_several(answer: str) -> Match:
-    return unsure(tr("The output gives “{answer}” as only one of several answers.", answer=quoted(answer)))
+    return unsure(tr("The output gives “{answer}” as only one of several answers.", answer=quoted(answer)), answer)
 
 
 def only_part(answer: str) -> Match:
-    return unsure(tr("The output gives only part of “{answer}”.", answer=quoted(answer)))
+    return unsure(tr("The output gives only part of “{answer}”.", answer=quoted(answer)), in_reference=answer)
 
 
 def perhaps_opposite(sentence: str) -> Match:
-    return unsure(tr("The output may be saying the opposite: “{sentence}”", sentence=quoted(sentence)))
+    return unsure(tr("The output may be saying the opposite: “{sentence}”", sentence=quoted(sentence)), sentence)
 
 
 def not_found(answer: str) -> Match:
-    return Match(Strength.NOT_FOUND, tr("The output does not give “{answer}”.", answer=quoted(answer)))
+    return Match(
+        Strength.NOT_FOUND, tr("The output does not give “{answer}”.", answer=quoted(answer)), in_reference=answer
+    )
 
 
 def differs(expected: str, given: str, strength: Strength = Strength.CONTRADICTED) -> Match:
     """Says what the reference gives, and what the output gives in its place."""
     shown = {"expected": quoted(expected).rstrip("."), "given": quoted(given).rstrip(".")}
     if strength is Strength.UNSURE:
-        return unsure(tr("The reference says {expected}; the output says {given}, which may not be the same.", **shown))
-    return Match(strength, tr("The reference says {expected}; the output says {given}.", **shown))
+        return unsure(
+            tr("The reference says {expected}; the output says {given}, which may not be the same.", **shown),
+            given,
+            expected,
+        )
+    return Match(strength, tr("The reference says {expected}; the output says {given}.", **shown), given, expected)
 
 
 def softened(conflict: Match) -> Match:
     """Makes a conflict unsure, where it is in a minor point of an output that otherwise agrees."""
-    return unsure(tr("Most of the output agrees with the reference.") + " " + conflict.reason)
+    return unsure(
+        tr("Most of the output agrees with the reference.") + " " + conflict.reason,
+        conflict.in_output,
+        conflict.in_reference,
+    )

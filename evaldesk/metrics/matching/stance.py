@@ -65,7 +65,11 @@ def match_mentions(mentions: Sequence[Mention], accepted: Sequence[ParsedText]) 
     """
     meant = [mention for mention in mentions if not mention.is_denied]
     if not meant:
-        return Match(Strength.CONTRADICTED, tr("The output denies “{answer}”.", answer=quoted(mentions[0].text)))
+        return Match(
+            Strength.CONTRADICTED,
+            tr("The output denies “{answer}”.", answer=quoted(mentions[0].text)),
+            mentions[0].text,
+        )
     if all(_has_alternative(mention, accepted) for mention in meant):
         return one_of_several(meant[0].text)
     if all(mention.is_former for mention in meant):

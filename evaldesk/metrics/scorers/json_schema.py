@@ -76,6 +76,7 @@ METRIC = PlainMetric(
     summary=later("The output is JSON that fits a schema."),
     needs=(OUTPUT,),
     threshold=1.0,
+    is_hard_check=True,
     settings=SchemaSettings,
     score=score,
 )

@@ -19,6 +19,7 @@ METRIC = PlainMetric(
     summary=later("The output is JSON."),
     needs=(OUTPUT,),
     threshold=1.0,
+    is_hard_check=True,
     settings=JsonSettings,
     score=score,
     is_instant=True,

@@ -27,6 +27,7 @@ METRIC = PlainMetric(
     summary=later("The app answered in time. Waiting for a rate limit does not count."),
     needs=(),
     threshold=1.0,
+    is_hard_check=True,
     settings=LatencySettings,
     score=score,
     is_instant=True,

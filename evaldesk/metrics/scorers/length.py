@@ -39,6 +39,7 @@ METRIC = PlainMetric(
     summary=later("The output's length is within limits."),
     needs=(OUTPUT,),
     threshold=1.0,
+    is_hard_check=True,
     settings=LengthSettings,
     score=score,
     is_instant=True,

@@ -4,7 +4,7 @@ from decimal import Decimal
 from pydantic import Field
 
 from evaldesk.domain.i18n import later, tr
-from evaldesk.domain.outcomes import Score
+from evaldesk.domain.outcomes import FailureCause, Score
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.base import OUTPUT, REFERENCE, Attempt, PlainMetric, Settings
 from evaldesk.metrics.reading.declines import has_decline
@@ -36,7 +36,7 @@ def score(attempt: Attempt, settings: NumberSettings) -> Score:
         return Score.of(1, tr("The output is the reference answer."))
     in_output = _answers_in(attempt.output)
     if not in_output:
-        return Score.of(0, tr("The output holds no number."))
+        return Score.of(0, tr("The output holds no number."))._replace(cause=FailureCause.ANSWER_MISSING)
     expected = in_reference[-1]
     _take_unit_from_question(expected[-1], attempt.case.input, given=in_output[-1][-1])
     final = _final_answer(in_output, expected[-1])
@@ -45,10 +45,12 @@ def score(attempt: Attempt, settings: NumberSettings) -> Score:
             return Score.unsure(tr("The output has “{answer}”, but may say it of something else.", answer=_text(final)))
         return Score.of(1, tr("The output gives “{answer}”.", answer=_text(final)))
     shown = {"expected": _text(expected), "given": _text(final)}
+    marks = final[-1].text, expected[-1].text
     # In a calculation, a number on the way is not the result.
     if "=" not in attempt.output and any(_agree(expected, answer, settings) for answer in in_output):
-        return Score.unsure(tr("The output mentions {expected}, but ends on {given}.", **shown))
-    return Score.of(0, tr("The reference says {expected}; the output says {given}.", **shown))
+        return Score.unsure(tr("The output mentions {expected}, but ends on {given}.", **shown)).marking(*marks)
+    failure = Score.of(0, tr("The reference says {expected}; the output says {given}.", **shown))
+    return failure._replace(cause=FailureCause.OTHER_NUMBER).marking(*marks)
 
 
 def _answers_in(text: str) -> list[Answer]:

@@ -38,6 +38,7 @@ METRIC = PlainMetric(
     summary=later("The output matches a pattern."),
     needs=(OUTPUT,),
     threshold=1.0,
+    is_hard_check=True,
     settings=PatternSettings,
     score=score,
 )

@@ -11,6 +11,7 @@ from evaldesk.domain.errors import Conflict, InvalidInput
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.progress import Progress, ignore_progress
 from evaldesk.domain.text.privacy import PURGED
+from evaldesk.services.datasets.applied_grades import take_up_in_dataset
 from evaldesk.services.datasets.catalog import DatasetDetails, numbered_name, publish
 from evaldesk.services.datasets.purge import markers_for_removed, purge_texts
 from evaldesk.services.workspace import Workspace
@@ -58,6 +59,7 @@ def copy_dataset(
                 transfer.write_run(run_id, other.user)
             transfer.write_experiments(other.user)
             transfer.write_labels(workspace.user, other.user)
+            take_up_in_dataset(target, copy.id, other.user)
             was_purged = _purge_again(other, transfer)
         if was_purged:
             other.database.scrub()

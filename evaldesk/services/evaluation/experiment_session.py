@@ -17,7 +17,6 @@ from evaldesk.domain.spec.sections import CallSettings
 from evaldesk.runner.child_job import ChildJob
 from evaldesk.runner.evaluator_pool import EvaluatorPool
 from evaldesk.runner.experiment_work import ExperimentWork
-from evaldesk.runner.job_loop import Work
 from evaldesk.runner.job_recorder import JobRecorder
 from evaldesk.runner.judge_cache import JudgeCache
 from evaldesk.runner.lockstep import Lockstep
@@ -125,7 +124,7 @@ class ExperimentSession:
             pages = VariantPages(workspace.database, self._contenders)
             lockstep = Lockstep(pages, [child for child in children if child not in agents], shared.pool.concurrency)
             work = ExperimentWork(self._experiment.job, lockstep, agents, pairwise, cache_buffer)
-            keep_all_figures = partial(_keep_figures_of_ended, children)
+            keep_all_figures = partial(_keep_figures_of, self.run_ids)
             ending = carry_out(workspace, self._experiment.id, work, shared.calls, observer, keep_all_figures)
         for run_id, session in sessions.items() if ending else ():
             session.finish(run_id, observer)
@@ -174,7 +173,6 @@ def _contender(connection: Connection, experiment: Experiment, run: Run) -> Cont
     return Contender(run, may_drop, deciding)
 
 
-def _keep_figures_of_ended[W: Work](children: Sequence[ChildJob[W]], recorder: JobRecorder) -> None:
-    for child in children:
-        if child.ending:
-            keep_figures(child.job_id, recorder)
+def _keep_figures_of(run_ids: Sequence[int], recorder: JobRecorder) -> None:
+    for run_id in run_ids:
+        keep_figures(run_id, recorder)

@@ -107,6 +107,14 @@ def take_outputs_of(source: Run, observer: Observer, connection: Connection, run
         observer.told(text)
     recording.copy_outputs(connection, source.id, run_id)
     run_store.change(connection, run_id, source=source.source)
+    if _scores_the_same(run_store.spec_of(connection, source.id), run_store.spec_of(connection, run_id)):
+        recording.copy_scores_of_unchanged(connection, source.id, run_id, source.repeats)
+
+
+def _scores_the_same(earlier: EvalSpec, new: EvalSpec) -> bool:
+    """Whether a case that has not changed can keep its scores. Without the cache, the user wants them afresh."""
+    has_same_models = earlier.models == new.models and earlier.addresses == new.addresses
+    return new.cache and earlier.metrics == new.metrics and has_same_models and earlier.language == new.language
 
 
 def reopen(

@@ -18,6 +18,7 @@ from evaldesk.runner.job_recorder import JobRecorder
 from evaldesk.runner.judge_cache import JudgeCache
 from evaldesk.runner.run_work import RunWork
 from evaldesk.runner.write_buffer import WriteBuffer
+from evaldesk.services.datasets.applied_grades import take_up_grades
 from evaldesk.services.evaluation.job_session import Observer, carry_out
 from evaldesk.services.evaluation.result_receiver import callback_url, receiver_host, receiver_settings
 from evaldesk.services.results.reports import summarize_run
@@ -125,7 +126,12 @@ class RunSession:
 
 
 def keep_figures(run_id: int, recorder: JobRecorder) -> None:
-    """Store a run's figures, so that its dashboard opens at once. The recorder is its own, or its experiment's."""
+    """Give a run the grades that its outputs have, and store its figures so that its dashboard opens at once.
+
+    The recorder is its own, or its experiment's.
+    """
+    with recorder.writing() as connection:
+        take_up_grades(connection, existing_run(connection, run_id), recorder.job.creator)
     with recorder.database.reading() as connection:
         summary = summarize_run(connection, existing_run(connection, run_id), in_full=True)
     with recorder.writing() as connection:

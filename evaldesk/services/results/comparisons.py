@@ -211,4 +211,5 @@ def _side(connection: Connection, loaded: _LoadedRun, positions: Sequence[int], 
         for position in positions
     ]
     unsure_outputs = figures.unsure_outputs(connection, run.id) if run.unsure and has_one_output else {}
-    return Side(outcomes, metrics, unsure_outputs)
+    graded = figures.graded_case_ids(connection, run.id) if run.grades.graded else set()
+    return Side(outcomes, metrics, unsure_outputs, graded)

@@ -34,9 +34,16 @@ from evaldesk.presentation.comparison_wording import (
     evidence_text,
     warning_texts,
 )
+from evaldesk.presentation.grade_wording import case_verdict_text
 from evaldesk.presentation.observation_wording import observation_text
 from evaldesk.presentation.review_wording import corrected_rate_text, disagreement_text
-from evaldesk.presentation.run_wording import headline_text, interval_text, outdated_text, themes_credit_text
+from evaldesk.presentation.run_wording import (
+    failure_title,
+    headline_text,
+    interval_text,
+    outdated_text,
+    themes_credit_text,
+)
 from evaldesk.presentation.setup_wording import difference_text
 from evaldesk.presentation.tones import Tone, TonedText
 from evaldesk.presentation.wording import (
@@ -79,6 +86,10 @@ def run_document(workspace: Workspace, report: RunReport) -> Iterator[Block]:
     yield Figures(_run_tiles(report))
     for observation in observations(report):
         yield Paragraph(observation_text(observation).text)
+    if report.failures:
+        yield Heading(tr("Why cases failed"))
+        rows = [[failure_title(group, names_metric=True), f"{group.size:,}"] for group in report.failures]
+        yield ReportTable([tr("Cause"), tr("Cases")], rows)
     yield from _themes(report)
     yield from _run_metrics(report)
     if report.slices:
@@ -282,6 +293,8 @@ def _output_column(caption: str, case: RunCase, report: RunReport, output: Seque
     if case.generation and case.generation.error:
         column.append((TonedText(tr("Error"), Tone.WARNING), _unmarked(case.generation.error)))
         return column
+    if case.grade:
+        column.append((case_verdict_text(case), []))
     column += _field_sections(case, "retrieval_context")
     for position, metric in enumerate(report.metrics):
         if score := case.scores.get(position):

@@ -21,6 +21,7 @@ from evaldesk.formats.markdown import as_markdown
 from evaldesk.formats.output_file import replacing, require_suffix
 from evaldesk.formats.table_export import Cell, write_table
 from evaldesk.secrets.references import without_typed_secrets
+from evaldesk.services.datasets.applied_grades import with_grades
 from evaldesk.services.results.reports import RunReport, report_record, run_report
 from evaldesk.services.results.result_rows import (
     case_headers,
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from evaldesk.services.results.run_comparison import RunComparison
 
 RESULT_SUFFIXES = (".html", ".xlsx", ".csv", ".tsv", ".json", ".md", ".xml")
+_CASES_AT_ONCE = 500
 _REPORT_SUFFIXES = (".html", ".md")
 _PAIRS_PER_BATCH = 500
 # An unsure case must not pass a gate, as a skipped one would.
@@ -77,7 +79,9 @@ def export_run(
             return with_progress(loaded, len(case_ids), progress)
 
         if suffix == ".json":
-            _write_run_as_json(path, report, cases(in_full=True))
+            batches = batched(cases(in_full=True), _CASES_AT_ONCE)
+            graded = (case for batch in batches for case in with_grades(connection, report.run, batch, workspace.user))
+            _write_run_as_json(path, report, graded)
         elif suffix == ".xml":
             _write_run_as_junit(path, report, cases(in_full=False))
         else:

@@ -9,20 +9,22 @@ from typing import Any
 
 from evaldesk.analysis.distributions import MetricSummary, quantiles, summarize
 from evaldesk.analysis.slices import Slice, slices, weak_slices, worst_first
-from evaldesk.domain.outcomes import ScoreState, Verdict
+from evaldesk.domain.failures import FailureGroup
+from evaldesk.domain.outcomes import FailureCause, ScoreState, Verdict
 from evaldesk.domain.reviews import Disagreement
 from evaldesk.domain.run_headlines import RunHeadline
-from evaldesk.domain.runs import Run
+from evaldesk.domain.runs import GradeFilter, ResultFilter, Run
 from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.domain.titled_names import TitledName
 from evaldesk.metrics.comparability import measures_only_wording, outdated_metrics
-from evaldesk.metrics.registry import metric_of
+from evaldesk.metrics.registry import hard_thresholds, metric_of, quality_thresholds
 from evaldesk.services.results.extreme_rates import suspicion_about
 from evaldesk.services.results.metric_names import titled_metric
 from evaldesk.services.results.reviews import disagreement_about
 from evaldesk.services.results.runs import existing_run
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import figures
+from evaldesk.store import labels as label_store
 from evaldesk.store import runs as run_store
 from evaldesk.store.database import Connection
 from evaldesk.store.figures import ErrorCount, TokenTotals
@@ -55,6 +57,10 @@ class RunReport:
     """Set if the user's review speaks against the verdicts."""
     suspicion: str | None
     """The likely cause of a pass rate near 0 or 100%, as the value of a `Suspicion`."""
+    failures: list[FailureGroup]
+    """The largest first."""
+    unapplied_labels: int
+    """The user's labels in this dataset from Evaldesk 0.1.0, which change no verdict yet."""
 
     @property
     def headline(self) -> RunHeadline:
@@ -101,8 +107,12 @@ def run_report(workspace: Workspace, run_id: int) -> RunReport:
         spec = run_store.spec_of(connection, run_id)
         summary = run_store.detail(connection, run_id, "summary")
         themes = run_store.detail(connection, run_id, "themes")
+        in_full = not run.is_active or run.total <= _SMALL_RUN
         if not summary:
-            summary = summarize_run(connection, run, in_full=not run.is_active or run.total <= _SMALL_RUN)
+            summary = summarize_run(connection, run, in_full=in_full)
+        elif summary.get("graded_at") != run.grades.changed_at:
+            summary |= _figures_that_grades_change(connection, run, in_full=in_full)
+        unapplied_labels = label_store.count_unapplied(connection, run.dataset_id, workspace.user)
     return RunReport(
         run=run,
         spec=spec,
@@ -117,6 +127,8 @@ def run_report(workspace: Workspace, run_id: int) -> RunReport:
         disagreement=disagreement_about(workspace, run),
         # Older summaries lack it.
         suspicion=summary.get("suspicion"),
+        failures=[_failure_group(spec, *entry) for entry in summary["failures"]],
+        unapplied_labels=unapplied_labels,
     )
 
 
@@ -128,7 +140,7 @@ def summarize_run(connection: Connection, run: Run, *, in_full: bool) -> dict[st
     tokens = figures.token_totals(connection, run.id) if in_full else TokenTotals(None, None)
     return {
         "metrics": [asdict(metric) for metric in _metric_summaries(connection, run.id, in_full=in_full)],
-        "slices": _slices_of(connection, run) if in_full else [],
+        **_figures_that_grades_change(connection, run, in_full=in_full),
         "suspicion": suspicion_about(connection, run) if in_full else None,
         "errors": figures.common_errors(connection, run.id, _ERRORS_SHOWN) if run.with_errors else [],
         "latency_ms": _latency_figures(figures.latencies(connection, run.id)) if in_full else {},
@@ -136,6 +148,35 @@ def summarize_run(connection: Connection, run: Run, *, in_full: bool) -> dict[st
         "output_tokens": tokens.output,
         "unstable": figures.count_unstable(connection, run.id) if run.repeats > 1 else 0,
     }
+
+
+def _figures_that_grades_change(connection: Connection, run: Run, *, in_full: bool) -> dict[str, Any]:
+    return {
+        "graded_at": run.grades.changed_at,
+        "slices": _slices_of(connection, run) if in_full else [],
+        "failures": _failures_of(connection, run) if in_full and run.failed else [],
+    }
+
+
+def _failures_of(connection: Connection, run: Run) -> list[tuple[int | None, str | None, int]]:
+    """Each kind of failure, largest first: the metric's position or None for people, the cause, and the cases."""
+    spec = run_store.spec_of(connection, run.id)
+    groups: list[tuple[int | None, str | None, int]] = []
+    for position, threshold in (quality_thresholds(spec) | hard_thresholds(spec)).items():
+        by_cause = figures.failure_counts(connection, run.id, position, threshold)
+        groups += [(position, cause, cases) for cause, cases in by_cause.items()]
+    if by_people := figures.count_failed_by_people(connection, run.id):
+        groups.append((None, None, by_people))
+    return sorted(groups, key=lambda group: -group[2])
+
+
+def _failure_group(spec: EvalSpec, position: int | None, cause: str | None, cases: int) -> FailureGroup:
+    if position is None:
+        return FailureGroup(None, None, cases, ResultFilter(graded=GradeFilter.FAILED_BY_PEOPLE))
+    metric = spec.metrics[position]
+    known_cause = FailureCause(cause) if cause else None
+    wanted = ResultFilter(verdict=Verdict.FAILED, failure=(position, metric.threshold or 0, known_cause))
+    return FailureGroup(titled_metric(metric.label), known_cause, cases, wanted)
 
 
 def _metric_summaries(connection: Connection, run_id: int, *, in_full: bool) -> list[MetricSummary]:
@@ -186,6 +227,7 @@ def report_record(report: RunReport) -> dict[str, Any]:
         "passed": run.passed,
         "failed": run.failed,
         "unsure": run.unsure,
+        "graded": run.grades.graded,
         "errored": run.errored,
         "unscored": run.unscored,
         "pass_rate": run.pass_rate,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from evaldesk.domain.cells import to_cell
 from evaldesk.domain.comparisons import CasePair, Change, Conclusion
+from evaldesk.domain.grades import Grade
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, Repeat, Score
 from evaldesk.domain.runs import RunCase
@@ -13,6 +14,7 @@ from evaldesk.formats.export import case_record
 from evaldesk.formats.junit import JUnitCase
 from evaldesk.formats.table_export import Cell
 from evaldesk.presentation.comparison_wording import conclusion_text, flip_cause_text, warning_texts
+from evaldesk.presentation.grade_wording import case_verdict_text
 from evaldesk.presentation.wording import score_text, shortened
 from evaldesk.services.results.reports import RunReport
 
@@ -32,7 +34,7 @@ def junit_test(case: RunCase, report: RunReport, problem: str | None) -> JUnitCa
     if generation.error:
         lines = [generation.error]
     else:
-        lines = []
+        lines = [case_verdict_text(case).text] if case.grade else []
         for position, metric in enumerate(report.metrics):
             if score := case.scores.get(position):
                 lines.append(f"{metric.name} {score_text(score, metric.deciding_threshold).text} {score.reason}")
@@ -45,6 +47,10 @@ def junit_test(case: RunCase, report: RunReport, problem: str | None) -> JUnitCa
 def result_record(case: RunCase, report: RunReport) -> dict[str, Any]:
     """A case, which must be loaded in full, as a JSON record."""
     record = {"id": case.case_id, "case_order": case.case_order, "status": case.verdict, **case_record(case.content)}
+    grades = [_grade_record(grade) for grade in case.grades]
+    record |= {"metrics_status": case.metrics_verdict, "grade": next(iter(grades), None)}
+    if len(grades) > 1:
+        record["other_grades"] = grades[1:]
     first_repeat = case.repeats[0] if case.repeats else Repeat(_NO_GENERATION, {})
     record |= _repeat_record(first_repeat, report)
     if report.run.repeats > 1:
@@ -52,6 +58,10 @@ def result_record(case: RunCase, report: RunReport) -> dict[str, Any]:
         record["unstable"] = case.is_unstable
         record["repeats"] = [_repeat_record(repeat, report) for repeat in case.repeats]
     return record
+
+
+def _grade_record(grade: Grade) -> dict[str, Any]:
+    return {"verdict": grade.label, "note": grade.note, "by": grade.by, "applied": grade.is_applied}
 
 
 def _repeat_record(repeat: Repeat, report: RunReport) -> dict[str, Any]:
@@ -121,6 +131,8 @@ def _outcome_headers(report: RunReport) -> list[str]:
     headers = ["status", "actual_output", "error", "latency_ms", "input_tokens", "output_tokens", "cost"]
     for metric in report.metrics:
         headers += [f"{metric.name} score", f"{metric.name} reason"]
+    if report.run.grades.graded:
+        headers += ["grade", "metrics_status"]
     return headers
 
 
@@ -141,6 +153,8 @@ def _outcome_cells(case: RunCase | None, report: RunReport) -> list[Cell]:
     for position in range(len(report.metrics)):
         score = case.scores.get(position)
         cells += (score.value, score.reason) if score else (None, None)
+    if report.run.grades.graded:
+        cells += [case.grade, case.metrics_verdict]
     return cells
 
 
@@ -155,6 +169,7 @@ def comparison_record(comparison: RunComparison) -> dict[str, Any]:
         "matched": result.matched,
         "pass_to_fail": result.pass_to_fail,
         "fail_to_pass": result.fail_to_pass,
+        "graded": comparison.a.grades.graded + comparison.b.grades.graded,
         "lost_passes": result.lost_passes,
         "gap": result.measured.gap,
         "interval": result.measured.interval,

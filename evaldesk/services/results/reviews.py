@@ -1,19 +1,18 @@
 """Labelling a random sample of a run blind, to learn how far its verdicts can be trusted."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from hashlib import blake2b
 from itertools import takewhile
 
 from evaldesk.analysis.calibration import FEWEST_LABELS, Agreement, corrected_pass_rate
-from evaldesk.analysis.pairing import identity_of
+from evaldesk.domain.grades import Grade, GradeChange, Label
 from evaldesk.domain.intervals import Estimate, Interval
 from evaldesk.domain.outcomes import Verdict
-from evaldesk.domain.reviews import Disagreement, Label, LabelledCase, Trust
+from evaldesk.domain.reviews import Disagreement, LabelledCase, Trust
 from evaldesk.domain.runs import ResultFilter, Run, RunCase
-from evaldesk.domain.text.normalization import storable
 from evaldesk.metrics.comparability import scoring_differences
+from evaldesk.services.datasets.applied_grades import output_key
+from evaldesk.services.results.grades import give_grades
 from evaldesk.services.results.runs import existing_run
 from evaldesk.services.workspace import Workspace
 from evaldesk.store import labels as label_store
@@ -30,6 +29,7 @@ class Review:
     """A run's sample, with the labels that the user has given it so far."""
 
     run: Run
+    """Without grades, since it is the metrics that are reviewed."""
     sample: list[int]
     """The ids of passed and failed cases, in the random order in which they are offered."""
     labelled: list[LabelledCase]
@@ -88,10 +88,20 @@ class Review:
 def review_of(workspace: Workspace, run_id: int) -> Review:
     """The user's review of a run, as far as it has got."""
     with workspace.database.reading() as connection:
-        run = existing_run(connection, run_id)
-        passed = result_store.matching_ids(connection, run_id, ResultFilter(verdict=Verdict.PASSED))
-        failed = result_store.matching_ids(connection, run_id, ResultFilter(verdict=Verdict.FAILED))
-    return with_known_labels(workspace, Review(run, _sample_of(passed, failed), labelled=[]))
+        run = existing_run(connection, run_id).ungraded
+        passed, failed = (
+            result_store.matching_ids(connection, run_id, ResultFilter(verdict=verdict, without_grades=True))
+            for verdict in (Verdict.PASSED, Verdict.FAILED)
+        )
+        own = label_store.own(connection, run.dataset_id, workspace.user)
+    spent = {case_id for (case_id, _), grade in own.items() if _has_tuned(grade, run)}
+    sample = [case_id for case_id in shuffled([*passed, *failed])[:_MOST_SAMPLED] if case_id not in spent]
+    return with_known_labels(workspace, Review(run, sample, labelled=[]))
+
+
+def _has_tuned(grade: Grade, run: Run) -> bool:
+    """Whether a label of the random sample may have helped to tune this run's scoring, and so cannot measure it."""
+    return grade.blind_label is not None and grade.tuned_at is not None and grade.tuned_at < run.created_at.timestamp()
 
 
 def with_known_labels(workspace: Workspace, review: Review) -> Review:
@@ -99,21 +109,23 @@ def with_known_labels(workspace: Workspace, review: Review) -> Review:
     run = review.run
     labelled = list(review.labelled)
     with workspace.database.reading() as connection:
-        known = label_store.of_dataset(connection, run.dataset_id, workspace.user)
+        own = label_store.own(connection, run.dataset_id, workspace.user)
+        # A grade that was given by choice, with the verdict in view, would bias the estimate.
+        known = {key: grade for key, grade in own.items() if grade.blind_label}
         cases_with_a_label = {case_id for case_id, _ in known}
         upcoming = takewhile(lambda case_id: case_id in cases_with_a_label, review.sample[len(labelled) :])
         for case in result_store.by_ids(connection, run.id, upcoming, repeats=run.repeats):
-            stored = known.get((case.case_id, _digest(case)))
-            if not stored:
+            stored = known.get(output_key(case))
+            if not stored or not stored.blind_label:
                 break
-            labelled.append(LabelledCase(case.case_id, case.verdict is Verdict.PASSED, stored.label, stored.note))
+            has_passed = case.metrics_verdict is Verdict.PASSED
+            labelled.append(LabelledCase(case.case_id, has_passed, stored.blind_label, stored.note))
     return replace(review, labelled=labelled)
 
 
 def set_label(workspace: Workspace, run: Run, case: RunCase, label: Label, note: str) -> None:
-    """Stores the user's label on the output of a case, which must be loaded in full. No score changes."""
-    with workspace.database.writing() as connection:
-        label_store.put(connection, run.dataset_id, workspace.user, case.case_id, _digest(case), label, storable(note))
+    """Stores the user's label on a case of the sample. It is their grade of that output too."""
+    give_grades(workspace, run.id, [GradeChange(case.case_id, label, note)], is_blind=True)
 
 
 def disagreement_about(workspace: Workspace, run: Run) -> Disagreement | None:
@@ -133,11 +145,13 @@ def disagreement_about(workspace: Workspace, run: Run) -> Disagreement | None:
 
 def _possibly_reviewed(connection: Connection, run: Run, user: str) -> list[Run]:
     """The runs of this dataset that were scored like this one, and for which the user's labels could be enough."""
-    labels = label_store.count(connection, run.dataset_id, user)
+    labels = label_store.count_blind(connection, run.dataset_id, user)
     if not labels:
         return []
     ended = [
-        other for other in run_store.every(connection) if other.dataset_id == run.dataset_id and not other.is_active
+        other.ungraded
+        for other in run_store.every(connection)
+        if other.dataset_id == run.dataset_id and not other.is_active
     ]
     candidates = [other for other in ended if other.decided and labels >= min(FEWEST_LABELS, other.decided)]
     if not candidates:
@@ -146,20 +160,15 @@ def _possibly_reviewed(connection: Connection, run: Run, user: str) -> list[Run]
     return [other for other in candidates if not scoring_differences(spec, run_store.spec_of(connection, other.id))]
 
 
-def _digest(case: RunCase) -> str:
-    """A hash of a case and its outputs. A label holds for as long as this stays the same."""
-    outputs = [(repeat.generation.output, repeat.generation.fields) for repeat in case.repeats]
-    return blake2b(json.dumps([identity_of(case.content), outputs]).encode(), digest_size=16).hexdigest()
-
-
-def _sample_of(passed: Sequence[int], failed: Sequence[int]) -> list[int]:
+def shuffled(ids: Sequence[int]) -> list[int]:
     """Shuffles case ids by their hash, so that every run of a dataset offers the same cases, and labels carry over."""
     # Every run's report imports this module, and few need NumPy.
     import numpy as np
 
-    case_ids = np.concatenate([passed, failed]).astype(np.uint64)
+    case_ids = np.array(ids, np.uint64)
     # The hash is SplitMix64.
     hashes = case_ids + np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         hashes = (hashes ^ (hashes >> np.uint64(shift))) * np.uint64(factor)
-    return [int(case_id) for case_id in case_ids[np.argsort(hashes)[:_MOST_SAMPLED]]]
+    in_order: list[int] = case_ids[np.argsort(hashes)].tolist()
+    return in_order

@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from evaldesk.analysis.calibration import FEWEST_LABELS, FEWEST_OF_A_CLASS, Agreement
 from evaldesk.analysis.statistics import wilson_interval
+from evaldesk.domain.grades import Label
 from evaldesk.domain.i18n import later, tr, trn
 from evaldesk.domain.intervals import Estimate
-from evaldesk.domain.reviews import Label
 from evaldesk.domain.runs import ResultFilter
 from evaldesk.presentation.review_wording import trust_text
 from evaldesk.presentation.tones import Tone

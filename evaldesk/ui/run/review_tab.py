@@ -9,9 +9,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
+from evaldesk.domain.grades import Label
 from evaldesk.domain.i18n import later, tr
 from evaldesk.domain.outcomes import Verdict
-from evaldesk.domain.reviews import Label, LabelledCase
+from evaldesk.domain.reviews import LabelledCase
 from evaldesk.domain.runs import Run, RunCase
 from evaldesk.services.results.reviews import Review, review_of, set_label, with_known_labels
 from evaldesk.services.results.runs import load_in_full
@@ -100,6 +101,7 @@ class ReviewTab(QWidget):
 
     @task
     async def present(self, run: Run) -> None:
+        run = run.ungraded
         async with self._lock:
             is_ready = not run.is_active and run.decided > 0
             self._views.setCurrentWidget(self._body if is_ready else self.empty)
@@ -153,7 +155,7 @@ class ReviewTab(QWidget):
         case = self.case
         if not review or not case:
             return
-        entry = LabelledCase(case.case_id, case.verdict is Verdict.PASSED, label, self.note.text())
+        entry = LabelledCase(case.case_id, case.metrics_verdict is Verdict.PASSED, label, self.note.text())
         await self._backend.call(set_label, review.run, case, label, entry.note)
         before = review.labelled[: self._position]
         after = review.labelled[self._position + 1 :]

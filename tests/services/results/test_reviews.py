@@ -1,6 +1,7 @@
 import pytest
 
-from evaldesk.domain.reviews import Disagreement, Label, Trust
+from evaldesk.domain.grades import Label
+from evaldesk.domain.reviews import Disagreement, Trust
 from evaldesk.services.datasets import edits
 from evaldesk.services.results.reports import run_report
 from evaldesk.services.results.reviews import review_of, set_label
