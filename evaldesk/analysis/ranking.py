@@ -56,7 +56,7 @@ def _leader(matrix: ResultMatrix, lines: Sequence[int]) -> int:
 
 def _distance(matrix: ResultMatrix, leader: int, line: int) -> float:
     """How far a run's pass rate is below the leader's, on the cases that both have run."""
-    leads = (matrix.lowest[leader] - matrix.lowest[line])[matrix.ran(leader) & matrix.ran(line)]
+    leads = matrix.leads(leader, line)
     return float(leads.mean()) if len(leads) else 0.0
 
 
@@ -68,6 +68,6 @@ def _standing(matrix: ResultMatrix, line: int, rank: int | None, leader: int | N
     pass_rate = passes / max(cases, 1)
     highest = (passes + unsure) / max(cases, 1)
     gap = None
-    if leader not in (None, line) and len(leads := matrix.decided_leads(line, leader)):
+    if leader not in (None, line) and len(leads := matrix.leads(line, leader)):
         gap = Estimate(float(leads.mean()), gap_interval(leads, SIGNIFICANCE))
     return Standing(line, rank, cases, pass_rate, highest, range_interval(pass_rate, highest, cases), gap)

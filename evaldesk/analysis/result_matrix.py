@@ -55,8 +55,13 @@ class ResultMatrix:
     def ran(self, line: int) -> Flags:
         return ~self.has(line, None)
 
+    def leads(self, line: int, other: int) -> Values:
+        """By how much one run is ahead of another on each case that both ran, as their pass rates count it."""
+        leads: Values = self.lowest[line] - self.lowest[other]
+        return leads[self.ran(line) & self.ran(other)].round(SHIFT_DECIMALS)
+
     def decided_leads(self, line: int, other: int) -> Values:
-        """By how much one run is ahead of another, on each case that passed or failed in both."""
+        """The same on each case that passed or failed in both."""
         is_decided = self.has(line, Verdict.PASSED, Verdict.FAILED) & self.has(other, Verdict.PASSED, Verdict.FAILED)
         leads: Values = self.lowest[line] - self.lowest[other]
         return leads[is_decided].round(SHIFT_DECIMALS)
@@ -81,7 +86,7 @@ class ResultMatrix:
             case GridFilter.DISAGREE:
                 chosen = (passes > 0) & (failures > 0)
             case GridFilter.ALL_FAIL:
-                chosen = (failures > 1) & (failures == ran)
+                chosen = (failures > 1) & (failures == ran - self._runs_with(Verdict.UNSCORED))
             case GridFilter.ONLY_ONE_FAILS:
                 chosen = (failures == 1) & (passes > 0) & (passes == ran - 1)
                 if line is not None:

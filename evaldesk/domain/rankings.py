@@ -28,6 +28,7 @@ class AdviceCause(StrEnum):
     SCORED_DIFFERENTLY = auto()
     SCORED_UNEVENLY = auto()
     NOTHING_SCORED = auto()
+    NEARLY_NOTHING_PASSED = auto()
     ONE_VARIANT = auto()
     UNFINISHED = auto()
 
@@ -61,7 +62,7 @@ class Standing(NamedTuple):
     """If every unsure output turned out right."""
     interval: Interval
     gap: Estimate | None
-    """Its pass rate minus the leader's, on the cases that both decided. None for the leader."""
+    """Its pass rate minus the leader's, on the cases that both ran. None for the leader."""
 
 
 class Expense(NamedTuple):

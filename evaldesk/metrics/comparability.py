@@ -82,7 +82,9 @@ def _definition(metric: MetricSpec) -> str:
     # A name is only a label, except that it is all that tells one imported metric from another.
     if metric.kind != IMPORTED_KIND:
         left_out.add("name")
-    return json.dumps(metric.model_dump(exclude=left_out, exclude_none=True), sort_keys=True)
+    written = metric.model_dump_json(exclude=left_out, exclude_none=True)
+    # A default of 0 is stored as that, and as 0.0 once it has been read and stored again.
+    return json.dumps(json.loads(written, parse_int=float), sort_keys=True)
 
 
 def _model_identities(scoring: ScoringSpec) -> dict[str, list[Any]]:

@@ -86,6 +86,8 @@ def _pass_rates_text(board: Leaderboard) -> str:
             )
         case AdviceCause.NOTHING_SCORED:
             return tr("No case passed or failed, so there is nothing to rank by.")
+        case AdviceCause.NEARLY_NOTHING_PASSED:
+            return tr("Nearly nothing passed in any variant. Check the references and the metrics before choosing.")
         case AdviceCause.ONE_VARIANT:
             return tr("Only one variant is left, so there is nothing to rank.")
         case AdviceCause.UNFINISHED:
@@ -145,6 +147,17 @@ def warning_texts(board: Leaderboard) -> list[str]:
         )
     if with_errors := [run.name for run in board.runs if run.errored]:
         warnings.append(tr("There are errors in {names}, and an error is no pass.", names=names_text(with_errors)))
+    fewest_unscored = min(run.unscored for run in board.runs)
+    for run in board.runs:
+        if run.status is not JobStatus.DROPPED and run.unscored > fewest_unscored:
+            warnings.append(
+                trn(
+                    "“{name}” has no output or no score in {n} case, which is no pass.",
+                    "“{name}” has no output or no score in {n} cases, which are no passes.",
+                    run.unscored,
+                    name=run.name,
+                )
+            )
     if graded := graded_in_runs_text(board.runs):
         warnings.append(graded)
     for result in board.pairwise:
@@ -161,11 +174,15 @@ def rank_text(board: Leaderboard, standing: Standing) -> str:
 
 
 def standing_rate_text(standing: Standing) -> str:
-    return _DASH if standing.rank is None else rate_text(standing.pass_rate, standing.highest_pass_rate)
+    return (
+        _DASH
+        if standing.rank is None or not standing.cases
+        else rate_text(standing.pass_rate, standing.highest_pass_rate)
+    )
 
 
 def standing_interval_text(standing: Standing) -> str:
-    if standing.rank is None:
+    if standing.rank is None or not standing.cases:
         return _DASH
     return f"{standing.interval.low * 100:.1f}{_DASH}{standing.interval.high:.1%}"
 
@@ -212,7 +229,7 @@ def method_texts() -> list[tuple[str, str]]:
             tr(
                 "An interval is where a variant's pass rate would likely lie on many more such cases. Two intervals "
                 "can overlap although one variant is clearly ahead. The gap is in points, on the cases that both the "
-                "variant and the leader passed or failed."
+                "variant and the leader ran."
             ),
         ),
         (

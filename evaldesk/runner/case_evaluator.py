@@ -24,6 +24,7 @@ from evaldesk.domain.outcomes import (
 )
 from evaldesk.domain.spec.eval_spec import EvalSpec
 from evaldesk.domain.text.normalization import storable
+from evaldesk.domain.text.privacy import PURGED
 from evaldesk.metrics.comparability import roles_used
 from evaldesk.metrics.registry import deciding_thresholds, scorer_for
 from evaldesk.runner.batch import Batch
@@ -186,6 +187,9 @@ class CaseEvaluator:
         return texts_in(tuple(content)) + self._texts_of_metrics
 
     async def _generate(self, content: Content, outcome: Outcome) -> Generation:
+        # The case was purged while its run was paused, and nothing is left to ask.
+        if content.input == PURGED:
+            return Generation(None)
         try:
             async with self._generating:
                 generation = await self.source.generate(content)

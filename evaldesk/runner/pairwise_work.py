@@ -60,7 +60,9 @@ class PairwiseWork(Work):
         self._pair_cases = pair_cases
         self._buffer = WriteBuffer()
         cache = JudgeCache(database, judging.job.creator, self._buffer)
-        self._judge = Judge(setup.judge, calls, cache, setup.language, reads_cache=setup.cache)
+        # Even without the cache, a job finds its own replies, so that a pause between two votes wastes neither.
+        scope = "" if setup.cache else judging.job.uuid
+        self._judge = Judge(setup.judge, calls, cache, setup.language, reads_cache=True, scope=scope)
 
     async def do(self, loop: JobLoop, recorder: JobRecorder) -> None:
         breaker = CircuitBreaker(self._buffer, is_resumed=recorder.is_resumed)
@@ -123,6 +125,8 @@ class PairwiseWork(Work):
     async def _compare(self, pair: _Pair) -> JudgedPair:
         if pair.a.error is not None or pair.b.error is not None:
             return _unjudged(pair, tr("A run has an error in place of its output."))
+        if pair.a.output is None or pair.b.output is None:
+            return _unjudged(pair, tr("The case has no stored output."))
         a = _answer_in(pair.a)
         b = _answer_in(pair.b)
         if composed(a) == composed(b):

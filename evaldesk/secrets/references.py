@@ -3,6 +3,7 @@
 A spec refers to a secret as `${NAME}` (an environment variable) or `${secret:ID}` (the vault).
 """
 
+import json
 import os
 import re
 from contextlib import suppress
@@ -12,15 +13,21 @@ from typing import NamedTuple
 from urllib.parse import parse_qsl, urlsplit
 
 from evaldesk.domain.addresses import origin
+from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.spec.eval_spec import CALLING_SECTIONS, EvalSpec
+from evaldesk.domain.spec.eval_spec import CALLING_SECTIONS, EvalSpec, OutputSource
 from evaldesk.domain.spec.payloads import meanings_in
 from evaldesk.domain.spec.sections import CallSettings, Section
 from evaldesk.secrets.places import REFERENCE, SENSITIVE_NAME, SHORTEST_KEY, Place, looks_random, rewrite
 from evaldesk.secrets.redactor import Redactor
 from evaldesk.secrets.vault import Vault
 
+_OWNER_OF_SECRET = re.compile(r"(?<=\$\{secret:)[\w-]+-")
+# A run keeps the fields of `variables` under other names than they are written.
+_BESIDE_THE_SETUP = {*CallSettings.model_fields, "variables", "input_price", "output_price", "cached_input_price"} - {
+    "headers"
+}
 _SCHEME = re.compile(r"\s*(?:bearer|basic|token) +\S+\s*$", re.I)
 # Beside a reference: a run of characters that is no scheme, and no cookie's name.
 _LITERAL_KEY = re.compile(rf"{REFERENCE.pattern}|(?P<literal>[^\s;,=${{}}]{{{SHORTEST_KEY},}}+(?!=[^=;\s]))")
@@ -68,12 +75,26 @@ def protect_spec(spec: EvalSpec, vault: Vault) -> EvalSpec:
     protected = _with_protected_sections(spec, vault, suffix="")
     if not spec.variants:
         return protected
-    # Two variants may send different keys to one host, so each has references of its own.
-    variants = [
-        _with_protected_sections(variant, vault, "-" + blake2b(str(variant.name).encode(), digest_size=4).hexdigest())
-        for variant in spec.variants
-    ]
+    # Two variants may send different keys to one host, so each has references of its own. They go by its set-up,
+    # since a name that was made up changes with the order of the variants.
+    setups = [setup_digest(variant) for variant in spec.variants]
+    variants = []
+    for variant, setup in zip(spec.variants, setups, strict=True):
+        identity = f"{setup} {variant.name}" if setups.count(setup) > 1 else setup
+        suffix = "-" + blake2b(identity.encode(), digest_size=4).hexdigest()
+        variants.append(_with_protected_sections(variant, vault, suffix))
     return protected.model_copy(update={"variants": variants})
+
+
+def setup_digest(source: OutputSource) -> str:
+    """The same for sources that ask the same of the same app or model, whatever their keys, limits and prices."""
+    section = source.source
+    if not section:
+        return source.stored_field.removeprefix(CUSTOM_PREFIX)
+    setup = protect(section, Vault(), "any").model_dump(exclude=_BESIDE_THE_SETUP, exclude_none=True)
+    # What is left of a reference tells its place and, unless it is a key, its value.
+    written = _OWNER_OF_SECRET.sub("", json.dumps(setup, sort_keys=True))
+    return blake2b(written.encode(), digest_size=16).hexdigest()
 
 
 def _with_protected_sections[S: Section](holder: S, vault: Vault, suffix: str) -> S:

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Connection, Select, bindparam, delete, fun
 
 from evaldesk.domain.jobs import Job, JobKind, Spend
 from evaldesk.domain.runs import GradeTotals, Run
+from evaldesk.domain.text.privacy import PURGED
 from evaldesk.store import graded_cases as grade_store
 from evaldesk.store import jobs as job_store
 from evaldesk.store import pairwise as pairwise_store
@@ -171,11 +172,12 @@ def take_finished_cases_of(connection: Connection, run_id: int, source_id: int, 
 
 
 def take_cases_of(connection: Connection, run_id: int, source_id: int, *, as_of_today: bool) -> None:
-    """Give a run all of another's cases: as that one saw them, or with the edits that have been made since."""
+    """Give a run another's cases but the purged ones: as that one saw them, or with the edits made since."""
     revision = func.coalesce(cases.c.revision_id, run_cases.c.revision_id) if as_of_today else run_cases.c.revision_id
     theirs = select(literal(run_id), run_cases.c.case_id, run_cases.c.case_order, revision)
     theirs = theirs.select_from(run_cases.outerjoin(cases, cases.c.id == run_cases.c.case_id))
-    _take(connection, run_id, theirs.where(run_cases.c.run_id == source_id))
+    is_purged = select(revisions.c.id).where(revisions.c.id == revision, revisions.c.input == PURGED).exists()
+    _take(connection, run_id, theirs.where(run_cases.c.run_id == source_id, ~is_purged))
 
 
 def edited_cases(connection: Connection, run_id: int) -> list[EditedCase]:

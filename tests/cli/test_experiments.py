@@ -2,9 +2,14 @@ import json
 import time
 from collections import Counter
 
+from evaldesk.domain.jobs import SpendingCap
+from evaldesk.services.evaluation.eval_files import add_from_eval_file, run_eval_file
+from evaldesk.services.evaluation.job_session import Observer
+from evaldesk.services.evaluation.resumption import resume_job
 from evaldesk.services.results.runs import list_runs
-from tests.support.building import echo_set, public_file, wait_for, workspace_holds
-from tests.support.experiments import answer_as_bot, answer_sheet, columns, experiment, preferring
+from tests.support.app_server import chat_reply
+from tests.support.building import dataset_with, echo_set, public_file, wait_for, workspace_holds
+from tests.support.experiments import answer_as_bot, answer_sheet, board_of, columns, experiment, preferring
 
 
 def test_gsm8ks_four_systems_rank_by_their_published_counts(cli, tmp_path):
@@ -82,3 +87,57 @@ def test_a_file_with_only_a_judge_compares_two_runs_in_pairs(workspace, server, 
     (tmp_path / "j.toml").write_text(f'[judge]\nbase_url = "{server.url}"\nmodel = "m"')
     pairwise = cli.json("compare", "a", "b", "--judge", "j.toml")["pairwise"]
     assert [pairwise[key] for key in ("a_wins", "b_wins", "ties", "order_flips", "verdict")] == [1, 8, 1, 0, "better"]
+
+
+def run_file(workspace, path, text, add_to=None):
+    path.write_text(text)
+    if add_to:
+        return add_from_eval_file(workspace, add_to, path, Observer())
+    return run_eval_file(workspace, path, Observer())
+
+
+def prompts_file(server, *templates, start='collection = "offline"'):
+    lines = ['dataset = "Set"', start]
+    for each in templates:
+        lines += ["[[variants]]", "[variants.prompt]", f'base_url = "{server.url}"', 'model = "m"']
+        lines += [f'template = "{each} {{{{q}}}}"', 'variables = { q = "input" }', f'api_key = "key-{each * 9}"']
+    return "\n".join(lines)
+
+
+def templates_and_keys(server):
+    return Counter(
+        (request.json["messages"][0]["content"][0], request.headers["Authorization"][-1]) for request in server.requests
+    )
+
+
+def test_only_the_variant_with_a_new_set_up_is_added_wherever_it_stands_and_within_the_files_cap(
+    workspace, server, tmp_path
+):
+    echo_set(workspace, 5)
+    server.answer = lambda request: chat_reply("x")
+    experiment_id = run_file(workspace, tmp_path / "e.toml", prompts_file(server, "A", "B"))
+    capped = prompts_file(server, "C", "A", "B", start="spending_cap = { calls = 13 }")
+    run_file(workspace, tmp_path / "e.toml", capped, experiment_id)
+    assert templates_and_keys(server) == {("A", "A"): 5, ("B", "B"): 5, ("C", "C"): 3}
+    assert [run.name for run in board_of(workspace, experiment_id).runs] == ["Prompt 1", "Prompt 2", "Prompt 3"]
+
+
+def test_each_key_stays_with_its_variant_when_the_file_is_reordered(workspace, server, tmp_path):
+    echo_set(workspace, 5)
+    server.answer = lambda request: chat_reply("x")
+    start = 'collection = "offline"\nspending_cap = { calls = 2 }'
+    experiment_id = run_file(workspace, tmp_path / "e.toml", prompts_file(server, "A", "B", start=start))
+    (tmp_path / "e.toml").write_text(prompts_file(server, "B", "A"))
+    resume_job(workspace, experiment_id, Observer(), cap=SpendingCap())
+    assert templates_and_keys(server) == {("A", "A"): 5, ("B", "B"): 5}
+
+
+def test_an_added_variant_is_scored_alike_though_a_default_is_stored_as_a_whole_number(workspace, tmp_path):
+    dataset_with(
+        workspace, [{"input": "1+1?", "expected_output": "2", "custom.a": "2", "custom.b": "3", "custom.c": "2"}]
+    )
+    start = 'dataset = "Set"\n[[metrics]]\nkind = "numeric_match"\n[[variants]]\noutput_column = '
+    experiment_id = run_file(workspace, tmp_path / "e.toml", start + '["a", "b"]')
+    run_file(workspace, tmp_path / "e.toml", start + '["a", "b", "c"]', experiment_id)
+    board = board_of(workspace, experiment_id)
+    assert (len(board.runs), board.unfair_metrics) == (3, [])

@@ -7,7 +7,7 @@ import pytest
 from evaldesk.domain.errors import InvalidInput
 from evaldesk.domain.jobs import SpendingCap
 from evaldesk.presentation.ranking_wording import advice_text, dropped_texts
-from evaldesk.services.datasets import edits
+from evaldesk.services.datasets import edits, erasure
 from evaldesk.services.evaluation.experiments import add_variants, rescore_experiment
 from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.resumption import resume_job
@@ -235,3 +235,20 @@ def test_a_refused_experiment_leaves_nothing_behind(workspace, names, message):
     with pytest.raises(InvalidInput, match=message):
         experiment(workspace, answer_sheet(workspace, a="1"), columns(*names))
     assert not list_experiments(workspace)
+
+
+def test_a_purged_case_is_sent_neither_on_resuming_nor_for_an_added_variant(workspace, server):
+    dataset_id = echo_set(workspace, 10)
+    first, second, third = bots(server, 100, 50, 90)
+    experiment_id = experiment(workspace, dataset_id, [first, second], spending_cap={"calls": 2})
+    erasure.delete_cases(workspace, dataset_id, [cases_of(workspace, dataset_id)[-1].id], purge=True)
+    resume_job(workspace, experiment_id, Observer(), cap=SpendingCap())
+    add_variants(workspace, experiment_id, resolve_variants(workspace, [third]), Observer())
+    assert Counter(request.json["input"] for request in server.requests) == {f"q{n}": 3 for n in range(9)}
+    assert board_of(workspace, experiment_id).cases == 9
+
+
+def test_a_paused_experiment_is_not_rescored_as_if_it_were_whole(workspace, server):
+    experiment_id = experiment(workspace, echo_set(workspace, 5), bots(server, 100, 50), spending_cap={"calls": 4})
+    with pytest.raises(InvalidInput, match="Resume the experiment first"):
+        rescore_experiment(workspace, experiment_id, spec_with(), Observer())

@@ -1,3 +1,4 @@
+import csv
 import json
 import re
 
@@ -13,6 +14,8 @@ from evaldesk.services.evaluation.pairwise_judging import judge_in_pairs
 from evaldesk.services.evaluation.resumption import resume_job
 from evaldesk.services.evaluation.specs import resolve_variants
 from evaldesk.services.results.experiments import get_experiment
+from evaldesk.services.results.grids import export_grid
+from evaldesk.services.results.leaderboards import rank_experiment
 from evaldesk.services.results.pairwise import judged_case_ids, load_judged, pairwise_record, pairwise_result
 from tests.support.app_server import Raw, chat_reply
 from tests.support.building import dataset_with, public_file
@@ -28,8 +31,8 @@ def two_runs(workspace, pairs):
     return get_experiment(workspace, experiment_id).run_ids
 
 
-def judged(workspace, server, runs, criteria=None, **options):
-    setup = PairwiseSetup(judge=model_at(server), language="English", criteria=criteria)
+def judged(workspace, server, runs, criteria=None, cache=True, **options):
+    setup = PairwiseSetup(judge=model_at(server), language="English", criteria=criteria, cache=cache)
     return pairwise_result(workspace, judge_in_pairs(workspace, runs, setup, Observer(), **options))
 
 
@@ -78,9 +81,12 @@ def test_a_judge_that_refuses_every_call_pauses_the_job(workspace, server):
     assert counts_of(result, "status", "errors") == ["paused", 0]
 
 
-def test_it_pauses_at_its_cap_and_pays_for_no_vote_twice(workspace, server):
+@pytest.mark.parametrize("cache", [True, False])
+def test_it_pauses_at_its_cap_and_pays_for_no_vote_twice(workspace, server, cache):
     server.answer = preferring("good")
-    result = judged(workspace, server, two_runs(workspace, [("bad", "good")] * 8), cap=SpendingCap(calls=11))
+    result = judged(
+        workspace, server, two_runs(workspace, [("bad", "good")] * 8), cache=cache, cap=SpendingCap(calls=11)
+    )
     assert counts_of(result, "status", "verdict") == ["paused", "inconclusive"]
     resume_job(workspace, result.judging.job.id, Observer(), cap=SpendingCap())
     assert counts_of(pairwise_result(workspace, result.judging.job.id), "b_wins", "verdict") == [8, "better"]
@@ -116,3 +122,19 @@ def test_llmbars_published_votes_give_its_published_counts(workspace, server, ju
     picks = [case.pair.preference for case in cases]
     assert sum(counts_of(result, "a_wins", "b_wins")) == alike
     assert sum(each == "ab"[record["label"] - 1] for each, record in zip(picks, records, strict=True)) == right
+
+
+def test_a_blank_cell_is_not_judged_as_an_answer(workspace, server):
+    server.answer = preferring("good")
+    result = judged(workspace, server, two_runs(workspace, [("good", ""), ("bad", "good")]))
+    assert counts_of(result, "a_wins", "b_wins", "errors") == [0, 1, 1]
+
+
+def test_the_baseline_is_not_dropped_and_the_grid_exports_the_preferences(workspace, server, tmp_path):
+    server.answer = preferring("yes")
+    dataset_id = answer_sheet(workspace, a="0" * 60, b="1" * 60)
+    keys = {"pairwise": {}, "judge": model_at(server), "drop_losers": True, "metrics": [{"kind": "exact_match"}]}
+    ranking = rank_experiment(workspace, experiment(workspace, dataset_id, columns("a", "b"), **keys))
+    export_grid(workspace, ranking, tmp_path / "grid.csv")
+    with (tmp_path / "grid.csv").open(encoding="utf-8-sig") as file:
+        assert [row["a | b: preferred"] for row in csv.DictReader(file)] == ["b"] * 60

@@ -47,8 +47,16 @@ class Judge:
     """A chat model that answers requests in JSON, behind a cache."""
 
     def __init__(
-        self, spec: ModelSpec, calls: CallSession, cache: ReplyCache, language: str, *, reads_cache: bool
+        self,
+        spec: ModelSpec,
+        calls: CallSession,
+        cache: ReplyCache,
+        language: str,
+        *,
+        reads_cache: bool,
+        scope: str = "",
     ) -> None:
+        """With a `scope`, it finds only the replies that were cached under the same one."""
         self._model = ChatModel(spec, calls, _DEFAULT_SAMPLING)
         self._calls = calls
         self._cache = cache
@@ -59,6 +67,8 @@ class Judge:
         self._identity = calls.secrets.reveal(spec).model_dump(
             include={"provider", "base_url", "model", "context_length", *Sampling.model_fields}
         )
+        if scope:
+            self._identity["scope"] = scope
 
     async def score(self, request: JudgeRequest) -> Score:
         """Asks a request whose `read` gives a score. An unusable reply gives an error score."""

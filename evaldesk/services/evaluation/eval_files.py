@@ -1,5 +1,8 @@
 """Carrying out what an eval file describes."""
 
+from collections import Counter
+from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 from evaldesk.domain.case_fields import CASE_FIELDS
@@ -7,12 +10,13 @@ from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.datasets import Dataset
 from evaldesk.domain.errors import InvalidInput, NotFound
 from evaldesk.domain.i18n import tr
-from evaldesk.domain.spec.eval_spec import EvalSpec
+from evaldesk.domain.spec.eval_spec import EvalSpec, VariantSpec
 from evaldesk.domain.text.normalization import checked_name
 from evaldesk.formats.mapping import is_known_header
 from evaldesk.formats.reading import IMPORT_SUFFIXES
 from evaldesk.metrics.auto import AUTO
-from evaldesk.secrets.references import protect_spec
+from evaldesk.presentation.variant_names import names_for, unused_name
+from evaldesk.secrets.references import protect_spec, setup_digest
 from evaldesk.services.datasets.catalog import find_dataset
 from evaldesk.services.datasets.file_import import dataset_for_file
 from evaldesk.services.evaluation.experiments import add_variants, require_variants, start_experiment, variants_of
@@ -44,13 +48,37 @@ def run_eval_file(workspace: Workspace, path: Path, observer: Observer, *, use_c
 
 
 def add_from_eval_file(workspace: Workspace, experiment_id: int, path: Path, observer: Observer) -> int:
-    """Add those of a file's variants that an experiment has none of the same name for. Its cases and scoring stay."""
+    """Add those of a file's variants that an experiment lacks. Its cases and its scoring stay."""
     spec = protect_spec(spec_from_file(workspace, path, dataset="-", collection=AUTO), workspace.vault)
-    names = {variant.name for variant in variants_of(workspace, experiment_id)}
-    new = [variant for variant in spec.variants or () if variant.name not in names]
+    new = _lacking(variants_of(workspace, experiment_id), spec.variants or [])
     if not new:
         raise InvalidInput(tr("{file} has no variant that the experiment lacks.", file=path.name))
-    return add_variants(workspace, experiment_id, new, observer, eval_path=path)
+    return add_variants(
+        workspace, experiment_id, new, observer, cap=spec.cap if spec.spending_cap else None, eval_path=path
+    )
+
+
+def _lacking(present: Sequence[VariantSpec], written: Sequence[VariantSpec]) -> list[VariantSpec]:
+    """The written variants whose set-up is not present, each with a name that is not taken."""
+    unmatched = [(setup_digest(variant), variant.name) for variant in present]
+    # Of two with one set-up, the one whose name is present is the old one.
+    is_known = [(setup_digest(variant), variant.name) in unmatched for variant in written]
+    spare_setups = Counter(setup for setup, _ in unmatched)
+    spare_setups.subtract(map(setup_digest, compress(written, is_known)))
+    new = []
+    for variant, made_name, known in zip(written, names_for(written), is_known, strict=True):
+        setup = setup_digest(variant)
+        if not known and spare_setups[setup] > 0:
+            spare_setups[setup] -= 1
+        elif not known:
+            # A name that was made up is made again, from what sets it apart within the experiment.
+            new.append(variant.model_copy(update={"name": None}) if variant.name == made_name else variant)
+    taken = [str(variant.name) for variant in present]
+    named = []
+    for variant, made_name in zip(new, names_for([*present, *new])[len(present) :], strict=True):
+        taken.append(unused_name(variant.name or made_name, taken))
+        named.append(variant.model_copy(update={"name": taken[-1]}))
+    return named
 
 
 def _dataset_named_by(workspace: Workspace, spec: EvalSpec, folder: Path, observer: Observer) -> Dataset:

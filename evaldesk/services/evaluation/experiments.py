@@ -71,6 +71,8 @@ def rescore_experiment(workspace: Workspace, source_id: int, scoring: EvalSpec, 
         runs = [run for run in runs_of(connection, experiment) if run.status is not JobStatus.DROPPED]
     if len(runs) < 2:
         raise InvalidInput(tr("An experiment needs two variants or more. Finish a dropped one first."))
+    if any(run.status is not JobStatus.COMPLETED for run in runs):
+        raise InvalidInput(tr("Not every variant has finished. Resume the experiment first."))
     scoring = with_chosen_metrics(workspace, experiment.job.dataset_id, scoring, observer)
     new_runs = [
         rescoring_of(workspace, run.id, scoring.model_copy(update={"name": run.name}), observer) for run in runs
@@ -227,6 +229,8 @@ def _add_judging(
     eval_path: str | None,
 ) -> list[int]:
     """Add a child job for each of these runs but the baseline, and return their ids."""
+    # The others are judged on the cases that the baseline has run.
+    experiment_store.keep_to_the_end(connection, experiment_id, baseline_id)
     return [
         add_pairwise(workspace, connection, (baseline_id, run_id), setup, uuid4().hex, eval_path, experiment_id)
         for run_id in run_ids

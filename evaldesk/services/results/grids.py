@@ -1,7 +1,7 @@
 """The grid of several runs: cases down, runs across."""
 
 from collections.abc import Iterator, Sequence
-from itertools import batched
+from itertools import batched, chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from evaldesk.domain.cases import Content
 from evaldesk.domain.errors import NotFound
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Verdict
+from evaldesk.domain.pairwise import PairwiseResult, Preference
 from evaldesk.domain.progress import Progress, ignore_progress, with_progress
 from evaldesk.domain.runs import ResultFilter
 from evaldesk.formats.table_export import Cell, write_table
@@ -20,6 +21,7 @@ from evaldesk.presentation.variant_names import unused_name
 from evaldesk.services.results.leaderboards import Ranking
 from evaldesk.services.workspace import Workspace
 from evaldesk.services.workspace.access import require_not_workspace
+from evaldesk.store import pairwise as pairwise_store
 from evaldesk.store import results as result_store
 from evaldesk.store import revisions as revision_store
 from evaldesk.store import side_by_side
@@ -100,13 +102,34 @@ def export_grid(
         name = unused_name(ranking.board.runs[standing.position].name, [*headers, *names])
         names.append(name)
         headers += [name, f"{name}: status"]
+    for result in ranking.board.pairwise:
+        pair = f"{result.a_name} | {result.b_name}"
+        headers += [f"{pair}: preferred", f"{pair}: reasons"]
     with workspace.database.reading() as connection:
 
         def rows() -> Iterator[list[Cell]]:
             for batch in batched(with_progress(chosen, len(chosen), progress), _ROWS_AT_ONCE):
-                yield from map(_cells, _rows(connection, ranking, batch, most_characters=None))
+                preferences = [_preferences(connection, ranking, result, batch) for result in ranking.board.pairwise]
+                for row, *judged in zip(
+                    _rows(connection, ranking, batch, most_characters=None), *preferences, strict=True
+                ):
+                    yield [*_cells(row), *chain(*judged)]
 
         write_table(path, headers, rows)
+
+
+def _preferences(
+    connection: Connection, ranking: Ranking, result: PairwiseResult, columns: Sequence[int]
+) -> list[list[Cell]]:
+    """For each case: the run that the judge preferred, or else how the pair ended, and the judge's reasons."""
+    line = [run.id for run in ranking.board.runs].index(result.judging.b_id)
+    case_ids = ranking.matrix.case_ids[line, list(columns)].tolist()
+    names = {Preference.A: result.a_name, Preference.B: result.b_name}
+    cells: dict[int, list[Cell]] = {}
+    for case_id, pair in pairwise_store.by_ids(connection, result.judging.job.id, case_ids).items():
+        reasons = "\n".join(filter(None, [pair.a_first.reason, pair.b_first.reason]))
+        cells[case_id] = [names.get(pair.preference, pair.preference), reasons]
+    return [cells.get(case_id, [None, None]) for case_id in case_ids]
 
 
 def _cells(row: GridRow) -> list[Cell]:

@@ -23,6 +23,7 @@ from evaldesk.metrics.comparability import measures_only_wording, scoring_differ
 from evaldesk.presentation.ranking_wording import advice_text, warning_texts
 from evaldesk.services.results.comparisons import matched_cases
 from evaldesk.services.results.experiments import existing_experiment
+from evaldesk.services.results.extreme_rates import is_near_zero
 from evaldesk.services.results.metric_names import titled_metric, titled_role_or_metric
 from evaldesk.services.results.pairwise import pairwise_of, pairwise_record, result_of
 from evaldesk.services.results.reports import RunReport, report_record, run_report
@@ -77,7 +78,8 @@ def rank_runs(
     )
     unfair = list(map(titled_role_or_metric, differences)) or list(map(titled_metric, _uneven_metrics(reports)))
     if unfair:
-        standings = [standing._replace(rank=1, gap=None) for standing in standings]
+        by_rate = sorted(standings, key=lambda standing: -standing.pass_rate)
+        standings = [standing._replace(rank=1, gap=None) for standing in by_rate]
 
     if any(run.status not in (JobStatus.COMPLETED, JobStatus.DROPPED) for run in runs):
         advice = Advice(AdviceCause.UNFINISHED)
@@ -85,6 +87,8 @@ def rank_runs(
         advice = Advice(AdviceCause.NO_COMMON_CASES)
     elif unfair:
         advice = Advice(AdviceCause.SCORED_DIFFERENTLY if differences else AdviceCause.SCORED_UNEVENLY)
+    elif all(is_near_zero(run) for run in runs):
+        advice = Advice(AdviceCause.NEARLY_NOTHING_PASSED)
     else:
         # A dropped variant has lost, however little it costs.
         costs = [None if line in dropped else expense.cost for line, expense in enumerate(expenses)]
@@ -159,13 +163,17 @@ def _expense(connection: Connection, report: RunReport) -> Expense:
 
 
 def _uneven_metrics(reports: Sequence[RunReport]) -> list[str]:
-    """The deciding metrics that applied to a clearly larger share of the cases in one run than in another."""
+    """The deciding metrics that applied to a clearly larger share of the cases in one run than in another.
+
+    A case that no metric scored, such as a blank cell, did not pass for lack of one. The ranking allows for those.
+    """
     shares: dict[str, list[float]] = {}
     for report in reports:
         for metric in report.metrics:
-            scored_cases = metric.scored + metric.unsure + metric.not_applicable
+            skipped = max(0, metric.not_applicable - report.run.unscored)
+            scored_cases = metric.scored + metric.unsure + skipped
             if scored_cases and not metric.informs and report.run.status is JobStatus.COMPLETED:
-                shares.setdefault(metric.name, []).append(metric.not_applicable / scored_cases)
+                shares.setdefault(metric.name, []).append(skipped / scored_cases)
     return [name for name, of_runs in shares.items() if max(of_runs) - min(of_runs) > EQUIVALENCE_MARGIN]
 
 

@@ -44,6 +44,12 @@ def judgings_of_pair(connection: Connection, a_id: int, b_id: int) -> list[Pairw
     return [judging for judging in judgings if (judging.a_id, judging.b_id) == (a_id, b_id)]
 
 
+def is_judged_in_pairs(workspace: Workspace, run_id: int) -> bool:
+    with workspace.database.reading() as connection:
+        judgings = pairwise_store.made_by(connection, job_store.every(connection))
+    return any(run_id in (judging.a_id, judging.b_id) for judging in judgings)
+
+
 def pairwise_of(connection: Connection, experiment: Experiment) -> list[PairwiseJudging]:
     """An experiment's own pairwise judging: a job for each variant but the baseline."""
     return pairwise_store.made_by(connection, job_store.children(connection, experiment.job))

@@ -167,7 +167,11 @@ class RunActions(QObject):
 
     @task
     async def _delete(self, run: Run) -> None:
+        from evaldesk.services.results.pairwise import is_judged_in_pairs
+
         text = tr("The outputs and scores of “{run}” will be deleted for good.", run=run.name)
+        if await self._backend.call(is_judged_in_pairs, run.id):
+            text += " " + tr("So will the verdicts of all pairwise judging that it took part in.")
         if await accepted(Question(self._page, tr("Delete this run?"), text, tr("Delete"), ConfirmKind.DESTRUCTIVE)):
             await self._backend.call(runs.delete_run, run.id)
             self._page.navigate.emit(Destination("runs"))

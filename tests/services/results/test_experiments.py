@@ -131,3 +131,23 @@ def test_an_experiment_on_a_personal_dataset_is_hidden_from_teammates(workspace,
     with as_user(workspace) as teammate, teammate.database.reading() as connection:
         tables = "jobs", "variants", "pairwise", "judged_pairs"
         assert [connection.exec_driver_sql(f"SELECT count(*) FROM {name}").scalar() for name in tables] == [0] * 4
+
+
+@file_only
+def test_blank_cells_in_one_column_are_named_and_leave_the_ranks_and_gaps_standing(workspace):
+    rows = [
+        {"input": f"q{n}", "expected_output": "yes", "custom.a": "yes", "custom.b": ("", "yes", "no", "no")[n % 4]}
+        for n in range(40)
+    ]
+    board = board_of(workspace, experiment(workspace, dataset_with(workspace, rows), columns("a", "b")))
+    assert [(each.rank, each.pass_rate) for each in board.standings] == [(1, 1), (2, 0.25)]
+    assert board.standings[1].gap.value == -0.75
+    assert warning_texts(board) == ["“b” has no output or no score in 10 cases, which are no passes."]
+
+
+@file_only
+def test_nothing_is_shipped_if_nearly_nothing_passed(workspace):
+    board = board_of(
+        workspace, experiment(workspace, answer_sheet(workspace, a="0" * 99, b="0" * 99), columns("a", "b"))
+    )
+    assert advice_text(board).startswith("Nearly nothing passed in any variant.")
