@@ -69,3 +69,18 @@ def sheet_text(changed: int, unchanged: int, blank: int) -> str:
         unchanged=unchanged,
         blank=blank,
     )
+
+
+def gain_text(count: int, before: int, after: int, *, is_real: bool) -> TonedText:
+    """How a changed way of scoring did on grades that its tuning never saw."""
+    counts = tr(
+        "Of {count:,} unseen grades it agreed with {before:,}, and now agrees with {after:,}.",
+        count=count,
+        before=before,
+        after=after,
+    )
+    if not is_real:
+        return TonedText(f"{counts} " + tr("The difference may be chance."), Tone.ACCENT)
+    if after > before:
+        return TonedText(f"{counts} " + tr("That is a real gain."), Tone.GOOD)
+    return TonedText(f"{counts} " + tr("That is a real loss."), Tone.BAD)

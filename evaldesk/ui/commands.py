@@ -77,6 +77,12 @@ _COMMANDS = {
     "add_variant": _Command(later("Add a Variant…")),
     "finish_variant": _Command(later("Finish the Dropped Variant")),
     "judge_pairs": _Command(later("Judge in Pairs…")),
+    "settle": _Command(later("Settle This…")),
+    "blind_review": _Command(later("Blind A/B…")),
+    "export_sheet": _Command(later("Export a Sheet to Grade…")),
+    "import_sheet": _Command(later("Import Grades…")),
+    "improve_judge": _Command(later("Improve the Judge…")),
+    "go_back": _Command(later("Back"), ("Alt+Left",)),
     "next_regression": _Command(later("Next Regression"), ("F8",)),
     "previous_regression": _Command(later("Previous Regression"), ("Shift+F8",)),
     "open_case": _Command(later("Open Case in Dataset")),
@@ -110,9 +116,11 @@ _MENUS = {
     "edit_dataset duplicate copy_dataset take_ownership - trash restore erase_dataset",
     later("&Run"): "evaluate - pause stop resume stop_waiting retry_errors rescore summarize - "
     "compare new_regression_test next_regression previous_regression - "
-    "open_experiment add_variant finish_variant judge_pairs - open_case - "
+    "open_experiment add_variant finish_variant judge_pairs - "
+    "settle blind_review export_sheet import_sheet improve_judge - open_case - "
     "rename_run delete_run rename_experiment delete_experiment",
-    later("&View"): "palette - go_datasets go_prompts go_metrics go_runs go_experiments go_settings go_trash - "
+    later("&View"): "palette go_back - "
+    "go_datasets go_prompts go_metrics go_runs go_experiments go_settings go_trash - "
     "go_jobs go_models go_connections go_receiver - theme_system theme_light theme_dark - language_system language_en "
     "language_ko",
     later("&Help"): "demo about",

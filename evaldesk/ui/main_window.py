@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from collections import deque
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
@@ -40,6 +41,7 @@ from evaldesk.ui.widgets.tab_order import step_focus
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.workspace_dialog import WorkspaceDialog, restore_with_dialog, workspace_filters
 
+_MOST_STEPS_BACK = 30
 _THEMES = ("system", "light", "dark")
 
 
@@ -57,6 +59,7 @@ class MainWindow(QMainWindow):
         """To open in a new window when this one has closed."""
         self._may_close = False
         self._leaving = asyncio.Lock()
+        self._way_back: deque[Destination] = deque(maxlen=_MOST_STEPS_BACK)
         self.commands = Commands(self)
         self.commands.build_menus(self.menuBar())
         self.commands.triggered.connect(self._dispatch)
@@ -95,16 +98,36 @@ class MainWindow(QMainWindow):
         return self._pages[self.here.page]
 
     @task
-    async def go(self, destination: Destination) -> None:
+    async def go(self, destination: Destination, *, is_back: bool = False) -> None:
         async with self._leaving:
             if await self.page.settle():
                 await self.backend.refresh()
+                if not is_back:
+                    self._note_way_back(destination)
                 if destination.page == "job":
                     destination = destination_of(self.backend, destination.subject or 0)
                 is_gone = destination.page == "dataset" and destination.subject not in self.backend.datasets
                 self._show(Destination("datasets") if is_gone else destination)
             else:
                 self.sidebar.mark(self.here)
+
+    def _note_way_back(self, destination: Destination) -> None:
+        place = self.page.place(self.here)
+        if place[:3] != destination[:3] and self._exists(place):
+            self._way_back.append(place._replace(bookmark=self.page.bookmark()))
+
+    def _go_back(self) -> None:
+        while self._way_back:
+            if self._exists(place := self._way_back.pop()):
+                self.go(place, is_back=True)
+                return
+        self._enable_commands()
+
+    def _exists(self, place: Destination) -> bool:
+        backend = self.backend
+        if place.page == "dataset":
+            return any(dataset.id == place.subject for dataset in backend.live_datasets())
+        return place.page in SECTIONS or place.subject in backend.runs or place.subject in backend.experiments
 
     def show_error(self, error: EvaldeskError) -> None:
         self.page.show_error(error)
@@ -158,9 +181,7 @@ class MainWindow(QMainWindow):
             return
         await self.backend.refresh()
         destination = Destination(*place)
-        subjects = [*self.backend.runs, *self.backend.experiments, *(each.id for each in self.backend.live_datasets())]
-        exists = destination.page in SECTIONS or destination.subject in subjects
-        if exists and self.here == Destination("datasets") and not self._leaving.locked():
+        if self._exists(destination) and self.here == Destination("datasets") and not self._leaving.locked():
             self.go(destination)
 
     def _offers(self) -> dict[str, Offer]:
@@ -172,6 +193,7 @@ class MainWindow(QMainWindow):
             "import_run": Offer(self._import_run),
             "export_table": Offer(self._export_table),
             "palette": Offer(self._open_palette),
+            "go_back": Offer(self._go_back, "" if self._way_back else tr("There is no page to go back to.")),
             "open_workspace": Offer(self._open_workspace),
             "back_up": Offer(self._back_up, not_a_file),
             "restore_backup": Offer(self._restore_backup, not_a_file),

@@ -33,6 +33,8 @@ class Destination(NamedTuple):
     tab: int | None = None
     shows_preferences: bool = False
     """A comparison opens on its pairwise judging."""
+    bookmark: Any = None
+    """What the page said of its filter, row and scroll position when it was left."""
 
 
 class Offer(NamedTuple):
@@ -88,6 +90,10 @@ class Page(QWidget):
     def place(self, arrived_at: Destination) -> Destination:
         """Where to come back to in the next window."""
         return Destination(arrived_at.page, arrived_at.subject)
+
+    def bookmark(self) -> Any:
+        """What Back needs besides the place, to find the page as it is."""
+        return None
 
     def recover(self) -> None:
         """Called when the workspace can be reached again."""

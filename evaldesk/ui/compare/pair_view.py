@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -21,12 +22,13 @@ from evaldesk.presentation.comparison_wording import change_badge, change_text, 
 from evaldesk.presentation.tones import Tone, TonedText
 from evaldesk.presentation.wording import facts_text, verdict_text
 from evaldesk.services.results.comparisons import load_pairs
+from evaldesk.services.results.grades import load_graded
 from evaldesk.services.results.reports import RunReport
 from evaldesk.services.results.run_comparison import RunComparison
-from evaldesk.services.results.runs import load_in_full
-from evaldesk.ui.backend import Backend
+from evaldesk.ui.grading.grade_bar import GradeBar
+from evaldesk.ui.grading.grading import Grading
 from evaldesk.ui.results.result_pane import ResultPane
-from evaldesk.ui.results.result_sections import field_sections, question_sections
+from evaldesk.ui.results.result_sections import field_sections, question_sections, verdict_sections
 from evaldesk.ui.tasks import latest_task
 from evaldesk.ui.widgets.chips import Chips, FilterChip
 from evaldesk.ui.widgets.layouts import column, panel, row, shared_row
@@ -42,12 +44,20 @@ _TINTS = {Change.REGRESSED: Tone.BAD, Change.IMPROVED: Tone.GOOD}
 _NOTHING = TonedText("–", Tone.FAINT)
 
 
+class Bookmark(NamedTuple):
+    change: Change | None
+    position: int | None
+    scroll: int
+
+
 class PairView(QWidget):
     """Lists a comparison's pairs of cases by their change, and shows the current pair below."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, grading: Grading) -> None:
         super().__init__()
-        self._backend = backend
+        self._backend = grading.backend
+        self._place_to_restore: Bookmark | None = None
+        self._is_order_stale = False
         self._comparison: RunComparison | None = None
         self._reports: Sequence[RunReport] = ()
         self._narrowed: Numbers | None = None
@@ -68,7 +78,12 @@ class PairView(QWidget):
         self._is_scrolling_together = False
         for pane in (self.side_a, self.side_b):
             pane.view.verticalScrollBar().valueChanged.connect(self._scroll_together)
-        panes = panel(shared_row(self.question, self.side_a, self.side_b, shares=(2, 3, 3)))
+        self.grade_bars = GradeBar(grading, self, self.table, "Shift+"), GradeBar(grading, self, self.table)
+        for bar in self.grade_bars:
+            bar.stored.connect(self._show_current)
+        bar_a, bar_b = self.grade_bars
+        sides = panel(column(self.side_a, bar_a, spacing=4)), panel(column(self.side_b, bar_b, spacing=4))
+        panes = panel(shared_row(self.question, *sides, shares=(2, 3, 3)))
         self.setLayout(column(Splitter("compare", Qt.Orientation.Vertical, (self.table, 1), (panes, 1))))
 
     def present(self, comparison: RunComparison | None, reports: Sequence[RunReport] = ()) -> None:
@@ -77,6 +92,39 @@ class PairView(QWidget):
         self.changes.setVisible(comparison is not None)
         self.table.set_empty_text(tr("No case matches.") if comparison else "")
         self.narrow("", None)
+        if comparison and (place := self._place_to_restore):
+            self._place_to_restore = None
+            self.changes.choose(place.change)
+            self._list()
+            self.table.select_key(place.position)
+            self.table.scroll_to(place.scroll)
+
+    def follow_grades(self, comparison: RunComparison, reports: Sequence[RunReport]) -> None:
+        """Shows the new verdicts of the pairs that are listed. None moves until the list is asked for again."""
+        earlier = self._comparison
+        if not earlier or earlier.result.row_count != comparison.result.row_count:
+            self.present(comparison, reports)
+            return
+        old, new = (
+            np.lexsort((each.result.case_ids_in_a, each.result.case_ids_in_b)) for each in (earlier, comparison)
+        )
+        new_rows = np.empty_like(new)
+        new_rows[old] = new
+        self._comparison = comparison
+        self._reports = reports
+        self.rows = new_rows[self.rows]
+        self._narrowed = None if self._narrowed is None else new_rows[self._narrowed]
+        self._is_order_stale = True
+        self._count_changes()
+        self.table.rows.show(self._columns(comparison), range(len(self.rows)))
+        self._show_current()
+
+    def bookmark(self) -> Bookmark:
+        return Bookmark(self.changes.value(), self.table.current_key(), self.table.verticalScrollBar().value())
+
+    def return_to(self, bookmark: Bookmark | None) -> None:
+        """Makes the next comparison open as the bookmark says."""
+        self._place_to_restore = bookmark if bookmark != self.bookmark() else None
 
     def narrow(self, title: str, rows: Numbers | None) -> None:
         """Lists only the given rows of the comparison, or all of them for None."""
@@ -87,7 +135,7 @@ class PairView(QWidget):
 
     def step_to_regression(self, step: int) -> None:
         """Selects the next regression for a step of 1, and the previous one for -1."""
-        if self.changes.value() not in (None, Change.REGRESSED):
+        if self._is_order_stale or self.changes.value() not in (None, Change.REGRESSED):
             self.changes.choose(Change.REGRESSED)
             self._list()
             step = 0
@@ -114,8 +162,12 @@ class PairView(QWidget):
     def _widen(self) -> None:
         self.narrow("", None)
 
-    def _list(self) -> None:
+    def _count_changes(self) -> None:
         self.changes.set_counts({change: len(self._rows_of(change)) for change in (None, *Change)})
+
+    def _list(self) -> None:
+        self._is_order_stale = False
+        self._count_changes()
         self.table.rows.show([], [])
         self.rows = self._rows_of(self.changes.value())
         if self._comparison:
@@ -150,16 +202,19 @@ class PairView(QWidget):
         if position is None or not comparison:
             for pane in (self.question, self.side_a, self.side_b):
                 pane.present([])
+            for bar in self.grade_bars:
+                bar.present(0, None)
             return
         ids = comparison.result.pair(self.rows[position])
-        a = await self._backend.call(load_in_full, comparison.a.id, ids.in_a)
-        b = await self._backend.call(load_in_full, comparison.b.id, ids.in_b)
+        a = await self._backend.call(load_graded, comparison.a.id, ids.in_a)
+        b = await self._backend.call(load_graded, comparison.b.id, ids.in_b)
         pair = CasePair(ids.change, a, b)
         outputs = await _marked_outputs(pair)
         self.question.present(_question_sections(comparison, pair))
-        panes = self.side_a, self.side_b
-        for letter, pane, case, report, output in zip("AB", panes, pair.sides, reports, outputs, strict=True):
-            sections = [_side_heading(letter, report, case)]
+        sides = zip("AB", (self.side_a, self.side_b), self.grade_bars, pair.sides, reports, outputs, strict=True)
+        for letter, pane, bar, case, report, output in sides:
+            bar.present(report.run.id, case)
+            sections = _side_heading(letter, report, case)
             if case:
                 sections += field_sections(case.as_scored, _edited_fields(pair))
                 sections += pane.case_sections(case, report, output)
@@ -205,10 +260,9 @@ def _question_sections(comparison: RunComparison, pair: CasePair) -> list[Sectio
     return sections
 
 
-def _side_heading(letter: str, report: RunReport, case: RunCase | None) -> Section:
-    verdict = verdict_text(case.verdict) if case else TonedText(tr("Not in this run"), Tone.MUTED)
-    run_name = one_line(report.run.name, _LONGEST_RUN_NAME)
-    return Section(facts_text([f"{letter}: {run_name}", verdict.text]), tone=verdict.tone)
+def _side_heading(letter: str, report: RunReport, case: RunCase | None) -> list[Section]:
+    name = f"{letter}: {one_line(report.run.name, _LONGEST_RUN_NAME)}"
+    return verdict_sections(case, name) if case else [Section(facts_text([name, tr("Not in this run")]))]
 
 
 def _edited_fields(pair: CasePair) -> list[str]:

@@ -1,7 +1,7 @@
 """The A|B Regression tab: the conclusion first, and the cases, charts, slices and set-up behind it."""
 
 import asyncio
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from PySide6.QtCore import QModelIndex, Signal
@@ -18,12 +18,13 @@ from evaldesk.presentation.comparison_wording import conclusion_text, conclusion
 from evaldesk.presentation.run_wording import slice_name
 from evaldesk.presentation.setup_wording import difference_text
 from evaldesk.presentation.tones import Tone
+from evaldesk.services.results.blind_review import blind_review
 from evaldesk.services.results.comparisons import compare_runs, is_large
 from evaldesk.services.results.figure_tables import slice_shift_table
 from evaldesk.services.results.reports import RunReport, run_report
 from evaldesk.services.results.run_comparison import RunComparison
 from evaldesk.services.results.runs import result_ids
-from evaldesk.ui.backend import Backend
+from evaldesk.services.results.settling import can_be_settled, open_in_comparison
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.chart_view import ChartView
 from evaldesk.ui.compare.pair_view import PairView
@@ -31,6 +32,7 @@ from evaldesk.ui.compare.pairwise_dialog import judge_with_dialog
 from evaldesk.ui.compare.pairwise_view import PairwiseView
 from evaldesk.ui.compare.regression_dialog import RegressionTestDialog, run_choice
 from evaldesk.ui.compare.saved_tests import SavedTests
+from evaldesk.ui.grading.grading import Grading
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import button, combo, icon_button, label, set_choices, set_tone
 from evaldesk.ui.widgets.chips import Segments
@@ -48,20 +50,23 @@ class CompareTab(QWidget):
 
     pair_chosen = Signal(int, int)
     """A baseline's id, and the id of the run to show against it."""
+    compared = Signal()
 
-    def __init__(self, backend: Backend, commands: Commands) -> None:
+    def __init__(self, grading: Grading, commands: Commands) -> None:
         super().__init__()
-        self._backend = backend
+        self._grading = grading
+        self._backend = backend = grading.backend
         self._run: Run | None = None
         self._baseline_id: int | None = None
         self._compared: tuple[object, ...] = ()
         """The state of both runs when they were last compared."""
+        self._grades: tuple[object, ...] = ()
         self._new_test: Item | None = None
         """A regression test that has been saved and not yet shown."""
         self.comparison: RunComparison | None = None
         self._rescores_b = False
         self._reports: list[RunReport] = []
-        self.pairs = PairView(backend)
+        self.pairs = PairView(grading)
         self.preferences = PairwiseView(backend, commands)
         self._chart_holder = panel(column())
         self.saved = SavedTests(backend)
@@ -83,7 +88,12 @@ class CompareTab(QWidget):
         self._body = panel(
             column(
                 self._conclusion_card(commands),
-                row(self.views, STRETCH, self.pairs.filters),
+                row(
+                    self.views,
+                    commands.button("blind_review", tr("Blind A/B"), "eye-slash", "quiet"),
+                    STRETCH,
+                    self.pairs.filters,
+                ),
                 self.views.stack,
                 spacing=8,
             )
@@ -131,6 +141,32 @@ class CompareTab(QWidget):
         baseline = self._backend.runs.get(self._baseline_id or 0)
         if self._run and baseline and await judge_with_dialog(self, self._backend, [baseline, self._run]):
             self.views.choose(self.preferences)
+
+    @property
+    def obstacle_to_settling(self) -> str:
+        return "" if self.comparison and can_be_settled(self.comparison) else tr("No grade would change the result.")
+
+    @task
+    async def settle(self) -> None:
+        from evaldesk.ui.grading.settle_dialog import SettleDialog
+
+        if comparison := self.comparison:
+            a, b = comparison.a, comparison.b
+            ask = partial(self._backend.abandonable_work, open_in_comparison, a.id, b.id, large=is_large(a, b))
+            await accepted(SettleDialog(self._grading, ask))
+            await self._backend.refresh()
+
+    @task
+    async def review_blind(self) -> None:
+        from evaldesk.ui.grading.blind_dialog import BlindDialog, tell_blind_result
+
+        if run := self._run:
+            page = self._grading.page
+            review = await page.call_with_progress(
+                tr("Comparing…"), blind_review, run.id, self._baseline_id, cases=run.total
+            )
+            if await accepted(BlindDialog(self, self._backend, review)):
+                await tell_blind_result(self, self._backend, review)
 
     def _follow_judging(self) -> None:
         """Shows the newest pairwise judging of the two runs, whichever of them was its baseline."""
@@ -188,8 +224,11 @@ class CompareTab(QWidget):
         set_tone(self.warnings, Tone.WARNING)
         self.rescore = button(tr("Re-score A Like B"), self._rescore, kind="link")
         new = commands.button("new_regression_test", tr("New Regression Test"), "plus", "quiet")
+        self.settles = commands.button("settle", tr("Settle This…"), kind="link")
         head = filled_row(self.headline, self.baseline, self.swap, new)
-        layout = column(head, self.evidence, self.warnings, row(self.rescore, STRETCH), spacing=2)
+        remedies = row(self.settles, self.rescore, STRETCH, spacing=16)
+        layout = column(head, self.evidence, self.warnings, remedies, spacing=2)
+        self.settles.hide()
         layout.setContentsMargins(16, 8, 8, 8)
         self.rescore.hide()
         card = panel(layout, "card")
@@ -203,20 +242,25 @@ class CompareTab(QWidget):
         if not self._run or not baseline:
             return
         state = _compared_state(baseline), _compared_state(self._run)
-        if state != self._compared:
+        grades = baseline.grades, self._run.grades
+        if state != self._compared or grades != self._grades:
+            keeps_place = state == self._compared and self.comparison is not None
             self._compared = state
-            self._compare(baseline, self._run)
+            self._grades = grades
+            self._compare(baseline, self._run, keeps_place=keeps_place)
         elif self._new_test:
             self._present_view()
 
     @latest_task
-    async def _compare(self, a: Run, b: Run) -> None:
-        self.comparison = None
-        self.pairs.present(None)
-        self.headline.setText(tr("Comparing…"))
+    async def _compare(self, a: Run, b: Run, *, keeps_place: bool) -> None:
+        """After a grade it `keeps_place`: the list stays as it is while the runs are compared anew."""
         set_tone(self.headline, Tone.MUTED)
-        for part in (self.evidence, self.warnings, self.rescore):
-            part.hide()
+        if not keeps_place:
+            self.comparison = None
+            self.pairs.present(None)
+            self.headline.setText(tr("Comparing…"))
+            for part in (self.evidence, self.warnings, self.rescore, self.settles):
+                part.hide()
         try:
             comparison = await self._backend.abandonable_work(compare_runs, a.id, b.id, large=is_large(a, b))
             self._reports = [await self._backend.call(run_report, run.id) for run in (a, b)]
@@ -228,8 +272,13 @@ class CompareTab(QWidget):
         self.comparison = comparison
         self._present_conclusion(comparison)
         self._offer_rescoring(comparison)
-        self.pairs.present(comparison, self._reports)
+        self.settles.setVisible(can_be_settled(comparison))
+        if keeps_place:
+            self.pairs.follow_grades(comparison, self._reports)
+        else:
+            self.pairs.present(comparison, self._reports)
         self._present_view()
+        self.compared.emit()
 
     def _present_conclusion(self, comparison: RunComparison) -> None:
         self.headline.setText(conclusion_text(comparison))

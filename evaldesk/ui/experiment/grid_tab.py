@@ -14,19 +14,20 @@ from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import Run
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.presentation.tones import Tone
-from evaldesk.presentation.wording import facts_text, verdict_text
+from evaldesk.presentation.wording import verdict_text
+from evaldesk.services.results.grades import load_graded
 from evaldesk.services.results.grids import GridRow, cases_holding, load_rows
 from evaldesk.services.results.leaderboards import Ranking
-from evaldesk.services.results.runs import load_in_full
-from evaldesk.ui.backend import Backend
 from evaldesk.ui.experiment.grid_table import Caption, GridItem, GridTable
+from evaldesk.ui.grading.grade_bar import GradeBar
+from evaldesk.ui.grading.grading import Grading
 from evaldesk.ui.results.result_pane import ResultPane
-from evaldesk.ui.results.result_sections import question_sections
+from evaldesk.ui.results.result_sections import question_sections, verdict_sections
 from evaldesk.ui.tasks import latest_task
 from evaldesk.ui.widgets.basics import SearchBox, combo, label, set_choices
 from evaldesk.ui.widgets.chips import Chips
-from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, panel, row, shared_row
-from evaldesk.ui.widgets.reading_pane import ReadingPane, Section
+from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, column, panel, row, shared_row
+from evaldesk.ui.widgets.reading_pane import ReadingPane
 from evaldesk.ui.widgets.splitter import Splitter
 from evaldesk.ui.widgets.table_model import Column, TableRow
 
@@ -46,9 +47,9 @@ _SIGNS = {Verdict.PASSED: "✓ ", Verdict.FAILED: "✕ ", Verdict.UNSURE: "? "}
 class GridTab(QWidget):
     """The table's keys are positions in `columns`, and its columns are the variants, the best first."""
 
-    def __init__(self, backend: Backend) -> None:
+    def __init__(self, grading: Grading) -> None:
         super().__init__()
-        self._backend = backend
+        self._backend = grading.backend
         self.ranking: Ranking | None = None
         self.columns: Numbers = np.empty(0, np.int64)
         """The cases that are listed, as columns of the ranking's matrix."""
@@ -60,8 +61,10 @@ class GridTab(QWidget):
         self.table = GridTable(tr("Outputs"), self._load_rows)
         self.question = ReadingPane(tr("Case"))
         self.output = ResultPane(tr("Output"))
-        panes = panel(shared_row(self.question, self.output, shares=(2, 3)))
-        splitter = Splitter("grid", Qt.Orientation.Vertical, (self.table, 7), (panes, 3))
+        self.grade_bar = GradeBar(grading, self, self.table)
+        self.grade_bar.stored.connect(self._show_current)
+        panes = panel(shared_row(self.question, panel(column(self.output, self.grade_bar, spacing=4)), shares=(2, 3)))
+        splitter = Splitter("grid", Qt.Orientation.Vertical, (self.table, 13), (panes, 7))
         self.setLayout(
             below_tabs(row(self.filters, self.failing, STRETCH, self.search), self.hint, splitter, fill=2, spacing=8)
         )
@@ -79,7 +82,11 @@ class GridTab(QWidget):
     def present(self, ranking: Ranking | None) -> None:
         if ranking is self.ranking and ranking:
             return
+        earlier = self.ranking
         self.ranking = ranking
+        if earlier and ranking and _differ_only_in_grades(earlier, ranking):
+            self._list(keeps_rows=True)
+            return
         self.table.rows.show([], [])
         self.table.set_empty_text(tr("No case matches.") if ranking else tr("Loading…"))
         if ranking:
@@ -96,7 +103,8 @@ class GridTab(QWidget):
         return self.ranking.board.runs[line], int(self.ranking.matrix.case_ids[line, self.columns[index.row()]])
 
     @latest_task
-    async def _list(self) -> None:
+    async def _list(self, *, keeps_rows: bool = False) -> None:
+        """After a grade it `keeps_rows`, so that none moves away while it is read."""
         wanted = self.filters.value()
         self.failing.setVisible(wanted is GridFilter.ONLY_ONE_FAILS)
         self.hint.setVisible(wanted is GridFilter.ALL_FAIL)
@@ -110,15 +118,16 @@ class GridTab(QWidget):
         line = self.failing.currentData() if wanted is GridFilter.ONLY_ONE_FAILS else None
         by_filter = await asyncio.to_thread(_cases_by_filter, ranking, is_found, line)
         self.filters.set_counts({value: len(cases) for value, cases in by_filter.items()})
-        self.table.rows.show([], [])
-        self.columns = by_filter[wanted]
+        if not keeps_rows:
+            self.table.rows.show([], [])
+            self.columns = by_filter[wanted]
         board = ranking.board
         names = [
             Column(board.runs[each.position].name, 33, grows=True, key=str(each.position), is_a_name=True)
             for each in board.standings
         ]
         self.table.rows.show(names, range(len(self.columns)))
-        if len(self.columns):
+        if len(self.columns) and not keeps_rows:
             self.table.select_position(0, 0 if line is None else self.table.column_of(str(line)))
         self._show_current()
 
@@ -135,17 +144,21 @@ class GridTab(QWidget):
     async def _show_current(self) -> None:
         ranking = self.ranking
         chosen = self.current_case()
-        case = await self._backend.call(load_in_full, chosen[0].id, chosen[1]) if chosen else None
+        case = await self._backend.call(load_graded, chosen[0].id, chosen[1]) if chosen else None
+        self.grade_bar.present(chosen[0].id if chosen else 0, case)
         if not ranking or not chosen or not case:
             self.question.present([])
             self.output.present([])
             return
         run = chosen[0]
-        report = ranking.reports[ranking.board.runs.index(run)]
-        verdict = verdict_text(case.verdict)
+        report = next(report for report in ranking.reports if report.run.id == run.id)
         self.question.present(question_sections(case))
-        heading = Section(facts_text([run.name, verdict.text]), tone=verdict.tone)
-        self.output.present([heading, *self.output.case_sections(case, report)])
+        self.output.present([*verdict_sections(case, run.name), *self.output.case_sections(case, report)])
+
+
+def _differ_only_in_grades(earlier: Ranking, newer: Ranking) -> bool:
+    old, new = ([(run.id, run.name, run.done, run.errored) for run in each.board.runs] for each in (earlier, newer))
+    return old == new and earlier.matrix.case_count == newer.matrix.case_count
 
 
 def _cases_by_filter(ranking: Ranking, is_found: Flags, failing_line: int | None) -> dict[GridFilter | None, Numbers]:

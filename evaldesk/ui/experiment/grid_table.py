@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QItemSelectionModel, QRect, QSize, Qt
-from PySide6.QtGui import QFont, QMouseEvent, QPainter, QTextLayout, QTextOption
+from PySide6.QtGui import QFont, QMouseEvent, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from evaldesk.ui import theme
-from evaldesk.ui.widgets.cell_painter import PADDING
+from evaldesk.ui.widgets.cell_painter import PADDING, wrapped
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import Index, Loader, TableModel
 
@@ -127,24 +127,6 @@ def _draw_captioned(painter: QPainter, area: QRect, caption: Caption, text: str)
     painter.setFont(font)
     painter.setPen(theme.color("text"))
     lines_below_caption = inner.height() // metrics.lineSpacing() - 1
-    for number, line in enumerate(_wrapped(text, font, inner.width(), lines_below_caption), start=1):
+    for number, line in enumerate(wrapped(text, font, inner.width(), lines_below_caption), start=1):
         baseline = inner.top() + number * metrics.lineSpacing() + metrics.ascent()
         painter.drawText(inner.left(), baseline, metrics.elidedText(line, _ELIDE, inner.width()))
-
-
-def _wrapped(text: str, font: QFont, width: int, most_lines: int) -> list[str]:
-    """The first lines of a text. The last holds all the rest."""
-    layout = QTextLayout(text, font)
-    option = QTextOption()
-    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-    layout.setTextOption(option)
-    layout.beginLayout()
-    starts: list[int] = []
-    while len(starts) < most_lines and (line := layout.createLine()).isValid():
-        line.setLineWidth(width)
-        starts.append(line.textStart())
-    layout.endLayout()
-    # Qt counts in UTF-16 units.
-    units = text.encode("utf-16-le")
-    ends = [*starts[1:], len(units)]
-    return [units[2 * start : 2 * end].decode("utf-16-le").rstrip() for start, end in zip(starts, ends, strict=False)]

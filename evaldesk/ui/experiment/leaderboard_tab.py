@@ -47,7 +47,8 @@ class LeaderboardTab(QWidget):
         set_tone(self.warnings, Tone.WARNING)
         self.remedy = button("", self._apply_remedy, kind="link")
         self._method = button(tr("How was this worked out?"), self._explain, kind="link")
-        links = row(self.remedy, self._method, STRETCH, spacing=16)
+        self.settles = commands.button("settle", tr("Settle This…"), kind="link")
+        links = row(self.settles, self.remedy, self._method, STRETCH, spacing=16)
         card = column(self.headline, self.second, self.warnings, links, spacing=4)
         card.setContentsMargins(16, 12, 16, 8)
         self.table = Table(tr("Leaderboard"))
@@ -73,7 +74,7 @@ class LeaderboardTab(QWidget):
         """Show a sentence in place of everything else."""
         self.headline.setText(text)
         set_tone(self.headline, tone)
-        for part in (self.second, self.warnings, self.remedy, self._method, self.table, self._actions):
+        for part in (self.second, self.warnings, self.settles, self.remedy, self._method, self.table, self._actions):
             part.hide()
         self._pairwise_part.hide()
         self.chart.hide()
@@ -111,6 +112,7 @@ class LeaderboardTab(QWidget):
         self._remedy_id, title = _REMEDIES.get(board.advice.cause, ("", ""))
         self.remedy.setText(tr(title) if title else "")
         self.remedy.setVisible(bool(title) and not board.goes_by_preferences)
+        self.settles.setVisible(board.advice.cause is AdviceCause.UNSURE_CASES)
         run_ids = [board.runs[standing.position].id for standing in board.standings]
         _show(self.table, standing_rows(board), run_ids, name_column=1)
         if not self.table.selected_keys():

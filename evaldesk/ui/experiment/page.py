@@ -9,23 +9,26 @@ from evaldesk.domain.experiments import Experiment
 from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.jobs import JobStatus
 from evaldesk.domain.pairwise import PairwiseJudging
+from evaldesk.domain.rankings import AdviceCause
 from evaldesk.presentation.job_wording import spend_text
 from evaldesk.presentation.tones import Tone
 from evaldesk.presentation.wording import case_count, cost_text, duration_text, facts_text, status_text
 from evaldesk.services.results.grids import export_grid
 from evaldesk.services.results.leaderboards import Ranking, is_large, rank_experiment
+from evaldesk.services.results.settling import open_in_experiment
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.pairwise_view import PairwiseView
 from evaldesk.ui.experiment.actions import ExperimentActions
 from evaldesk.ui.experiment.grid_tab import GridTab
 from evaldesk.ui.experiment.leaderboard_tab import LeaderboardTab
+from evaldesk.ui.grading.grading import Grading
 from evaldesk.ui.jobs.actions import remedy_for
 from evaldesk.ui.jobs.progress_card import ProgressCard
 from evaldesk.ui.page import Destination, Offer, Page
 from evaldesk.ui.tasks import latest_task, task
 from evaldesk.ui.widgets.basics import combo, set_choices
-from evaldesk.ui.widgets.dialogs import choose_file
+from evaldesk.ui.widgets.dialogs import accepted, choose_file
 from evaldesk.ui.widgets.layouts import below_tabs, panel
 from evaldesk.ui.widgets.notice import Notice
 from evaldesk.ui.widgets.table import table_filters
@@ -43,7 +46,8 @@ class ExperimentPage(Page):
         self.progress = ProgressCard()
         self.state = Notice()
         self.leaderboard = LeaderboardTab(commands)
-        self.grid = GridTab(backend)
+        self.grading = Grading(self)
+        self.grid = GridTab(self.grading)
         self.judged_variant = combo(tr("Variant"))
         self.judged_variant.setMinimumContentsLength(20)
         self.preferences = PairwiseView(backend, commands, [self.judged_variant])
@@ -69,6 +73,7 @@ class ExperimentPage(Page):
     def arrive(self, destination: Destination) -> None:
         """Coming back to the same experiment, as from A|B, finds it as it was left."""
         super().arrive(destination)
+        self.grading.forget_steps()
         if destination.subject != self._experiment_id:
             self._experiment_id = destination.subject or 0
             self._ranked_state = None
@@ -99,7 +104,12 @@ class ExperimentPage(Page):
         not_one_dropped = "" if len(to_finish) == 1 else tr("Select a dropped variant.")
         not_ranked = "" if self.ranking else tr("Not evaluated yet.")
         has_case = self.tabs.currentWidget() is self.grid and self.grid.current_case()
+        is_open = self.ranking and self.ranking.board.advice.cause is AdviceCause.UNSURE_CASES
+        offers |= self.grading.offers()
         return offers | {
+            "settle": Offer(
+                partial(self._settle, experiment), "" if is_open else tr("No grade would change the result.")
+            ),
             "compare": Offer(self._compare, "" if self._pair_to_compare() else tr("Select two variants.")),
             "finish_variant": Offer(
                 lambda: self._actions.resume(to_finish[0].job, False),
@@ -228,6 +238,15 @@ class ExperimentPage(Page):
     def _compare(self) -> None:
         better, other = self._pair_to_compare()
         self.navigate.emit(Destination("run", better, other))
+
+    @task
+    async def _settle(self, experiment: Experiment) -> None:
+        from evaldesk.ui.grading.settle_dialog import SettleDialog
+
+        large = is_large(self.backend.runs_of(experiment))
+        ask = partial(self.backend.abandonable_work, open_in_experiment, experiment.id, large=large)
+        await accepted(SettleDialog(self.grading, ask))
+        await self.backend.refresh()
 
     def _open_job(self, job_id: int) -> None:
         self.navigate.emit(Destination("job", job_id))

@@ -9,9 +9,10 @@ from evaldesk.domain.outcomes import Repeat, Score
 from evaldesk.domain.runs import RunCase
 from evaldesk.metrics.base import OUTPUT
 from evaldesk.metrics.registry import metric_title
+from evaldesk.presentation.readable_text import indented
 from evaldesk.presentation.wording import facts_text, grader_text, score_text
 from evaldesk.services.results.reports import RunReport
-from evaldesk.ui.results.result_sections import generation_sections, highlighted, objections, point_sections
+from evaldesk.ui.results.result_sections import decisive_points, generation_sections, highlighted, point_sections
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.dialogs import show_sections
 from evaldesk.ui.widgets.reading_pane import Parts, ReadingPane, Section
@@ -53,9 +54,11 @@ class ResultPane(ReadingPane):
         return sections
 
     def repeat_sections(self, repeat: Repeat, metrics: Metrics, marked_output: Parts | None = None) -> list[Section]:
-        """One output with its scores. Unless `marked_output` is given, the judge's objections are marked in it."""
+        """One output with its scores. Unless `marked_output` is given, the words that decided are marked in it."""
         generation = repeat.generation
-        output = marked_output or highlighted(generation.output or "", OUTPUT, objections(repeat.scores.values()))
+        output = marked_output or highlighted(
+            indented(generation.output or ""), OUTPUT, decisive_points(repeat.scores.values())
+        )
         sections = generation_sections(generation, output)
         if not generation.error:
             sections += self._score_sections(repeat.scores, metrics)

@@ -1,13 +1,17 @@
 """One case's result, as the sections of a reading pane."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from evaldesk.domain.cases import Content, is_shown
+from evaldesk.domain.grades import Label
 from evaldesk.domain.i18n import tr
 from evaldesk.domain.outcomes import Generation, Score
 from evaldesk.domain.runs import RunCase
 from evaldesk.domain.text.normalization import one_line
+from evaldesk.presentation.grade_wording import case_verdict_text, grade_text
+from evaldesk.presentation.readable_text import indented
 from evaldesk.presentation.tones import Tone, TonedText
 from evaldesk.presentation.wording import cost_text, facts_text, latency_text, tokens_text
 from evaldesk.ui.widgets.reading_pane import Parts, Section, content_sections
@@ -21,27 +25,63 @@ _LONGEST_POINT = 160
 _POINT_MARKS = {True: TonedText("✓", Tone.GOOD), False: TonedText("✕", Tone.BAD), None: TonedText("–", Tone.MUTED)}
 
 
-def objections(scores: Iterable[Score]) -> Points:
-    """The parts of the case that a judge found fault with."""
-    points = [point for score in scores if score.evidence for point in score.evidence.get("points", ())]
-    return [point for point in points if point["good"] is False]
+def decisive_points(scores: Iterable[Score]) -> Points:
+    """The parts of the case that a judge found fault with, and the words that decided a verdict by rules."""
+    points = []
+    for score in scores:
+        evidence = score.evidence or {}
+        points += [point for point in evidence.get("points", ()) if point["good"] is False]
+        marks = evidence.get("marks", {})
+        points += [{"field": field, "text": text, "good": score.value == 1} for field, text in marks.items()]
+    return points
 
 
 def highlighted(text: str, field: str, points: Points) -> str | Parts:
-    """A field's text, in which the points that quote it are marked as bad."""
-    quotes = [point["text"] for point in points if point["field"] == field and point["text"] in text]
+    """A field's text, in which the points that quote it are marked."""
+    quotes = {point["text"]: point["good"] for point in points if point["field"] == field and point["text"] in text}
     if not quotes:
         return text
     parts = []
     position = 0
-    for start, length in sorted((text.index(quote), len(quote)) for quote in quotes):
-        end = start + length
+    for start, quote in sorted((_start_of(quote, text), quote) for quote in quotes):
+        end = start + len(quote)
         parts.append(TonedText(text[position:start], Tone.PLAIN))
         # Quotes may overlap.
-        parts.append(TonedText(text[max(start, position) : end], Tone.BAD))
+        parts.append(TonedText(text[max(start, position) : end], Tone.GOOD if quotes[quote] else Tone.BAD))
         position = max(position, end)
     parts.append(TonedText(text[position:], Tone.PLAIN))
     return parts
+
+
+def _start_of(quote: str, text: str) -> int:
+    """Where a quote stands by itself, so that 5 is not marked within 150. An answer tends to come last."""
+    alone = list(re.finditer(rf"(?<![0-9A-Za-z]){re.escape(quote)}(?![0-9A-Za-z])", text))
+    return alone[-1].start() if alone else text.index(quote)
+
+
+def verdict_sections(case: RunCase, prefix: str = "") -> list[Section]:
+    """How a case ended, and each person's grade with its note. `prefix` says whose result it is."""
+    text, tone = case_verdict_text(case)
+    sections = [Section(facts_text([prefix, text]) if prefix else text, tone=tone)]
+    for grade in case.grades:
+        if grade.label is not Label.UNSURE:
+            who, grade_tone = grade_text(grade)
+            sections.append(Section(who, grade.note, grade_tone, is_minor=True))
+    return sections
+
+
+def blind_sections(case: RunCase) -> list[Section]:
+    """A case with its outputs, and with nothing that gives its verdict away."""
+    outputs = [
+        Section(tr("Output"), indented(repeat.generation.output or tr("(empty)")), "accent_text")
+        for repeat in case.repeats
+    ]
+    return [
+        *field_sections(case.content, ["input"]),
+        *outputs,
+        *field_sections(case.content, ["expected_output", "accepted_outputs"]),
+        *other_sections(case.content, case.generation),
+    ]
 
 
 def field_sections(content: Content, keys: Sequence[str], points: Points = ()) -> list[Section]:

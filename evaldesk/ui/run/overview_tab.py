@@ -8,6 +8,7 @@ from evaldesk.domain.i18n import tr, trn
 from evaldesk.domain.outcomes import Verdict
 from evaldesk.domain.runs import ResultFilter, Run
 from evaldesk.metrics.registry import metric_title
+from evaldesk.presentation.grade_wording import unapplied_text
 from evaldesk.presentation.review_wording import disagreement_text
 from evaldesk.presentation.run_wording import headline_text, interval_text, outdated_text, slice_name
 from evaldesk.presentation.tones import Tone
@@ -26,6 +27,7 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.charts.histogram import Histogram
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.run.confusion_card import ConfusionCard
+from evaldesk.ui.run.failures_card import FailuresCard
 from evaldesk.ui.run.fields_card import FieldsCard
 from evaldesk.ui.run.insights_card import InsightsCard
 from evaldesk.ui.widgets.basics import label
@@ -44,6 +46,8 @@ class OverviewTab(QWidget):
 
     cases_wanted = Signal(object, str)
     """A filter, and its name for the user."""
+    labels_wanted = Signal()
+    """To make grades of the labels from an earlier version."""
     update_wanted = Signal()
     """To re-score the run with today's version of its metrics."""
 
@@ -55,6 +59,9 @@ class OverviewTab(QWidget):
         self.usage = label(kind="muted", wrap=True)
         self.disagreement = Notice()
         self.outdated = Notice()
+        self.earlier_labels = Notice()
+        self.failures = FailuresCard()
+        self.failures.cases_wanted.connect(self.cases_wanted)
         self.pass_rate = Tile(tr("Pass rate"), ResultFilter())
         self.tiles: dict[Verdict, Tile] = {}
         for verdict in Verdict:
@@ -78,8 +85,10 @@ class OverviewTab(QWidget):
         content = below_tabs(
             column(self.headline, self.usage, spacing=2),
             self.outdated,
+            self.earlier_labels,
             self.disagreement,
             tiles,
+            self.failures,
             self.insights,
             self._charts,
             self._breakdown_cards,
@@ -99,6 +108,9 @@ class OverviewTab(QWidget):
         can_rescore = run.done > 0 and not run.is_active
         outdated = outdated_text(report.outdated_metrics) if can_rescore else ""
         self.outdated.say(outdated, Tone.WARNING, (tr("Re-score"), self.update_wanted.emit))
+        offer = unapplied_text(report.unapplied_labels)
+        self.earlier_labels.say(offer, Tone.ACCENT, (tr("Apply"), self.labels_wanted.emit))
+        self.failures.present(report)
         self._present_pass_rate(run)
         for verdict, count in report.verdict_counts.items():
             self.tiles[verdict].present(f"{count:,}", trn("of {n} case", "of {n} cases", run.total))

@@ -24,6 +24,8 @@ from evaldesk.services.results.reviews import disagreement_about
 from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.compare.tab import CompareTab
+from evaldesk.ui.grading.actions import GradeActions
+from evaldesk.ui.grading.grading import Grading
 from evaldesk.ui.jobs.actions import remedy_for
 from evaldesk.ui.jobs.progress_card import ProgressCard
 from evaldesk.ui.library.copy_dialog import copy_with_dialog
@@ -39,6 +41,10 @@ from evaldesk.ui.widgets.empty_state import EmptyState
 from evaldesk.ui.widgets.layouts import Views
 from evaldesk.ui.widgets.notice import Notice
 
+_MORE_COMMANDS = (
+    "evaluate rescore rename_run - export_sheet import_sheet improve_judge - open_case copy_cases - delete_run"
+)
+
 
 class RunPage(Page):
     """Shows one run's state and commands, and keeps the open tab supplied with its latest report."""
@@ -46,14 +52,16 @@ class RunPage(Page):
     def __init__(self, backend: Backend, commands: Commands) -> None:
         super().__init__(backend, commands)
         self._run_actions = RunActions(self)
+        self.grading = Grading(self)
+        self._grade_actions = GradeActions(self.grading)
         self._run_id = 0
         self.report: RunReport | None = None
         self._is_loading = False
         self.progress = ProgressCard()
         self.state = Notice()
         self.overview = OverviewTab(backend, commands)
-        self.cases = CasesTab(backend)
-        self.compare = CompareTab(backend, commands)
+        self.cases = CasesTab(self.grading)
+        self.compare = CompareTab(self.grading, commands)
         self.review = ReviewTab(backend)
         self.tabs = QTabWidget()
         self.loading = EmptyState("hourglass", tr("Loading…"), "")
@@ -70,7 +78,7 @@ class RunPage(Page):
             "resume": commands.button("resume", tr("Resume"), "play", "primary"),
             "evaluate": commands.button("evaluate", tr("Evaluate Again"), "play", "primary"),
         }
-        more = self.more_button("evaluate", "rescore", "rename_run", "-", "open_case", "copy_cases", "-", "delete_run")
+        more = self.more_button(*_MORE_COMMANDS.split())
         self.arrange(
             [more, commands.button("export", tr("Export"), "export"), *self.buttons.values()],
             self._views,
@@ -93,6 +101,11 @@ class RunPage(Page):
         self.cases.set_filter(ResultFilter())
         baseline_id = destination.detail
         self.compare.set_baseline(baseline_id)
+        self.grading.forget_steps()
+        if destination.bookmark:
+            of_cases, of_pairs = destination.bookmark
+            self.cases.return_to(of_cases)
+            self.compare.pairs.return_to(of_pairs if baseline_id else None)
         if destination.shows_preferences:
             self.compare.views.choose(self.compare.preferences)
         self._views.setCurrentWidget(self.loading)
@@ -103,6 +116,9 @@ class RunPage(Page):
     def place(self, arrived_at: Destination) -> Destination:
         baseline_id = self.compare.baseline.currentData() if self._is_comparing else None
         return Destination("run", self._run_id, baseline_id, self.tabs.currentIndex())
+
+    def bookmark(self) -> object:
+        return self.cases.bookmark(), self.compare.pairs.bookmark()
 
     def recover(self) -> None:
         super().recover()
@@ -118,6 +134,7 @@ class RunPage(Page):
         offers = self._run_actions.offers(run)
         has_other_runs = len(self.backend.runs) > 1
         has_listed_cases = self.tabs.currentWidget() is self.cases and bool(self.cases.table.rows.keys)
+        offers |= self._grade_actions.offers(run, self.cases.table.rows.keys if has_listed_cases else None)
         obstacle_to_summary = self._run_actions.obstacle_to_changing(run)
         if not obstacle_to_summary and not run.failed:
             obstacle_to_summary = tr("No case failed.")
@@ -136,6 +153,8 @@ class RunPage(Page):
             offers["next_regression"] = Offer(partial(self.compare.step_to_regression, 1))
             offers["previous_regression"] = Offer(partial(self.compare.step_to_regression, -1))
             offers["judge_pairs"] = Offer(self.compare.judge_in_pairs)
+            offers["settle"] = Offer(self.compare.settle, self.compare.obstacle_to_settling)
+            offers["blind_review"] = Offer(self.compare.review_blind)
             offers["export"] = Offer(self._export_comparison)
         return offers
 
@@ -148,6 +167,8 @@ class RunPage(Page):
         for source in (self.overview, self.review.results):
             source.cases_wanted.connect(self._show_cases)
         self.overview.update_wanted.connect(self._bring_up_to_date)
+        self.overview.labels_wanted.connect(self._apply_labels)
+        self.compare.compared.connect(self.offers_changed)
         self.review.labelled.connect(self._update_disagreement)
         self.compare.pair_chosen.connect(self._show_pair)
         self.tabs.currentChanged.connect(self._present_tab)
@@ -257,6 +278,9 @@ class RunPage(Page):
 
     def _bring_up_to_date(self) -> None:
         self._run_actions.bring_up_to_date(self.backend.runs[self._run_id])
+
+    def _apply_labels(self) -> None:
+        self._grade_actions.apply_labels(self.backend.runs[self._run_id])
 
     def _show_pair(self, baseline_id: int, run_id: int) -> None:
         self.navigate.emit(Destination("run", run_id, baseline_id))

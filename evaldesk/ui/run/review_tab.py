@@ -17,7 +17,7 @@ from evaldesk.domain.runs import Run, RunCase
 from evaldesk.services.results.reviews import Review, review_of, set_label, with_known_labels
 from evaldesk.services.results.runs import load_in_full
 from evaldesk.ui.backend import Backend
-from evaldesk.ui.results.result_sections import field_sections, other_sections
+from evaldesk.ui.results.result_sections import blind_sections
 from evaldesk.ui.run.review_results import ReviewResults
 from evaldesk.ui.tasks import task
 from evaldesk.ui.widgets.basics import ElidedLabel, button, icon_button
@@ -184,7 +184,7 @@ class ReviewTab(QWidget):
                 )
             )
         if self.case:
-            self.pane.present(_blind_sections(self.case))
+            self.pane.present(blind_sections(self.case))
         else:
             self.pane.present([Section(tr("Every case of the sample is labelled."))])
         self._present_controls(is_over=is_over)
@@ -200,16 +200,3 @@ class ReviewTab(QWidget):
             label_button.setEnabled(not is_over)
         self.back.setEnabled(self._position > 0)
         self.forward.setEnabled(given is not None)
-
-
-def _blind_sections(case: RunCase) -> list[Section]:
-    """A case with its outputs, and with nothing that gives its verdict away."""
-    outputs = [
-        Section(tr("Output"), repeat.generation.output or tr("(empty)"), "accent_text") for repeat in case.repeats
-    ]
-    return [
-        *field_sections(case.content, ["input"]),
-        *outputs,
-        *field_sections(case.content, ["expected_output"]),
-        *other_sections(case.content, case.generation),
-    ]

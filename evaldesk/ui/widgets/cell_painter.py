@@ -1,7 +1,7 @@
 """Draws a table's cells."""
 
 from PySide6.QtCore import QObject, QRect, Qt
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFont, QPainter, QTextLayout, QTextOption
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from evaldesk.ui import theme
@@ -23,8 +23,10 @@ _CENTER = Qt.AlignmentFlag.AlignCenter
 class CellPainter(QStyledItemDelegate):
     """Paints a cell in one call; the stock delegate asks the model seven times."""
 
-    def __init__(self, parent: QObject, rows: TableModel) -> None:
+    def __init__(self, parent: QObject, rows: TableModel, lines: int = 1) -> None:
+        """Text in a column that grows wraps onto this many `lines`."""
         super().__init__(parent)
+        self._lines = lines
         self._rows = rows
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
@@ -50,6 +52,8 @@ class CellPainter(QStyledItemDelegate):
         painter.setPen(theme.color(_TEXT_COLORS.get(tone, tone)))
         if column.is_badge:
             _draw_badge(painter, inner, text, tone)
+        elif self._lines > 1 and column.grows:
+            _draw_lines(painter, inner, text, self._lines)
         else:
             width = inner.width()
             elided = painter.fontMetrics().elidedText(text[: width // _NARROWEST_LETTER_PIXELS], _ELIDE, width)
@@ -62,7 +66,8 @@ def _draw_badge(painter: QPainter, area: QRect, text: str, tone: str) -> None:
     metrics = painter.fontMetrics()
     text = metrics.elidedText(text, _ELIDE, area.width() - 2 * (_BADGE_PADDING - overhang))
     width = metrics.horizontalAdvance(text) + 2 * _BADGE_PADDING
-    badge = QRect(area.x() - overhang, area.y() + 4, width, area.height() - 9)
+    height = min(area.height() - 9, metrics.height() + 4)
+    badge = QRect(area.x() - overhang, area.y() + (area.height() - height) // 2, width, height)
     radius = badge.height() / 2
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -71,3 +76,30 @@ def _draw_badge(painter: QPainter, area: QRect, text: str, tone: str) -> None:
     painter.drawRoundedRect(badge, radius, radius)
     painter.restore()
     painter.drawText(badge, _CENTER, text)
+
+
+def wrapped(text: str, font: QFont, width: int, most_lines: int) -> list[str]:
+    """The first lines of a text. The last holds all the rest."""
+    layout = QTextLayout(text, font)
+    option = QTextOption()
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    layout.setTextOption(option)
+    layout.beginLayout()
+    starts: list[int] = []
+    while len(starts) < most_lines and (line := layout.createLine()).isValid():
+        line.setLineWidth(width)
+        starts.append(line.textStart())
+    layout.endLayout()
+    # Qt counts in UTF-16 units.
+    units = text.encode("utf-16-le")
+    ends = [*starts[1:], len(units)]
+    return [units[2 * start : 2 * end].decode("utf-16-le").rstrip() for start, end in zip(starts, ends, strict=False)]
+
+
+def _draw_lines(painter: QPainter, area: QRect, text: str, most_lines: int) -> None:
+    metrics = painter.fontMetrics()
+    lines = wrapped(text, painter.font(), area.width(), most_lines)
+    top = area.top() + (area.height() - len(lines) * metrics.lineSpacing()) // 2
+    for number, line in enumerate(lines):
+        baseline = top + number * metrics.lineSpacing() + metrics.ascent()
+        painter.drawText(area.left(), baseline, metrics.elidedText(line, _ELIDE, area.width()))

@@ -8,7 +8,7 @@ from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from evaldesk.domain.cases import Content, field_label
-from evaldesk.domain.spec.templates import field_text
+from evaldesk.presentation.readable_text import readable_field
 from evaldesk.presentation.wording import gap_text, shortened
 from evaldesk.ui import theme
 from evaldesk.ui.widgets.layouts import column
@@ -84,7 +84,7 @@ class ReadingPane(QFrame):
 
 def content_sections(content: Content, keys: Sequence[str]) -> list[Section]:
     """A section for each of these fields that the case has."""
-    return [Section(field_label(key), field_text(content, key)) for key in keys if content.field(key)]
+    return [Section(field_label(key), readable_field(content, key)) for key in keys if content.field(key)]
 
 
 def _write_caption(cursor: QTextCursor, section: Section, *, is_first: bool) -> None:

@@ -90,6 +90,16 @@ class Table(QTableView):
         self.sort_menu.aboutToShow.connect(self._list_sortable_columns)
         self.addAction(self.sort_menu.menuAction())
 
+    def wrap_text(self, lines: int) -> None:
+        """Give each row this many lines, for the columns that grow."""
+        self.setItemDelegate(CellPainter(self, self.rows, lines))
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() * lines + _ROW_PADDING)
+
+    def scroll_to(self, position: int) -> None:
+        """Set the scroll bar, also right after the rows were replaced."""
+        self.updateGeometries()
+        self.verticalScrollBar().setValue(position)
+
     def set_empty_text(self, text: str) -> None:
         """Set what stands in the table while it has no rows."""
         self.empty_text = text
@@ -235,8 +245,7 @@ class Table(QTableView):
         identities = [_identity(column) for column in self.rows.columns]
         column = identities.index(place.column_identity) if place.column_identity in identities else 0
         if self.select_key(place.key, column):
-            self.updateGeometries()
-            self.verticalScrollBar().setValue(place.scroll)
+            self.scroll_to(place.scroll)
         else:
             self.setCurrentIndex(QModelIndex())
         self.selection_changed.emit()

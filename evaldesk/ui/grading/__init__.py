@@ -1,0 +1,1 @@
+"""Where people grade outputs, and what they do with their grades."""
