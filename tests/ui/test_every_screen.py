@@ -14,6 +14,7 @@ from shiboken6 import isValid
 from evaldesk.demo.sample import add_sample_dataset
 from evaldesk.demo.server import serving_bots
 from evaldesk.domain.errors import StorageError
+from evaldesk.domain.grades import GradeChange, Label
 from evaldesk.domain.i18n import use_catalogue
 from evaldesk.domain.items import ItemKind
 from evaldesk.domain.jobs import JobStatus
@@ -24,6 +25,7 @@ from evaldesk.services.evaluation.job_process import launch_run
 from evaldesk.services.evaluation.result_receiver import rotate_key
 from evaldesk.services.library import prompts
 from evaldesk.services.library.items import save_item
+from evaldesk.services.results.grades import give_grades
 from evaldesk.services.results.runs import overview
 from evaldesk.services.workspace.jobs import request_end
 from evaldesk.ui import theme
@@ -33,8 +35,8 @@ from evaldesk.ui.jobs.cap_fields import RaiseCapDialog
 from evaldesk.ui.widgets.dialogs import Dialog
 from evaldesk.ui.wizard.wizard import Wizard
 from tests.support.app_server import Raw, chat_reply
-from tests.support.building import dataset_with, evaluate, spec_with
-from tests.support.experiments import experiment
+from tests.support.building import dataset_with, evaluate, results_of, spec_with
+from tests.support.experiments import board_of, experiment
 from tests.support.judge import fitting, model_at
 from tests.support.screen_rules import faults_of
 from tests.support.window import Analyst
@@ -352,4 +354,29 @@ def test_a_job_that_its_spending_cap_holds(inspector, workspace, server):
     inspector.wait(dialog.notice.isVisible)
     inspector.see_dialog("raise-cap", kind=RaiseCapDialog)
     inspector.see_dialog("rescore-with-cap", "rescore")
+    assert not inspector.faults, "\n".join(inspector.faults)
+
+
+def test_grading(inspector, workspace):
+    question = "해외에서 구매한 전기 자전거의 배터리를 반품하려면 며칠 안에 어떤 서류를 내야 하나요? "
+    answer = "안녕하세요, 고객님. 배터리는 수령한 날부터 {}일 안에 구매 영수증과 함께 반품하실 수 있습니다. "
+    answer += "포장을 뜯은 경우에는 상담이 필요합니다."
+    rows = [
+        {
+            "input": f"{question}({n})",
+            "expected_output": "14일",
+            "retrieval_context": ["반품은 14일 이내.", "영수증 필요."],
+        }
+        | {"custom.a": answer.format(30), "custom.b": answer.format("14일 또는 30" if n else 14)}
+        for n in range(12)
+    ]
+    variants = [{"output_column": ["a", "b"]}]
+    experiment_id = experiment(workspace, dataset_with(workspace, rows), variants, metrics=[{"kind": "answer_match"}])
+    a, b = board_of(workspace, experiment_id).runs
+    give_grades(workspace, b.id, [GradeChange(results_of(workspace, b.id)[0].case_id, Label.FAIL, "서류 안내가 빠짐")])
+    page = inspector.open("run", b.id, a.id)
+    inspector.wait(lambda: page.compare.comparison)
+    for command in ("settle", "blind_review", "improve_judge"):
+        inspector.see_dialog(command, command)
+    inspector.see_tabs("graded", page.tabs)
     assert not inspector.faults, "\n".join(inspector.faults)

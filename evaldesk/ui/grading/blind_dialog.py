@@ -32,16 +32,17 @@ class BlindDialog(Dialog):
         self.shown: BlindPair | None = None
         self.place = label(kind="muted", wrap=True)
         self.question = ReadingPane(tr("Case"))
-        self.left = ReadingPane(tr("Left"))
-        self.right = ReadingPane(tr("Right"))
+        self.left = ReadingPane(tr("On the left"))
+        self.right = ReadingPane(tr("On the right"))
         self.choices = {
-            "Left": button("← " + tr("Left"), partial(self._pick, "left")),
-            "Down": button("↓ " + tr("Tie"), partial(self._pick, None)),
-            "Right": button(tr("Right") + " →", partial(self._pick, "right")),
-            "Ctrl+Z": button(tr("Undo"), self._undo, kind="quiet"),
+            ("Left",): button("← " + tr("On the left"), partial(self._pick, "left")),
+            ("T", "ㅅ"): button(tr("Tie") + " (T)", partial(self._pick, None)),
+            ("Right",): button(tr("On the right") + " →", partial(self._pick, "right")),
+            ("Ctrl+Z",): button(tr("Undo"), self._undo, kind="quiet"),
         }
-        for key, choice in self.choices.items():
-            add_key(self, key, choice.click)
+        for keys, choice in self.choices.items():
+            for key in keys:
+                add_key(self, key, choice.click)
         panes = column(self.question, shared_row(self.left, self.right), spacing=12)
         panes.setStretch(0, 1)
         panes.setStretch(1, 2)
@@ -70,7 +71,10 @@ class BlindDialog(Dialog):
             # As the dataset has it, since what an app supplied would give its side away.
             self.question.present(field_sections(b.content, ["input", "expected_output", "context"]))
             cases = {Preference.A: a, Preference.B: b}
-            for pane, title, side in ((self.left, tr("Left"), pair.left), (self.right, tr("Right"), pair.right)):
+            for pane, title, side in (
+                (self.left, tr("On the left"), pair.left),
+                (self.right, tr("On the right"), pair.right),
+            ):
                 output = cases[side].repeats[0].generation.output or tr("(empty)")
                 pane.present([Section(title, indented(output))])
             self.shown = pair

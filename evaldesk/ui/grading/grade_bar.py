@@ -46,7 +46,7 @@ class GradeBar(QWidget):
         """The run, the case and the stored note that the note's field was filled for."""
         self.buttons = {}
         for label, (title, icon, key, korean_key) in _CHOICES.items():
-            shown_key = QKeySequence(modifier + key).toString(QKeySequence.SequenceFormat.NativeText)
+            shown_key = f"⇧{key}" if modifier else key
             choice = button(f"{tr(title)} ({shown_key})", partial(self._give, label), icon=icon, kind="choice")
             choice.setCheckable(True)
             self.buttons[label] = choice

@@ -154,7 +154,9 @@ class RunPage(Page):
             offers["previous_regression"] = Offer(partial(self.compare.step_to_regression, -1))
             offers["judge_pairs"] = Offer(self.compare.judge_in_pairs)
             offers["settle"] = Offer(self.compare.settle, self.compare.obstacle_to_settling)
-            offers["blind_review"] = Offer(self.compare.review_blind)
+            offers["blind_review"] = Offer(
+                self.compare.review_blind, "" if self.compare.comparison else tr("Comparing…")
+            )
             offers["export"] = Offer(self._export_comparison)
         return offers
 

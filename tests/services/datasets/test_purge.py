@@ -42,7 +42,8 @@ def mask_and_purge(workspace, dataset_id):
 
 def test_every_text_column_is_purged_or_reported_or_holds_no_users_text():
     made_by_evaldesk = "uuid creator scope source_digest kind digest status requested_status scoring_key verdict state "
-    made_by_evaldesk += "grader token key label pause_cause failing_item preference pick_a_first pick_b_first"
+    made_by_evaldesk += "grader token key label pause_cause failing_item preference pick_a_first pick_b_first "
+    made_by_evaldesk += "cause blind_label"
     covered = {f"revisions.{column.name}" for column in CONTENT_COLUMNS} | {"settings.name"}
     for listed in (purge_store.REWRITTEN, purge_store.EMPTIED, purge_store.REPORTED):
         covered |= {f"{table.name}.{name}" for table, names in listed.items() for name in names}

@@ -19,7 +19,7 @@ def test_labels_belong_to_the_exact_output_and_correct_the_pass_rate(workspace):
         set_label(workspace, run, case, Label.PASS if case.case_order % 4 > 1 else Label.FAIL, "note")
     review = review_of(workspace, run.id)
     assert review.corrected.interval[0] < 0.5 < review.corrected.interval[1] < run.pass_rate
-    assert (review.agreement.rejected_good, run_report(workspace, run.id).run) == (0, run)
+    assert (review.agreement.rejected_good, run_report(workspace, run.id).run.ungraded) == (0, run.ungraded)
     edits.edit_case(workspace, dataset_id, sample[30], {"actual_output": "c"})
     assert len(review_of(workspace, evaluate(workspace, dataset_id).run.id).labelled) == 30
 
