@@ -18,6 +18,7 @@ from evaldesk.services.library.items import list_items
 from evaldesk.services.library.prompts import find_version
 from evaldesk.services.results.comparisons import compare_runs
 from evaldesk.services.results.exports import export_run
+from evaldesk.services.results.grades import apply_earlier_labels
 from evaldesk.services.results.reports import run_report
 from evaldesk.services.results.reviews import review_of
 from evaldesk.services.results.runs import find_run, list_runs
@@ -182,3 +183,11 @@ def test_the_small_workspace_of_format_0001_opens_whole(tmp_path):
         assert [entry.note for entry in review_of(workspace, judged.id).labelled] == ["Too short"]
         assert sorted(item.name for item in list_items(workspace)) == ["App", "Checks", "Judge", "Reply"]
         assert find_version(workspace, "Reply@1")[1].body["template"] == "{{question}}"
+
+
+def test_its_labels_change_no_verdict_until_they_are_applied(copy):
+    run = find_run(copy, "judged")
+    with as_user(copy, run.creator) as author:
+        assert (run.grades.graded, run_report(author, run.id).unapplied_labels) == (0, 3)
+        apply_earlier_labels(author, run.dataset_id)
+        assert (find_run(author, "judged").grades.graded > 0, run_report(author, run.id).unapplied_labels) == (True, 0)

@@ -38,6 +38,7 @@ from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
 _LONGEST_RUN_NAME = 30
+_LINES_IN_A_ROW = 2
 # With more metrics than this, their headings take two lines.
 _MOST_UNWRAPPED_METRICS = 3
 _TINTS = {Change.REGRESSED: Tone.BAD, Change.IMPROVED: Tone.GOOD}
@@ -51,7 +52,7 @@ class Bookmark(NamedTuple):
 
 
 class PairView(QWidget):
-    """Lists a comparison's pairs of cases by their change, and shows the current pair below."""
+    """Lists a comparison's pairs of cases by their change, and shows the current pair beside them."""
 
     def __init__(self, grading: Grading) -> None:
         super().__init__()
@@ -83,8 +84,11 @@ class PairView(QWidget):
             bar.stored.connect(self._show_current)
         bar_a, bar_b = self.grade_bars
         sides = panel(column(self.side_a, bar_a, spacing=4)), panel(column(self.side_b, bar_b, spacing=4))
-        panes = panel(shared_row(self.question, *sides, shares=(2, 3, 3)))
-        self.setLayout(column(Splitter("compare", Qt.Orientation.Vertical, (self.table, 1), (panes, 1))))
+        self.question.view.setMinimumHeight(self.fontMetrics().lineSpacing() * 2)
+        outputs = panel(shared_row(*sides, spacing=8))
+        open_pair = Splitter("compared_pair", Qt.Orientation.Vertical, (self.question, 1), (outputs, 3))
+        self.table.wrap_text(_LINES_IN_A_ROW)
+        self.setLayout(column(Splitter("compared_cases", Qt.Orientation.Horizontal, (self.table, 1), (open_pair, 2))))
 
     def present(self, comparison: RunComparison | None, reports: Sequence[RunReport] = ()) -> None:
         self._comparison = comparison
@@ -181,7 +185,7 @@ class PairView(QWidget):
         return [
             Column(tr("Change"), 14, is_badge=True),
             Column("#", self._backend.order_digits(comparison.b) + 1, alignment=RIGHT),
-            Column(field_label("input"), 30, grows=True),
+            Column(field_label("input"), 24, grows=True),
             Column("A", 7),
             Column("B", 7),
             *(Column(metric_title(metric.name), 11, alignment=RIGHT, wraps=wraps) for metric in comparison.metrics),
@@ -256,7 +260,8 @@ def _question_sections(comparison: RunComparison, pair: CasePair) -> list[Sectio
         explanation = tr("The output did not change, yet the verdict did.")
         sections.append(Section(flip_cause_text(cause), explanation, Tone.WARNING))
     if pair.either:
-        sections += question_sections(pair.either)
+        # Each on the line of its caption, to leave the height to the outputs.
+        sections += [section._replace(is_minor=True) for section in question_sections(pair.either)]
     return sections
 
 

@@ -226,8 +226,8 @@ class CompareTab(QWidget):
         new = commands.button("new_regression_test", tr("New Regression Test"), "plus", "quiet")
         self.settles = commands.button("settle", tr("Settle This…"), kind="link")
         head = filled_row(self.headline, self.baseline, self.swap, new)
-        remedies = row(self.settles, self.rescore, STRETCH, spacing=16)
-        layout = column(head, self.evidence, self.warnings, remedies, spacing=2)
+        findings = column(self.evidence, self.warnings, spacing=2)
+        layout = column(head, filled_row(findings, self.settles, self.rescore, spacing=16), spacing=2)
         self.settles.hide()
         layout.setContentsMargins(16, 8, 8, 8)
         self.rescore.hide()
@@ -284,7 +284,7 @@ class CompareTab(QWidget):
         self.headline.setText(conclusion_text(comparison))
         set_tone(self.headline, conclusion_tone(comparison))
         evidence = evidence_text(comparison.result) if comparison.result.decided else ""
-        warnings = "\n".join(warning_texts(comparison))
+        warnings = " ".join(warning_texts(comparison))
         for part, text in ((self.evidence, evidence), (self.warnings, warnings)):
             part.setText(text)
             part.setVisible(bool(text))

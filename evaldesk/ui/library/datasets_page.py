@@ -1,4 +1,4 @@
-"""The list of datasets, and the trash."""
+"""The first page, which lists the datasets with the next step on each, and the trash."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -11,9 +11,11 @@ from evaldesk.ui.backend import Backend
 from evaldesk.ui.commands import Commands
 from evaldesk.ui.library.dataset_actions import DatasetActions
 from evaldesk.ui.library.dataset_dialog import scope_text
+from evaldesk.ui.library.next_step import NextStep, next_step
 from evaldesk.ui.page import Destination, Offer, Page
+from evaldesk.ui.widgets.basics import ElidedLabel, button
 from evaldesk.ui.widgets.empty_state import EmptyState
-from evaldesk.ui.widgets.layouts import Views
+from evaldesk.ui.widgets.layouts import Views, column, filled_row, panel
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
 
@@ -58,7 +60,16 @@ class DatasetsPage(Page):
         self._buttons = buttons
         self.table.addActions([commands.actions[command_id] for command_id in menu])
         self._views = Views(self.table, self.empty)
-        self.arrange(buttons, self._views)
+        self._step: NextStep | None = None
+        self._chosen_name = ElidedLabel("heading")
+        self.standing = ElidedLabel("muted")
+        self.step_button = button("", self._take_step, icon="arrow-right")
+        card = filled_row(column(self._chosen_name, self.standing, spacing=2), self.step_button)
+        card.setContentsMargins(16, 12, 16, 12)
+        self._step_card = panel(card, "card")
+        self.table.current_changed.connect(self._show_step)
+        self.arrange(buttons, self._step_card, self._views)
+        self._step_card.hide()
         backend.datasets_changed.connect(self._list)
         backend.runs_changed.connect(self._list)
 
@@ -99,6 +110,22 @@ class DatasetsPage(Page):
         self._views.setCurrentWidget(self.table if datasets else self.empty)
         for made in self._buttons:
             made.setVisible(bool(datasets))
+        self._show_step()
+
+    def _show_step(self) -> None:
+        dataset = None if self._shows_trash else self.backend.datasets.get(self.table.current_key() or 0)
+        self._step_card.setVisible(dataset is not None)
+        if dataset:
+            self._step = next_step(self.backend, dataset)
+            self._chosen_name.setText(dataset.name)
+            self.standing.setText(self._step.standing)
+            self.step_button.setText(self._step.title)
+
+    def _take_step(self) -> None:
+        if self._step and self._step.place:
+            self.navigate.emit(self._step.place)
+        else:
+            self.commands.actions["evaluate"].trigger()
 
     def _row(self, dataset: Dataset) -> TableRow:
         finished = (run for run in self.backend.runs.values() if run.dataset_id == dataset.id and run.has_pass_rate)

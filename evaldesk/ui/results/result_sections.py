@@ -73,7 +73,7 @@ def verdict_sections(case: RunCase, prefix: str = "") -> list[Section]:
 def blind_sections(case: RunCase) -> list[Section]:
     """A case with its outputs, and with nothing that gives its verdict away."""
     outputs = [
-        Section(tr("Output"), indented(repeat.generation.output or tr("(empty)")), "accent_text")
+        Section(tr("Output"), indented(repeat.generation.output or tr("(empty)")), "accent_text", may_be_markdown=True)
         for repeat in case.repeats
     ]
     return [
@@ -107,7 +107,8 @@ def generation_sections(generation: Generation, marked_output: str | Parts | Non
     """The output, the error and the reasoning. `marked_output` is shown in place of the plain output."""
     sections = []
     if generation.output is not None:
-        sections.append(Section(_output_caption(generation), marked_output or generation.output or tr("(empty)")))
+        output = marked_output or generation.output or tr("(empty)")
+        sections.append(Section(_output_caption(generation), output, may_be_markdown=True))
     if generation.error:
         sections.append(Section(tr("Error"), generation.error, Tone.WARNING))
     if generation.reasoning:

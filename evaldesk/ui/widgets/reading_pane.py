@@ -8,10 +8,12 @@ from PySide6.QtGui import QFont, QTextBlockFormat, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from evaldesk.domain.cases import Content, field_label
+from evaldesk.domain.i18n import tr
 from evaldesk.presentation.readable_text import readable_field
 from evaldesk.presentation.wording import gap_text, shortened
 from evaldesk.ui import theme
 from evaldesk.ui.widgets.layouts import column
+from evaldesk.ui.widgets.markdown import formatted, looks_like_markdown
 from evaldesk.ui.widgets.text_box import wrap_mode
 
 # Laying out more than this at once would stall the window.
@@ -19,6 +21,7 @@ _SHOWN_CHARACTERS = 12_000
 _SHOWN_PARTS = _SHOWN_CHARACTERS // 10
 _LONGEST_MARK = _SHOWN_CHARACTERS // 2
 _CONTEXT_AROUND_A_MARK = 400
+_MARKDOWN_LINK = "markdown"
 REMOVED = "removed"
 """In place of a part's tone: text that was taken out, which is struck through."""
 type Parts = Sequence[tuple[str, str]]
@@ -35,6 +38,7 @@ class Section(NamedTuple):
     """A link after the caption: its words, and what `link_clicked` reports."""
     is_minor: bool = False
     """An indented line that belongs to the section before it."""
+    may_be_markdown: bool = False
 
 
 class ReadingPane(QFrame):
@@ -51,6 +55,7 @@ class ReadingPane(QFrame):
         self.view.document().setDocumentMargin(10)
         self.view.anchorClicked.connect(self._follow)
         self.sections: Sequence[Section] = ()
+        self._formats_markdown = False
         self.setLayout(column(self.view, margin=4))
 
     def text(self) -> str:
@@ -67,7 +72,11 @@ class ReadingPane(QFrame):
             self._write()
 
     def _follow(self, url: QUrl) -> None:
-        self.link_clicked.emit(url.toString())
+        if url.toString() == _MARKDOWN_LINK:
+            self._formats_markdown = not self._formats_markdown
+            self._write()
+        else:
+            self.link_clicked.emit(url.toString())
 
     def _write(self) -> None:
         self.view.clear()
@@ -76,8 +85,16 @@ class ReadingPane(QFrame):
         cursor = QTextCursor(self.view.document())
         cursor.beginEditBlock()
         for position, (section, parts) in enumerate(zip(self.sections, shown_parts, strict=True)):
-            _write_caption(cursor, section, is_first=position == 0)
-            _write_text(cursor, section, parts)
+            text = "".join(text for text, _ in parts)
+            is_markdown = section.may_be_markdown and looks_like_markdown(text)
+            words = tr("Show as Typed") if self._formats_markdown else tr("Show Formatted")
+            link = (words, _MARKDOWN_LINK) if is_markdown else section.link
+            _write_caption(cursor, section._replace(link=link), is_first=position == 0)
+            if is_markdown and self._formats_markdown:
+                cursor.insertBlock(QTextBlockFormat(), QTextCharFormat())
+                cursor.insertFragment(formatted(text))
+            else:
+                _write_text(cursor, section, parts)
         cursor.endEditBlock()
         self.view.moveCursor(QTextCursor.MoveOperation.Start)
 

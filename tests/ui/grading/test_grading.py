@@ -156,3 +156,18 @@ def test_the_judges_disagreements_are_listed_and_tried_again(analyst, workspace,
     analyst.click(dialog.tries)
     analyst.wait(lambda: dialog.agreement.text().startswith("It disagrees with 1 of the 1"))
     assert not dialog.tests.isEnabled()
+
+
+def test_markdown_is_formatted_on_request_without_its_images_links_or_html(analyst, workspace):
+    output = "## Fees\n**Free** ![chart](file:///etc/logo.png) [here](http://example.com) <img src=x>"
+    tab = open_cases(analyst, evaluate(workspace, dataset_with(workspace, [("q", "a", output)])).run)
+    analyst.follow_link(tab.detail, "Show Formatted")
+    analyst.wait(lambda: "Fees\nFree [chart] here <img src=x>" in tab.detail.text())
+    assert not any(part in tab.detail.view.toHtml() for part in ("<img", "example.com", "logo.png"))
+
+
+def test_the_first_page_leads_to_the_unsure_cases(analyst, run):
+    page = analyst.open("datasets")
+    analyst.wait(lambda: page.step_button.text() == "Grade Them")
+    analyst.click(page.step_button)
+    analyst.wait(lambda: analyst.window.here.page == "run" and analyst.page.cases.isVisible())
