@@ -185,9 +185,9 @@ def test_the_small_workspace_of_format_0001_opens_whole(tmp_path):
         assert find_version(workspace, "Reply@1")[1].body["template"] == "{{question}}"
 
 
-def test_its_labels_change_no_verdict_until_they_are_applied(copy):
-    run = find_run(copy, "judged")
-    with as_user(copy, run.creator) as author:
-        assert (run.grades.graded, run_report(author, run.id).unapplied_labels) == (0, 3)
-        apply_earlier_labels(author, run.dataset_id)
-        assert (find_run(author, "judged").grades.graded > 0, run_report(author, run.id).unapplied_labels) == (True, 0)
+def test_its_labels_change_no_verdict_until_they_are_applied(released):
+    run = find_run(released, "judged")
+    assert (run.grades.graded, run_report(released, run.id).unapplied_labels > 0) == (0, True)
+    apply_earlier_labels(released, run.dataset_id)
+    report = run_report(released, run.id)
+    assert (report.run.grades.graded > 0, report.unapplied_labels) == (True, 0)

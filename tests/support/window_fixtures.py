@@ -6,6 +6,11 @@ import gc
 import pytest
 
 
+def pytest_collection_finish():
+    # Each window test ends with a full collection, which need not look through every module and test again.
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
 def qt_loop(qapp):
     import qasync
