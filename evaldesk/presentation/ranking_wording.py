@@ -107,6 +107,8 @@ def _winner_text(board: Leaderboard, advice: Advice, name: str) -> str:
         return tr("Ship “{name}”: it is clearly ahead of every other variant.", name=name)
     if not is_cheaper:
         points = f"{advice.gap * 100:.1f}".removesuffix(".0")
+        if any(run.unsure or run.errored or run.unscored for run in board.runs):
+            points = tr("at least {points}", points=points)
         return tr(
             "Ship “{name}”: it is {points} points ahead of the next, “{rival}”.", name=name, points=points, rival=rival
         )

@@ -97,7 +97,7 @@ class DatasetsPage(Page):
             Column(tr("Name"), 16, grows=True),
             Column(tr("Description"), 16, grows=True),
             Column(tr("Cases"), 8, alignment=RIGHT),
-            Column(tr("Last pass rate"), 13, alignment=RIGHT),
+            Column(tr("Last pass rate"), 16, alignment=RIGHT),
             Column(tr("Scored by"), 12, grows=True),
             Column(tr("Scope"), 10),
             Column(tr("Creator"), 10),

@@ -98,7 +98,7 @@ class RunsPage(Page):
             Column(tr("Dataset"), 12, grows=True),
             Column(tr("Source"), 14, grows=True),
             Column(tr("Status"), 12, is_badge=True),
-            Column(tr("Pass rate"), 13, alignment=RIGHT),
+            Column(tr("Pass rate"), 16, alignment=RIGHT),
             Column(tr("Passed"), 13, alignment=RIGHT),
             Column(tr("Time"), 7, alignment=RIGHT),
             Column(tr("Cost of outputs"), 7, alignment=RIGHT, wraps=True),

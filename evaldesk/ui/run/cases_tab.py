@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from evaldesk.domain.cases import field_label
 from evaldesk.domain.i18n import later, tr
-from evaldesk.domain.outcomes import Generation, Verdict
+from evaldesk.domain.outcomes import Generation, ScoreState, Verdict
 from evaldesk.domain.runs import GradeFilter, ResultFilter, RunCase
 from evaldesk.domain.text.normalization import one_line
 from evaldesk.metrics.registry import metric_title
@@ -26,6 +26,7 @@ from evaldesk.ui.tasks import latest_task
 from evaldesk.ui.widgets.basics import SearchBox
 from evaldesk.ui.widgets.chips import Chips, FilterChip
 from evaldesk.ui.widgets.layouts import STRETCH, below_tabs, column, panel, row
+from evaldesk.ui.widgets.reading_pane import Section
 from evaldesk.ui.widgets.splitter import Splitter
 from evaldesk.ui.widgets.table import Table
 from evaldesk.ui.widgets.table_model import RIGHT, Column, TableRow
@@ -41,6 +42,7 @@ _GRADE_TITLES = {
     GradeFilter.DISPUTED: later("Disputed"),
 }
 _LINES_IN_A_ROW = 3
+_LONGEST_REASON = 240
 _CHARACTERS_IN_A_CELL = 300
 
 
@@ -228,11 +230,25 @@ class CasesTab(QWidget):
         self.detail.present(
             [
                 *verdict_sections(case),
+                *_reason_sections(case, report),
                 *question_sections(case, points),
                 *self.detail.case_sections(case, report),
                 *other_sections(case.content, case.generation, points),
             ]
         )
+
+
+def _reason_sections(case: RunCase, report: RunReport) -> list[Section]:
+    """Why the metrics did not pass a case, since its scores may stand far below a long output."""
+    sections = []
+    for position, metric in enumerate(report.metrics):
+        score = case.scores.get(position)
+        threshold = metric.deciding_threshold
+        if not score or not score.reason or threshold is None:
+            continue
+        if score.state is ScoreState.UNSURE or (score.value is not None and score.value < threshold):
+            sections.append(Section(metric_title(metric.name), one_line(score.reason, _LONGEST_REASON), is_minor=True))
+    return sections
 
 
 def _is_timed(report: RunReport) -> bool:
