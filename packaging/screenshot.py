@@ -5,8 +5,6 @@ import os
 import tempfile
 from pathlib import Path
 
-import qasync
-
 from evaldesk.demo.server import serving_bots
 from evaldesk.services.workspace import Workspace
 from evaldesk.ui.application import start_qt
@@ -31,6 +29,9 @@ async def capture(folder: Path, bot_url: str) -> None:
 
 
 if __name__ == "__main__":
+    # Only now, since `evaldesk.ui` must be imported before Qt.
+    import qasync
+
     with tempfile.TemporaryDirectory() as home, serving_bots() as url:
         os.environ["EVALDESK_HOME"] = home
         with qasync.QEventLoop(start_qt()) as loop:

@@ -81,6 +81,7 @@ class PairView(QWidget):
             pane.view.verticalScrollBar().valueChanged.connect(self._scroll_together)
         self.grade_bars = GradeBar(grading, self, self.table, "Shift+"), GradeBar(grading, self, self.table)
         for bar in self.grade_bars:
+            self.table.current_changed.connect(bar.hold)
             bar.stored.connect(self._show_current)
         bar_a, bar_b = self.grade_bars
         sides = panel(column(self.side_a, bar_a, spacing=4)), panel(column(self.side_b, bar_b, spacing=4))

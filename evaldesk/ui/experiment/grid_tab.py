@@ -62,6 +62,7 @@ class GridTab(QWidget):
         self.question = ReadingPane(tr("Case"))
         self.output = ResultPane(tr("Output"))
         self.grade_bar = GradeBar(grading, self, self.table)
+        self.table.selectionModel().currentChanged.connect(self.grade_bar.hold)
         self.grade_bar.stored.connect(self._show_current)
         panes = panel(shared_row(self.question, panel(column(self.output, self.grade_bar, spacing=4)), shares=(2, 3)))
         splitter = Splitter("grid", Qt.Orientation.Vertical, (self.table, 13), (panes, 7))

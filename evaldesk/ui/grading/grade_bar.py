@@ -82,6 +82,10 @@ class GradeBar(QWidget):
             self._noted = noted
             self.note.setText(own.note if own else "")
 
+    def hold(self) -> None:
+        """Take no key until a case is presented, since the user has moved on from the one on screen."""
+        self.case = None
+
     def _fix_menu(self) -> QMenu:
         menu = QMenu(self)
         menu.addAction(tr("Correct the Reference…"), self.fixes.correct_reference)
@@ -103,7 +107,7 @@ class GradeBar(QWidget):
         # A key that is pressed before the next case is on screen would grade it unseen.
         if not case:
             return
-        self.case = None
+        self.hold()
         note = "" if label is Label.UNSURE else self.note.text()
         try:
             await self._grading.give(self._run_id, [GradeChange(case.case_id, label, note)])

@@ -83,6 +83,7 @@ class CasesTab(QWidget):
         self.table.allow_sorting()
         self.table.wrap_text(_LINES_IN_A_ROW)
         self.grade_bar = GradeBar(grading, self, self.table)
+        self.table.current_changed.connect(self.grade_bar.hold)
         self.grade_bar.graded.connect(self._step_on)
         self.grade_bar.stored.connect(self._show_current)
         grading.undone.connect(self._return_to_case)
