@@ -15,6 +15,7 @@ from evaldesk.domain.text.normalization import checked_name, one_line, storable
 from evaldesk.formats.deepeval_run import DeepEvalRun, read_deepeval_run
 from evaldesk.formats.reading import read_file
 from evaldesk.metrics.comparability import IMPORTED_KIND, scoring_key
+from evaldesk.services.datasets.applied_grades import take_up_grades
 from evaldesk.services.datasets.catalog import DatasetDetails, numbered_name, publish
 from evaldesk.services.datasets.staging_area import staged_dataset
 from evaldesk.services.results.reports import summarize_run
@@ -69,6 +70,7 @@ def import_run(
         recording.save_verdicts(connection, run_id, list(zip(case_ids, results, strict=True)))
         summary = summarize_run(connection, existing_run(connection, run_id), in_full=True)
         run_store.change(connection, run_id, summary=summary)
+        take_up_grades(connection, existing_run(connection, run_id), workspace.user)
     return run_id
 
 
