@@ -85,7 +85,6 @@ class PairView(QWidget):
             bar.stored.connect(self._show_current)
         bar_a, bar_b = self.grade_bars
         sides = panel(column(self.side_a, bar_a, spacing=4)), panel(column(self.side_b, bar_b, spacing=4))
-        self.question.view.setMinimumHeight(self.fontMetrics().lineSpacing() * 2)
         outputs = panel(shared_row(*sides, spacing=8))
         open_pair = Splitter("compared_pair", Qt.Orientation.Vertical, (self.question, 1), (outputs, 3))
         self.table.wrap_text(_LINES_IN_A_ROW)

@@ -19,7 +19,9 @@ def formatted(text: str) -> QTextDocumentFragment:
     stretches = []
     block = document.begin()
     while block.isValid():
-        stretches += [(block.position() + each.start, each.length, each.format) for each in block.textFormats()]
+        for each in block.textFormats():
+            # A copy, since the format goes with its range.
+            stretches.append((block.position() + each.start, each.length, QTextCharFormat(each.format)))
         block = block.next()
     cursor = QTextCursor(document)
     # From the end, since a description changes the positions after it.

@@ -93,7 +93,7 @@ class Table(QTableView):
     def wrap_text(self, lines: int) -> None:
         """Give each row this many lines, for the columns that grow."""
         self.setItemDelegate(CellPainter(self, self.rows, lines))
-        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() * lines + _ROW_PADDING)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().lineSpacing() * lines + _ROW_PADDING // 2)
 
     def scroll_to(self, position: int) -> None:
         """Set the scroll bar, also right after the rows were replaced."""
