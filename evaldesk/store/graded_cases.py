@@ -55,6 +55,20 @@ def put(connection: Connection, run_id: int, cases: Mapping[int, GradedCase | No
     insert_rows(connection, graded_cases, rows)
 
 
+def copy_of_unchanged(connection: Connection, source_id: int, run_id: int, case_ids: Collection[int]) -> None:
+    """Give a run another's grades of these cases, where both have the same revision."""
+    of_new_run = run_cases.alias("of_new_run")
+    is_unchanged = and_(
+        of_new_run.c.run_id == run_id,
+        of_new_run.c.case_id == run_cases.c.case_id,
+        of_new_run.c.revision_id == run_cases.c.revision_id,
+    )
+    columns = [of_new_run.c.run_id if column.name == "run_id" else column for column in graded_cases.c]
+    chosen = select(*columns).select_from(graded_cases.join(run_cases, OWN_GRADE).join(of_new_run, is_unchanged))
+    chosen = chosen.where(graded_cases.c.run_id == source_id, graded_cases.c.case_id.in_(case_ids))
+    connection.execute(insert(graded_cases).from_select(list(graded_cases.c), chosen))
+
+
 def forget_pending(connection: Connection, run_id: int) -> None:
     """Take the grades off the cases that are to be evaluated again."""
     pending = select(run_cases.c.case_id).where(run_cases.c.run_id == run_id, run_cases.c.verdict.is_(None))
@@ -68,7 +82,9 @@ def add_up(connection: Connection, run_id: int) -> None:
     sums = (func.sum(graded_cases.c[name] - run_cases.c[name]) for name in ("passed_repeats", "unsure_repeats"))
     query = select(*kind, func.count(), *sums).join_from(graded_cases, run_cases, OWN_GRADE)
     totals: Counter[str] = Counter()
-    rows = connection.execute(query.where(graded_cases.c.run_id == run_id).group_by(*kind))
+    rows = connection.execute(
+        query.where(graded_cases.c.run_id == run_id, run_cases.c.verdict.is_not(None)).group_by(*kind)
+    )
     for label, verdict, metrics_verdict, count, passed_repeats, unsure_repeats in rows:
         totals["graded"] += count
         totals["overruled"] += count if {verdict, metrics_verdict} == set(_DECIDED) else 0

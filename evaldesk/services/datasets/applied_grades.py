@@ -9,6 +9,7 @@ from evaldesk.analysis.pairing import identity_of
 from evaldesk.domain.grades import Grade, Label, graded_result, joint_label
 from evaldesk.domain.runs import Run, RunCase
 from evaldesk.metrics.registry import hard_thresholds
+from evaldesk.store import figures
 from evaldesk.store import graded_cases as grade_store
 from evaldesk.store import labels as label_store
 from evaldesk.store import results as result_store
@@ -79,6 +80,13 @@ def take_up_grades(connection: Connection, run: Run, user: str) -> None:
         label_store.put(connection, run.dataset_id, user, adopted)
         lay_over(connection, run, cases)
     grade_store.add_up(connection, run.id)
+
+
+def carry_over_purged(connection: Connection, source: Run, run_id: int) -> None:
+    """Give a re-scored run the grades that it could not find by itself, since a purge has changed their text."""
+    for cases in in_full(connection, source, figures.graded_case_ids(connection, source.id)):
+        purged = [case.case_id for case in cases if output_key(case._replace(grade_digest=None)) != output_key(case)]
+        grade_store.copy_of_unchanged(connection, source.id, run_id, purged)
 
 
 def take_up_in_dataset(connection: Connection, dataset_id: int, user: str) -> None:

@@ -16,6 +16,7 @@ from evaldesk.metrics.auto import explanation
 from evaldesk.metrics.comparability import MIXED_VERSION, outdated_metrics, role_used_by, scoring_key
 from evaldesk.metrics.registry import scorer_for
 from evaldesk.presentation.preparation_wording import corrections_text
+from evaldesk.services.datasets.applied_grades import carry_over_purged
 from evaldesk.services.evaluation.auto_collection import auto_choices, with_auto_metrics
 from evaldesk.services.evaluation.corrections import find_corrections
 from evaldesk.services.evaluation.job_session import Observer
@@ -106,6 +107,7 @@ def take_outputs_of(source: Run, observer: Observer, connection: Connection, run
     if text := corrections_text(corrections.references, corrections.reworded):
         observer.told(text)
     recording.copy_outputs(connection, source.id, run_id)
+    carry_over_purged(connection, source, run_id)
     run_store.change(connection, run_id, source=source.source)
     if _scores_the_same(run_store.spec_of(connection, source.id), run_store.spec_of(connection, run_id)):
         recording.copy_scores_of_unchanged(connection, source.id, run_id, source.repeats)

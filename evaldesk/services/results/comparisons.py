@@ -23,6 +23,7 @@ from evaldesk.metrics.comparability import (
     scoring_differences,
 )
 from evaldesk.secrets.references import without_typed_secrets
+from evaldesk.services.datasets.applied_grades import with_grades
 from evaldesk.services.results.metric_names import titled_metric, titled_role_or_metric
 from evaldesk.services.results.reviews import disagreement_about
 from evaldesk.services.results.run_comparison import RunComparison, SharedMetric
@@ -99,13 +100,14 @@ def load_pairs(workspace: Workspace, comparison: RunComparison, rows: Iterable[i
     """The cases in the given rows of a comparison."""
     pairs = [comparison.result.pair(row) for row in rows]
     with workspace.database.reading() as connection:
-        in_a = _cases_by_id(connection, comparison.a, {pair.in_a for pair in pairs})
-        in_b = _cases_by_id(connection, comparison.b, {pair.in_b for pair in pairs})
+        in_a = _cases_by_id(connection, comparison.a, {pair.in_a for pair in pairs}, workspace.user)
+        in_b = _cases_by_id(connection, comparison.b, {pair.in_b for pair in pairs}, workspace.user)
     return [CasePair(pair.change, in_a.get(pair.in_a), in_b.get(pair.in_b)) for pair in pairs]
 
 
-def _cases_by_id(connection: Connection, run: Run, case_ids: set[int]) -> dict[int, RunCase]:
-    return {case.case_id: case for case in result_store.by_ids(connection, run.id, case_ids - {NO_CASE})}
+def _cases_by_id(connection: Connection, run: Run, case_ids: set[int], user: str) -> dict[int, RunCase]:
+    cases = list(result_store.by_ids(connection, run.id, case_ids - {NO_CASE}))
+    return {case.case_id: case for case in (with_grades(connection, run, cases, user) if run.grades.graded else cases)}
 
 
 def _load_run(connection: Connection, run_id: int) -> _LoadedRun:

@@ -78,17 +78,19 @@ def export_run(
             loaded = result_store.by_ids(connection, run_id, case_ids, repeats=report.run.repeats if in_full else 0)
             return with_progress(loaded, len(case_ids), progress)
 
+        def graded_cases(*, in_full: bool) -> Iterator[RunCase]:
+            for batch in batched(cases(in_full=in_full), _CASES_AT_ONCE):
+                yield from with_grades(connection, report.run, batch, workspace.user)
+
         if suffix == ".json":
-            batches = batched(cases(in_full=True), _CASES_AT_ONCE)
-            graded = (case for batch in batches for case in with_grades(connection, report.run, batch, workspace.user))
-            _write_run_as_json(path, report, graded)
+            _write_run_as_json(path, report, graded_cases(in_full=True))
         elif suffix == ".xml":
             _write_run_as_junit(path, report, cases(in_full=False))
         else:
             further_keys = _further_keys(connection, report.run.dataset_id)
 
             def rows() -> Iterator[list[Cell]]:
-                for case in cases(in_full=report.run.repeats > 1):
+                for case in graded_cases(in_full=report.run.repeats > 1):
                     yield from case_rows(case, report, further_keys)
 
             write_table(path, case_headers(report, further_keys), rows)

@@ -169,6 +169,7 @@ class _Matcher:
             self._by_question[candidate.question].append(candidate)
         self._first_rows: dict[str, FilledRow] = {}
         """By the digest of the output that they grade."""
+        self._contradicted: set[str] = set()
 
     def take(self, row: FilledRow | BadRow | None) -> None:
         if row is None:
@@ -198,9 +199,21 @@ class _Matcher:
             raise InvalidInput(tr("Several cases have this question. Give the row its case's number."))
         return found[0]
 
+    def _leave_out(self, row: FilledRow, case: _Candidate, other_row: int) -> None:
+        """Take back a row that a later one contradicts, so that their order decides nothing."""
+        if case.digest in self._contradicted:
+            return
+        self._contradicted.add(case.digest)
+        kept = [each for each in self.preview.grades if self._by_order[each.case_order].digest != case.digest]
+        self.preview.grades = kept
+        self.preview.bad_rows.append(
+            BadRow(row.number, tr("Row {row} gives the same output another verdict.", row=other_row))
+        )
+
     def _grade(self, row: FilledRow, case: _Candidate) -> None:
         first = self._first_rows.setdefault(case.digest, row)
-        if first.label is not row.label:
+        if first.label is not row.label or case.digest in self._contradicted:
+            self._leave_out(first, case, row.number)
             raise InvalidInput(tr("Row {row} gives the same output another verdict.", row=first.number))
         # A sheet with no column for notes leaves them as they are.
         note = (case.own_grade.note if case.own_grade else "") if row.note is None else row.note.strip()

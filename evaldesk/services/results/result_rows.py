@@ -132,7 +132,7 @@ def _outcome_headers(report: RunReport) -> list[str]:
     for metric in report.metrics:
         headers += [f"{metric.name} score", f"{metric.name} reason"]
     if report.run.grades.graded:
-        headers += ["grade", "metrics_status"]
+        headers += ["grade", "metrics_status", "grade_notes"]
     return headers
 
 
@@ -154,7 +154,7 @@ def _outcome_cells(case: RunCase | None, report: RunReport) -> list[Cell]:
         score = case.scores.get(position)
         cells += (score.value, score.reason) if score else (None, None)
     if report.run.grades.graded:
-        cells += [case.grade, case.metrics_verdict]
+        cells += [case.grade, case.metrics_verdict, "\n".join(grade.note for grade in case.grades if grade.note)]
     return cells
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -51,6 +52,7 @@ class GridTab(QWidget):
         super().__init__()
         self._backend = grading.backend
         self.ranking: Ranking | None = None
+        self._given: Ranking | None = None
         self.columns: Numbers = np.empty(0, np.int64)
         """The cases that are listed, as columns of the ranking's matrix."""
         self.filters = Chips({value: tr(title) for value, title in _FILTER_TITLES.items()})
@@ -81,11 +83,13 @@ class GridTab(QWidget):
         self.present(None)
 
     def present(self, ranking: Ranking | None) -> None:
-        if ranking is self.ranking and ranking:
+        if ranking is self._given and ranking:
             return
         earlier = self.ranking
-        self.ranking = ranking
+        self.ranking = self._given = ranking
         if earlier and ranking and _differ_only_in_grades(earlier, ranking):
+            # The columns stay where they are, too.
+            self.ranking = ranking._replace(board=replace(ranking.board, standings=earlier.board.standings))
             self._list(keeps_rows=True)
             return
         self.table.rows.show([], [])

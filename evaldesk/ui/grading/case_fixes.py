@@ -77,6 +77,10 @@ class CaseFixes(QObject):
             self._backend.record_edit(await self._backend.call(edits.retag, run.dataset_id, [case.case_id], tags, []))
             self._page.notice.say(tr("The case is tagged in its dataset."), "good")
 
+    def rescore(self) -> None:
+        if self._chosen:
+            self._rescore(self._chosen[0])
+
     async def _finish(self, run: Run, edit: edits.Edit) -> None:
         self._backend.record_edit(edit)
         await self._backend.refresh()

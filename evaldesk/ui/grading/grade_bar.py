@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from evaldesk.domain.grades import Grade, GradeChange, Label
 from evaldesk.domain.i18n import later, tr
@@ -44,6 +44,9 @@ class GradeBar(QWidget):
         self.case: RunCase | None = None
         self._noted: tuple[int, int, str] | None = None
         """The run, the case and the stored note that the note's field was filled for."""
+        self._is_giving = False
+        self._drafts: dict[tuple[int, int], str] = {}
+        """Notes that were typed for a case with no grade yet, by its run's id and its own."""
         self.buttons = {}
         for label, (title, icon, key, korean_key) in _CHOICES.items():
             shown_key = f"⇧{key}" if modifier else key
@@ -80,7 +83,8 @@ class GradeBar(QWidget):
         noted = (run_id, case.case_id, own.note if own else "") if case else None
         if noted != self._noted:
             self._noted = noted
-            self.note.setText(own.note if own else "")
+            draft = self._drafts.get(noted[:2], "") if noted else ""
+            self.note.setText(own.note if own else draft)
 
     def hold(self) -> None:
         """Take no key until a case is presented, since the user has moved on from the one on screen."""
@@ -91,6 +95,7 @@ class GradeBar(QWidget):
         menu.addAction(tr("Correct the Reference…"), self.fixes.correct_reference)
         menu.addAction(tr("Accept as Another Right Answer"), self.fixes.accept_output)
         menu.addAction(tr("Tag the Case…"), self.fixes.tag)
+        menu.addAction(tr("Re-score What Changed"), self.fixes.rescore)
         menu.addSeparator()
         self.take_back = menu.addAction(tr("Take My Grade Back"), partial(self._give, Label.UNSURE))
         return menu
@@ -105,15 +110,18 @@ class GradeBar(QWidget):
     async def _give(self, label: Label) -> None:
         case = self.case
         # A key that is pressed before the next case is on screen would grade it unseen.
-        if not case:
+        if not case or self._is_giving:
+            QApplication.beep()
             return
         self.hold()
+        self._is_giving = True
         note = "" if label is Label.UNSURE else self.note.text()
         try:
             await self._grading.give(self._run_id, [GradeChange(case.case_id, label, note)])
             if label is not Label.UNSURE:
                 self.graded.emit()
         finally:
+            self._is_giving = False
             self.stored.emit()
         self._home.setFocus()
         await self._grading.backend.refresh()
@@ -123,6 +131,8 @@ class GradeBar(QWidget):
         own = self._own_grade()
         if self.case and own and own.note != self.note.text():
             self._store_note(self._run_id, GradeChange(self.case.case_id, own.label, self.note.text()))
+        elif self.case and not own:
+            self._drafts[self._run_id, self.case.case_id] = self.note.text()
 
     @task
     async def _store_note(self, run_id: int, change: GradeChange) -> None:

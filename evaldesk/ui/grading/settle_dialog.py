@@ -65,7 +65,8 @@ class SettleDialog(Dialog):
                     len(waiting),
                 )
             )
-            self.pane.present(blind_sections(case))
+            # Custom columns may hold each run's outputs under its name.
+            self.pane.present(blind_sections(case._replace(content=case.content._replace(custom={}))))
         else:
             self.left.setText("")
             ending = (

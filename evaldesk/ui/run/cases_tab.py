@@ -201,7 +201,7 @@ class CasesTab(QWidget):
     def _columns(self, report: RunReport) -> list[Column]:
         columns = [
             Column("#", self._backend.order_digits(report.run) + 1, alignment=RIGHT),
-            Column(tr("Result"), 11, is_badge=True, key="verdict"),
+            Column(tr("Result"), 13, is_badge=True, key="verdict"),
             Column(field_label("input"), 24, grows=True, key="input"),
             Column(tr("Output"), 24, grows=True, key="output"),
         ]

@@ -11,6 +11,7 @@ from evaldesk.services.datasets.transfer import copy_dataset
 from evaldesk.services.evaluation.job_session import Observer
 from evaldesk.services.evaluation.judge_tuning import begin_tuning, measure_on_unseen, try_on_seen
 from evaldesk.services.evaluation.lifecycle import rescore_run
+from evaldesk.services.results.exports import export_run
 from evaldesk.services.results.grade_sheets import export_sheet, preview_sheet
 from evaldesk.services.results.grades import give_grades, load_graded
 from evaldesk.services.results.reports import run_report
@@ -162,3 +163,29 @@ def test_a_tuned_threshold_is_tested_once_on_grades_that_the_tuning_never_saw(wo
     assert (gain.after, gain.is_real) == (len(tuning.unseen), True)
     with pytest.raises(InvalidInput, match="Too few grades"):
         measure_on_unseen(workspace, begin_tuning(workspace, run.id), tuned)
+
+
+def test_rescoring_keeps_the_grade_of_a_purged_case(workspace):
+    run = evaluate(workspace, dataset_with(workspace, [("q", "a", "b"), ("r", "a", "b")])).run
+    grade(workspace, run, {0: Label.PASS})
+    erasure.delete_cases(workspace, run.dataset_id, [cases_of(workspace, run.dataset_id)[0].id], purge=True)
+    rescored_id = rescore_run(workspace, run.id, spec_with(), Observer())
+    assert verdicts_of(workspace, rescored_id) == ["passed", "failed"]
+    assert run_report(workspace, rescored_id).run.passed == 1
+
+
+@file_only
+def test_rows_that_contradict_each_other_are_both_left_out(workspace, run, tmp_path):
+    (tmp_path / "s.csv").write_text("case,verdict\n1,pass\n2,fail\n1,fail\n")
+    preview = preview_sheet(workspace, run.id, tmp_path / "s.csv")
+    assert ([each.case_order for each in preview.grades], [row.number for row in preview.bad_rows]) == ([2], [2, 4])
+
+
+@file_only
+def test_an_exported_table_has_the_grade_its_note_and_the_metrics_verdict(workspace, run, tmp_path):
+    grade(workspace, run, {1: Label.PASS}, "Close enough")
+    export_run(workspace, run.id, tmp_path / "r.csv")
+    with (tmp_path / "r.csv").open(encoding="utf-8-sig") as file:
+        row = list(csv.DictReader(file))[1]
+    keys = ("status", "grade", "metrics_status", "grade_notes")
+    assert [row[key] for key in keys] == ["passed", "pass", "failed", "Close enough"]

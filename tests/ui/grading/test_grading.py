@@ -123,6 +123,7 @@ def test_settling_stops_as_soon_as_the_comparison_has_a_winner(analyst, workspac
     dialog = analyst.dialog(SettleDialog)
     keys = 0
     analyst.wait(lambda: dialog.shown)
+    assert "It is 30 days." not in dialog.pane.text()
     while dialog.shown:
         analyst.key(dialog.pane.view, Qt.Key.Key_P)
         keys += 1
