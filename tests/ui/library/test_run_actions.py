@@ -56,6 +56,7 @@ def test_missing_results_are_listed_and_sent_again(analyst, workspace, server):
         analyst.press("Stop")
         analyst.press("Pause", analyst.dialog(Question))
         analyst.wait(lambda: "Paused" in page.state.text() and "owes 2 results" in page.state.text())
+        analyst.wait(lambda: not analyst.window.backend.active_jobs())
         analyst.command("quit")
         analyst.press("Close Anyway", analyst.dialog(Question))
         analyst.wait(analyst.window.isHidden)
