@@ -1,7 +1,7 @@
 """Sets Evaldesk up in `.venv`, then runs it. Needs nothing but Python.
 
 python packaging/start.py demo      any `evaldesk` arguments; none opens the window
-python packaging/start.py test      the tests in parallel with their coverage, or pytest with any further arguments
+python packaging/start.py test      the tests in two processes with their coverage, or pytest with any further arguments
 python packaging/start.py wheel     builds the wheel, and evaluates with it outside this folder
 python packaging/start.py lint      ruff, mypy and import-linter
 """
@@ -63,8 +63,7 @@ def run(command: list[str], folder: Path | None = None) -> int:
 
 
 def test_with_coverage() -> int:
-    # Many tests wait for another process or for a timer, so three keep two cores busy.
-    failed = run(["pytest", "--numprocesses=3", "--cov", "--cov-report="], ROOT)
+    failed = run(["pytest", "--numprocesses=2", "--cov", "--cov-report="], ROOT)
     return failed or max(require_coverage(package) for package in COVERED_PACKAGES)
 
 

@@ -40,9 +40,7 @@ class Postgres:
         subprocess.run(command, check=True, cwd=self._folder, stdout=subprocess.DEVNULL, **self._account)
 
     def start(self):
-        # Tests kill processes and not the machine, so the server need not wait for the disk.
-        settings = "-c max_connections=200 -c fsync=off"
-        self.control("start", "-o", f"-h 127.0.0.1 -p {self.port} -k {self._folder} {settings}")
+        self.control("start", "-o", f"-h 127.0.0.1 -p {self.port} -k {self._folder} -c max_connections=200")
 
     def remove(self):
         self.control("stop", "-m", "immediate")
