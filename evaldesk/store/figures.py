@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, and_, func, or_, select, union
 from evaldesk.domain.cases import CUSTOM_PREFIX
 from evaldesk.domain.grades import Label
 from evaldesk.domain.outcomes import ScoreState, Verdict
+from evaldesk.domain.text.privacy import PURGED
 from evaldesk.store.graded_cases import FAILED_REPEATS, OWN_GRADE, PASSED_REPEATS, UNSURE_REPEATS, VERDICT
 from evaldesk.store.results import CASE_SCORE, IS_OUTPUTS_SCORE, OWN_RESULT, WITH_CONTENT
 from evaldesk.store.tables import graded_cases, results, revisions, run_cases, scores
@@ -75,7 +76,8 @@ def cases_by_tally(connection: Connection, run_id: int, metric: int) -> list[tup
 
 
 def _has_tally(run_id: int, metric: int) -> ColumnElement[bool]:
-    return and_(scores.c.run_id == run_id, scores.c.metric == metric, scores.c.tally.is_not(None))
+    # A purge may have left its marker in place of a tally. A missing one fails this test too.
+    return and_(scores.c.run_id == run_id, scores.c.metric == metric, scores.c.tally != PURGED)
 
 
 def common_errors(connection: Connection, run_id: int, limit: int) -> list[ErrorCount]:
